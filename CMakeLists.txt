@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.25)
+
+# The shim is built to LLVM bitcode, so Hone is compiled by the Clang that it links.
+if(NOT CMAKE_CXX_COMPILER)
+  set(CMAKE_C_COMPILER clang-22)
+  set(CMAKE_CXX_COMPILER clang++-22)
+endif()
+project(Hone VERSION 0.1.0 LANGUAGES C CXX)
+
+include(cmake/Settings.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+file(GLOB components CONFIGURE_DEPENDS src/*/CMakeLists.txt)
+foreach(component IN LISTS components)
+  cmake_path(GET component PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()
+
+enable_testing()
+add_subdirectory(tests)

@@ -1,0 +1,17 @@
+find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/llvm)
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(GTest REQUIRED)
+
+add_library(hone_llvm INTERFACE)
+target_include_directories(hone_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(hone_llvm INTERFACE LLVM)
+
+find_path(HONE_CUDA_ROOT bin/ptxas HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda
+          NO_DEFAULT_PATH REQUIRED DOC "The CUDA 13 toolkit")
+find_path(HONE_CUDA_INCLUDE cuda_runtime_api.h PATHS ${HONE_CUDA_ROOT}
+          PATH_SUFFIXES targets/x86_64-linux/include include NO_DEFAULT_PATH REQUIRED)
+add_library(hone_cuda_headers INTERFACE)
+target_include_directories(hone_cuda_headers SYSTEM INTERFACE ${HONE_CUDA_INCLUDE})

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "gpu/toolkit.h"
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hone {
+
+/// What ptxas reports of one kernel.
+struct KernelResources {
+  std::string name;
+  unsigned registers = 0;
+  unsigned stackBytes = 0;
+  unsigned spillBytes = 0;
+};
+
+struct Assembly {
+  std::string cubin;
+  /// What ptxas printed; it includes the resource report only if the options had -v.
+  std::string messages;
+};
+
+/// Runs ptxas for `arch` ("sm_80"). Throws its diagnostics if it fails.
+Assembly assemble(const Toolkit &toolkit, std::string_view ptx, std::string_view arch,
+                  std::span<const std::string> options);
+
+/// Reads the report of `ptxas -v`.
+std::vector<KernelResources> parseResources(std::string_view messages);
+
+struct FatbinImage {
+  enum class Kind { Cubin, Ptx };
+  Kind kind;
+  /// Without a prefix: "80", "90a".
+  std::string arch;
+  std::string contents;
+};
+
+/// Runs fatbinary.
+std::string packFatbin(const Toolkit &toolkit, std::span<const FatbinImage> images,
+                       std::span<const std::string> options = {});
+
+} // namespace hone

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <sys/types.h>
+#include <vector>
+
+namespace hone {
+
+struct Command {
+  /// The program, looked up on PATH if it has no slash, and its arguments. No shell is involved.
+  std::vector<std::string> arguments;
+  /// Changes to our environment; an empty optional removes the variable.
+  std::map<std::string, std::optional<std::string>> environment;
+  /// Descriptors of the child, each with the one of ours that it copies.
+  std::map<int, int> descriptors;
+  /// Starts a process group with default signal handling and no descriptors past the standard streams.
+  bool isolated = false;
+};
+
+pid_t startProcess(const Command &command);
+
+/// The exit status as a shell reports it: 128 plus the number of a fatal signal. -1 if the child was
+/// reaped elsewhere.
+int waitForProcess(pid_t process);
+
+inline int runProcess(const Command &command) { return waitForProcess(startProcess(command)); }
+
+} // namespace hone

@@ -1,0 +1,1 @@
+hone_library(variant hone_support nlohmann_json::nlohmann_json)

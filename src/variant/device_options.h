@@ -1,0 +1,28 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+namespace hone {
+
+/// How device code is compiled. A variant is compiled with the options of its generic kernel.
+struct DeviceOptions {
+  /// The virtual architecture, without a prefix: "80", "90a".
+  std::string arch = "75";
+  /// False under -G, which also turns specialisation off.
+  bool optimize = true;
+  bool fuseMultiplyAdd = true;
+  bool flushToZero = false;
+  bool preciseDivision = true;
+  bool preciseSqrt = true;
+  /// Other modules may use this one's functions and variables, and define those it declares.
+  bool relocatable = false;
+  /// False under --hone-no-specialize.
+  bool specialize = true;
+  std::set<std::string> disabledPasses;
+  /// Everything that ptxas is given besides the architecture and files.
+  std::vector<std::string> ptxasOptions;
+};
+
+} // namespace hone

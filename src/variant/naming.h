@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace hone {
+
+/// The entry name of a variant. It carries the original's, so that profilers and reports can pair them.
+std::string variantEntryName(std::string_view kernel, std::string_view tag);
+
+struct KernelIdentity {
+  /// The original kernel, demangled: "work(float*, int)".
+  std::string name;
+  /// "generic", or "specialized-TAG".
+  std::string variant;
+};
+
+KernelIdentity identifyEntry(std::string_view entryName);
+
+} // namespace hone
