@@ -15,3 +15,7 @@ find_path(HONE_CUDA_INCLUDE cuda_runtime_api.h PATHS ${HONE_CUDA_ROOT}
           PATH_SUFFIXES targets/x86_64-linux/include include NO_DEFAULT_PATH REQUIRED)
 add_library(hone_cuda_headers INTERFACE)
 target_include_directories(hone_cuda_headers SYSTEM INTERFACE ${HONE_CUDA_INCLUDE})
+
+find_library(HONE_CLANG_LIBRARY clang-cpp PATHS ${LLVM_LIBRARY_DIR} NO_DEFAULT_PATH REQUIRED)
+add_library(hone_clang INTERFACE)
+target_link_libraries(hone_clang INTERFACE ${HONE_CLANG_LIBRARY} hone_llvm)

@@ -1,0 +1,8 @@
+hone_library(dialect hone_support hone_clang)
+target_compile_definitions(hone_dialect PRIVATE
+                           HONE_CLANG_HEADERS="${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}/include")
+
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} include/*)
+foreach(header IN LISTS headers)
+  configure_file(${header} ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${header} COPYONLY)
+endforeach()

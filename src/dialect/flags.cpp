@@ -1,0 +1,47 @@
+#include "dialect/flags.h"
+
+#include "support/environment.h"
+
+namespace hone::dialect {
+
+std::vector<std::string> clangFlags() {
+  return {
+      "-isystem",
+      installPrefix() / "lib/hone/include",
+      "-isystem",
+      HONE_CLANG_HEADERS "/cuda_wrappers",
+      "-include",
+      "__hone_cuda.h",
+      // A function for both sides is checked only on the sides that use it.
+      "-fgpu-defer-diag",
+      // Programs that work under nvcc and g++ pass unset values, and fall off the end of functions.
+      "-Xclang",
+      "-no-enable-noundef-analysis",
+      "-fno-strict-return",
+      "-fno-strict-float-cast-overflow",
+      // Errors in Clang that nvcc and g++ let pass.
+      "-Wno-register",
+      "-Wno-c++11-narrowing",
+      "-Wno-reserved-user-defined-literal",
+      "-Wno-error=non-pod-varargs",
+      "-Wno-missing-template-arg-list-after-template-kw",
+      // Warnings that they do not give.
+      "-Wno-unknown-warning-option",
+      "-Wno-pass-failed",
+      "-Wno-vla-cxx-extension",
+      "-Wno-cuda-compat",
+      "-Wno-unknown-cuda-version",
+      // As in g++, whose objects ours are linked with.
+      "-fclang-abi-compat=17",
+  };
+}
+
+std::vector<std::string> deviceFlags(bool fastMath) {
+  // nvcc draws no conclusions from the types of pointers.
+  std::vector<std::string> flags = {"-fno-strict-aliasing"};
+  if (fastMath)
+    flags.emplace_back("-D__HONE_FAST_MATH__");
+  return flags;
+}
+
+} // namespace hone::dialect

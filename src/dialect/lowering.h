@@ -1,0 +1,21 @@
+#pragma once
+
+namespace llvm {
+class Module;
+} // namespace llvm
+
+namespace hone::dialect {
+
+struct DeviceSettings {
+  bool restrictKernelPointers = false;
+};
+
+struct HostSettings {
+  bool perThreadStream = false;
+};
+
+/// These finish, on Clang's unoptimised modules, what the wrapper headers and Clang's options cannot say.
+void lowerDevice(llvm::Module &module, const DeviceSettings &settings);
+void lowerHost(llvm::Module &module, const HostSettings &settings);
+
+} // namespace hone::dialect

@@ -1,0 +1,133 @@
+#include "driver/architectures.h"
+
+#include "driver/words.h"
+#include "gpu/installed_devices.h"
+#include "support/error.h"
+
+#include <fmt/ranges.h>
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringRef.h>
+
+#include <map>
+
+namespace hone::driver {
+namespace {
+
+using llvm::StringRef;
+
+constexpr unsigned defaultCapability = 75;
+
+bool isVirtual(StringRef name) { return name.starts_with("compute_"); }
+
+Architecture parseArchitecture(StringRef name) {
+  StringRef rest = name;
+  unsigned capability = 0;
+  const bool known =
+      (rest.consume_front("sm_") || rest.consume_front("compute_")) && !rest.consumeInteger(10, capability) &&
+      llvm::is_contained(knownCapabilities, capability) &&
+      (rest.empty() || (rest == "a" && capability >= 90) || (rest == "f" && capability >= 100));
+  if (!known)
+    fail("unsupported GPU architecture '{}'; use sm_NN or compute_NN with one of {}", name.str(),
+         fmt::join(knownCapabilities, ", "));
+  return {capability, rest.str()};
+}
+
+class TargetSet {
+public:
+  void addPtx(const Architecture &architecture) { target(architecture).ptx = true; }
+
+  void addMachineCode(const Architecture &architecture) {
+    target(architecture).machineCode.insert(architecture);
+  }
+
+  void addCodes(StringRef arch, const Arguments &codes) {
+    const Architecture from = parseArchitecture(arch);
+    if (!isVirtual(arch))
+      fail("'{}' must be a virtual architecture when code is named; use compute_{}", arch.str(), from.name());
+    for (const std::string &code : codes) {
+      const Architecture to = parseArchitecture(code);
+      if (isVirtual(code) ? to != from : to.capability < from.capability)
+        fail("cannot make {} from {}; use compute_{} as the architecture", code, arch.str(), to.name());
+      if (isVirtual(code))
+        addPtx(from);
+      else
+        target(from).machineCode.insert(to);
+    }
+  }
+
+  void addSpecification(const std::string &specification) {
+    std::string text = specification;
+    std::erase_if(text, [](char c) { return StringRef("[]\"'\\ ").contains(c); });
+    std::string arch;
+    Arguments codes;
+    for (const std::string &item : splitList(text)) {
+      StringRef value = item;
+      if (value.consume_front("arch="))
+        arch = value;
+      else if (value.consume_front("code=") || !codes.empty())
+        codes.push_back(value.str());
+    }
+    if (arch.empty() || codes.empty())
+      fail("cannot read -gencode {}; write it as arch=compute_80,code=sm_80", specification);
+    addCodes(arch, codes);
+  }
+
+  void addShorthand(StringRef arch) {
+    if (arch == "native") {
+      addInstalledDevices();
+    } else if (arch == "all" || arch == "all-major") {
+      for (const unsigned capability : knownCapabilities)
+        if (arch == "all" || capability % 10 == 0 || capability == knownCapabilities.front())
+          addMachineCode({capability});
+      addPtx({knownCapabilities.back() / 10 * 10});
+    } else {
+      const Architecture architecture = parseArchitecture(arch);
+      addPtx(architecture);
+      if (isVirtual(arch))
+        return;
+      addMachineCode(architecture);
+      // Later GPUs cannot run the PTX of sm_90a, so nvcc adds that of plain sm_90.
+      addPtx({architecture.capability});
+    }
+  }
+
+  std::vector<Target> list() const {
+    const auto targets = llvm::make_second_range(targets_);
+    return {targets.begin(), targets.end()};
+  }
+
+private:
+  Target &target(const Architecture &architecture) {
+    return targets_.try_emplace(architecture, Target{architecture}).first->second;
+  }
+
+  void addInstalledDevices() {
+    const std::vector<unsigned> capabilities = installedComputeCapabilities();
+    for (const unsigned capability : capabilities)
+      addMachineCode(parseArchitecture(fmt::format("sm_{}", capability)));
+    if (capabilities.empty()) {
+      fmt::print(stderr, "honecc: warning: -arch=native found no GPU; using sm_{}\n", defaultCapability);
+      addShorthand(fmt::format("sm_{}", defaultCapability));
+    }
+  }
+
+  std::map<Architecture, Target> targets_;
+};
+
+} // namespace
+
+std::vector<Target> resolveTargets(const ArchitectureOptions &options) {
+  TargetSet targets;
+  for (const std::string &specification : options.specifications)
+    targets.addSpecification(specification);
+  if (!options.codes.empty())
+    targets.addCodes(options.arch.empty() ? fmt::format("compute_{}", defaultCapability) : options.arch,
+                     options.codes);
+  else if (!options.arch.empty())
+    targets.addShorthand(options.arch);
+  else if (options.specifications.empty())
+    targets.addShorthand(fmt::format("sm_{}", defaultCapability));
+  return targets.list();
+}
+
+} // namespace hone::driver

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "driver/architectures.h"
+#include "driver/options.h"
+#include "gpu/toolkit.h"
+#include "support/scratch_folder.h"
+
+#include <exception>
+
+namespace hone::driver {
+
+/// A step failed and has said why, so nothing more is printed.
+struct StepFailed : std::exception {
+  explicit StepFailed(int status = 1) : status(status) {}
+  int status;
+};
+
+struct ToolkitVersion {
+  unsigned major = 0, minor = 0, build = 0;
+
+  static ToolkitVersion of(const Toolkit &toolkit);
+};
+
+/// What the steps of one command share.
+class Build {
+public:
+  explicit Build(Options options);
+
+  const Options options;
+  const Toolkit toolkit;
+  const ToolkitVersion cudaVersion;
+  const std::vector<Target> targets;
+
+  /// Prints the step under -v and --dryrun. Returns whether to carry it out.
+  bool announce(Arguments step, const Arguments &flags = {}) const;
+  /// Announces and runs a program.
+  void run(const Arguments &command) const;
+
+  /// A new name in the folder of temporary files.
+  std::string temporary(std::string_view name);
+  /// Writes a result to a file, or to stdout if `path` is "-".
+  void write(const std::string &path, std::string_view contents) const;
+  /// Under --keep, saves an intermediate file.
+  void keep(const std::string &name, std::string_view contents) const;
+
+  /// The macros that nvcc defines in every language, and the user's preprocessor options.
+  Arguments preprocessorFlags() const;
+  Arguments toolkitLibraryFlags() const;
+
+private:
+  ScratchFolder scratch_;
+  unsigned temporaries_ = 0;
+};
+
+} // namespace hone::driver

@@ -1,0 +1,152 @@
+#include "driver/clang_arguments.h"
+
+#include "dialect/flags.h"
+
+#include <fmt/ranges.h>
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringRef.h>
+
+namespace hone::driver {
+namespace {
+
+using llvm::StringRef;
+
+bool startsWithAny(StringRef flag, std::initializer_list<StringRef> prefixes) {
+  return llvm::any_of(prefixes, [&](StringRef prefix) { return flag.starts_with(prefix); });
+}
+
+/// Options of g++ that Clang lacks and that change neither a program's meaning nor its interface.
+bool onlyTunesGcc(StringRef flag) {
+  return startsWithAny(flag, {"-fno-gnu-unique", "-fopt-info", "-ftree-loop", "-fno-tree-loop", "-fipa-",
+                              "-fno-ipa-", "-fvect-cost-model", "-fgraphite", "-floop-",
+                              "-fno-aggressive-loop", "-fconcepts", "-fno-lifetime-dse", "-flifetime-dse",
+                              "-mno-avx256-split", "-flto", "-ffat-lto", "-fno-fat-lto"});
+}
+
+/// Whether a host flag changes how the source is read, so that both sides need it.
+bool affectsParsing(StringRef flag) {
+  return startsWithAny(flag, {"-D",
+                              "-U",
+                              "-I",
+                              "-i",
+                              "-std=",
+                              "-W",
+                              "-w",
+                              "-pthread",
+                              "-march",
+                              "-mavx",
+                              "-msse",
+                              "-mssse",
+                              "-mfma",
+                              "-mf16c",
+                              "-mbmi",
+                              "-fsigned-char",
+                              "-funsigned-char",
+                              "-fshort-",
+                              "-fpack-struct",
+                              "-fno-exceptions",
+                              "-fno-rtti",
+                              "-fms-extensions",
+                              "-fchar8_t",
+                              "-fno-char8_t",
+                              "-fconstexpr-",
+                              "-ftemplate-",
+                              "-fno-operator-names",
+                              "-fno-access-control",
+                              "-fdiagnostics-",
+                              "-ffile-prefix-map",
+                              "-fmacro-prefix-map",
+                              "--sysroot=",
+                              "--gcc-install-dir=",
+                              "-stdlib="});
+}
+
+Arguments hostFlagsForDevice(const Arguments &hostFlags) {
+  Arguments flags;
+  bool kept = false;
+  for (const std::string &flag : hostFlags) {
+    if (flag.starts_with('-')) // Else it is the value of the flag before it.
+      kept = affectsParsing(flag);
+    if (kept)
+      flags.push_back(flag);
+    if (flag == "-fopenmp")
+      flags.emplace_back("-D_OPENMP=201511");
+  }
+  return flags;
+}
+
+/// The same on both sides and in every run, and different between objects: names of static kernels hold it.
+std::string unitIdentity(const Build &build, const std::string &source) {
+  return fmt::format("{} {} {}", std::filesystem::absolute(source).string(), build.options.output,
+                     fmt::join(build.options.preprocessor, " "));
+}
+
+Arguments commonArguments(const Build &build, const std::string &source) {
+  const Options &options = build.options;
+  // Clang is told nothing of the toolkit: it knows neither this version nor all of its layouts.
+  Arguments flags = {HONE_LLVM_TOOLS "/clang++",
+                     "-nocudainc",
+                     "-nocudalib",
+                     "--no-offload-new-driver",
+                     "--cuda-path=/dev/null",
+                     "-Xclang",
+                     "-target-sdk-version=12.9",
+                     "-Qunused-arguments"};
+  flags.push_back(fmt::format("-cuid={:x}", std::hash<std::string>()(unitIdentity(build, source))));
+  flags.push_back("-std=" + (options.standard.empty() ? "gnu++17" : options.standard));
+  append(flags, dialect::clangFlags());
+  for (const auto &[defined, macro] : {std::pair{options.device.relocatable, "-D__CUDACC_RDC__"},
+                                       {options.deviceDebug, "-D__CUDACC_DEBUG__"},
+                                       {options.extendedLambda, "-D__CUDACC_EXTENDED_LAMBDA__"},
+                                       {options.relaxedConstexpr, "-D__CUDACC_RELAXED_CONSTEXPR__"}})
+    if (defined)
+      flags.emplace_back(macro);
+  if (options.device.relocatable)
+    flags.emplace_back("-fgpu-rdc");
+  // Clang defines this one too, from the one architecture that it is given.
+  flags.emplace_back("-U__CUDA_ARCH_LIST__");
+  append(flags, build.preprocessorFlags());
+  append(flags, options.languageFlags);
+  append(flags, options.cudaWarnings);
+  return flags;
+}
+
+Arguments architectureMacros(const Architecture &architecture) {
+  Arguments macros = {"-DCUDA_DOUBLE_MATH_FUNCTIONS"};
+  if (!architecture.suffix.empty())
+    macros.push_back(fmt::format("-D__CUDA_ARCH_FAMILY_SPECIFIC__={}0", architecture.capability));
+  if (architecture.suffix == "a")
+    macros.push_back(fmt::format("-D__CUDA_ARCH_SPECIFIC__={}0", architecture.capability));
+  return macros;
+}
+
+} // namespace
+
+Arguments deviceArguments(const Build &build, const std::string &source, const Architecture &architecture) {
+  const Options &options = build.options;
+  Arguments flags = commonArguments(build, source);
+  append(flags, {"--cuda-device-only", "--cuda-gpu-arch=sm_" + architecture.name(), "--cuda-feature=+ptx90",
+                 "-ffp-contract=off"});
+  append(flags, architectureMacros(architecture));
+  append(flags, dialect::deviceFlags(options.fastMath));
+  append(flags, hostFlagsForDevice(options.hostFlags));
+  if (!options.device.optimize)
+    append(flags, {"-O0", "-g", "--cuda-noopt-device-debug"});
+  else if (options.lineInfo || options.deviceDebug)
+    append(flags, {"-O3", "-gline-directives-only"});
+  else
+    flags.emplace_back("-O3");
+  append(flags, {"-x", "cuda", source});
+  return flags;
+}
+
+Arguments hostArguments(const Build &build, const std::string &source) {
+  Arguments flags = commonArguments(build, source);
+  append(flags,
+         {"--cuda-host-only", "--cuda-gpu-arch=sm_" + build.targets.back().virtualArchitecture.name()});
+  llvm::copy_if(build.options.hostFlags, std::back_inserter(flags), std::not_fn(onlyTunesGcc));
+  append(flags, {"-x", "cuda", source});
+  return flags;
+}
+
+} // namespace hone::driver

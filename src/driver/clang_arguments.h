@@ -1,0 +1,11 @@
+#pragma once
+
+#include "driver/build.h"
+
+namespace hone::driver {
+
+/// Clang's command lines for the two sides of a CUDA source.
+Arguments deviceArguments(const Build &build, const std::string &source, const Architecture &architecture);
+Arguments hostArguments(const Build &build, const std::string &source);
+
+} // namespace hone::driver

@@ -1,0 +1,187 @@
+#include "driver/command_line.h"
+
+#include "driver/option_table.h"
+#include "driver/words.h"
+#include "support/environment.h"
+#include "support/error.h"
+#include "support/files.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringSwitch.h>
+
+namespace hone::driver {
+namespace {
+
+using llvm::StringRef;
+
+struct Match {
+  const Option *option;
+  std::optional<std::string> value;
+};
+
+const Option *findOption(StringRef name) {
+  const bool isLong = name.consume_front("--");
+  if ((!isLong && !name.consume_front("-")) || name.empty())
+    return nullptr;
+  for (const OptionGroup &group : optionGroups())
+    for (const Option &option : group.options)
+      if (name == StringRef(isLong ? option.longName : option.shortName))
+        return &option;
+  return nullptr;
+}
+
+std::optional<Match> matchOption(StringRef word) {
+  const auto [name, value] = word.split('=');
+  if (const Option *option = findOption(name))
+    return Match{option, name == word ? std::nullopt : std::optional(value.str())};
+  // A one-letter option may touch its value, but -march and -traditional are the host compiler's.
+  if (word.size() > 2 &&
+      (StringRef("DUILlOox").contains(word[1]) || (word[1] == 't' && llvm::isDigit(word[2]))))
+    return Match{findOption(word.take_front(2)), word.drop_front(2).str()};
+  return std::nullopt;
+}
+
+void checkValue(const Option &option, StringRef name, StringRef value) {
+  const StringRef form = option.value;
+  if (form.starts_with("NUMBER") && !option.isList() && !llvm::all_of(value, llvm::isDigit))
+    fail("{} needs a number, not '{}'", name.str(), value.str());
+  const bool isChoice = !llvm::isUpper(form.front());
+  if (isChoice && !llvm::is_contained(llvm::split(form, '|'), value))
+    fail("{} does not take '{}'; use {}", name.str(), value.str(), option.value);
+}
+
+std::string cureForUnknown(StringRef word) {
+  const StringRef name = word.split('=').first.ltrim('-');
+  for (const OptionGroup &group : optionGroups())
+    for (const Option &option : group.options)
+      if (name.size() > 5 && option.support != Option::Support::Refused &&
+          std::min(name.edit_distance(option.longName), name.edit_distance(option.shortName)) <= 2)
+        return fmt::format("did you mean --{}?", option.longName);
+  return fmt::format("if it is for the host compiler write -Xcompiler {}, else see honecc --help",
+                     word.str());
+}
+
+std::optional<Language> languageByName(const std::filesystem::path &path) {
+  if (StringRef(path.filename().native()).contains(".so."))
+    return Language::Binary;
+  return llvm::StringSwitch<std::optional<Language>>(path.extension().native())
+      .Case(".cu", Language::Cuda)
+      .Case(".c", Language::C)
+      .Cases({".cc", ".cpp", ".cxx", ".C"}, Language::Cxx)
+      .Cases({".o", ".obj", ".a", ".lib", ".so"}, Language::Binary)
+      .Default(std::nullopt);
+}
+
+class Parser {
+public:
+  void read(const Arguments &words, unsigned depth = 0) {
+    for (size_t at = 0; at < words.size(); ++at) {
+      const std::string &word = words[at];
+      if (!word.starts_with('-')) {
+        if (!word.empty())
+          files_.push_back(word);
+        continue;
+      }
+      std::optional<Match> match = matchOption(word);
+      // -Werror=NAME is also g++'s, and build systems leave it to be forwarded.
+      if (!match || (options_.forwardToCompiler && isHostWerror(words, at))) {
+        unknown_.push_back(word);
+        continue;
+      }
+      const Option &option = *match->option;
+      const std::string name = word.substr(0, word.find('='));
+      if (option.support == Option::Support::Refused)
+        fail("{} is not supported; {}", name, option.help);
+      if (option.value.empty() && match->value)
+        fail("{} takes no value; remove '={}'", name, *match->value);
+      if (!option.value.empty() && !match->value) {
+        if (++at == words.size())
+          fail("{} needs a value; write {} {}", name, name, option.value);
+        match->value = words[at];
+      }
+      const std::string value = match->value.value_or("");
+      for (const std::string &item : option.isList() ? splitList(value) : Arguments{value})
+        apply(option, name, item, depth);
+    }
+  }
+
+  Options finish() {
+    forwardUnknownOptions();
+    for (const std::string &file : files_)
+      options_.inputs.push_back({file, languageOf(file)});
+    if (options_.hostCompiler.empty())
+      options_.hostCompiler = environmentValue("NVCC_CCBIN").value_or("");
+
+    DeviceOptions &device = options_.device;
+    device.flushToZero = options_.flushToZero.value_or(options_.fastMath);
+    device.preciseDivision = options_.preciseDivision.value_or(!options_.fastMath);
+    device.preciseSqrt = options_.preciseSqrt.value_or(!options_.fastMath);
+    device.optimize = !options_.deviceDebug || options_.optimizeDebugCode;
+    if (!device.optimize)
+      append(device.ptxasOptions, {"-g", "--dont-merge-basicblocks", "--return-at-end"});
+    else if (options_.lineInfo || options_.deviceDebug)
+      device.ptxasOptions.emplace_back("--generate-line-info");
+    if (!device.fuseMultiplyAdd)
+      device.ptxasOptions.emplace_back("--fmad=false");
+    return std::move(options_);
+  }
+
+private:
+  static bool isHostWerror(const Arguments &words, size_t at) {
+    StringRef kind = words[at];
+    if (!kind.consume_front("-Werror"))
+      return false;
+    if (!kind.consume_front("=") && at + 1 < words.size())
+      kind = words[at + 1];
+    return !llvm::is_contained(
+        {"all-warnings", "cross-execution-space-call", "reorder", "deprecated-declarations"},
+        kind.split(',').first);
+  }
+
+  void apply(const Option &option, const std::string &name, const std::string &value, unsigned depth) {
+    if (!option.value.empty())
+      checkValue(option, name, value);
+    if (option.longName == "options-file") {
+      if (depth == 16)
+        fail("options file {} includes itself; remove its --options-file", value);
+      read(splitWords(readFile(value)), depth + 1);
+    } else if (option.apply) {
+      option.apply(options_, value);
+    }
+  }
+
+  void forwardUnknownOptions() {
+    if (options_.forwardToCompiler)
+      append(options_.hostFlags, unknown_);
+    else if (options_.forwardToLinker)
+      options_.forwardedLinkFlags = unknown_;
+    else if (!unknown_.empty())
+      fail("unknown option '{}'; {}", unknown_.front(), cureForUnknown(unknown_.front()));
+  }
+
+  Language languageOf(const std::string &file) const {
+    const std::optional<Language> byName = languageByName(file);
+    if (options_.language && byName != Language::Binary)
+      return *options_.language;
+    if (byName)
+      return *byName;
+    // CMake asks about a file of no kind, for what -v prints before the error.
+    return Language::Unknown;
+  }
+
+  Options options_;
+  Arguments files_, unknown_;
+};
+
+} // namespace
+
+Options parseCommandLine(const Arguments &arguments) {
+  Parser parser;
+  parser.read(splitWords(environmentValue("NVCC_PREPEND_FLAGS").value_or("")));
+  parser.read(arguments);
+  parser.read(splitWords(environmentValue("NVCC_APPEND_FLAGS").value_or("")));
+  return parser.finish();
+}
+
+} // namespace hone::driver

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "driver/options.h"
+
+namespace hone::driver {
+
+/// Parses honecc's arguments, between those of NVCC_PREPEND_FLAGS and NVCC_APPEND_FLAGS.
+Options parseCommandLine(const Arguments &arguments);
+
+} // namespace hone::driver

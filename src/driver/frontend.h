@@ -1,0 +1,37 @@
+#pragma once
+
+#include "driver/options.h"
+
+#include <functional>
+#include <memory>
+
+namespace llvm {
+class Module;
+} // namespace llvm
+
+namespace hone::driver {
+
+/// Runs Clang in this process on the sides of one source. A diagnostic that several sides share is printed
+/// once. After an error each call throws StepFailed.
+class Frontend {
+public:
+  using ModuleStep = std::function<void(llvm::Module &)>;
+
+  explicit Frontend(bool listSystemHeaders);
+  ~Frontend();
+
+  /// Hands the unoptimised module to `consume`.
+  void generate(const Arguments &arguments, const ModuleStep &consume);
+  /// Lets `prepare` change the unoptimised module, then optimises it and returns the object file.
+  std::string compile(const Arguments &arguments, const ModuleStep &prepare);
+  std::string preprocess(const Arguments &arguments);
+
+  /// The source and all that it has included so far, on any side.
+  Arguments filesRead() const;
+
+private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+} // namespace hone::driver

@@ -1,0 +1,105 @@
+#include "driver/host_tools.h"
+
+#include "support/error.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+namespace hone::driver {
+namespace fs = std::filesystem;
+namespace {
+
+Arguments dependencyFlags(const DependencyOptions &options, const Compilation &compilation) {
+  Arguments flags;
+  if (compilation.goal == Goal::Dependencies)
+    flags = {options.systemHeaders ? "-M" : "-MM"};
+  else if (!compilation.ruleFile.empty())
+    flags = {options.systemHeaders ? "-MD" : "-MMD", "-MF", compilation.ruleFile};
+  else
+    return {};
+  append(flags, {"-MT", compilation.ruleTarget});
+  if (options.phonyTargets)
+    flags.emplace_back("-MP");
+  return flags;
+}
+
+/// Clang's OpenMP code calls LLVM's runtime. That one also serves g++'s code, so it goes before libgomp.
+Arguments openMpRuntime(const Options &options) {
+  if (!llvm::is_contained(options.hostFlags, "-fopenmp") && !llvm::is_contained(options.libraries, "-lgomp"))
+    return {};
+  const fs::path library = HONE_LLVM_LIBRARIES "/libomp.so";
+  if (!fs::exists(library))
+    fail("OpenMP needs {}; install libomp-22-dev", library.string());
+  return {library, "-Wl,-rpath," + fs::canonical(library).parent_path().string()};
+}
+
+Arguments cudaRuntime(const Options &options) {
+  Arguments libraries;
+  if (options.cudadevrt)
+    libraries.emplace_back("-lcudadevrt");
+  if (options.cudart == "static")
+    append(libraries, {"-lcudart_static", "-lrt", "-lpthread", "-ldl"});
+  else if (options.cudart == "shared")
+    libraries.emplace_back("-lcudart");
+  return libraries;
+}
+
+} // namespace
+
+std::string hostCompiler(const Options &options, Language language) {
+  if (!options.hostCompiler.empty() && !fs::is_directory(options.hostCompiler))
+    return options.hostCompiler;
+  return fs::path(options.hostCompiler) / (language == Language::C ? "gcc" : "g++");
+}
+
+void compileHostSource(const Build &build, const Compilation &compilation) {
+  const Options &options = build.options;
+  const bool isC = compilation.input.language == Language::C;
+  Arguments command = {hostCompiler(options, compilation.input.language),
+                       compilation.goal == Goal::Object ? "-c" : "-E", "-x", isC ? "c" : "c++"};
+  if (!isC && !options.standard.empty())
+    command.push_back("-std=" + options.standard);
+  append(command, build.preprocessorFlags());
+  llvm::copy_if(options.languageFlags, std::back_inserter(command),
+                [&](const std::string &flag) { return !isC || !flag.starts_with("-ftemplate"); });
+  append(command, options.hostFlags);
+  append(command, dependencyFlags(options.dependencies, compilation));
+  command.push_back(compilation.input.path);
+  if (compilation.output != "-")
+    append(command, {"-o", compilation.output});
+  build.run(command);
+}
+
+void linkProgram(const Build &build, const Arguments &objects, const std::string &output) {
+  const Options &options = build.options;
+  Arguments command = {hostCompiler(options, Language::Cxx)};
+  append(command, options.hostFlags);
+  append(command, options.forwardedLinkFlags);
+  if (options.shared)
+    command.emplace_back("-shared");
+  for (const std::string &flag : options.linkerFlags)
+    append(command, {"-Xlinker", flag});
+  command.emplace_back("-Wl,--start-group");
+  append(command, objects);
+  append(command, openMpRuntime(options));
+  append(command, options.libraries);
+  append(command, build.toolkitLibraryFlags());
+  append(command, cudaRuntime(options));
+  if (command.front().find("++") == std::string::npos) // -ccbin named a C compiler.
+    append(command, {"-lstdc++", "-lm"});
+  append(command, {"-Wl,--end-group", "-o", output});
+  build.run(command);
+}
+
+void archive(Build &build, const Arguments &objects, const std::string &output) {
+  // Made afresh, since ar would keep the members of an older library.
+  const std::string draft = build.temporary("library.a");
+  Arguments command = {build.options.archiver, "qcs"};
+  append(command, build.options.archiverFlags);
+  command.push_back(draft);
+  append(command, objects);
+  build.run(command);
+  if (!build.options.dryRun)
+    build.write(output, readFile(draft));
+}
+
+} // namespace hone::driver

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "driver/cuda_source.h"
+
+namespace hone::driver {
+
+/// The host compiler that -ccbin chooses, for C or C++.
+std::string hostCompiler(const Options &options, Language language);
+
+/// Gives a C or C++ file to the host compiler.
+void compileHostSource(const Build &build, const Compilation &compilation);
+
+void linkProgram(const Build &build, const Arguments &objects, const std::string &output);
+
+void archive(Build &build, const Arguments &objects, const std::string &output);
+
+} // namespace hone::driver

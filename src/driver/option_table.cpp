@@ -1,0 +1,364 @@
+#include "driver/option_table.h"
+
+#include "driver/words.h"
+#include "support/error.h"
+
+namespace hone::driver {
+namespace {
+
+using Action = Option::Action;
+using Value = const std::string &;
+
+template <class Field, class T> Action set(Field Options::*field, T constant) {
+  return [=](Options &options, Value) { options.*field = constant; };
+}
+
+Action store(std::string Options::*field) {
+  return [=](Options &options, Value value) { options.*field = value; };
+}
+
+Action storeBoolean(std::optional<bool> Options::*field) {
+  return [=](Options &options, Value value) { options.*field = value == "true"; };
+}
+
+/// Adds `prefix` joined to the value, which is empty for a flag.
+Action add(Arguments Options::*list, const char *prefix) {
+  return [=](Options &options, Value value) { (options.*list).push_back(prefix + value); };
+}
+
+/// nvcc pastes such values into a shell command, so one value can hold several words.
+Action addWords(Arguments Options::*list) {
+  return [=](Options &options, Value value) { append(options.*list, splitWords(value)); };
+}
+
+Action addPtxas(const char *prefix) {
+  return [=](Options &options, Value value) { options.device.ptxasOptions.push_back(prefix + value); };
+}
+
+Action produce(Goal goal) {
+  return [=](Options &options, Value) {
+    // As with nvcc, the earliest phase wins over -c, which build rules often add.
+    if (options.goal > Goal::Object && goal > Goal::Object && options.goal != goal)
+      fail("more than one of -ptx, -cubin, -fatbin, -E and -M was given; run honecc once for each");
+    options.goal = std::max(options.goal, goal);
+  };
+}
+
+Action compileObject(bool relocatable) {
+  return [=](Options &options, Value value) {
+    produce(Goal::Object)(options, value);
+    options.device.relocatable = relocatable;
+  };
+}
+
+Action listDependencies(bool whileCompiling, bool systemHeaders) {
+  return [=](Options &options, Value value) {
+    if (!whileCompiling)
+      produce(Goal::Dependencies)(options, value);
+    options.dependencies.whileCompiling = whileCompiling;
+    options.dependencies.systemHeaders = systemHeaders;
+  };
+}
+
+void setLanguage(Options &options, Value name) {
+  options.language = name == "cu" ? Language::Cuda : name == "c" ? Language::C : Language::Cxx;
+}
+
+void treatAsError(Options &options, Value kind) {
+  if (kind == "all-warnings") {
+    options.languageFlags.emplace_back("-Werror");
+    options.device.ptxasOptions.emplace_back("--warning-as-error");
+  } else if (kind == "reorder" || kind == "deprecated-declarations") {
+    options.cudaWarnings.push_back("-Werror=" + kind);
+  } else if (kind != "cross-execution-space-call") { // Always an error.
+    fail("-Werror {} is not supported; use all-warnings, cross-execution-space-call, reorder or "
+         "deprecated-declarations, or give the host compiler its own with -Xcompiler -Werror",
+         kind);
+  }
+}
+
+void silenceWarnings(Options &options, Value) {
+  options.languageFlags.emplace_back("-w");
+  options.device.ptxasOptions.emplace_back("--disable-warnings");
+}
+
+Option harmless(std::string_view longName, std::string_view shortName, std::string_view value,
+                std::string_view why) {
+  return {longName, shortName, value, why, {}, Option::Support::Harmless};
+}
+
+Option refused(std::string_view longName, std::string_view shortName, std::string_view cure) {
+  return {longName, shortName, "", cure, {}, Option::Support::Refused};
+}
+
+std::vector<Option> phases() {
+  return {
+      {"link", "link", "", "Compile and link a program (the default)", produce(Goal::Program)},
+      {"run", "run", "", "Compile, link and run", produce(Goal::Run)},
+      {"lib", "lib", "", "Compile into a static library", produce(Goal::Library)},
+      {"compile", "c", "", "Compile each source to an object", produce(Goal::Object)},
+      {"device-c", "dc", "", "-c with -rdc=true", compileObject(true)},
+      {"device-w", "dw", "", "-c with -rdc=false", compileObject(false)},
+      {"device-link", "dlink", "", "Link relocatable device code into one object", produce(Goal::DeviceLink)},
+      {"fatbin", "fatbin", "", "Write device code as a fatbin", produce(Goal::Fatbin)},
+      {"cubin", "cubin", "", "Write machine code for one architecture", produce(Goal::Cubin)},
+      {"ptx", "ptx", "", "Write PTX for one architecture", produce(Goal::Ptx)},
+      {"preprocess", "E", "", "Preprocess (the device side of CUDA sources)", produce(Goal::Preprocessed)},
+      {"generate-dependencies", "M", "", "Write a Make rule of included files",
+       listDependencies(false, true)},
+      {"generate-nonsystem-dependencies", "MM", "", "-M without system headers",
+       listDependencies(false, false)},
+      {"generate-dependencies-with-compile", "MD", "", "Compile, and write the rule of -M to a .d file",
+       listDependencies(true, true)},
+      {"generate-nonsystem-dependencies-with-compile", "MMD", "", "-MD without system headers",
+       listDependencies(true, false)},
+      {"dependency-output", "MF", "FILE", "Where the rule goes",
+       [](Options &options, Value file) { options.dependencies.file = file; }},
+      {"dependency-target-name", "MT", "TARGET", "The rule's target",
+       [](Options &options, Value target) { options.dependencies.target = target; }},
+      {"generate-dependency-targets", "MP", "", "Add an empty rule for each header",
+       [](Options &options, Value) { options.dependencies.phonyTargets = true; }},
+  };
+}
+
+std::vector<Option> filesAndPaths() {
+  return {
+      {"output-file", "o", "FILE", "The output", store(&Options::output)},
+      {"output-directory", "odir", "FOLDER", "The folder of the output", store(&Options::outputFolder)},
+      {"x", "x", "c|c++|cu", "The language of all sources, whatever their names", setLanguage},
+      {"define-macro", "D", "MACRO,...", "Define a macro", add(&Options::preprocessor, "-D")},
+      {"undefine-macro", "U", "MACRO,...", "Undefine a macro", add(&Options::preprocessor, "-U")},
+      {"include-path", "I", "FOLDER,...", "Search for headers", add(&Options::preprocessor, "-I")},
+      {"system-include", "isystem", "FOLDER,...", "Search for system headers",
+       add(&Options::preprocessor, "-isystem")},
+      {"pre-include", "include", "FILE,...", "Include a header first",
+       add(&Options::preprocessor, "-include")},
+      {"library", "l", "NAME,...", "Link a library", add(&Options::libraries, "-l")},
+      {"library-path", "L", "FOLDER,...", "Search for libraries", add(&Options::libraries, "-L")},
+      {"options-file", "optf", "FILE,...", "Read more options from a file", {}},
+  };
+}
+
+std::vector<Option> language() {
+  return {
+      {"std", "std", "c++11|c++14|c++17|c++20", "The C++ standard (default c++17)",
+       store(&Options::standard)},
+      {"extended-lambda", "extended-lambda", "",
+       "Define __CUDACC_EXTENDED_LAMBDA__; such lambdas are always allowed",
+       set(&Options::extendedLambda, true)},
+      {"expt-extended-lambda", "expt-extended-lambda", "", "The same", set(&Options::extendedLambda, true)},
+      {"expt-relaxed-constexpr", "expt-relaxed-constexpr", "",
+       "Define __CUDACC_RELAXED_CONSTEXPR__; both sides may always call constexpr functions",
+       set(&Options::relaxedConstexpr, true)},
+      {"default-stream", "default-stream", "legacy|null|per-thread", "What stream 0 means",
+       [](Options &options, Value kind) { options.perThreadStream = kind == "per-thread"; }},
+      {"ftemplate-depth", "ftemplate-depth", "NUMBER", "Limit the depth of template instantiation",
+       add(&Options::languageFlags, "-ftemplate-depth=")},
+      {"ftemplate-backtrace-limit", "ftemplate-backtrace-limit", "NUMBER", "Limit the notes on one error",
+       add(&Options::languageFlags, "-ftemplate-backtrace-limit=")},
+      {"no-exceptions", "noeh", "", "Turn exceptions off", add(&Options::languageFlags, "-fno-exceptions")},
+      {"disable-warnings", "w", "", "Print no warnings", silenceWarnings},
+      {"Werror", "Werror", "KIND,...",
+       "Make errors of all-warnings, cross-execution-space-call, reorder or deprecated-declarations",
+       treatAsError},
+      {"Wreorder", "Wreorder", "", "Warn of reordered member initialisers",
+       add(&Options::cudaWarnings, "-Wreorder")},
+      {"Wno-deprecated-declarations", "Wno-deprecated-declarations", "", "Do not warn of deprecated names",
+       add(&Options::languageFlags, "-Wno-deprecated-declarations")},
+  };
+}
+
+std::vector<Option> deviceCode() {
+  return {
+      {"gpu-architecture", "arch", "ARCH", "sm_NN, compute_NN, native, all or all-major (default sm_75)",
+       [](Options &options, Value arch) { options.architectures.arch = arch; }},
+      {"gpu-code", "code", "CODE,...", "What to make from -arch=compute_NN",
+       [](Options &options, Value code) { options.architectures.codes.push_back(code); }},
+      {"generate-code", "gencode", "SPECIFICATION",
+       "arch=compute_NN,code=CODE or code=[CODE,...]; may be repeated",
+       [](Options &options, Value text) { options.architectures.specifications.push_back(text); }},
+      {"relocatable-device-code", "rdc", "true|false", "Let device code refer to other files",
+       [](Options &options, Value on) { options.device.relocatable = on == "true"; }},
+      {"device-debug", "G", "", "Debug information for device code, neither optimised nor specialised",
+       set(&Options::deviceDebug, true)},
+      {"dopt", "dopt", "on", "Optimise under -G, keeping line information only",
+       set(&Options::optimizeDebugCode, true)},
+      {"generate-line-info", "lineinfo", "", "Line information for device code",
+       set(&Options::lineInfo, true)},
+      {"use_fast_math", "use_fast_math", "",
+       "-ftz=true -prec-div=false -prec-sqrt=false, and intrinsics for sinf, expf, powf and their kin",
+       set(&Options::fastMath, true)},
+      {"ftz", "ftz", "true|false", "Flush single-precision denormals to zero",
+       storeBoolean(&Options::flushToZero)},
+      {"prec-div", "prec-div", "true|false", "Round single-precision division correctly",
+       storeBoolean(&Options::preciseDivision)},
+      {"prec-sqrt", "prec-sqrt", "true|false", "Round single-precision square roots correctly",
+       storeBoolean(&Options::preciseSqrt)},
+      {"fmad", "fmad", "true|false", "Fuse multiplications and additions",
+       [](Options &options, Value on) { options.device.fuseMultiplyAdd = on == "true"; }},
+      {"restrict", "restrict", "", "Treat all pointer parameters of kernels as __restrict__",
+       set(&Options::restrictKernelPointers, true)},
+      {"maxrregcount", "maxrregcount", "NUMBER", "Limit the registers of a thread",
+       addPtxas("--maxrregcount=")},
+      {"resource-usage", "res-usage", "", "Print each kernel's registers and memory", addPtxas("-v")},
+      {"ptxas-options", "Xptxas", "OPTION,...", "Options for ptxas, also used for variants",
+       [](Options &options, Value text) { append(options.device.ptxasOptions, splitWords(text)); }},
+      {"fatbin-options", "Xfatbin", "OPTION,...", "Options for fatbinary", addWords(&Options::fatbinFlags)},
+      {"no-compress", "no-compress", "", "Do not compress the fatbin",
+       add(&Options::fatbinFlags, "--compress=false")},
+      {"compress-mode", "compress-mode", "default|size|speed|balance|none", "How to compress the fatbin",
+       add(&Options::fatbinFlags, "--compress-mode=")},
+      {"hone-no-specialize", "", "", "Embed nothing for launch-time specialisation",
+       [](Options &options, Value) { options.device.specialize = false; }},
+      {"hone-disable", "", "PASS,...", "Leave out optional passes, in variants too",
+       [](Options &options, Value pass) { options.device.disabledPasses.insert(pass); }},
+  };
+}
+
+std::vector<Option> hostCodeAndLinking() {
+  return {
+      {"optimize", "O", "LEVEL", "Optimise host code", add(&Options::hostFlags, "-O")},
+      {"debug", "g", "", "Debug information for host code", add(&Options::hostFlags, "-g")},
+      {"profile", "pg", "", "Instrument host code for gprof", add(&Options::hostFlags, "-pg")},
+      {"compiler-options", "Xcompiler", "OPTION,...", "Options for host code and the link",
+       addWords(&Options::hostFlags)},
+      {"compiler-bindir", "ccbin", "PATH", "The compiler, or its folder, for C and C++ files and the link",
+       store(&Options::hostCompiler)},
+      {"shared", "shared", "", "Link a shared library", set(&Options::shared, true)},
+      {"cudart", "cudart", "none|shared|static", "Which CUDA runtime to link (default static)",
+       store(&Options::cudart)},
+      {"cudadevrt", "cudadevrt", "none|static", "Whether to link the device runtime",
+       [](Options &options, Value kind) { options.cudadevrt = kind == "static"; }},
+      {"no-device-link", "nodlink", "", "Skip the device link", set(&Options::deviceLink, false)},
+      {"linker-options", "Xlinker", "OPTION,...", "Options for the linker", addWords(&Options::linkerFlags)},
+      {"nvlink-options", "Xnvlink", "OPTION,...", "Options for nvlink", addWords(&Options::nvlinkFlags)},
+      {"archiver-binary", "arbin", "PATH", "The archiver for -lib", store(&Options::archiver)},
+      {"archive-options", "Xarchive", "OPTION,...", "Options for the archiver",
+       addWords(&Options::archiverFlags)},
+      {"run-args", "run-args", "ARGUMENT,...", "Arguments for -run", addWords(&Options::runArguments)},
+      {"forward-unknown-to-host-compiler", "forward-unknown-to-host-compiler", "",
+       "Treat unknown options as -Xcompiler", set(&Options::forwardToCompiler, true)},
+      {"forward-unknown-to-host-linker", "forward-unknown-to-host-linker", "",
+       "Give unknown options to the link", set(&Options::forwardToLinker, true)},
+      {"forward-unknown-opts", "forward-unknown-opts", "", "Both of these",
+       set(&Options::forwardToCompiler, true)},
+  };
+}
+
+std::vector<Option> information() {
+  return {
+      {"verbose", "v", "", "Print each step", set(&Options::verbose, true)},
+      {"dryrun", "dryrun", "", "Print each step and run none", set(&Options::dryRun, true)},
+      {"keep", "keep", "", "Keep PTX, cubins and fatbins", set(&Options::keep, true)},
+      {"save-temps", "save-temps", "", "The same", set(&Options::keep, true)},
+      {"keep-dir", "keep-dir", "FOLDER", "Where to keep them", store(&Options::keepFolder)},
+      {"list-gpu-arch", "arch-ls", "", "List virtual architectures",
+       set(&Options::query, Query::VirtualArchitectures)},
+      {"list-gpu-code", "code-ls", "", "List real architectures",
+       set(&Options::query, Query::RealArchitectures)},
+      {"version", "V", "", "Print the versions of Hone and the toolkit",
+       set(&Options::query, Query::Version)},
+      {"help", "h", "", "Print this list", set(&Options::query, Query::Help)},
+      {"hone-help-markdown", "", "", "Print this list as Markdown",
+       set(&Options::query, Query::OptionReference)},
+  };
+}
+
+std::vector<Option> withoutEffect() {
+  constexpr std::string_view numbers = "Clang's diagnostics have no numbers; use -Xcompiler -Wno-NAME";
+  constexpr std::string_view speed = "Affects only how fast nvcc compiles";
+  constexpr std::string_view warning = "Hone has no such warning";
+  return {
+      harmless("machine", "m", "64", "Code is always 64-bit"),
+      harmless("m64", "m64", "", "Code is always 64-bit"),
+      harmless("Wno-deprecated-gpu-targets", "Wno-deprecated-gpu-targets", "", warning),
+      harmless("Wdefault-stream-launch", "Wdefault-stream-launch", "", warning),
+      harmless("Wmissing-launch-bounds", "Wmissing-launch-bounds", "", warning),
+      harmless("Wext-lambda-captures-this", "Wext-lambda-captures-this", "", warning),
+      harmless("allow-unsupported-compiler", "allow-unsupported-compiler", "", "No host compiler is refused"),
+      harmless("threads", "t", "NUMBER", speed),
+      harmless("split-compile", "split-compile", "NUMBER", speed),
+      harmless("split-compile-extended", "split-compile-extended", "NUMBER", speed),
+      harmless("Ofast-compile", "Ofc", "LEVEL", speed),
+      harmless("jobserver", "jobserver", "", speed),
+      harmless("diag-suppress", "diag-suppress", "NUMBER,...", numbers),
+      harmless("diag-warn", "diag-warn", "NUMBER,...", numbers),
+      harmless("display-error-number", "err-no", "", numbers),
+      harmless("no-display-error-number", "no-err-no", "", numbers),
+      harmless("brief-diagnostics", "brief-diag", "true|false", "Diagnostics are in Clang's format"),
+      harmless("cudafe-options", "Xcudafe", "OPTION,...",
+               "Tunes the diagnostics of a front end that is not used"),
+      harmless("optimization-info", "opt-info", "KIND,...", "Reports on an optimiser that is not used"),
+      harmless("extra-device-vectorization", "extra-device-vectorization", "",
+               "Accesses are always vectorised"),
+      harmless("jump-table-density", "jtd", "NUMBER", "LLVM decides where to use jump tables"),
+      harmless("source-in-ptx", "src-in-ptx", "", "Would add only comments to the PTX"),
+      harmless("objdir-as-tempdir", "objtemp", "", "Temporary files go to TMPDIR"),
+      harmless("frandom-seed", "frandom-seed", "SEED", "Generated names are always reproducible"),
+      harmless("no-host-device-initializer-list", "nohdinitlist", "", "Would only reject more programs"),
+      harmless("no-host-device-move-forward", "nohdmoveforward", "", "Would only reject more programs"),
+      harmless("static-global-template-stub", "static-global-template-stub", "true", "This is the default"),
+  };
+}
+
+std::vector<Option> unsupported() {
+  constexpr std::string_view linkTime = "remove it; device code is linked without link-time optimisation";
+  constexpr std::string_view nvccOnly = "remove it, or compile this file with nvcc";
+  constexpr std::string_view toolkit = "set CUDA_HOME to choose a toolkit";
+  constexpr std::string_view windows = "remove it; it is for Windows";
+  return {
+      refused("device-emulation", "deviceemu",
+              "remove it, and run the program with `hone run --device=emulator`"),
+      refused("hone-fallback", "", "compile the file that Hone rejects with nvcc; the objects link together"),
+      refused("cuda", "cuda", "use -c; Hone does not translate CUDA to C++"),
+      refused("dlink-time-opt", "dlto", linkTime),
+      refused("lto", "lto", linkTime),
+      refused("gen-opt-lto", "gen-opt-lto", linkTime),
+      refused("ltoir", "ltoir", nvccOnly),
+      refused("optix-ir", "optix-ir", "use -ptx"),
+      refused("entries", "e", "remove it; all kernels are compiled"),
+      refused("diag-error", "diag-error", "use -Xcompiler -Werror=NAME with Clang's name for the warning"),
+      refused("libdevice-directory", "ldir", toolkit),
+      refused("target-directory", "target-dir", toolkit),
+      refused("dont-use-profile", "noprof", toolkit),
+      refused("clean-targets", "clean", "delete the files of --keep yourself"),
+      refused("relocatable-link", "r", "use -dlink, then `ld -r`"),
+      refused("keep-device-functions", "keep-device-functions", "use -rdc=true"),
+      refused("fdevice-syntax-only", "fdevice-syntax-only", nvccOnly),
+      refused("fdevice-time-trace", "fdevice-time-trace", nvccOnly),
+      refused("time", "time", nvccOnly),
+      refused("extensible-whole-program", "ewp", nvccOnly),
+      refused("compile-as-tools-patch", "astoolspatch", nvccOnly),
+      refused("host-linker-script", "hls", nvccOnly),
+      refused("augment-host-linker-script", "aug-hls", nvccOnly),
+      refused("relocatable-ptx", "reloc-ptx", nvccOnly),
+      refused("device-stack-protector", "device-stack-protector", nvccOnly),
+      refused("device-entity-has-hidden-visibility", "device-entity-has-hidden-visibility", nvccOnly),
+      refused("sanitize", "sanitize", nvccOnly),
+      refused("no-align-double", "", "remove it; it is for 32-bit hosts"),
+      refused("qpp-config", "qpp-config", "remove it; it is for QNX"),
+      refused("use-local-env", "use-local-env", windows),
+      refused("force-cl-env-setup", "force-cl-env-setup", windows),
+      refused("input-drive-prefix", "idp", windows),
+      refused("dependency-drive-prefix", "ddp", windows),
+      refused("drive-prefix", "dp", windows),
+  };
+}
+
+} // namespace
+
+std::span<const OptionGroup> optionGroups() {
+  static const std::vector<OptionGroup> groups = {
+      {"What to produce", phases()},
+      {"Files and paths", filesAndPaths()},
+      {"Language and warnings", language()},
+      {"Device code", deviceCode()},
+      {"Host code and linking", hostCodeAndLinking()},
+      {"Information", information()},
+      {"Accepted, with no effect", withoutEffect()},
+      {"Refused", unsupported()},
+  };
+  return groups;
+}
+
+} // namespace hone::driver

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "driver/options.h"
+
+#include <string_view>
+
+namespace hone::driver {
+
+/// Splits at white space as a shell does, removing quotes. Nothing is expanded.
+Arguments splitWords(std::string_view text);
+
+/// Splits an option's value at commas, as nvcc does: not at "\,", nor between double quotes, which stay.
+Arguments splitList(std::string_view text);
+
+/// The words as a line that a shell would split in the same way.
+std::string joinWords(const Arguments &words);
+
+} // namespace hone::driver

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "support/files.h"
+
+#include <filesystem>
+
+namespace hone {
+
+/// A command's one temporary folder, also removed when a signal ends the command. It holds no subfolders.
+/// It takes over signal handlers, so it is not for code in the user's process.
+class ScratchFolder {
+public:
+  ScratchFolder();
+  ~ScratchFolder();
+
+  const std::filesystem::path &path() const { return folder_.path(); }
+
+  /// For ways out that run no destructor. Safe in a signal handler.
+  static void removeNow();
+
+private:
+  TemporaryFolder folder_;
+};
+
+} // namespace hone
