@@ -1,0 +1,64 @@
+#include "cli/commands.h"
+#include "support/error.h"
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+namespace {
+
+struct Subcommand {
+  std::string_view name, usage, help;
+  int (*run)(std::span<const std::string>);
+};
+
+constexpr std::array subcommands = {
+    Subcommand{"run",
+               "[--device=auto|gpu|emulator] [--report=FILE] (FILE.cu... [nvcc options] | PROGRAM) [-- args]",
+               "Builds the sources, if any, runs the program, and exits as it did.\n"
+               "      --device   auto is the GPU if there is one, else the emulator\n"
+               "      --report   writes each kernel's counters on the emulator as JSON",
+               hone::cli::runCommand},
+};
+
+void printUsage(const Subcommand &command) {
+  fmt::print("  hone {} {}\n      {}\n", command.name, command.usage, command.help);
+}
+
+bool asksForHelp(std::span<const std::string> words) {
+  return !words.empty() && (words[0] == "--help" || words[0] == "-h" || words[0] == "help");
+}
+
+int dispatch(std::span<const std::string> words) {
+  if (words.empty())
+    hone::fail("no command given; see hone --help");
+  if (words[0] == "--version") {
+    fmt::print("Hone {}\n", HONE_VERSION);
+    return 0;
+  }
+  if (asksForHelp(words)) {
+    fmt::print("Usage:\n");
+    std::ranges::for_each(subcommands, printUsage);
+    fmt::print("  hone --version\n\nThe compiler is honecc; see honecc --help.\n");
+    return 0;
+  }
+  const auto *command = std::ranges::find(subcommands, words[0], &Subcommand::name);
+  if (command == subcommands.end())
+    hone::fail("unknown command '{}'; see hone --help", words[0]);
+  if (!asksForHelp(words.subspan(1)))
+    return command->run(words.subspan(1));
+  fmt::print("Usage:\n");
+  printUsage(*command);
+  return 0;
+}
+
+} // namespace
+
+int main(int argc, char **argv) {
+  try {
+    return dispatch(std::vector<std::string>(argv + 1, argv + argc));
+  } catch (const std::exception &error) {
+    fmt::print(stderr, "hone: error: {}\n", error.what());
+    return 1;
+  }
+}
