@@ -1,0 +1,50 @@
+#pragma once
+
+#include "variant/messages.h"
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace hone {
+
+/// Variants on disk: a folder for each kernel, a file for each set of facts. Many processes may use it at
+/// once without locks. Whatever is missing, damaged or not private to the user reads as absent.
+class Cache {
+public:
+  static constexpr uint64_t limitBytes = uint64_t{256} << 20;
+  static constexpr size_t limitPerKernel = 64;
+
+  struct Usage {
+    uint64_t entries = 0;
+    uint64_t bytes = 0;
+  };
+
+  /// In HONE_CACHE_DIR, $XDG_CACHE_HOME/hone or ~/.cache/hone. Nothing is created until the first store.
+  static Cache open();
+  explicit Cache(std::filesystem::path folder, uint64_t limit = limitBytes);
+
+  const std::filesystem::path &folder() const { return folder_; }
+
+  /// `kernelKey` is a digest of everything but the facts that decides a variant's code.
+  std::optional<Variant> find(const std::string &kernelKey, const Facts &facts) const;
+  /// Up to `count` of a kernel's variants, the most recently used first.
+  std::vector<Variant> recent(const std::string &kernelKey, size_t count) const;
+  /// Evicts the least recently used entries past the limits. Throws an Error if it cannot write.
+  void store(const std::string &kernelKey, const Variant &variant) const;
+
+  Usage usage() const;
+  /// Removes only what Hone put there.
+  void clear() const;
+
+private:
+  std::filesystem::path entries() const { return folder_ / "variants"; }
+  bool isPrivate() const;
+
+  std::filesystem::path folder_;
+  uint64_t limit_;
+};
+
+} // namespace hone

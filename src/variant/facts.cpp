@@ -1,0 +1,42 @@
+#include "variant/facts.h"
+
+#include <fmt/format.h>
+
+namespace hone {
+namespace {
+
+std::string describePlace(const Place &place) {
+  if (place.source != Place::Source::Parameter)
+    return fmt::format("{}.{}", place.source == Place::Source::Block ? "block" : "grid", "xyz"[place.index]);
+  return place.offset ? fmt::format("arg{}+{}", place.index, place.offset)
+                      : fmt::format("arg{}", place.index);
+}
+
+std::string describeFact(const Slot &slot, const Fact &fact) {
+  switch (fact.kind) {
+  case Fact::Kind::Unknown:
+    return ":dynamic";
+  case Fact::Kind::Equals:
+    return slot.type == Slot::Type::Float ? fmt::format("={:#x}", fact.value)
+                                          : fmt::format("={}", fact.value);
+  case Fact::Kind::Below:
+    return fmt::format("<{}", fact.value);
+  case Fact::Kind::Aligned:
+    return fmt::format(":aligned{}", fact.value);
+  }
+  return {};
+}
+
+} // namespace
+
+std::string describeFacts(std::span<const Slot> slots, std::span<const Fact> facts) {
+  std::string text;
+  for (size_t i = 0; i < slots.size(); ++i) {
+    text += (i ? " " : "") + describePlace(slots[i].place) + describeFact(slots[i], facts[i]);
+    if (slots[i].access != Slot::Access::None)
+      text += fmt::format(":group{}", facts[i].group);
+  }
+  return text;
+}
+
+} // namespace hone

@@ -1,0 +1,65 @@
+#include "variant/messages.h"
+
+#include "support/error.h"
+
+#include <nlohmann/json.hpp>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+namespace hone {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Place, source, index, offset, size)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Slot, place, type, wantsValue, wantsAlignment, access)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelSummary, name, arch, imageDigest, toolkitRoot, refusal,
+                                   parameterCount, slots, variables, work, mayWait, readsConstantsInLoop)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fact, value, kind, group)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Extent, begin, end)
+// Only what is still needed once the numerics are fixed in the bitcode.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceOptions, arch, disabledPasses, ptxasOptions)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModuleImage, options, compressedBitcode, bitcodeSize)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VariantRequest, kernel, facts, deviceArch, image)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant, entryName, facts, extents, fatbin)
+
+namespace {
+
+// Change it whenever a message or the embedded bitcode changes its meaning.
+constexpr std::string_view formatTag = "hone-1:";
+constexpr size_t digestSize = 32;
+
+} // namespace
+
+std::string digestOf(std::string_view bytes) {
+  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
+  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+}
+
+template <class Message> std::string encode(const Message &message) {
+  std::string body;
+  nlohmann::json::to_msgpack(nlohmann::json(message), body);
+  return fmt::format("{}{}{}", formatTag, digestOf(body), body);
+}
+
+template <class Message> Message decode(std::string_view bytes) {
+  if (!bytes.starts_with(formatTag) || bytes.size() < formatTag.size() + digestSize)
+    fail("the data is not in this version's format");
+  const std::string_view body = bytes.substr(formatTag.size() + digestSize);
+  if (bytes.substr(formatTag.size(), digestSize) != digestOf(body))
+    fail("the data is damaged");
+  try {
+    return nlohmann::json::from_msgpack(body).get<Message>();
+  } catch (const nlohmann::json::exception &error) {
+    fail("the data is not in this version's format: {}", error.what());
+  }
+}
+
+template std::string encode(const Facts &);
+template std::string encode(const KernelSummary &);
+template std::string encode(const ModuleImage &);
+template std::string encode(const VariantRequest &);
+template std::string encode(const Variant &);
+template KernelSummary decode(std::string_view);
+template ModuleImage decode(std::string_view);
+template VariantRequest decode(std::string_view);
+template Variant decode(std::string_view);
+
+} // namespace hone
