@@ -1,0 +1,12 @@
+#pragma once
+
+#include <llvm/Support/NVPTXAddrSpace.h>
+
+namespace hone {
+
+constexpr unsigned genericSpace = llvm::NVPTXAS::ADDRESS_SPACE_GENERIC;
+constexpr unsigned globalSpace = llvm::NVPTXAS::ADDRESS_SPACE_GLOBAL;
+constexpr unsigned sharedSpace = llvm::NVPTXAS::ADDRESS_SPACE_SHARED;
+constexpr unsigned constantSpace = llvm::NVPTXAS::ADDRESS_SPACE_CONST;
+
+} // namespace hone

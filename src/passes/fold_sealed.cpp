@@ -1,0 +1,92 @@
+// Before:  %q = call @hone.sealed.sdiv.i32.i32(%i, 12)        After:  %q = sdiv i32 %i, 12
+//          %f = call @hone.sealed.fmul.float.float(2.0, 3.0)          6.0
+//
+// A division or shift is given back to LLVM once it is defined for all its operands. Floating-point
+// constants fold where IEEE 754 fixes the result and neither a NaN nor a flush to zero is near.
+
+#include "passes/passes.h"
+#include "passes/sealed.h"
+#include "passes/value_ranges.h"
+
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Analysis/ConstantFolding.h>
+#include <llvm/IR/CFG.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Support/Regex.h>
+#include <llvm/Transforms/Utils/Local.h>
+
+using namespace llvm;
+
+namespace hone {
+namespace {
+
+bool isDefinedInLlvm(const Sealed &operation, ValueRanges &ranges) {
+  CallInst &call = operation.call();
+  if (!call.getType()->isIntegerTy())
+    return false;
+  const unsigned width = call.getType()->getIntegerBitWidth();
+  // Only what holds everywhere counts: LLVM may move the plain operation out from under a condition.
+  const ConstantRange right = ranges.anywhere(call.getArgOperand(1));
+  if (operation.isShift())
+    return right.getUnsignedMax().ult(width);
+  const bool isSigned = operation.opcode() == Instruction::SDiv || operation.opcode() == Instruction::SRem;
+  return !right.contains(APInt::getZero(width)) && !(isSigned && right.contains(APInt::getAllOnes(width)));
+}
+
+bool isOrdinary(const Value *value) {
+  const auto *number = dyn_cast<ConstantFP>(value);
+  if (!number)
+    return isa<ConstantInt>(value);
+  // The smallest normal number may have been rounded up from a value that the hardware flushes.
+  return !number->isNaN() && !number->getValue().isDenormal() && !number->getValue().isSmallestNormalized();
+}
+
+bool hasExactResult(const Sealed &operation) {
+  static const Regex exact(R"(^llvm\.(fma|fabs|copysign|sqrt|floor|ceil|trunc|rint|nearbyint|roundeven)\.|)"
+                           R"(^llvm\.nvvm\.(fabs\.|.*\.r[nzmp](\.|$)))");
+  if (operation.intrinsic().empty())
+    return operation.opcode() != Instruction::FRem;
+  return !operation.isApproximate() && exact.match(operation.intrinsic());
+}
+
+bool foldConstants(const Sealed &operation) {
+  CallInst &call = operation.call();
+  if (!all_of(call.args(), isOrdinary) || !hasExactResult(operation))
+    return false;
+  Instruction *plain = operation.createPlain();
+  plain->insertBefore(call.getIterator());
+  Constant *result = ConstantFoldInstruction(plain, call.getDataLayout());
+  plain->eraseFromParent();
+  if (!result || !isOrdinary(result))
+    return false;
+  call.replaceAllUsesWith(result);
+  call.eraseFromParent();
+  return true;
+}
+
+} // namespace
+
+bool foldSealed(Function &function, FunctionAnalysisManager &analyses) {
+  ValueRanges ranges(function, analyses);
+  bool changed = false;
+  for (BasicBlock *block : ReversePostOrderTraversal<Function *>(&function))
+    for (Instruction &instruction : make_early_inc_range(*block)) {
+      const auto operation = Sealed::match(&instruction);
+      if (!operation) {
+        // Plain steps between sealed ones fold too, so that a whole chain goes in one run.
+        if (Constant *result = ConstantFoldInstruction(&instruction, function.getDataLayout())) {
+          instruction.replaceAllUsesWith(result);
+          changed = true;
+        }
+      } else if (!operation->isShift() && !operation->isIntegerDivision()) {
+        changed |= foldConstants(*operation);
+      } else if (isDefinedInLlvm(*operation, ranges)) {
+        if (!foldConstants(*operation))
+          operation->reveal();
+        changed = true;
+      }
+    }
+  return changed;
+}
+
+} // namespace hone

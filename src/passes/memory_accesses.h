@@ -1,0 +1,41 @@
+#pragma once
+
+#include "variant/kernel_summary.h"
+
+#include <llvm/IR/Instructions.h>
+
+namespace hone {
+
+/// One pointer operand of an instruction that reads or writes memory.
+struct MemoryAccess {
+  llvm::Instruction *instruction;
+  llvm::Value *pointer;
+  /// In bytes; 0 if it is not a constant.
+  uint64_t size;
+  bool writes;
+  /// Neither volatile nor atomic.
+  bool plain;
+  /// The launch's pointers that it may be derived from, each with its place.
+  llvm::SmallVector<std::pair<llvm::Value *, Place>, 1> roots;
+  /// It may also come from elsewhere in global memory: a variable, or a pointer that was loaded or computed.
+  bool mayBeAnywhere = false;
+};
+
+/// What a kernel does to memory.
+struct KernelMemory {
+  /// Those in the kernel's own body.
+  llvm::SmallVector<MemoryAccess> accesses;
+  /// A call or inline PTX may write memory that is not among the accesses.
+  bool hasOpaqueWrites = false;
+  /// Inline PTX touches memory without telling the compiler.
+  bool hasUndeclaredAccesses = false;
+  /// It has fences, or volatile or atomic reads of global memory, so it may see what others write meanwhile.
+  bool synchronizes = false;
+};
+
+KernelMemory analyzeMemory(llvm::Function &kernel);
+
+/// The function, and all that it can reach by direct calls, declarations included.
+llvm::SmallVector<llvm::Function *> reachableFunctions(llvm::Function &function);
+
+} // namespace hone

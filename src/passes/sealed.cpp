@@ -1,0 +1,93 @@
+#include "passes/sealed.h"
+
+#include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+
+using namespace llvm;
+
+namespace hone {
+namespace {
+
+constexpr StringLiteral prefix = "hone.sealed.";
+
+std::string nameFor(const Instruction &operation) {
+  if (const auto *call = dyn_cast<CallInst>(&operation))
+    return (prefix + call->getCalledFunction()->getName()).str();
+  std::string name;
+  raw_string_ostream(name) << prefix << operation.getOpcodeName() << '.' << *operation.getType() << '.'
+                           << *operation.getOperand(0)->getType();
+  return name;
+}
+
+} // namespace
+
+Sealed Sealed::seal(Instruction &operation) {
+  auto *intrinsicCall = dyn_cast<CallInst>(&operation);
+  const SmallVector<Value *> operands(intrinsicCall ? intrinsicCall->args() : operation.operands());
+  const auto types = map_to_vector(operands, [](Value *operand) { return operand->getType(); });
+  auto *callee = cast<Function>(
+      operation.getModule()
+          ->getOrInsertFunction(nameFor(operation), FunctionType::get(operation.getType(), types, false))
+          .getCallee());
+  if (!callee->doesNotAccessMemory()) {
+    callee->setDoesNotAccessMemory();
+    for (const auto kind : {Attribute::NoUnwind, Attribute::WillReturn, Attribute::Speculatable,
+                            Attribute::NoSync, Attribute::NoFree, Attribute::NoCallback})
+      callee->addFnAttr(kind);
+  }
+
+  CallInst *call = CallInst::Create(callee, operands);
+  // On llvm.sin and its like, this one flag selects the instruction.
+  if (intrinsicCall && isa<FPMathOperator>(operation) && isa<FPMathOperator>(call))
+    call->setHasApproxFunc(operation.hasApproxFunc());
+  ReplaceInstWithInst(&operation, call);
+  return Sealed(call);
+}
+
+std::optional<Sealed> Sealed::match(Value *value) {
+  auto *call = dyn_cast<CallInst>(value);
+  if (call && call->getCalledFunction() && call->getCalledFunction()->getName().starts_with(prefix))
+    return Sealed(call);
+  return std::nullopt;
+}
+
+StringRef Sealed::intrinsic() const {
+  const StringRef name = call_->getCalledFunction()->getName().drop_front(prefix.size());
+  return name.starts_with("llvm.") ? name : StringRef();
+}
+
+unsigned Sealed::opcode() const {
+  const StringRef name = call_->getCalledFunction()->getName().drop_front(prefix.size()).split('.').first;
+  for (unsigned opcode = Instruction::UnaryOpsBegin; opcode < Instruction::CastOpsEnd; ++opcode)
+    if (name == Instruction::getOpcodeName(opcode))
+      return opcode;
+  return Instruction::Call;
+}
+
+bool Sealed::isApproximate() const {
+  const StringRef name = intrinsic();
+  return name.contains(".approx") || name.contains(".div.full") || name.starts_with("llvm.exp2.") ||
+         (isa<FPMathOperator>(call_) && call_->hasApproxFunc());
+}
+
+Instruction *Sealed::createPlain() const {
+  const unsigned code = opcode();
+  const SmallVector<Value *> operands(call_->args());
+  if (Instruction::isUnaryOp(code))
+    return UnaryOperator::Create(static_cast<Instruction::UnaryOps>(code), operands[0]);
+  if (Instruction::isBinaryOp(code))
+    return BinaryOperator::Create(static_cast<Instruction::BinaryOps>(code), operands[0], operands[1]);
+  if (Instruction::isCast(code))
+    return CastInst::Create(static_cast<Instruction::CastOps>(code), operands[0], call_->getType());
+  CallInst *plain = CallInst::Create(
+      call_->getModule()->getOrInsertFunction(intrinsic(), call_->getFunctionType()), operands);
+  if (isa<FPMathOperator>(plain))
+    plain->setHasApproxFunc(call_->hasApproxFunc());
+  return plain;
+}
+
+void Sealed::reveal() const { ReplaceInstWithInst(call_, createPlain()); }
+
+} // namespace hone

@@ -1,0 +1,86 @@
+// Before:  %x = load %in            After:  %x = load %in, !alias.scope !in, !noalias !out, !invariant.load
+//          store %x, %out                   store %x, %out, !alias.scope !out, !noalias !in
+//
+// Scopes, unlike a noalias parameter, say nothing about calls, so no access moves across a barrier. An access
+// gets none if it is volatile or atomic, or if its pointer may have come from anywhere but the launch.
+// A load becomes read-only (ld.global.nc) if no thread of this kernel can write its group, and the kernel
+// has no means of waiting for another writer.
+
+#include "passes/kernel_facts.h"
+#include "passes/memory_accesses.h"
+#include "passes/parameter_fields.h"
+#include "passes/passes.h"
+
+#include <llvm/IR/MDBuilder.h>
+
+#include <bitset>
+
+using namespace llvm;
+
+namespace hone {
+namespace {
+
+using Groups = std::bitset<256>;
+
+/// The groups that an access may touch: none for shared or local memory, nothing if that is not known.
+std::optional<Groups> groupsOf(const MemoryAccess &access, const KnownFacts &facts) {
+  Groups groups;
+  for (const auto &[root, place] : access.roots) {
+    const auto known = facts.find(place);
+    if (known == facts.end() || !known->second.overlapChecked)
+      return std::nullopt;
+    groups.set(known->second.fact.group);
+  }
+  return access.mayBeAnywhere ? std::nullopt : std::optional(groups);
+}
+
+void addScopes(Instruction &instruction, const Groups &groups, const std::map<unsigned, MDNode *> &scopes) {
+  SmallVector<Metadata *> inside;
+  SmallVector<Metadata *> outside;
+  for (const auto &[group, scope] : scopes)
+    (groups.test(group) ? inside : outside).push_back(scope);
+  const auto extend = [&](unsigned kind, ArrayRef<Metadata *> list) {
+    if (!list.empty())
+      instruction.setMetadata(kind, MDNode::concatenate(instruction.getMetadata(kind),
+                                                        MDNode::get(instruction.getContext(), list)));
+  };
+  extend(LLVMContext::MD_alias_scope, inside);
+  extend(LLVMContext::MD_noalias, outside);
+}
+
+} // namespace
+
+bool separatePointers(Function &function, FunctionAnalysisManager &) {
+  if (!isKernel(function))
+    return false;
+  const KnownFacts facts = attachedFacts(*function.getParent());
+  MDBuilder builder(function.getContext());
+  MDNode *domain = builder.createAnonymousAliasScopeDomain("launch");
+  std::map<unsigned, MDNode *> scopes;
+  for (const auto &[place, known] : facts)
+    if (known.overlapChecked && !scopes.contains(known.fact.group))
+      scopes[known.fact.group] =
+          builder.createAnonymousAliasScope(domain, "group" + std::to_string(known.fact.group));
+  if (scopes.empty())
+    return false;
+
+  const KernelMemory memory = analyzeMemory(function);
+  Groups mayChange = memory.hasOpaqueWrites || memory.synchronizes ? ~Groups() : Groups();
+  for (const MemoryAccess &access : memory.accesses)
+    if (access.writes)
+      mayChange |= groupsOf(access, facts).value_or(~Groups());
+
+  for (const MemoryAccess &access : memory.accesses) {
+    Instruction &instruction = *access.instruction;
+    const std::optional<Groups> groups = groupsOf(access, facts);
+    // One set of scopes could not describe both sides of a copy.
+    if (!groups || !access.plain || !isa<LoadInst, StoreInst>(instruction))
+      continue;
+    addScopes(instruction, *groups, scopes);
+    if (!access.writes && groups->any() && (*groups & mayChange).none())
+      instruction.setMetadata(LLVMContext::MD_invariant_load, MDNode::get(function.getContext(), {}));
+  }
+  return true;
+}
+
+} // namespace hone

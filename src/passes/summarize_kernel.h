@@ -1,0 +1,12 @@
+#pragma once
+
+#include "variant/kernel_summary.h"
+
+#include <llvm/IR/Function.h>
+
+namespace hone {
+
+/// Fills in all that the summary says of the kernel's own code.
+KernelSummary summarizeKernel(llvm::Function &kernel, bool relocatable);
+
+} // namespace hone

@@ -1,0 +1,123 @@
+#include "passes/target.h"
+
+#include "passes/pass_registry.h"
+#include "support/environment.h"
+#include "support/error.h"
+
+#include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/IR/DiagnosticHandler.h>
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/DiagnosticPrinter.h>
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/TargetSelect.h>
+#include <llvm/Target/TargetMachine.h>
+
+using namespace llvm;
+
+namespace hone {
+namespace {
+
+/// Gathers LLVM's errors while it lives; by default LLVM would exit on the first.
+class ErrorCollector {
+public:
+  explicit ErrorCollector(LLVMContext &context) : context_(context), saved_(context.getDiagnosticHandler()) {
+    context.setDiagnosticHandler(std::make_unique<Handler>(first_));
+  }
+  ~ErrorCollector() { context_.setDiagnosticHandler(std::move(saved_)); }
+
+  void check() const {
+    if (!first_.empty())
+      fail("{}", StringRef(first_).trim().str());
+  }
+
+private:
+  struct Handler : DiagnosticHandler {
+    explicit Handler(std::string &first) : first(first) {}
+    bool handleDiagnostics(const DiagnosticInfo &diagnostic) override {
+      if (diagnostic.getSeverity() == DS_Error && first.empty()) {
+        raw_string_ostream stream(first);
+        DiagnosticPrinterRawOStream printer(stream);
+        diagnostic.print(printer);
+      }
+      return true;
+    }
+    std::string &first;
+  };
+
+  LLVMContext &context_;
+  std::unique_ptr<DiagnosticHandler> saved_;
+  std::string first_;
+};
+
+} // namespace
+
+Target::Target(const std::string &arch, bool optimize) {
+  LLVMInitializeNVPTXTargetInfo();
+  LLVMInitializeNVPTXTarget();
+  LLVMInitializeNVPTXTargetMC();
+  LLVMInitializeNVPTXAsmPrinter();
+  const Triple triple("nvptx64-nvidia-cuda");
+  std::string problem;
+  TargetOptions options;
+  // Gives add.rn and mul.rn, which ptxas may not fuse.
+  options.AllowFPOpFusion = FPOpFusion::Strict;
+  options.MCOptions.MCUseDwarfDirectory = MCTargetOptions::DisableDwarfDirectory;
+  // NVPTX finds the blocks' labels and its pragmas' places only in verbose mode.
+  options.MCOptions.AsmVerbose = true;
+  machine_.reset(TargetRegistry::lookupTarget(triple, problem)
+                     ->createTargetMachine(triple, "sm_" + arch, "+ptx90", options, std::nullopt,
+                                           std::nullopt,
+                                           optimize ? CodeGenOptLevel::Aggressive : CodeGenOptLevel::None));
+}
+
+Target::~Target() = default;
+
+void Target::run(Module &module, std::span<const Step> steps, const std::set<std::string> &disabled) const {
+  const ErrorCollector errors(module.getContext());
+  LoopAnalysisManager loops;
+  FunctionAnalysisManager functions;
+  CGSCCAnalysisManager components;
+  ModuleAnalysisManager modules;
+  PassBuilder builder(machine_.get());
+  registerPasses(builder);
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(components);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, components, modules);
+
+  const bool dump = environmentValue("HONE_DUMP_IR").has_value();
+  for (const Step &step : steps) {
+    if (disabled.contains(std::string(step.name)))
+      continue;
+    ModulePassManager passes;
+    cantFail(builder.parsePassPipeline(passes, step.passes));
+    passes.run(module, modules);
+    if (dump)
+      errs() << "; after " << step.passes << "\n" << module;
+  }
+  errors.check();
+}
+
+std::string Target::emitPtx(Module &module) const {
+  std::string problems;
+  if (raw_string_ostream stream(problems); verifyModule(module, &stream))
+    fail("internal error, please report it: the optimised device code is not valid: {}", problems);
+
+  const ErrorCollector errors(module.getContext());
+  SmallString<0> ptx;
+  {
+    raw_svector_ostream stream(ptx);
+    legacy::PassManager passes;
+    passes.add(new TargetLibraryInfoWrapperPass(machine_->getTargetTriple()));
+    machine_->addPassesToEmitFile(passes, stream, nullptr, CodeGenFileType::AssemblyFile);
+    passes.run(module);
+  }
+  errors.check();
+  return ptx.str().str();
+}
+
+} // namespace hone

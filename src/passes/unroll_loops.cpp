@@ -1,0 +1,196 @@
+// Decides how far to unroll, and has LLVM do it. LLVM's own thresholds are made for CPUs and take each sealed
+// operation for a call. On a GPU, unrolling turns indices into immediate offsets, puts loads in flight
+// together, lets neighbouring ones merge, and moves local arrays and struct parameters into registers.
+
+#include "passes/passes.h"
+#include "passes/sealed.h"
+
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/OptimizationRemarkEmitter.h>
+#include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/Support/DebugCounter.h>
+#include <llvm/Transforms/Utils/LoopSimplify.h>
+#include <llvm/Transforms/Utils/LoopUtils.h>
+#include <llvm/Transforms/Utils/UnrollLoop.h>
+
+using namespace llvm;
+
+DEBUG_COUNTER(UnrollCounter, "hone-unroll", "Gates each unrolled loop");
+
+namespace hone {
+namespace {
+
+// Sizes are in IR instructions, after unrolling.
+constexpr uint64_t fullBudget = 512;
+constexpr uint64_t arrayBudget = 2048;
+constexpr uint64_t pragmaBudget = 32768;
+constexpr uint64_t functionBudget = 8192;
+constexpr uint64_t partialBudget = 192;
+/// A loop that only has an upper bound keeps a test in each copy.
+constexpr unsigned maxBoundedCopies = 4;
+
+struct Body {
+  uint64_t size = 0;
+  unsigned loads = 0;
+  bool indexesArray = false;
+  bool convergent = false;
+  bool calls = false;
+};
+
+/// Floating-point division and square root expand to a dozen instructions and a branch, integer division to
+/// more.
+uint64_t sizeOf(Instruction &instruction) {
+  if (isa<PHINode, BitCastInst, TruncInst, FreezeInst, AddrSpaceCastInst>(instruction))
+    return 0;
+  if (const auto *intrinsic = dyn_cast<IntrinsicInst>(&instruction);
+      intrinsic && intrinsic->isAssumeLikeIntrinsic())
+    return 0;
+  const auto sealed = Sealed::match(&instruction);
+  const bool expands = sealed && (sealed->isIntegerDivision() || sealed->opcode() == Instruction::FDiv ||
+                                  (sealed->intrinsic().contains("sqrt") && !sealed->isApproximate()));
+  return expands ? 12 : 1;
+}
+
+Body measure(const Loop &loop) {
+  Body body;
+  for (BasicBlock *block : loop.blocks())
+    for (Instruction &instruction : *block) {
+      body.size += sizeOf(instruction);
+      body.loads += isa<LoadInst>(instruction);
+      if (const Value *pointer = getLoadStorePointerOperand(&instruction);
+          pointer && !loop.isLoopInvariant(pointer)) {
+        const Value *object = getUnderlyingObjectAggressive(pointer);
+        const auto *argument = dyn_cast<Argument>(object);
+        body.indexesArray |= isa<AllocaInst>(object) || (argument && argument->hasByValAttr());
+      }
+      if (const auto *call = dyn_cast<CallBase>(&instruction)) {
+        body.convergent |= call->isConvergent();
+        body.calls |= !isa<IntrinsicInst>(call) && !call->isInlineAsm() && !Sealed::match(&instruction);
+      }
+    }
+  return body;
+}
+
+bool isForbidden(const Loop &loop) {
+  return (hasUnrollTransformation(&loop) & TM_Disable) || !loop.isLoopSimplifyForm() || !loop.isSafeToClone();
+}
+
+unsigned pragmaCount(const Loop &loop) {
+  return getOptionalIntLoopAttribute(&loop, "llvm.loop.unroll.count").value_or(0);
+}
+
+class Unroller {
+public:
+  Unroller(Function &function, FunctionAnalysisManager &analyses)
+      : loops(analyses.getResult<LoopAnalysis>(function)),
+        evolution(analyses.getResult<ScalarEvolutionAnalysis>(function)),
+        dominators_(analyses.getResult<DominatorTreeAnalysis>(function)),
+        assumptions_(analyses.getResult<AssumptionAnalysis>(function)),
+        costs_(analyses.getResult<TargetIRAnalysis>(function)), remarks_(&function) {
+    for (Loop *loop : SmallVector<Loop *>(loops.begin(), loops.end())) {
+      changed |= simplifyLoop(loop, &dominators_, &loops, &evolution, &assumptions_, nullptr, false);
+    }
+    for (Loop *loop : loops)
+      changed |= formLCSSARecursively(*loop, dominators_, &loops, &evolution);
+  }
+
+  /// With `remainder`, a second loop takes the iterations that do not fill a round.
+  bool unroll(Loop &loop, unsigned count, bool remainder) {
+    if (!DebugCounter::shouldExecute(UnrollCounter))
+      return false;
+    const UnrollLoopOptions options{.Count = count,
+                                    .Force = !remainder,
+                                    .Runtime = remainder,
+                                    .AllowExpensiveTripCount = false,
+                                    .UnrollRemainder = false,
+                                    .ForgetAllSCEV = false,
+                                    .SCEVExpansionBudget = 8};
+    Loop *rest = nullptr;
+    const LoopUnrollResult result = UnrollLoop(&loop, options, &loops, &evolution, &dominators_,
+                                               &assumptions_, &costs_, &remarks_, true, &rest);
+    // The mark becomes .pragma "nounroll", or ptxas would unroll the loop again.
+    if (result == LoopUnrollResult::PartiallyUnrolled)
+      loop.setLoopAlreadyUnrolled();
+    changed |= result != LoopUnrollResult::Unmodified;
+    if (rest && !rest->isInvalid())
+      if (const unsigned trips = evolution.getSmallConstantTripCount(rest))
+        unroll(*rest, trips, false);
+    return result != LoopUnrollResult::Unmodified;
+  }
+
+  LoopInfo &loops;
+  ScalarEvolution &evolution;
+  bool changed = false;
+
+private:
+  DominatorTree &dominators_;
+  AssumptionCache &assumptions_;
+  const TargetTransformInfo &costs_;
+  OptimizationRemarkEmitter remarks_;
+};
+
+/// How many copies replace the loop, or 0 to keep it.
+unsigned fullCount(const Loop &loop, ScalarEvolution &evolution, uint64_t functionSize) {
+  const unsigned bound = evolution.getSmallConstantMaxTripCount(&loop);
+  const bool exact = evolution.getSmallConstantTripCount(&loop) != 0;
+  if (bound == 0 || (pragmaCount(loop) && pragmaCount(loop) < bound))
+    return 0;
+  const Body body = measure(loop);
+  const uint64_t size = body.size * bound;
+  if (bound == 1 || (exact && (hasUnrollTransformation(&loop) & TM_Enable) && size <= pragmaBudget))
+    return bound;
+  if (functionSize + size > functionBudget)
+    return 0;
+  if (body.indexesArray)
+    return size <= arrayBudget && (exact || bound <= 32) ? bound : 0;
+  return loop.isInnermost() && size <= fullBudget && (exact || bound <= maxBoundedCopies) ? bound : 0;
+}
+
+unsigned partialCount(const Loop &loop, const Body &body, unsigned trips) {
+  if (const unsigned asked = pragmaCount(loop))
+    return body.size * asked <= pragmaBudget ? asked : 0;
+  if (!loop.isInnermost() || body.calls || !loop.getExitingBlock())
+    return 0;
+  // Each load in flight holds a register. Without a known count, short loops pay for a long remainder.
+  unsigned count = trips ? 16 : 4;
+  while (count > 1 &&
+         (count * body.size > partialBudget || count * body.loads > 32 || (trips && count > trips)))
+    count /= 2;
+  return count;
+}
+
+} // namespace
+
+bool unrollFully(Function &function, FunctionAnalysisManager &analyses) {
+  Unroller unroller(function, analyses);
+  // Children come before their parents, which see what they have grown to.
+  for (Loop *loop : reverse(unroller.loops.getLoopsInPreorder()))
+    if (!isForbidden(*loop))
+      if (const unsigned count = fullCount(*loop, unroller.evolution, function.getInstructionCount()))
+        unroller.unroll(*loop, count, false);
+  return unroller.changed;
+}
+
+bool unrollPartly(Function &function, FunctionAnalysisManager &analyses) {
+  Unroller unroller(function, analyses);
+  for (Loop *loop : reverse(unroller.loops.getLoopsInPreorder())) {
+    if (isForbidden(*loop))
+      continue;
+    const Body body = measure(*loop);
+    const unsigned count = partialCount(*loop, body, unroller.evolution.getSmallConstantTripCount(loop));
+    if (count < 2)
+      continue;
+    // A remainder loop would split the threads that must meet at a barrier or shuffle.
+    const bool remainder = unroller.evolution.getSmallConstantTripMultiple(loop) % count != 0;
+    if (!remainder || !body.convergent)
+      unroller.unroll(*loop, count, remainder);
+  }
+  return unroller.changed;
+}
+
+} // namespace hone

@@ -1,0 +1,239 @@
+#include "passes/useful_slots.h"
+
+#include "passes/launch_shape.h"
+#include "passes/parameter_fields.h"
+#include "passes/sealed.h"
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
+
+#include <map>
+
+using namespace llvm;
+
+namespace hone {
+namespace {
+
+using Values = SmallPtrSet<const Value *, 32>;
+
+enum class Profit { None, Range, Value };
+
+Values dependentsOf(SmallVector<const Value *> pending) {
+  Values reached;
+  while (!pending.empty())
+    if (const Value *value = pending.pop_back_val(); reached.insert(value).second)
+      pending.append(value->user_begin(), value->user_end());
+  return reached;
+}
+
+bool readsStructParameter(const Instruction &instruction) {
+  const auto *load = dyn_cast<LoadInst>(&instruction);
+  const auto *parameter =
+      load ? dyn_cast<Argument>(getUnderlyingObjectAggressive(load->getPointerOperand())) : nullptr;
+  return parameter && parameter->hasByValAttr();
+}
+
+/// Follows a value of the launch to the places where knowing it would remove work.
+class ProfitAnalysis {
+public:
+  explicit ProfitAnalysis(Function &kernel) {
+    SmallVector<const Value *> data;
+    SmallVector<const Value *> indices;
+    for (const Instruction &instruction : instructions(kernel)) {
+      // What a local array holds is often a copy of the arguments, and may come back into view.
+      const Value *pointer = getLoadStorePointerOperand(&instruction);
+      const bool local = pointer && isa<AllocaInst>(getUnderlyingObject(pointer));
+      if (instruction.mayReadFromMemory() && !readsStructParameter(instruction) && !local)
+        data.push_back(&instruction);
+      if (const auto shape = shapeReadOf(&instruction); shape && shape->isIndex)
+        indices.push_back(&instruction);
+    }
+    fromData_ = dependentsOf(data);
+    indices.append(data);
+    varying_ = dependentsOf(indices);
+  }
+
+  bool variesByThread(const Value *value) const { return varying_.contains(value); }
+
+  Profit of(Value *source) const {
+    // A float folds only with other constants, but an integer also bounds the indices that it meets.
+    const Values &opaque = source->getType()->isFloatingPointTy() ? varying_ : fromData_;
+    Profit profit = Profit::None;
+    SmallVector<Value *> pending = {source};
+    Values seen;
+    while (!pending.empty())
+      for (Use &use : pending.pop_back_val()->uses()) {
+        auto *user = cast<Instruction>(use.getUser());
+        if (decidesWork(use) || (user->getOpcode() == Instruction::Mul && reachesAddress(user)))
+          return Profit::Value;
+        if (isa<GetElementPtrInst>(user))
+          profit = Profit::Range;
+        if (!opaque.contains(user) && !isa<LoadInst>(user) && seen.insert(user).second)
+          pending.push_back(user);
+      }
+    return profit;
+  }
+
+private:
+  bool decidesWork(const Use &use) const {
+    auto *user = cast<Instruction>(use.getUser());
+    if (isa<BranchInst, SwitchInst>(user) || (isa<SelectInst>(user) && use.getOperandNo() == 0))
+      return true;
+    if (isa<MinMaxIntrinsic>(user) && !fromData_.contains(user) && reachesAddress(user))
+      return true;
+    if (auto *store = dyn_cast<StoreInst>(user))
+      return use->getType()->isIntegerTy() && !variesByThread(use) &&
+             isa<AllocaInst>(getUnderlyingObject(store->getPointerOperand()));
+    if (readsStructParameter(*user))
+      return !variesByThread(use);
+    if (auto *copy = dyn_cast<MemIntrinsic>(user))
+      return &use == &copy->getLengthUse();
+    const auto sealed = Sealed::match(user);
+    if (!sealed)
+      return false;
+    if (sealed->isIntegerDivision())
+      return use.getOperandNo() == 1;
+    if (sealed->isShift())
+      return use.getOperandNo() == 1 && reachesAddress(user);
+    return !variesByThread(user) && !sealed->isApproximate() &&
+           (sealed->opcode() == Instruction::FDiv || sealed->intrinsic().contains("sqrt"));
+  }
+
+  static bool reachesAddress(const Instruction *start) {
+    SmallVector<const Instruction *> pending = {start};
+    Values seen;
+    while (!pending.empty())
+      for (const User *user : pending.pop_back_val()->users()) {
+        if (isa<GetElementPtrInst>(user))
+          return true;
+        if (isa<BinaryOperator, CastInst, PHINode, SelectInst, FreezeInst>(user) && seen.insert(user).second)
+          pending.push_back(cast<Instruction>(user));
+      }
+    return false;
+  }
+
+  Values fromData_;
+  Values varying_;
+};
+
+/// Collects the offsets of the scalars of `size` bytes in each array of `type` that lies at or around `near`.
+void collectElements(Type *type, int64_t offset, bool inArray, int64_t near, uint64_t size,
+                     const DataLayout &layout, SmallVectorImpl<uint32_t> &offsets) {
+  if (auto *record = dyn_cast<StructType>(type)) {
+    for (const auto [index, field] : enumerate(record->elements()))
+      collectElements(field, offset + layout.getStructLayout(record)->getElementOffset(index).getFixedValue(),
+                      inArray, near, size, layout, offsets);
+  } else if (auto *array = dyn_cast<ArrayType>(type)) {
+    const int64_t stride = layout.getTypeAllocSize(array->getElementType());
+    const int64_t count = array->getNumElements();
+    // a[i - 1] and a[n - i] start counting just outside the array.
+    if (count <= static_cast<int64_t>(maxSlots) &&
+        (inArray || (near >= offset - stride && near <= offset + count * stride)))
+      for (int64_t index = 0; index < count; ++index)
+        collectElements(array->getElementType(), offset + index * stride, true, near, size, layout, offsets);
+  } else if (inArray && layout.getTypeStoreSize(type) == size) {
+    offsets.push_back(offset);
+  }
+}
+
+class SlotFinder {
+public:
+  explicit SlotFinder(Function &kernel) : profits_(kernel) {
+    for (Argument &parameter : kernel.args())
+      if (parameter.hasByValAttr())
+        considerFields(parameter);
+      else if (const auto place = placeOf(&parameter))
+        consider(parameter, *place);
+    for (Function *function : reachableFunctions(kernel))
+      for (Instruction &instruction : instructions(function))
+        if (const auto shape = shapeReadOf(&instruction))
+          consider(instruction, shape->place);
+  }
+
+  void considerPointers(const KernelMemory &memory, const LoopInfo &loops) {
+    std::map<Place, unsigned> counts;
+    bool reads = false;
+    for (const MemoryAccess &access : memory.accesses)
+      for (const auto &[root, place] : access.roots) {
+        reads |= !access.writes && access.plain;
+        const Loop *loop = loops.getLoopFor(access.instruction->getParent());
+        counts[place] += !access.plain ? 0 : loop || !isa<LoadInst, StoreInst>(access.instruction) ? 2 : 1;
+      }
+    for (const MemoryAccess &access : memory.accesses)
+      for (const auto &[root, place] : access.roots) {
+        const bool checksOverlap = reads && !memory.hasUndeclaredAccesses;
+        if (!checksOverlap && counts[place] < 2)
+          continue;
+        Slot &slot = slotAt(place, Slot::Type::Pointer);
+        slot.wantsAlignment = counts[place] >= 2;
+        if (checksOverlap)
+          slot.access = std::max(slot.access, access.writes ? Slot::Access::Write : Slot::Access::Read);
+      }
+  }
+
+  std::vector<Slot> take() const {
+    std::vector<Slot> slots;
+    // The shape sorts last, and is kept if there are too many.
+    for (const auto &[place, slot] : reverse(slots_))
+      if (slots.size() < maxSlots)
+        slots.push_back(slot);
+    std::ranges::reverse(slots);
+    return slots;
+  }
+
+private:
+  Slot &slotAt(const Place &place, Slot::Type type) {
+    Slot &slot = slots_.try_emplace(place, Slot{.place = place, .type = type}).first->second;
+    // The same bytes may be read as a number too; an address is never folded.
+    if (type == Slot::Type::Pointer)
+      slot.type = type;
+    return slot;
+  }
+
+  void consider(Value &value, const Place &place) {
+    if (value.getType()->isPointerTy()) {
+      if (any_of(value.users(), [](const User *user) {
+            return isa<ICmpInst>(user) && isa<ConstantPointerNull>(user->getOperand(1));
+          }))
+        slotAt(place, Slot::Type::Pointer).wantsValue = true;
+      return;
+    }
+    const bool isFloat = value.getType()->isFloatingPointTy();
+    const Profit profit = profits_.of(&value);
+    if (profit == Profit::Value || (profit == Profit::Range && !isFloat))
+      slotAt(place, isFloat ? Slot::Type::Float : Slot::Type::Integer).wantsValue |=
+          profit == Profit::Value || place.source != Place::Source::Parameter;
+  }
+
+  void considerFields(Argument &parameter) {
+    const DataLayout &layout = parameter.getParent()->getDataLayout();
+    for (const FieldRead &read : usesOfStruct(parameter).reads) {
+      Type *type = read.load->getType();
+      if (const auto place = placeOf(read.load)) {
+        consider(*read.load, *place);
+      } else if ((type->isIntegerTy() || type->isFloatingPointTy()) && layout.getTypeStoreSize(type) <= 8 &&
+                 none_of(read.indices, [&](const Value *index) { return profits_.variesByThread(index); })) {
+        // Unrolling will tell which element it is.
+        const uint32_t size = layout.getTypeStoreSize(type);
+        SmallVector<uint32_t> offsets;
+        collectElements(parameter.getParamByValType(), 0, false, read.offset, size, layout, offsets);
+        for (const uint32_t offset : offsets)
+          consider(*read.load, {Place::Source::Parameter, parameter.getArgNo(), offset, size});
+      }
+    }
+  }
+
+  ProfitAnalysis profits_;
+  std::map<Place, Slot> slots_;
+};
+
+} // namespace
+
+std::vector<Slot> findUsefulSlots(Function &kernel, const KernelMemory &memory, const LoopInfo &loops) {
+  SlotFinder finder(kernel);
+  finder.considerPointers(memory, loops);
+  return finder.take();
+}
+
+} // namespace hone
