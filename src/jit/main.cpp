@@ -1,0 +1,41 @@
+// hone-jit: reads a VariantRequest from stdin and writes a Variant to stdout. It is a process of its own so
+// that LLVM, with its memory and its crashes, stays out of the user's.
+
+#include "jit/make_variant.h"
+#include "support/files.h"
+
+#include <csignal>
+#include <cstdio>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+namespace {
+
+/// If the program that asked is killed, this process and its ptxas go with it.
+void followParent() {
+  if (getpgrp() == getpid())
+    std::signal(SIGTERM, [](int) { kill(0, SIGKILL); });
+  prctl(PR_SET_PDEATHSIG, SIGTERM);
+}
+
+} // namespace
+
+int main(int argc, char **) {
+  if (argc != 1 || isatty(STDIN_FILENO)) {
+    std::fputs("hone-jit " HONE_VERSION ": programs built with honecc run this themselves\n", stderr);
+    return 2;
+  }
+  followParent();
+  // A crash here must not leave a core file in the user's folder.
+  const rlimit noCore{};
+  setrlimit(RLIMIT_CORE, &noCore);
+  try {
+    const auto request = hone::decode<hone::VariantRequest>(hone::readFile("/proc/self/fd/0"));
+    const std::string answer = hone::encode(hone::makeVariant(request));
+    return std::fwrite(answer.data(), 1, answer.size(), stdout) == answer.size() ? 0 : 1;
+  } catch (const std::exception &error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return 1;
+  }
+}

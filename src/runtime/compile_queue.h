@@ -1,0 +1,56 @@
+#pragma once
+
+#include "variant/cache.h"
+#include "variant/messages.h"
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <thread>
+
+namespace hone {
+
+struct CompileJob {
+  VariantRequest request;
+  std::string kernelKey;
+  /// May be read once `done` is set. Empty if the compile failed.
+  std::optional<Variant> result;
+  std::atomic<bool> done = false;
+};
+
+/// Runs hone-jit for one job at a time, from a thread that starts with the first, and caches what it makes.
+class CompileQueue {
+public:
+  CompileQueue(std::filesystem::path jit, Cache cache, std::chrono::milliseconds timeLimit);
+  ~CompileQueue() { stop(); }
+
+  const Cache &cache() const { return cache_; }
+  /// Digests all that a variant's code depends on, its facts aside.
+  std::string kernelKey(const KernelSummary &kernel, unsigned deviceArch) const;
+
+  void submit(const std::shared_ptr<CompileJob> &job);
+  /// Kills a compile under way. Its job, and all later ones, fail.
+  void stop();
+
+private:
+  void work();
+  void finish(CompileJob &job);
+  Variant runJit(const VariantRequest &request);
+  bool awaitExit(pid_t process);
+
+  std::filesystem::path jit_;
+  Cache cache_;
+  std::chrono::milliseconds timeLimit_;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<std::shared_ptr<CompileJob>> jobs_;
+  bool stopped_ = false;
+  std::thread worker_;
+};
+
+} // namespace hone

@@ -1,0 +1,155 @@
+#include "runtime/device_kernel.h"
+
+#include "support/error.h"
+
+#include <algorithm>
+#include <span>
+
+namespace hone {
+namespace {
+
+static_assert(sizeof(cudaLaunchAttribute) == sizeof(CUlaunchAttribute));
+
+bool isCooperative(const HoneLaunchV1 &launch) {
+  return launch.cooperative || std::ranges::any_of(std::span(launch.config.attrs, launch.config.numAttrs),
+                                                   [](const auto &attribute) {
+                                                     return attribute.id == cudaLaunchAttributeCooperative &&
+                                                            attribute.val.cooperative;
+                                                   });
+}
+
+/// While another stream is being captured, the default mode would take a load for an error of the capture.
+class RelaxedCapture {
+public:
+  explicit RelaxedCapture(const DriverApi &driver) : driver_(driver) { driver_.exchangeCaptureMode(&mode_); }
+  ~RelaxedCapture() { driver_.exchangeCaptureMode(&mode_); }
+
+private:
+  const DriverApi &driver_;
+  CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
+};
+
+} // namespace
+
+DeviceKernel::DeviceKernel(const DriverApi &driver, CUfunction generic, const KernelSummary &summary)
+    : driver_(driver), generic_(generic), parameterCount_(summary.parameterCount), mayWait_(summary.mayWait),
+      maxThreads_(driver.attribute(generic, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)),
+      registers_(driver.attribute(generic, CU_FUNC_ATTRIBUTE_NUM_REGS)),
+      localBytes_(driver.attribute(generic, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)) {
+  CUdevice device = 0;
+  checkDriver(driver.ctxGetDevice(&device), "cuCtxGetDevice");
+  deviceArch_ = driver.attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) * 10 +
+                driver.attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  multiprocessors_ = driver.attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+
+  if (summary.variables.empty())
+    return;
+  const RelaxedCapture relaxed(driver);
+  CUmodule module = nullptr;
+  checkDriver(driver.funcGetModule(&module, generic), "cuFuncGetModule");
+  for (const std::string &name : summary.variables)
+    if (driver.moduleGetGlobal(&variables_.emplace_back(), nullptr, module, name.c_str()) != CUDA_SUCCESS)
+      fail("its module does not give the address of {}", name);
+}
+
+bool DeviceKernel::accepts(const HoneLaunchV1 &launch) const {
+  const cudaLaunchConfig_t &config = launch.config;
+  const auto within = [](const dim3 &shape, const dim3 &limit) {
+    return shape.x - 1 < limit.x && shape.y - 1 < limit.y && shape.z - 1 < limit.z;
+  };
+  return within(config.gridDim, {INT32_MAX, 65535, 65535}) && within(config.blockDim, {1024, 1024, 64}) &&
+         volume(config.blockDim) <= static_cast<uint64_t>(maxThreads_) &&
+         (launch.arguments || !parameterCount_) && (config.attrs || !config.numAttrs);
+}
+
+LoadedVariant DeviceKernel::load(const Variant &variant) const {
+  const RelaxedCapture relaxed(driver_);
+  // Never unloaded, as that too may wait for the device. It goes with the context.
+  CUmodule module = nullptr;
+  LoadedVariant loaded;
+  checkDriver(driver_.moduleLoadData(&module, variant.fatbin.data()), "cuModuleLoadData");
+  checkDriver(driver_.moduleGetFunction(&loaded.function, module, variant.entryName.c_str()),
+              "cuModuleGetFunction");
+  loaded.maxThreads = driver_.attribute(loaded.function, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+  loaded.registers = driver_.attribute(loaded.function, CU_FUNC_ATTRIBUTE_NUM_REGS);
+  loaded.localBytes = driver_.attribute(loaded.function, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES);
+  return loaded;
+}
+
+bool DeviceKernel::copyAttribute(CUfunction_attribute attribute, LoadedVariant &variant, int &copied) const {
+  const int value = driver_.attribute(generic_, attribute);
+  if (value != copied && value != driver_.attribute(variant.function, attribute) &&
+      driver_.funcSetAttribute(variant.function, attribute, value) != CUDA_SUCCESS)
+    return false;
+  copied = value;
+  return true;
+}
+
+bool DeviceKernel::copyClusterShape(LoadedVariant &variant) const {
+  if (!copyAttribute(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH, variant, variant.clusterWidth))
+    return false;
+  constexpr CUfunction_attribute rest[] = {CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT,
+                                           CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH,
+                                           CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED,
+                                           CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE};
+  return variant.clusterWidth == 0 || std::ranges::all_of(rest, [&](CUfunction_attribute attribute) {
+           int copied = -1;
+           return copyAttribute(attribute, variant, copied);
+         });
+}
+
+/// Blocks that wait for each other must be resident together, whether or not the launch says so.
+bool DeviceKernel::keepsResidency(const LoadedVariant &variant, const HoneLaunchV1 &launch) const {
+  const bool cooperative = isCooperative(launch);
+  if (!cooperative && (!mayWait_ || variant.registers <= registers_))
+    return true;
+  const auto resident = [&](CUfunction function) {
+    int blocks = 0;
+    checkDriver(driver_.occupancy(&blocks, function, static_cast<int>(volume(launch.config.blockDim)),
+                                  launch.config.dynamicSmemBytes),
+                "cuOccupancyMaxActiveBlocksPerMultiprocessor");
+    return static_cast<uint64_t>(blocks) * multiprocessors_;
+  };
+  const uint64_t blocks = volume(launch.config.gridDim);
+  const uint64_t generic = resident(generic_);
+  return (!cooperative || blocks <= generic) && std::min(blocks, generic) <= resident(variant.function);
+}
+
+bool DeviceKernel::prepare(LoadedVariant &variant, const HoneLaunchV1 &launch) const {
+  const size_t sharedBytes = launch.config.dynamicSmemBytes;
+  if (sharedBytes &&
+      (!copyAttribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, variant, variant.maxDynamicShared) ||
+       sharedBytes > static_cast<size_t>(variant.maxDynamicShared)))
+    return false;
+  return volume(launch.config.blockDim) <= static_cast<uint64_t>(variant.maxThreads) &&
+         copyAttribute(CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, variant, variant.carveout) &&
+         (deviceArch_ < 90 || copyClusterShape(variant)) && keepsResidency(variant, launch);
+}
+
+bool DeviceKernel::launch(CUfunction variant, const HoneLaunchV1 &launch) const {
+  void **arguments = launch.arguments;
+  std::vector<void *> extended;
+  if (!variables_.empty()) {
+    extended.reserve(parameterCount_ + variables_.size());
+    extended.assign(arguments, arguments + parameterCount_);
+    for (const CUdeviceptr &address : variables_)
+      extended.push_back(const_cast<CUdeviceptr *>(&address));
+    arguments = extended.data();
+  }
+
+  const auto &[grid, block, bytes, stream, attributes, attributeCount] = launch.config;
+  const auto sharedBytes = static_cast<unsigned>(bytes);
+  if (launch.cooperative)
+    return driver_.launchCooperativeKernel(variant, grid.x, grid.y, grid.z, block.x, block.y, block.z,
+                                           sharedBytes, stream, arguments) == CUDA_SUCCESS;
+  if (attributeCount == 0)
+    return driver_.launchKernel(variant, grid.x, grid.y, grid.z, block.x, block.y, block.z, sharedBytes,
+                                stream, arguments, nullptr) == CUDA_SUCCESS;
+  const CUlaunchConfig config{grid.x,        grid.y,  grid.z,
+                              block.x,       block.y, block.z,
+                              sharedBytes,   stream,  reinterpret_cast<CUlaunchAttribute *>(attributes),
+                              attributeCount};
+  return driver_.launchKernelEx(&config, variant, arguments, nullptr) == CUDA_SUCCESS;
+}
+
+} // namespace hone

@@ -1,0 +1,55 @@
+#include "runtime/driver_api.h"
+
+#include "support/error.h"
+
+namespace hone {
+
+DriverApi::DriverApi(const HoneProgramV1 &program) {
+  // The version picks the signatures in the header; later ones give some calls more parameters.
+  constexpr unsigned version = 12000;
+  const auto fetch = [&]<class Function>(Function &function, const char *name) {
+    void *address = nullptr;
+    cudaDriverEntryPointQueryResult found{};
+    if (program.getDriverEntryPoint(name, &address, version, cudaEnableLegacyStream, &found) != cudaSuccess ||
+        !address)
+      fail("the CUDA driver does not offer {}", name);
+    function = reinterpret_cast<Function>(address);
+  };
+  fetch(ctxGetCurrent, "cuCtxGetCurrent");
+  fetch(ctxGetId, "cuCtxGetId");
+  fetch(ctxGetDevice, "cuCtxGetDevice");
+  fetch(deviceGetAttribute, "cuDeviceGetAttribute");
+  fetch(moduleLoadData, "cuModuleLoadData");
+  fetch(moduleGetFunction, "cuModuleGetFunction");
+  fetch(moduleGetGlobal, "cuModuleGetGlobal");
+  fetch(funcGetModule, "cuFuncGetModule");
+  fetch(funcGetAttribute, "cuFuncGetAttribute");
+  fetch(funcSetAttribute, "cuFuncSetAttribute");
+  fetch(launchKernel, "cuLaunchKernel");
+  fetch(launchKernelEx, "cuLaunchKernelEx");
+  fetch(launchCooperativeKernel, "cuLaunchCooperativeKernel");
+  fetch(occupancy, "cuOccupancyMaxActiveBlocksPerMultiprocessor");
+  fetch(streamIsCapturing, "cuStreamIsCapturing");
+  fetch(streamQuery, "cuStreamQuery");
+  fetch(exchangeCaptureMode, "cuThreadExchangeStreamCaptureMode");
+  fetch(pointerGetAttributes, "cuPointerGetAttributes");
+}
+
+int DriverApi::attribute(CUfunction function, CUfunction_attribute attribute) const {
+  int value = 0;
+  checkDriver(funcGetAttribute(&value, attribute, function), "cuFuncGetAttribute");
+  return value;
+}
+
+int DriverApi::attribute(CUdevice device, CUdevice_attribute attribute) const {
+  int value = 0;
+  checkDriver(deviceGetAttribute(&value, attribute, device), "cuDeviceGetAttribute");
+  return value;
+}
+
+void checkDriver(CUresult status, const char *what) {
+  if (status != CUDA_SUCCESS)
+    fail("{} failed with error {}", what, static_cast<int>(status));
+}
+
+} // namespace hone

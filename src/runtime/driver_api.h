@@ -1,0 +1,49 @@
+#pragma once
+
+#include "shim/interface.h"
+
+#include <cuda.h>
+#include <cudaTypedefs.h>
+
+namespace hone {
+
+/// The driver's calls, fetched through the program's own cudart. Unlike the runtime API's, they leave the
+/// program's last error alone.
+struct DriverApi {
+  /// Throws an Error if one is missing.
+  explicit DriverApi(const HoneProgramV1 &program);
+
+  /// Throws an Error if the driver refuses.
+  int attribute(CUfunction function, CUfunction_attribute attribute) const;
+  int attribute(CUdevice device, CUdevice_attribute attribute) const;
+
+  PFN_cuCtxGetCurrent_v4000 ctxGetCurrent;
+  PFN_cuCtxGetId_v12000 ctxGetId;
+  PFN_cuCtxGetDevice_v2000 ctxGetDevice;
+  PFN_cuDeviceGetAttribute_v2000 deviceGetAttribute;
+  PFN_cuModuleLoadData_v2000 moduleLoadData;
+  PFN_cuModuleGetFunction_v2000 moduleGetFunction;
+  PFN_cuModuleGetGlobal_v3020 moduleGetGlobal;
+  PFN_cuFuncGetModule_v11000 funcGetModule;
+  PFN_cuFuncGetAttribute_v2020 funcGetAttribute;
+  PFN_cuFuncSetAttribute_v9000 funcSetAttribute;
+  PFN_cuLaunchKernel_v4000 launchKernel;
+  PFN_cuLaunchKernelEx_v11060 launchKernelEx;
+  PFN_cuLaunchCooperativeKernel_v9000 launchCooperativeKernel;
+  PFN_cuOccupancyMaxActiveBlocksPerMultiprocessor_v6050 occupancy;
+  PFN_cuStreamIsCapturing_v10000 streamIsCapturing;
+  PFN_cuStreamQuery_v2000 streamQuery;
+  PFN_cuThreadExchangeStreamCaptureMode_v10010 exchangeCaptureMode;
+  PFN_cuPointerGetAttributes_v7000 pointerGetAttributes;
+};
+
+/// Throws an Error that names `what` unless the call succeeded.
+void checkDriver(CUresult status, const char *what);
+
+/// Whether a launch into the stream would be recorded in a graph, or would break a recording.
+inline bool isCapturing(const DriverApi &driver, CUstream stream) {
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  return driver.streamIsCapturing(stream, &status) != CUDA_SUCCESS || status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+} // namespace hone

@@ -1,0 +1,56 @@
+#include "runtime/fact_policy.h"
+
+#include <algorithm>
+
+namespace hone {
+namespace {
+
+Fact magnitudeFact(const Slot &slot, uint64_t value) {
+  if (slot.type != Slot::Type::Integer || slot.place.size < 4 || slot.place.source == Place::Source::Block)
+    return {};
+  // With fewer blocks than this, a thread's index in the grid fits an int.
+  const uint64_t limit = uint64_t{1} << (slot.place.source == Place::Source::Grid ? 21 : 31);
+  return value < limit ? Fact{limit, Fact::Kind::Below} : Fact{};
+}
+
+Fact strongestFact(const Slot &slot, uint64_t value) {
+  if (slot.type != Slot::Type::Pointer)
+    return slot.wantsValue ? Fact{value, Fact::Kind::Equals} : magnitudeFact(slot, value);
+  if (value == 0)
+    return slot.wantsValue ? Fact{0, Fact::Kind::Equals} : Fact{};
+  if (slot.wantsAlignment && value % 8 == 0)
+    return {value % 16 == 0 ? 16U : 8U, Fact::Kind::Aligned};
+  return slot.wantsValue ? Fact{1, Fact::Kind::Aligned} : Fact{};
+}
+
+} // namespace
+
+FactPolicy::FactPolicy(std::span<const Slot> slots) : slots_(slots), histories_(slots.size()) {}
+
+bool FactPolicy::observe(std::span<const uint64_t> values, std::span<Fact> facts) {
+  bool gaveUp = false;
+  for (size_t i = 0; i < slots_.size(); ++i) {
+    History &history = histories_[i];
+    if (!history.dynamic) {
+      facts[i] = strongestFact(slots_[i], values[i]);
+      const std::span seen(history.seen.data(), history.count);
+      if (std::ranges::find(seen, facts[i]) != seen.end())
+        continue;
+      if (history.count < valuesPerSlot_) {
+        history.seen[history.count++] = facts[i];
+        continue;
+      }
+      history.dynamic = gaveUp = true;
+    }
+    facts[i] = magnitudeFact(slots_[i], values[i]);
+  }
+  return gaveUp;
+}
+
+void FactPolicy::tighten() {
+  valuesPerSlot_ = 1;
+  for (History &history : histories_)
+    history.dynamic |= history.count > 1;
+}
+
+} // namespace hone

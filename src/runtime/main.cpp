@@ -1,0 +1,68 @@
+// The C interface of libhone_runtime.so. No exception leaves it: on any failure the generic kernel runs.
+
+#include "runtime/runtime.h"
+#include "support/environment.h"
+#include "support/log.h"
+
+#include <cerrno>
+#include <cstdlib>
+#include <pthread.h>
+
+namespace hone {
+namespace {
+
+/// Never destroyed, as the program's own destructors may launch kernels. Null in a forked child, which has
+/// neither our thread nor a usable CUDA context, and may have inherited a held lock.
+Runtime *runtime = nullptr;
+
+template <class Call> auto guarded(Call call) noexcept {
+  struct KeepErrno {
+    ~KeepErrno() { errno = saved; }
+    int saved = errno;
+  } const keep;
+  try {
+    if (runtime)
+      return call();
+  } catch (const std::exception &error) {
+    log("{}", error.what());
+  }
+  return decltype(call())();
+}
+
+constexpr HoneRuntimeV1 entries = {
+    .launch =
+        [](const HoneProgramV1 *program, const HoneLaunchV1 *launch) {
+          return guarded([&] { return runtime->launch(*program, *launch); });
+        },
+    .beginWait = [] { return guarded([] { return runtime->beginWait(); }); },
+    .endWait = [](uint64_t ticket,
+                  cudaStream_t stream) { guarded([&] { runtime->endWait(ticket, stream); }); },
+    .unload = [](const HoneProgramV1 *program) { guarded([&] { runtime->unload(*program); }); },
+};
+
+const HoneRuntimeV1 *start() noexcept {
+  try {
+    const std::string mode = environmentValue("HONE_SPECIALIZE").value_or("auto");
+    if (mode != "auto" && mode != "eager") {
+      if (mode != "off")
+        printNote(fmt::format("HONE_SPECIALIZE={} is not auto, eager or off; specialisation is off", mode));
+      return nullptr;
+    }
+    runtime = new Runtime(
+        {.eager = mode == "eager", .jit = installPrefix() / "bin/hone-jit", .cache = Cache::open()});
+    pthread_atfork(nullptr, nullptr, [] { runtime = nullptr; });
+    std::atexit([] { guarded([] { runtime->stopCompiling(); }); });
+    return &entries;
+  } catch (const std::exception &error) {
+    log("no variants: {}", error.what());
+    return nullptr;
+  }
+}
+
+} // namespace
+} // namespace hone
+
+[[gnu::visibility("default")]] const HoneRuntimeV1 *hone_runtime_v1() {
+  static const HoneRuntimeV1 *const started = hone::start();
+  return started;
+}

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "variant/facts.h"
+
+#include <array>
+#include <cudaTypedefs.h>
+#include <span>
+
+namespace hone {
+
+/// The overlap of one launch's pointers. Nothing is kept from one launch to the next: an address may be
+/// freed and handed out again behind any API.
+class Overlap {
+public:
+  Overlap(PFN_cuPointerGetAttributes_v7000 pointerAttributes, std::span<const Slot> slots,
+          std::span<const uint64_t> values);
+
+  /// Sets each fact's group, to the finest grouping that can be proved for a kernel with these extents.
+  /// Without extents it is a guess, which the first variant's extents will confirm or correct.
+  void group(std::span<const Extent> extents, std::span<Fact> facts);
+
+  /// Whether pointers in different groups are apart.
+  bool respects(std::span<const Extent> extents, std::span<const Fact> facts);
+
+private:
+  struct Range {
+    uint64_t begin;
+    uint64_t end;
+    bool meets(const Range &other) const { return begin < other.end && other.begin < end; }
+  };
+
+  template <class Visit> void forEachPair(Visit visit) const;
+  bool mayOverlap(size_t first, size_t second, std::span<const Extent> extents);
+  /// Empty unless the pointer is in a plain allocation.
+  Range allocation(size_t slot);
+
+  PFN_cuPointerGetAttributes_v7000 pointerAttributes_;
+  std::span<const Slot> slots_;
+  std::span<const uint64_t> values_;
+  std::array<Range, maxSlots> allocations_;
+  uint64_t asked_ = 0;
+};
+
+} // namespace hone
