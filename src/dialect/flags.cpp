@@ -11,7 +11,7 @@ std::vector<std::string> clangFlags() {
       "-isystem",
       HONE_CLANG_HEADERS "/cuda_wrappers",
       "-include",
-      "__hone_cuda.h",
+      "__hone/cuda.h",
       // A function for both sides is checked only on the sides that use it.
       "-fgpu-defer-diag",
       // Programs that work under nvcc and g++ pass unset values, and fall off the end of functions.
@@ -36,12 +36,15 @@ std::vector<std::string> clangFlags() {
   };
 }
 
-std::vector<std::string> deviceFlags(bool fastMath) {
+std::vector<std::string> deviceFlags() {
   // nvcc draws no conclusions from the types of pointers.
-  std::vector<std::string> flags = {"-fno-strict-aliasing"};
-  if (fastMath)
-    flags.emplace_back("-D__HONE_FAST_MATH__");
-  return flags;
+  return {"-fno-strict-aliasing"};
+}
+
+std::vector<std::string> hostFlags() {
+  // Only the device side reads the bodies of kernels, so only it can tell what is unused.
+  return {"-Wno-unused-function", "-Wno-unused-variable", "-Wno-unused-const-variable",
+          "-Wno-unused-private-field", "-Wno-unneeded-internal-declaration"};
 }
 
 } // namespace hone::dialect

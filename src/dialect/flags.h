@@ -8,7 +8,8 @@ namespace hone::dialect {
 /// The options that make Clang read CUDA as nvcc does, for both sides.
 std::vector<std::string> clangFlags();
 
-/// Those for the device side alone.
-std::vector<std::string> deviceFlags(bool fastMath);
+/// Those for one side. The host's go after the user's.
+std::vector<std::string> deviceFlags();
+std::vector<std::string> hostFlags();
 
 } // namespace hone::dialect

@@ -7,6 +7,7 @@ class Module;
 namespace hone::dialect {
 
 struct DeviceSettings {
+  bool fastMath = false;
   bool restrictKernelPointers = false;
 };
 

@@ -128,7 +128,7 @@ Arguments deviceArguments(const Build &build, const std::string &source, const A
   append(flags, {"--cuda-device-only", "--cuda-gpu-arch=sm_" + architecture.name(), "--cuda-feature=+ptx90",
                  "-ffp-contract=off"});
   append(flags, architectureMacros(architecture));
-  append(flags, dialect::deviceFlags(options.fastMath));
+  append(flags, dialect::deviceFlags());
   append(flags, hostFlagsForDevice(options.hostFlags));
   if (!options.device.optimize)
     append(flags, {"-O0", "-g", "--cuda-noopt-device-debug"});
@@ -145,6 +145,7 @@ Arguments hostArguments(const Build &build, const std::string &source) {
   append(flags,
          {"--cuda-host-only", "--cuda-gpu-arch=sm_" + build.targets.back().virtualArchitecture.name()});
   llvm::copy_if(build.options.hostFlags, std::back_inserter(flags), std::not_fn(onlyTunesGcc));
+  append(flags, dialect::hostFlags());
   append(flags, {"-x", "cuda", source});
   return flags;
 }

@@ -101,7 +101,8 @@ private:
     device.arch = architecture.name();
     DeviceCode code;
     frontend_.generate(arguments, [&](llvm::Module &module) {
-      dialect::lowerDevice(module, {.restrictKernelPointers = options_.restrictKernelPointers});
+      dialect::lowerDevice(
+          module, {.fastMath = options_.fastMath, .restrictKernelPointers = options_.restrictKernelPointers});
       code = compileDevice(module, device, build_.toolkit.libdevice());
     });
     if (!code.image.bitcode.empty())

@@ -1,7 +1,9 @@
 #include "driver/frontend.h"
 
+#include "dialect/hooks.h"
 #include "driver/build.h"
 
+#include <clang/AST/ASTConsumer.h>
 #include <clang/CodeGen/BackendUtil.h>
 #include <clang/CodeGen/CodeGenAction.h>
 #include <clang/Driver/CreateInvocationFromArgs.h>
@@ -67,6 +69,17 @@ private:
   bool systemHeaders_;
 };
 
+class GenerateAction : public clang::EmitLLVMOnlyAction {
+public:
+  using EmitLLVMOnlyAction::EmitLLVMOnlyAction;
+
+private:
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler,
+                                                        llvm::StringRef file) override {
+    return dialect::withHooks(compiler, EmitLLVMOnlyAction::CreateASTConsumer(compiler, file));
+  }
+};
+
 class PreprocessAction : public clang::PreprocessorFrontendAction {
 public:
   std::string text;
@@ -110,7 +123,7 @@ struct Frontend::State {
 
   void withModule(clang::CompilerInstance &compiler, const ModuleStep &step) {
     llvm::LLVMContext context;
-    clang::EmitLLVMOnlyAction action(&context);
+    GenerateAction action(&context);
     compiler.getCodeGenOpts().DisableLLVMPasses = true;
     execute(compiler, action);
     const std::unique_ptr<llvm::Module> module = action.takeModule();

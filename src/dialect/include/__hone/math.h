@@ -1,0 +1,48 @@
+// Overloads that give calls in host and device code the types and values they have under nvcc.
+#pragma once
+
+// An integer exponent makes pow a double operation. The condition ranks these above Clang's, which multiply
+// repeatedly in the type of the base.
+static __device__ inline double pow(float __base, int __exponent) __attribute__((enable_if(true, ""))) {
+  return __nv_pow(__base, __exponent);
+}
+static __device__ inline double pow(double __base, int __exponent) __attribute__((enable_if(true, ""))) {
+  return __nv_pow(__base, __exponent);
+}
+namespace std {
+using ::pow;
+} // namespace std
+
+// Clang has min and max for the device only. These are templates so that a program's own take precedence.
+#define __HONE_HOST_FUNCTION(Result, name, Left, Right, value)                                               \
+  template <class = void> inline Result name(Left __left, Right __right) {                                   \
+    const Result __a = __left, __b = __right;                                                                \
+    return value;                                                                                            \
+  }
+#define __HONE_INTEGER_MIN_MAX(prefix, Result, Left, Right)                                                  \
+  __HONE_HOST_FUNCTION(Result, prefix##min, Left, Right, __a < __b ? __a : __b)                              \
+  __HONE_HOST_FUNCTION(Result, prefix##max, Left, Right, __a > __b ? __a : __b)
+#define __HONE_MIXED_SIGN_MIN_MAX(Signed)                                                                    \
+  __HONE_INTEGER_MIN_MAX(, Signed, Signed, Signed)                                                           \
+  __HONE_INTEGER_MIN_MAX(, unsigned Signed, unsigned Signed, Signed)                                         \
+  __HONE_INTEGER_MIN_MAX(, unsigned Signed, Signed, unsigned Signed)                                         \
+  __HONE_INTEGER_MIN_MAX(, unsigned Signed, unsigned Signed, unsigned Signed)
+#define __HONE_FLOATING_MIN_MAX(Result, Left, Right)                                                         \
+  __HONE_HOST_FUNCTION(Result, min, Left, Right, std::fmin(__a, __b))                                        \
+  __HONE_HOST_FUNCTION(Result, max, Left, Right, std::fmax(__a, __b))
+
+__HONE_MIXED_SIGN_MIN_MAX(int)
+__HONE_MIXED_SIGN_MIN_MAX(long)
+__HONE_MIXED_SIGN_MIN_MAX(long long)
+__HONE_INTEGER_MIN_MAX(u, unsigned, unsigned, unsigned)
+__HONE_INTEGER_MIN_MAX(ll, long long, long long, long long)
+__HONE_INTEGER_MIN_MAX(ull, unsigned long long, unsigned long long, unsigned long long)
+__HONE_FLOATING_MIN_MAX(float, float, float)
+__HONE_FLOATING_MIN_MAX(double, float, double)
+__HONE_FLOATING_MIN_MAX(double, double, float)
+__HONE_FLOATING_MIN_MAX(double, double, double)
+
+#undef __HONE_FLOATING_MIN_MAX
+#undef __HONE_MIXED_SIGN_MIN_MAX
+#undef __HONE_INTEGER_MIN_MAX
+#undef __HONE_HOST_FUNCTION

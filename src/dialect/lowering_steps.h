@@ -1,0 +1,28 @@
+#pragma once
+
+#include <llvm/IR/Module.h>
+
+namespace hone::dialect {
+
+/// Turns the marks of __cluster_dims__ and __maxnreg__ into the function attributes that NVPTX prints.
+void lowerKernelAnnotations(llvm::Module &device);
+
+/// Replaces threadIdx, blockIdx, blockDim and gridDim with reads of special registers.
+void lowerIndexVariables(llvm::Module &device);
+
+/// Sends libm calls and math intrinsics that have no PTX instruction to libdevice.
+void lowerMathCalls(llvm::Module &device);
+
+/// Makes the substitutions of --use_fast_math: __expf for expf, and so on.
+void substituteFastMath(llvm::Module &device);
+
+/// Declares __managed__ variables .managed.
+void markManagedVariables(llvm::Module &device);
+
+/// Turns each __managed__ variable into a pointer that the CUDA runtime fills in at the first use.
+void redirectManagedVariables(llvm::Module &host);
+
+/// Sends the uses of `function` to the function called `name`, of the same type.
+void redirect(llvm::Function &function, const llvm::Twine &name);
+
+} // namespace hone::dialect
