@@ -19,6 +19,8 @@ constexpr std::array subcommands = {
                "      --device   auto is the GPU if there is one, else the emulator\n"
                "      --report   writes each kernel's counters on the emulator as JSON",
                hone::cli::runCommand},
+    Subcommand{"cache", "info|clear", "Shows or empties the cache of specialised kernels.",
+               hone::cli::cacheCommand},
 };
 
 void printUsage(const Subcommand &command) {

@@ -114,9 +114,9 @@ public:
       options_.hostCompiler = environmentValue("NVCC_CCBIN").value_or("");
 
     DeviceOptions &device = options_.device;
-    device.flushToZero = options_.flushToZero.value_or(options_.fastMath);
-    device.preciseDivision = options_.preciseDivision.value_or(!options_.fastMath);
-    device.preciseSqrt = options_.preciseSqrt.value_or(!options_.fastMath);
+    device.flushToZero = options_.flushToZero.value_or(device.fastMath);
+    device.preciseDivision = options_.preciseDivision.value_or(!device.fastMath);
+    device.preciseSqrt = options_.preciseSqrt.value_or(!device.fastMath);
     device.optimize = !options_.deviceDebug || options_.optimizeDebugCode;
     if (!device.optimize)
       append(device.ptxasOptions, {"-g", "--dont-merge-basicblocks", "--return-at-end"});

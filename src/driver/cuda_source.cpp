@@ -69,8 +69,7 @@ public:
       return {};
     return frontend_.compile(arguments, [&](llvm::Module &host) {
       dialect::lowerHost(host, {.perThreadStream = options_.perThreadStream});
-      if (!images_.empty())
-        routeLaunches(host, images_, installPrefix());
+      routeLaunches(host, images_, installPrefix());
     });
   }
 
@@ -102,7 +101,7 @@ private:
     DeviceCode code;
     frontend_.generate(arguments, [&](llvm::Module &module) {
       dialect::lowerDevice(
-          module, {.fastMath = options_.fastMath, .restrictKernelPointers = options_.restrictKernelPointers});
+          module, {.fastMath = device.fastMath, .restrictKernelPointers = options_.restrictKernelPointers});
       code = compileDevice(module, device, build_.toolkit.libdevice());
     });
     if (!code.image.bitcode.empty())

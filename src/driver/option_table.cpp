@@ -187,7 +187,7 @@ std::vector<Option> deviceCode() {
        set(&Options::lineInfo, true)},
       {"use_fast_math", "use_fast_math", "",
        "-ftz=true -prec-div=false -prec-sqrt=false, and intrinsics for sinf, expf, powf and their kin",
-       set(&Options::fastMath, true)},
+       [](Options &options, Value) { options.device.fastMath = true; }},
       {"ftz", "ftz", "true|false", "Flush single-precision denormals to zero",
        storeBoolean(&Options::flushToZero)},
       {"prec-div", "prec-div", "true|false", "Round single-precision division correctly",

@@ -73,7 +73,6 @@ struct Options {
   bool deviceDebug = false;
   bool optimizeDebugCode = false;
   bool lineInfo = false;
-  bool fastMath = false;
   /// Given explicitly, and so not decided by --use_fast_math.
   std::optional<bool> flushToZero, preciseDivision, preciseSqrt;
   bool restrictKernelPointers = false;

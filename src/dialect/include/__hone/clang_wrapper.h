@@ -5,6 +5,12 @@
 #define blockIdx __clang_blockIdx
 #define blockDim __clang_blockDim
 #define gridDim __clang_gridDim
+#include <__clang_cuda_builtin_vars.h>
+#undef threadIdx
+#undef blockIdx
+#undef blockDim
+#undef gridDim
+
 #define __ldcg __clang_ldcg
 #define __ldcs __clang_ldcs
 #define __ldcv __clang_ldcv
@@ -29,14 +35,25 @@
 #define __nvvm_atom_sys_max_gen_ull(p, v) __HONE_ATOM("sys.max.u64", "l", p, v)
 #define __nvvm_atom_sys_min_gen_ull(p, v) __HONE_ATOM("sys.min.u64", "l", p, v)
 
+// Clang's atomicCAS is sequentially consistent across the system, which costs a full fence. CUDA's is
+// relaxed, though nvcc moves no access past it.
+#define __HONE_CAS(address, expected, desired)                                                               \
+  ({                                                                                                         \
+    __typeof__(*(address)) __old = expected;                                                                 \
+    asm volatile("" ::: "memory");                                                                           \
+    __scoped_atomic_compare_exchange_n(address, &__old, desired, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED,  \
+                                       __MEMORY_SCOPE_DEVICE);                                               \
+    asm volatile("" ::: "memory");                                                                           \
+    __old;                                                                                                   \
+  })
+#define __nvvm_atom_cas_gen_us __HONE_CAS
+#define __nvvm_atom_cas_gen_i __HONE_CAS
+#define __nvvm_atom_cas_gen_ll __HONE_CAS
+
 #define __HONE_IN_CLANG_WRAPPER
 #include <__clang_cuda_runtime_wrapper.h>
 #undef __HONE_IN_CLANG_WRAPPER
 
-#undef threadIdx
-#undef blockIdx
-#undef blockDim
-#undef gridDim
 #undef __ldcg
 #undef __ldcs
 #undef __ldcv
