@@ -168,8 +168,9 @@ unsigned partialCount(const Loop &loop, const Body &body, unsigned trips) {
 
 bool unrollFully(Function &function, FunctionAnalysisManager &analyses) {
   Unroller unroller(function, analyses);
+  const auto nest = unroller.loops.getLoopsInPreorder();
   // Children come before their parents, which see what they have grown to.
-  for (Loop *loop : reverse(unroller.loops.getLoopsInPreorder()))
+  for (Loop *loop : reverse(nest))
     if (!isForbidden(*loop))
       if (const unsigned count = fullCount(*loop, unroller.evolution, function.getInstructionCount()))
         unroller.unroll(*loop, count, false);
@@ -178,7 +179,8 @@ bool unrollFully(Function &function, FunctionAnalysisManager &analyses) {
 
 bool unrollPartly(Function &function, FunctionAnalysisManager &analyses) {
   Unroller unroller(function, analyses);
-  for (Loop *loop : reverse(unroller.loops.getLoopsInPreorder())) {
+  const auto nest = unroller.loops.getLoopsInPreorder();
+  for (Loop *loop : reverse(nest)) {
     if (isForbidden(*loop))
       continue;
     const Body body = measure(*loop);
