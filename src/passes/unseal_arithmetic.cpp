@@ -9,7 +9,7 @@
 #include "passes/passes.h"
 #include "passes/sealed.h"
 
-#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/Analysis/InstSimplifyFolder.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
@@ -47,17 +47,30 @@ public:
     Type *type = operand->getType();
     if (!type->isIntOrIntVectorTy() && !type->isFPOrFPVectorTy())
       return;
-    IRBuilder<> builder(cast<Instruction>(operand.getUser()));
+    if (auto *constant = dyn_cast<Constant>(operand.get())) {
+      // Once for each constant, so that a division and its remainder are still seen as a pair.
+      Value *&hidden = constants_[constant];
+      if (!hidden)
+        hidden = mix(constant, zero()->getNextNode());
+      operand.set(hidden);
+    } else {
+      operand.set(mix(operand, cast<Instruction>(operand.getUser())));
+    }
+  }
+
+private:
+  Value *mix(Value *value, Instruction *before) {
+    Type *type = value->getType();
+    IRBuilder<> builder(before);
     Type *bits = builder.getIntNTy(type->getPrimitiveSizeInBits());
     // All words are mixed, or ptxas would still know the half of a double that holds its exponent.
     Value *mask = builder.CreateZExtOrTrunc(zero(), bits);
     if (bits->getIntegerBitWidth() == 64)
       mask = builder.CreateOr(mask, builder.CreateShl(mask, 32));
-    operand.set(builder.CreateBitCast(builder.CreateXor(builder.CreateBitCast(operand, bits), mask), type));
+    return builder.CreateBitCast(builder.CreateXor(builder.CreateBitCast(value, bits), mask), type);
   }
 
-private:
-  Value *zero() {
+  Instruction *zero() {
     if (!zero_) {
       IRBuilder<> builder(&*function_.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
       zero_ = builder.CreateLoad(builder.getInt32Ty(), &zeroVariable(*function_.getParent()));
@@ -66,7 +79,8 @@ private:
   }
 
   Function &function_;
-  Value *zero_ = nullptr;
+  Instruction *zero_ = nullptr;
+  DenseMap<Constant *, Value *> constants_;
 };
 
 /// The values that stay unknown to ptxas however far it unrolls.
@@ -122,7 +136,8 @@ bool invitesFolding(const Sealed &operation, const Use &operand) {
 /// PTX defines a shift by the width or more; LLVM's is poison. It shifts nothing narrower than 16 bits.
 void revealShift(const Sealed &shift) {
   CallInst &call = shift.call();
-  IRBuilder<> builder(&call);
+  IRBuilder<InstSimplifyFolder> builder(call.getContext(), InstSimplifyFolder(call.getDataLayout()));
+  builder.SetInsertPoint(&call);
   Type *type = call.getType();
   Value *value = call.getArgOperand(0);
   Value *amount = call.getArgOperand(1);

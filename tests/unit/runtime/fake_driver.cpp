@@ -1,0 +1,85 @@
+#include "fake_driver.h"
+
+#include <string_view>
+
+namespace hone {
+namespace {
+
+FakeDriver *fake = nullptr;
+
+FakeDriver::Attributes &attributesOf(CUfunction function) {
+  return *reinterpret_cast<FakeDriver::Attributes *>(function);
+}
+
+template <class T, class Value> CUresult give(T *result, Value value) {
+  *result = (T)value;
+  return CUDA_SUCCESS;
+}
+
+CUresult launch(CUfunction function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
+                CUstream stream, void **) {
+  fake->launchedStream = stream;
+  return give(&fake->launched, &attributesOf(function));
+}
+
+template <class Lambda> void *address(Lambda lambda) { return reinterpret_cast<void *>(+lambda); }
+
+void *entryPoint(std::string_view name) {
+  static const std::map<std::string_view, void *> entries = {
+      {"cuCtxGetCurrent", address([](CUcontext *context) { return give(context, fake); })},
+      {"cuCtxGetId", address([](CUcontext, unsigned long long *id) { return give(id, fake->context); })},
+      {"cuCtxGetDevice", address([](CUdevice *device) { return give(device, 0); })},
+      {"cuDeviceGetAttribute", address([](int *value, CUdevice_attribute name, CUdevice) {
+         return give(value, name == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR ? 0 : 9);
+       })},
+      {"cuModuleLoadData", address([](CUmodule *module, const void *) {
+         fake->modeAtLoad = fake->captureMode;
+         return give(module, &fake->loaded.emplace_back(fake->variant));
+       })},
+      {"cuModuleGetFunction",
+       address([](CUfunction *function, CUmodule module, const char *) { return give(function, module); })},
+      {"cuFuncGetAttribute", address([](int *value, CUfunction_attribute name, CUfunction function) {
+         return give(value, attributesOf(function)[name]);
+       })},
+      {"cuFuncSetAttribute", address([](CUfunction function, CUfunction_attribute name, int value) {
+         return give(&attributesOf(function)[name], value);
+       })},
+      {"cuLaunchCooperativeKernel", address(launch)},
+      {"cuLaunchKernel", address([](CUfunction function, unsigned, unsigned, unsigned, unsigned, unsigned,
+                                    unsigned, unsigned, CUstream stream, void **arguments, void **) {
+         return launch(function, 0, 0, 0, 0, 0, 0, 0, stream, arguments);
+       })},
+      {"cuOccupancyMaxActiveBlocksPerMultiprocessor",
+       address([](int *blocks, CUfunction function, int threads, size_t) {
+         return give(blocks, 65536 / threads / attributesOf(function)[CU_FUNC_ATTRIBUTE_NUM_REGS]);
+       })},
+      {"cuStreamIsCapturing",
+       address([](CUstream, CUstreamCaptureStatus *status) { return give(status, fake->capturing); })},
+      {"cuStreamQuery", address([](CUstream) { return fake->busy ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS; })},
+      {"cuThreadExchangeStreamCaptureMode", address([](CUstreamCaptureMode *mode) {
+         std::swap(*mode, fake->captureMode);
+         return CUDA_SUCCESS;
+       })},
+  };
+  const auto entry = entries.find(name);
+  return entry != entries.end() ? entry->second : address([] { return CUDA_ERROR_NOT_SUPPORTED; });
+}
+
+} // namespace
+
+FakeDriver::FakeDriver() { fake = this; }
+
+HoneProgramV1 FakeDriver::program(const HoneObjectV1 *objects) {
+  return {
+      objects,
+      [](const char *name, void **function, unsigned, unsigned long long, cudaDriverEntryPointQueryResult *) {
+        *function = entryPoint(name);
+        return cudaSuccess;
+      },
+      [](cudaFunction_t *function, const void *) {
+        give(function, &fake->generic);
+        return cudaSuccess;
+      }};
+}
+
+} // namespace hone

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "runtime/driver_api.h"
+
+#include <deque>
+#include <map>
+
+namespace hone {
+
+/// A driver that runs nothing, for what the emulator cannot show: a busy device, several devices, and
+/// variants that differ from the generic kernel in their resources.
+struct FakeDriver {
+  using Attributes = std::map<CUfunction_attribute, int>;
+
+  FakeDriver();
+  /// A program whose cudart answers from the latest FakeDriver.
+  static HoneProgramV1 program(const HoneObjectV1 *objects);
+
+  uint64_t context = 1;
+  bool busy = false;
+  bool capturing = false;
+  CUstreamCaptureMode captureMode = CU_STREAM_CAPTURE_MODE_GLOBAL;
+  Attributes generic = {{CU_FUNC_ATTRIBUTE_PTX_VERSION, 80},
+                        {CU_FUNC_ATTRIBUTE_NUM_REGS, 32},
+                        {CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1024}};
+  /// What each variant starts with.
+  Attributes variant = generic;
+
+  std::deque<Attributes> loaded;
+  CUstreamCaptureMode modeAtLoad = CU_STREAM_CAPTURE_MODE_GLOBAL;
+  const Attributes *launched = nullptr;
+  CUstream launchedStream = nullptr;
+};
+
+} // namespace hone

@@ -1,0 +1,89 @@
+#include "runtime/overlap.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <random>
+
+namespace hone {
+namespace {
+
+int questions = 0;
+
+/// Two adjacent plain allocations of 0x1000 bytes from 0x1000, then two that the program mapped itself.
+CUresult attributes(unsigned count, CUpointer_attribute *names, void **answers, CUdeviceptr pointer) {
+  ++questions;
+  for (unsigned i = 0; i < count && pointer >= 0x1000 && pointer < 0x5000; ++i)
+    if (names[i] == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR)
+      *static_cast<CUdeviceptr *>(answers[i]) = pointer & ~0xfffULL;
+    else if (names[i] == CU_POINTER_ATTRIBUTE_RANGE_SIZE)
+      *static_cast<size_t *>(answers[i]) = 0x1000;
+    else if (names[i] == CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE)
+      *static_cast<bool *>(answers[i]) = pointer < 0x3000;
+  return CUDA_SUCCESS;
+}
+
+constexpr Slot writer{.type = Slot::Type::Pointer, .access = Slot::Access::Write};
+constexpr Slot reader{.type = Slot::Type::Pointer, .access = Slot::Access::Read};
+constexpr Extent unknown;
+constexpr Extent forwards{.begin = 0};
+
+bool apart(uint64_t written, Extent writtenExtent, uint64_t read, Extent readExtent) {
+  const Slot slots[] = {writer, reader};
+  const uint64_t values[] = {written, read};
+  const Extent extents[] = {writtenExtent, readExtent};
+  const Fact facts[] = {{.group = 0}, {.group = 1}};
+  return Overlap(attributes, slots, values).respects(extents, facts);
+}
+
+TEST(Overlap, ExtentsTellPiecesApartWithoutTheDriver) {
+  questions = 0;
+  EXPECT_TRUE(apart(0x1000, {0, 0x100}, 0x1100, {0, 0x100}));
+  EXPECT_EQ(questions, 0);
+  EXPECT_FALSE(apart(0x1000, {0, 0x101}, 0x1100, {0, 0x100}));
+  EXPECT_FALSE(apart(0x1000, {0, 0x100}, 0x1100, {-4, 0x100}));
+}
+
+TEST(Overlap, OnlyPlainAllocationsBoundUnknownExtents) {
+  EXPECT_TRUE(apart(0x1000, unknown, 0x2800, unknown));
+  EXPECT_FALSE(apart(0x1000, unknown, 0x1800, unknown));
+  EXPECT_FALSE(apart(0x3000, unknown, 0x4800, unknown));
+  EXPECT_FALSE(apart(0x1000, unknown, 0x9000, unknown));
+}
+
+TEST(Overlap, TheStartOfOneAllocationMayBeTheEndOfAnother) {
+  EXPECT_FALSE(apart(0x1000, forwards, 0x2000, unknown));
+  EXPECT_TRUE(apart(0x1000, forwards, 0x2000, forwards));
+}
+
+TEST(Overlap, APointerShiftedOutOfItsBufferIsNotTakenForItsNeighbours) {
+  EXPECT_FALSE(apart(0x2000, {0, 0x100}, 0x1ff0, {0x10, 0x110}));
+}
+
+TEST(Overlap, GroupsAreAsFineAsIsSafe) {
+  const Slot slots[] = {writer, reader, writer, reader, reader};
+  std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed)
+  for (int round = 0; round < 500; ++round) {
+    uint64_t values[5];
+    const std::vector<Extent> extents(5, {0, 16});
+    for (uint64_t &value : values)
+      value = 0x1000 + random() % 128;
+    Facts facts(5);
+    Overlap overlap(attributes, slots, values);
+    overlap.group(extents, facts);
+    EXPECT_TRUE(overlap.respects(extents, facts));
+    for (size_t i = 0; i < 5; ++i) {
+      bool conflicts = false;
+      for (size_t j = 0; j < 5; ++j)
+        if (i != j && (i == 0 || i == 2 || j == 0 || j == 2) && values[i] < values[j] + 16 &&
+            values[j] < values[i] + 16) {
+          conflicts = true;
+          EXPECT_EQ(facts[i].group, facts[j].group);
+        }
+      EXPECT_EQ(std::ranges::count(facts, facts[i].group, &Fact::group) > 1, conflicts);
+    }
+  }
+}
+
+} // namespace
+} // namespace hone

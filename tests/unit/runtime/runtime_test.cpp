@@ -1,0 +1,149 @@
+#include "fake_driver.h"
+#include "gpu/toolkit.h"
+#include "runtime/runtime.h"
+#include "support/files.h"
+
+#include <gtest/gtest.h>
+
+namespace hone {
+namespace {
+
+auto *const streamA = reinterpret_cast<CUstream>(0x100);
+auto *const streamB = reinterpret_cast<CUstream>(0x200);
+
+/// A kernel with one integer, whose variants for 1 and 2 are in the cache.
+class RuntimeTest : public testing::Test {
+protected:
+  void start(bool eager = false) {
+    encoded = encode(summary);
+    row = {this, encoded.data(), encoded.size(), "", 0};
+    const Cache cache(folder.path());
+    const std::filesystem::path jit = folder.path() / "hone-jit";
+    writeFileAtomically(jit, "#!/bin/sh\nexec sleep 600\n", 0700);
+    const std::string key = CompileQueue(jit, cache, {}).kernelKey(summary, 90);
+    for (const uint64_t value : {1, 2})
+      cache.store(key, {"entry", {{value, Fact::Kind::Equals}}, {Extent()}, "fatbin"});
+    runtime.emplace(RuntimeSettings{eager, jit, cache, std::chrono::milliseconds(50)});
+  }
+
+  bool launch(int value, CUstream stream = CU_STREAM_LEGACY) {
+    void *arguments[] = {&value};
+    config.stream = stream;
+    return runtime->launch(program, {row.hostFunction, arguments, config, cooperative});
+  }
+
+  FakeDriver driver;
+  TemporaryFolder folder;
+  KernelSummary summary{.name = "kernel",
+                        .arch = 80,
+                        .toolkitRoot = Toolkit::find().root,
+                        .parameterCount = 1,
+                        .slots = {{.wantsValue = true}}};
+  std::string encoded;
+  HoneKernelV1 row{};
+  HoneObjectV1 object{nullptr, &row, 1, ""};
+  HoneProgramV1 program = FakeDriver::program(&object);
+  cudaLaunchConfig_t config{.gridDim = 1, .blockDim = 256};
+  bool cooperative = false;
+  std::optional<Runtime> runtime;
+};
+
+TEST_F(RuntimeTest, LoadsAtTheFirstLaunchInRelaxedModeAndThenOnlyWhenIdle) {
+  start();
+  driver.busy = true;
+  EXPECT_TRUE(launch(1));
+  EXPECT_EQ(driver.modeAtLoad, CU_STREAM_CAPTURE_MODE_RELAXED);
+  EXPECT_EQ(driver.captureMode, CU_STREAM_CAPTURE_MODE_GLOBAL);
+  EXPECT_FALSE(launch(2));
+  EXPECT_EQ(driver.loaded.size(), 1U);
+  driver.busy = false;
+  EXPECT_TRUE(launch(2));
+}
+
+TEST_F(RuntimeTest, AnotherStreamCountsAsBusyUntilTheProgramHasWaitedForIt) {
+  start();
+  launch(1, streamA);
+  EXPECT_FALSE(launch(2, streamB));
+  const uint64_t early = runtime->beginWait();
+  launch(1, streamA);
+  runtime->endWait(early, nullptr);
+  EXPECT_FALSE(launch(2, streamB));
+  runtime->endWait(runtime->beginWait(), streamA);
+  EXPECT_TRUE(launch(2, streamB));
+  EXPECT_EQ(driver.launchedStream, streamB);
+}
+
+TEST_F(RuntimeTest, NotEvenAFirstLaunchLoadsBehindAKernelThatMayBeWaitingForIt) {
+  start();
+  driver.busy = true;
+  EXPECT_FALSE(runtime->launch(program, {&driver, nullptr, {1, 1, 0, streamA, nullptr, 0}, false}));
+  EXPECT_FALSE(launch(1, streamB));
+  EXPECT_TRUE(driver.loaded.empty());
+}
+
+TEST_F(RuntimeTest, EachContextHasItsOwnModule) {
+  start();
+  for (const uint64_t context : {1, 2, 1, 2}) {
+    driver.context = context;
+    EXPECT_TRUE(launch(1));
+    EXPECT_EQ(driver.launched, &driver.loaded.at(context - 1));
+  }
+}
+
+TEST_F(RuntimeTest, ACapturedLaunchIsGeneric) {
+  start();
+  EXPECT_TRUE(launch(1));
+  driver.capturing = true;
+  EXPECT_FALSE(launch(1));
+}
+
+TEST_F(RuntimeTest, AVariantMustFitTheBlock) {
+  driver.variant[CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK] = 512;
+  start();
+  EXPECT_TRUE(launch(1));
+  config.blockDim = 1024;
+  EXPECT_FALSE(launch(1));
+}
+
+TEST_F(RuntimeTest, BlocksThatWaitForEachOtherStayResident) {
+  driver.variant[CU_FUNC_ATTRIBUTE_NUM_REGS] = 64;
+  summary.mayWait = true;
+  start();
+  for (const bool declared : {false, true}) {
+    cooperative = declared;
+    config.gridDim = 4 * 9;
+    EXPECT_TRUE(launch(1));
+    config.gridDim = 4 * 9 + 1;
+    EXPECT_FALSE(launch(1));
+  }
+}
+
+TEST_F(RuntimeTest, AttributesSetLaterReachTheVariant) {
+  start();
+  launch(1);
+  const FakeDriver::Attributes later = {{CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 90000},
+                                        {CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, 50},
+                                        {CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH, 2},
+                                        {CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT, 3}};
+  for (const auto &[name, value] : later)
+    driver.generic[name] = value;
+  config.dynamicSmemBytes = 90000;
+  ASSERT_TRUE(launch(1));
+  for (const auto &[name, value] : later)
+    EXPECT_EQ(driver.launched->at(name), value);
+}
+
+TEST_F(RuntimeTest, AVariantThatSpillsMoreIsNotUsed) {
+  driver.variant[CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES] = 16;
+  start();
+  EXPECT_FALSE(launch(1));
+}
+
+TEST_F(RuntimeTest, EvenAnEagerLaunchOutlivesAHungCompiler) {
+  start(true);
+  EXPECT_FALSE(launch(3));
+  EXPECT_TRUE(launch(1));
+}
+
+} // namespace
+} // namespace hone
