@@ -11,7 +11,8 @@ int cacheCommand(std::span<const std::string> arguments) {
   const auto usage = cache.usage();
   if (arguments[0] == "clear") {
     cache.clear();
-    fmt::print("removed {} entries from {}\n", usage.entries, cache.folder().string());
+    fmt::print("removed {} {} from {}\n", usage.entries, usage.entries == 1 ? "entry" : "entries",
+               cache.folder().string());
     return 0;
   }
   constexpr double mebibyte = 1 << 20;

@@ -1,6 +1,7 @@
 #include "driver/frontend.h"
 
 #include "dialect/hooks.h"
+#include "dialect/source_repairs.h"
 #include "driver/build.h"
 
 #include <clang/AST/ASTConsumer.h>
@@ -23,28 +24,35 @@
 namespace hone::driver {
 namespace {
 
-/// Prints what no earlier side has printed.
-class OncePrinter : public clang::TextDiagnosticPrinter {
+using DiagnosticKeys = std::set<std::string>;
+
+/// Formats what no earlier side has printed, and shows errors to `repairs`.
+class Diagnostics : public clang::TextDiagnosticPrinter {
 public:
-  OncePrinter(clang::DiagnosticOptions &options, std::set<std::string> &printed)
-      : TextDiagnosticPrinter(llvm::errs(), options), earlier_(printed), printed_(printed) {}
+  Diagnostics(llvm::raw_ostream &stream, clang::DiagnosticOptions &options, const DiagnosticKeys &earlier,
+              dialect::SourceRepairs &repairs)
+      : TextDiagnosticPrinter(stream, options), earlier_(earlier), repairs_(repairs) {}
 
   void HandleDiagnostic(clang::DiagnosticsEngine::Level level, const clang::Diagnostic &diagnostic) override {
-    if (level != clang::DiagnosticsEngine::Note) {
+    if (level >= clang::DiagnosticsEngine::Error) {
+      repairs_.consider(diagnostic);
+      repeated_ = false;
+    } else if (level != clang::DiagnosticsEngine::Note) {
       llvm::SmallString<256> key;
       diagnostic.FormatDiagnostic(key);
       if (diagnostic.hasSourceManager())
         key += diagnostic.getLocation().printToString(diagnostic.getSourceManager());
-      printed_.emplace(key.str());
-      repeated_ = level < clang::DiagnosticsEngine::Error && earlier_.contains(std::string(key));
+      repeated_ = earlier_.contains(*seen.emplace(key.str()).first);
     }
     if (!repeated_)
       TextDiagnosticPrinter::HandleDiagnostic(level, diagnostic);
   }
 
+  DiagnosticKeys seen;
+
 private:
-  const std::set<std::string> earlier_;
-  std::set<std::string> &printed_;
+  const DiagnosticKeys &earlier_;
+  dialect::SourceRepairs &repairs_;
   bool repeated_ = false;
 };
 
@@ -71,11 +79,18 @@ private:
 
 class GenerateAction : public clang::EmitLLVMOnlyAction {
 public:
-  using EmitLLVMOnlyAction::EmitLLVMOnlyAction;
+  void withModule(const Frontend::ModuleStep &step) {
+    const std::unique_ptr<llvm::Module> module = takeModule();
+    module->getContext().setDiagnosticHandler(std::make_unique<BackendDiagnostics>());
+    step(*module);
+    if (module->getContext().getDiagHandlerPtr()->HasErrors)
+      throw StepFailed();
+  }
 
 private:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler,
                                                         llvm::StringRef file) override {
+    compiler.getCodeGenOpts().DisableLLVMPasses = true;
     return dialect::withHooks(compiler, EmitLLVMOnlyAction::CreateASTConsumer(compiler, file));
   }
 };
@@ -109,28 +124,40 @@ std::shared_ptr<clang::CompilerInvocation> parseArguments(const Arguments &argum
 } // namespace
 
 struct Frontend::State {
-  std::set<std::string> printed;
+  DiagnosticKeys printed;
+  dialect::SourceRepairs repairs;
   std::shared_ptr<IncludedFiles> files;
 
-  void execute(clang::CompilerInstance &compiler, clang::FrontendAction &action) {
-    compiler.createVirtualFileSystem();
-    compiler.createDiagnostics(new OncePrinter(compiler.getDiagnosticOpts(), printed));
-    compiler.setVerboseOutputStream(llvm::nulls()); // "1 warning generated", for each side.
-    compiler.addDependencyCollector(files);
-    if (!compiler.ExecuteAction(action))
-      throw StepFailed();
-  }
+  /// Runs an action, and then `finish` with it. After errors that edits cure, it starts again in silence.
+  template <class Action>
+  void execute(const Arguments &arguments,
+               const std::function<void(clang::CompilerInstance &, Action &)> &finish) {
+    constexpr unsigned maxAttempts = 10;
+    for (unsigned attempt = 1;; ++attempt) {
+      clang::CompilerInstance compiler(parseArguments(arguments));
+      std::string messages;
+      llvm::raw_string_ostream stream(messages);
+      stream.enable_colors(compiler.getDiagnosticOpts().ShowColors);
+      auto *diagnostics = new Diagnostics(stream, compiler.getDiagnosticOpts(), printed, repairs);
+      compiler.createVirtualFileSystem();
+      compiler.createDiagnostics(diagnostics);
+      compiler.setVerboseOutputStream(llvm::nulls()); // "1 warning generated", for each side.
+      compiler.addDependencyCollector(files);
+      repairs.substitute(compiler.getPreprocessorOpts());
 
-  void withModule(clang::CompilerInstance &compiler, const ModuleStep &step) {
-    llvm::LLVMContext context;
-    GenerateAction action(&context);
-    compiler.getCodeGenOpts().DisableLLVMPasses = true;
-    execute(compiler, action);
-    const std::unique_ptr<llvm::Module> module = action.takeModule();
-    context.setDiagnosticHandler(std::make_unique<BackendDiagnostics>());
-    step(*module);
-    if (context.getDiagHandlerPtr()->HasErrors || compiler.getDiagnostics().hasErrorOccurred())
-      throw StepFailed();
+      Action action;
+      const bool parsed = compiler.ExecuteAction(action);
+      if (!parsed && attempt < maxAttempts && repairs.apply())
+        continue;
+      printed.merge(diagnostics->seen);
+      llvm::errs() << std::exchange(messages, {});
+      if (parsed)
+        finish(compiler, action);
+      llvm::errs() << messages;
+      if (!parsed || compiler.getDiagnostics().hasErrorOccurred())
+        throw StepFailed();
+      return;
+    }
   }
 };
 
@@ -148,28 +175,29 @@ Frontend::Frontend(bool listSystemHeaders) : state_(std::make_unique<State>()) {
 Frontend::~Frontend() = default;
 
 void Frontend::generate(const Arguments &arguments, const ModuleStep &consume) {
-  clang::CompilerInstance compiler(parseArguments(arguments));
-  state_->withModule(compiler, consume);
+  state_->execute<GenerateAction>(arguments,
+                                  [&](auto &, GenerateAction &action) { action.withModule(consume); });
 }
 
 std::string Frontend::compile(const Arguments &arguments, const ModuleStep &prepare) {
-  clang::CompilerInstance compiler(parseArguments(arguments));
   llvm::SmallString<0> object;
-  state_->withModule(compiler, [&](llvm::Module &module) {
-    prepare(module);
-    compiler.getCodeGenOpts().DisableLLVMPasses = false;
-    clang::emitBackendOutput(compiler, compiler.getCodeGenOpts(), module.getDataLayoutStr(), &module,
-                             clang::Backend_EmitObj, compiler.getVirtualFileSystemPtr(),
-                             std::make_unique<llvm::raw_svector_ostream>(object));
+  state_->execute<GenerateAction>(arguments, [&](clang::CompilerInstance &compiler, GenerateAction &action) {
+    action.withModule([&](llvm::Module &module) {
+      prepare(module);
+      compiler.getCodeGenOpts().DisableLLVMPasses = false;
+      clang::emitBackendOutput(compiler, compiler.getCodeGenOpts(), module.getDataLayoutStr(), &module,
+                               clang::Backend_EmitObj, compiler.getVirtualFileSystemPtr(),
+                               std::make_unique<llvm::raw_svector_ostream>(object));
+    });
   });
   return std::string(object);
 }
 
 std::string Frontend::preprocess(const Arguments &arguments) {
-  clang::CompilerInstance compiler(parseArguments(arguments));
-  PreprocessAction action;
-  state_->execute(compiler, action);
-  return std::move(action.text);
+  std::string text;
+  state_->execute<PreprocessAction>(arguments,
+                                    [&](auto &, PreprocessAction &action) { text = std::move(action.text); });
+  return text;
 }
 
 Arguments Frontend::filesRead() const { return state_->files->getDependencies(); }

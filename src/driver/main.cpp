@@ -4,25 +4,25 @@
 #include "driver/queries.h"
 
 #include <fmt/format.h>
+#include <llvm/Support/CrashRecoveryContext.h>
 #include <llvm/Support/ErrorHandling.h>
 
 namespace {
 
+using namespace hone::driver;
+
 void printError(const char *message) { fmt::print(stderr, "honecc: error: {}\n", message); }
 
-void exitOnLlvmError(void *, const char *message, bool) {
+/// For when unwinding is not safe.
+[[noreturn]] void abandon(const char *message) {
   printError(message);
   hone::ScratchFolder::removeNow();
   std::_Exit(1);
 }
 
-} // namespace
-
-int main(int argc, char **argv) {
-  using namespace hone::driver;
-  llvm::install_fatal_error_handler(exitOnLlvmError);
+int run(const Arguments &arguments) {
   try {
-    Options options = parseCommandLine({argv + 1, argv + argc});
+    Options options = parseCommandLine(arguments);
     if (options.query == Query::None)
       build(std::move(options));
     else
@@ -34,4 +34,17 @@ int main(int argc, char **argv) {
     printError(error.what());
     return 1;
   }
+}
+
+} // namespace
+
+int main(int argc, char **argv) {
+  llvm::install_fatal_error_handler([](void *, const char *message, bool) { abandon(message); });
+  llvm::CrashRecoveryContext::Enable();
+  int status = 1;
+  if (!llvm::CrashRecoveryContext().RunSafely([&] { status = run({argv + 1, argv + argc}); }))
+    abandon(
+        "Hone crashed, which is its own fault; please report it with the source, and meanwhile compile that "
+        "file with nvcc");
+  return status;
 }

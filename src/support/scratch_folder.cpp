@@ -22,7 +22,7 @@ void removeAndDie(int number) {
 
 ScratchFolder::ScratchFolder() {
   liveFolder = path().c_str();
-  for (const int number : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGABRT, SIGSEGV}) {
+  for (const int number : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE}) {
     struct sigaction action{};
     sigaction(number, nullptr, &action);
     if (action.sa_handler == SIG_IGN) // As under nohup.
