@@ -1,0 +1,1 @@
+hone_library(ptx hone_support)
