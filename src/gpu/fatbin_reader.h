@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hone {
+
+/// One image of a fatbin, still in place and perhaps compressed.
+struct FatbinEntry {
+  enum class Kind { Ptx, Cubin, Other };
+  enum class Compression { None, Lz4, Zstd };
+
+  Kind kind;
+  /// 90 for sm_90 and sm_90a.
+  unsigned arch;
+  /// Runs on that architecture alone, as sm_90a does.
+  bool archSpecific;
+  Compression compression;
+  std::string_view stored;
+  uint64_t expandedSize;
+
+  /// Throws if the image is damaged.
+  std::string contents() const;
+};
+
+/// The whole of the fatbin that starts at `start`, by its header; empty if none starts there.
+std::string_view fatbinAt(const void *start);
+
+/// Throws if the fatbin is damaged.
+std::vector<FatbinEntry> readFatbin(std::string_view fatbin);
+
+} // namespace hone
