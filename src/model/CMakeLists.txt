@@ -1,0 +1,1 @@
+hone_library(model hone_ptx)
