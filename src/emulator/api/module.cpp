@@ -1,0 +1,99 @@
+#include "emulator/api/module.h"
+
+#include "emulator/api/api_error.h"
+#include "emulator/api/device.h"
+#include "emulator/decode/kernel_builder.h"
+#include "emulator/machine/launch.h"
+#include "gpu/fatbin_reader.h"
+#include "support/error.h"
+
+namespace hone::emulator {
+namespace {
+
+using Kind = FatbinEntry::Kind;
+
+/// The newest image that is for `arch` or older.
+const FatbinEntry *newest(std::span<const FatbinEntry> entries, Kind kind, unsigned arch) {
+  const FatbinEntry *best = nullptr;
+  for (const FatbinEntry &entry : entries)
+    if (entry.kind == kind && (entry.archSpecific ? entry.arch == arch : entry.arch <= arch) &&
+        (!best || entry.arch >= best->arch))
+      best = &entry;
+  return best;
+}
+
+} // namespace
+
+DeviceCode DeviceCode::fromFatbin(const void *fatbin, std::span<const void *const> parts) {
+  const unsigned arch = emulatedDevice().arch;
+  DeviceCode code;
+  for (const void *part : parts.empty() ? std::span(&fatbin, 1) : parts) {
+    const std::vector<FatbinEntry> entries = readFatbin(fatbinAt(part));
+    if (const FatbinEntry *ptx = newest(entries, Kind::Ptx, arch))
+      code.ptx.push_back(ptx->contents());
+  }
+  if (code.ptx.empty())
+    fail("the program holds no PTX that the emulated sm_{0} can run; build it with -arch=sm_{0} or older",
+         arch);
+  const std::vector<FatbinEntry> entries = readFatbin(fatbinAt(fatbin));
+  if (const FatbinEntry *cubin = newest(entries, Kind::Cubin, arch))
+    code.resources = readCubinResources(cubin->contents());
+  return code;
+}
+
+Function::Function(Module &module, const Symbol &symbol)
+    : module(module), symbol(symbol), kernel(buildKernel(module.program, symbol)) {
+  const auto found = module.resources.find(declaration().name);
+  const ThreadResources resources = found != module.resources.end()
+                                        ? found->second
+                                        : ThreadResources{.stackBytes = kernel->entry->stackBytes};
+  uint64_t maxThreads = maxThreadsForRegisters(resources.registers);
+  for (const auto &bound : {declaration().maxThreads, declaration().requiredThreads})
+    maxThreads = bound ? std::min(maxThreads, volumeOf(*bound)) : maxThreads;
+  const ptx::Extent cluster = declaration().requiredCluster.value_or(ptx::Extent{});
+
+  attributes.sharedSizeBytes = kernel->staticSharedBytes;
+  attributes.constSizeBytes = kernel->constantBank.size();
+  attributes.localSizeBytes = resources.stackBytes;
+  attributes.maxThreadsPerBlock = maxThreads;
+  attributes.numRegs = resources.registers;
+  attributes.ptxVersion = symbol.module->target;
+  attributes.binaryVersion = emulatedDevice().arch;
+  attributes.maxDynamicSharedSizeBytes =
+      std::max<int>(DeviceLimits::sharedPerBlock - kernel->staticSharedBytes, 0);
+  attributes.preferredShmemCarveout = cudaSharedmemCarveoutDefault;
+  attributes.clusterDimMustBeSet = declaration().requiredCluster.has_value();
+  attributes.requiredClusterWidth = cluster[0];
+  attributes.requiredClusterHeight = cluster[1];
+  attributes.requiredClusterDepth = cluster[2];
+}
+
+void Function::setAttribute(cudaFuncAttribute attribute, int value) {
+  const auto set = [&](int &field, int least, int most) {
+    require(value >= least && value <= most);
+    field = value;
+  };
+  constexpr int maxClusterBlocks = 16;
+  switch (attribute) {
+  case cudaFuncAttributeMaxDynamicSharedMemorySize:
+    return set(attributes.maxDynamicSharedSizeBytes, 0,
+               emulatedDevice().sharedPerBlockOptIn() - kernel->staticSharedBytes);
+  case cudaFuncAttributePreferredSharedMemoryCarveout:
+    return set(attributes.preferredShmemCarveout, cudaSharedmemCarveoutDefault,
+               cudaSharedmemCarveoutMaxShared);
+  case cudaFuncAttributeRequiredClusterWidth:
+    return set(attributes.requiredClusterWidth, 0, maxClusterBlocks);
+  case cudaFuncAttributeRequiredClusterHeight:
+    return set(attributes.requiredClusterHeight, 0, maxClusterBlocks);
+  case cudaFuncAttributeRequiredClusterDepth:
+    return set(attributes.requiredClusterDepth, 0, maxClusterBlocks);
+  case cudaFuncAttributeNonPortableClusterSizeAllowed:
+    return set(attributes.nonPortableClusterSizeAllowed, 0, 1);
+  case cudaFuncAttributeClusterSchedulingPolicyPreference:
+    return set(attributes.clusterSchedulingPolicyPreference, 0, cudaClusterSchedulingPolicyLoadBalancing);
+  default:
+    throw ApiError{cudaErrorInvalidValue};
+  }
+}
+
+} // namespace hone::emulator

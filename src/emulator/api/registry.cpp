@@ -1,0 +1,121 @@
+#include "emulator/api/registry.h"
+
+#include "emulator/api/call.h"
+#include "emulator/api/reporting.h"
+
+#include <fatbinary_section.h>
+
+namespace hone::emulator {
+
+Registry &Registry::instance() {
+  static Registry &registry = *new Registry;
+  return registry;
+}
+
+void Registry::remove(const Binary &binary) {
+  const auto isOfBinary = [&](const auto &entry) { return entry.second.binary == &binary; };
+  std::erase_if(kernels_, isOfBinary);
+  std::erase_if(variables_, isOfBinary);
+  // The module stays, for the sake of destructors that still use its variables.
+  if (Context *context = Context::existing()) {
+    context->modulesByBinary.erase(&binary);
+    context->functionsByStub.clear();
+  }
+  std::erase_if(binaries_, [&](const auto &entry) { return entry.get() == &binary; });
+}
+
+Module &Registry::load(Context &context, const Binary &binary) {
+  if (!context.modulesByBinary.contains(&binary))
+    context.modulesByBinary[&binary] = context.modules.add(
+        std::make_unique<Module>(DeviceCode::fromFatbin(binary.fatbin, binary.parts), context.memory));
+  return *context.modulesByBinary[&binary];
+}
+
+std::span<std::byte> Registry::storageOf(Context &context, const Entry &variable) {
+  const Symbol *symbol = load(context, *variable.binary).program.find(variable.name);
+  require(symbol && symbol->variable, cudaErrorInvalidSymbol);
+  return symbol->storage;
+}
+
+void Registry::bindManagedVariables(Context &context, Binary &binary) {
+  binary.managedVariablesInUse = true;
+  for (const auto &[pointer, name] : binary.managedVariables) {
+    *pointer = storageOf(context, {&binary, name}).data();
+    addVariable(binary, *pointer, name);
+  }
+}
+
+void Registry::restoreManagedVariables(Context &context) {
+  for (const auto &binary : binaries_)
+    if (binary->managedVariablesInUse)
+      bindManagedVariables(context, *binary);
+}
+
+Function &Registry::function(Context &context, const void *handle) {
+  if (const auto known = context.functionsByStub.find(handle); known != context.functionsByStub.end())
+    return *known->second;
+  if (Function *function = context.functions.find(handle))
+    return *function;
+  const auto kernel = kernels_.find(handle);
+  require(kernel != kernels_.end(), cudaErrorInvalidDeviceFunction);
+  Function &function = context.function(load(context, *kernel->second.binary), kernel->second.name);
+  context.functionsByStub[handle] = &function;
+  return function;
+}
+
+std::span<std::byte> Registry::variable(Context &context, const void *shadow) {
+  const auto found = variables_.find(shadow);
+  require(found != variables_.end(), cudaErrorInvalidSymbol);
+  return storageOf(context, found->second);
+}
+
+} // namespace hone::emulator
+
+using namespace hone::emulator;
+
+static Registry::Binary &binaryOf(void **handle) { return *reinterpret_cast<Registry::Binary *>(handle); }
+
+extern "C" {
+
+void **__cudaRegisterFatBinary(void *fatCubin) {
+  const std::lock_guard lock(apiMutex());
+  claimReport();
+  const auto &wrapper = *static_cast<const __fatBinC_Wrapper_t *>(fatCubin);
+  Registry::Binary binary{.fatbin = wrapper.data};
+  if (wrapper.version == FATBINC_LINK_VERSION)
+    for (auto *part = static_cast<const void *const *>(wrapper.filename_or_fatbins); *part; ++part)
+      binary.parts.push_back(*part);
+  return reinterpret_cast<void **>(Registry::instance().add(std::move(binary)));
+}
+
+void __cudaRegisterFatBinaryEnd(void **) {}
+
+void __cudaUnregisterFatBinary(void **handle) {
+  const std::lock_guard lock(apiMutex());
+  Registry::instance().remove(binaryOf(handle));
+}
+
+void __cudaRegisterFunction(void **handle, const char *stub, char *, const char *name, int, uint3 *, uint3 *,
+                            dim3 *, dim3 *, int *) {
+  const std::lock_guard lock(apiMutex());
+  Registry::instance().addKernel(binaryOf(handle), stub, name);
+}
+
+void __cudaRegisterVar(void **handle, char *shadow, char *, const char *name, int, size_t, int, int) {
+  const std::lock_guard lock(apiMutex());
+  Registry::instance().addVariable(binaryOf(handle), shadow, name);
+}
+
+void __cudaRegisterManagedVar(void **handle, void **pointer, char *, const char *name, int, size_t, int,
+                              int) {
+  const std::lock_guard lock(apiMutex());
+  binaryOf(handle).managedVariables.emplace_back(pointer, name);
+  Registry::instance().addVariable(binaryOf(handle), pointer, name);
+}
+
+char __cudaInitModule(void **handle) {
+  return runtimeCall([&](Context &context) {
+           Registry::instance().bindManagedVariables(context, binaryOf(handle));
+         }) == cudaSuccess;
+}
+}

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "emulator/api/context.h"
+
+namespace hone::emulator {
+
+/// What the program's start-up code says of its device code. Registering is cheap: a fatbin is read only when
+/// one of its kernels or variables is first needed.
+class Registry {
+public:
+  struct Binary {
+    const void *fatbin = nullptr;
+    /// After a device link, the fatbins of the objects.
+    std::vector<const void *> parts;
+    /// The host's pointer to each managed variable, with its name.
+    std::vector<std::pair<void **, const char *>> managedVariables;
+    bool managedVariablesInUse = false;
+  };
+
+  static Registry &instance();
+
+  Binary *add(Binary binary) {
+    return binaries_.emplace_back(std::make_unique<Binary>(std::move(binary))).get();
+  }
+  void remove(const Binary &binary);
+  void addKernel(Binary &binary, const void *stub, const char *name) { kernels_[stub] = {&binary, name}; }
+  void addVariable(Binary &binary, const void *shadow, const char *name) {
+    variables_[shadow] = {&binary, name};
+  }
+
+  void bindManagedVariables(Context &context, Binary &binary);
+  /// After a reset.
+  void restoreManagedVariables(Context &context);
+
+  /// `handle` is a kernel's host stub or a CUfunction.
+  Function &function(Context &context, const void *handle);
+  std::span<std::byte> variable(Context &context, const void *shadow);
+
+private:
+  struct Entry {
+    Binary *binary;
+    const char *name;
+  };
+
+  static Module &load(Context &context, const Binary &binary);
+  static std::span<std::byte> storageOf(Context &context, const Entry &variable);
+
+  std::vector<std::unique_ptr<Binary>> binaries_;
+  std::unordered_map<const void *, Entry> kernels_, variables_;
+};
+
+} // namespace hone::emulator

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "emulator/decode/program.h"
+
+namespace hone::emulator {
+
+/// Decodes a kernel and all that it may call. Throws if their PTX is malformed; an instruction that the
+/// emulator lacks throws only when it is run.
+std::unique_ptr<Kernel> buildKernel(Program &program, const Symbol &entry);
+
+} // namespace hone::emulator

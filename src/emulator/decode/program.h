@@ -1,0 +1,61 @@
+#pragma once
+
+#include "emulator/machine/code.h"
+#include "emulator/machine/device_memory.h"
+
+#include <optional>
+#include <set>
+
+namespace hone::emulator {
+
+/// The definition of a variable or function at module level.
+struct Symbol {
+  const ptx::Module *module = nullptr;
+  const ptx::Variable *variable = nullptr;
+  const ptx::Function *function = nullptr;
+  /// What `mov` gives: for constant memory, an offset into the bank. Shared memory is laid out for each
+  /// kernel.
+  uint64_t address = 0;
+  /// Of a global or constant variable.
+  std::span<std::byte> storage;
+};
+
+/// PTX modules linked to each other and to the system calls, with their variables in device memory.
+class Program {
+public:
+  /// Throws if the PTX is malformed.
+  Program(std::vector<std::string> texts, DeviceMemory &memory);
+  Program(const Program &) = delete;
+  Program &operator=(const Program &) = delete;
+  ~Program();
+
+  /// What a name means inside a module; null if nothing defines it.
+  const Symbol *resolve(const ptx::Module &from, std::string_view name) const;
+  /// Looks in every module, and at internal names too.
+  const Symbol *find(std::string_view name) const;
+
+  std::span<std::byte> constantBank() const { return constantBank_; }
+
+  /// The functions that an indirect call could reach.
+  const std::set<const Symbol *> &addressTakenFunctions();
+
+private:
+  using SymbolTable = std::unordered_map<std::string_view, Symbol *>;
+
+  void define(const Symbol &symbol, std::string_view name, ptx::Linkage linkage);
+  void collectSymbols(const ptx::Module &module);
+  std::span<std::byte> allocate(uint64_t size, uint64_t alignment, Allocation::Kind kind);
+  void placeVariables();
+  void initialize(const Symbol &symbol) const;
+
+  DeviceMemory &memory_;
+  std::vector<ptx::Module> modules_;
+  std::vector<std::unique_ptr<Symbol>> symbols_;
+  std::unordered_map<const ptx::Module *, SymbolTable> internal_;
+  SymbolTable external_;
+  std::vector<Allocation> allocations_;
+  std::span<std::byte> constantBank_;
+  std::optional<std::set<const Symbol *>> addressTaken_;
+};
+
+} // namespace hone::emulator

@@ -1,0 +1,119 @@
+// atom and red. The slots are the address, the old value, and one or two operands.
+
+#include "emulator/instructions/families.h"
+#include "emulator/instructions/memory_order.h"
+#include "emulator/instructions/small_float.h"
+#include "emulator/machine/fault.h"
+
+#include <atomic>
+
+namespace hone::emulator {
+namespace {
+
+using ptx::Space;
+using ptx::Type;
+
+template <class T> T add(T old, T b, T) { return canonical<T>(old + b); }
+float addFlushing(float old, float b, float) { return canonical(flushed(flushed(old) + flushed(b))); }
+template <class T> T minimum(T old, T b, T) { return std::min(old, b); }
+template <class T> T maximum(T old, T b, T) { return std::max(old, b); }
+template <class T> T bitAnd(T old, T b, T) { return old & b; }
+template <class T> T bitOr(T old, T b, T) { return old | b; }
+template <class T> T bitXor(T old, T b, T) { return old ^ b; }
+template <class T> T increment(T old, T b, T) { return old >= b ? 0 : old + 1; }
+template <class T> T decrement(T old, T b, T) { return old == 0 || old > b ? b : old - 1; }
+template <class T> T exchange(T, T b, T) { return b; }
+template <class T> T compareAndSwap(T old, T b, T c) { return old == b ? c : old; }
+
+template <Type Format, class T> T addHalves(T old, T b, T) {
+  const uint32_t format = HalfFormat::of(Format).word();
+  const auto sumAt = [&](unsigned shift) {
+    return narrowToHalf(double{widenHalf(old >> shift, format)} + widenHalf(b >> shift, format), format);
+  };
+  return packHalves(sumAt(0), sumAt(16));
+}
+
+/// In shared memory `InShared` is applied, which only this core can see.
+template <class T, T (*InGlobal)(T, T, T), T (*InShared)(T, T, T) = InGlobal>
+void update(const Op &op, Warp &warp) {
+  if (warp.active == 0)
+    return;
+  if (warp.launch->countSectors && (op.mode & WideBase)) {
+    const Footprint<uint64_t> at(warp.lanes<uint64_t>(op.slots[0]), op, warp.active, sizeof(T));
+    if ((op.space == Space::Generic ? spaceOf(at.first) : op.space) == Space::Global)
+      warp.counters->globalSectors += countSectors(at);
+  }
+  forEachLane(warp.active, [&](unsigned lane) {
+    const uint64_t address = addressOfLane(op, warp, lane);
+    const Space space = op.space == Space::Generic ? spaceOf(address) : op.space;
+    if (space != Space::Global && space != Space::Shared)
+      throw Fault(Fault::Kind::IllegalAddress, "an atomic access outside global and shared memory", lane);
+    T &cell = *reinterpret_cast<T *>(locate(warp, lane, space, address, sizeof(T)));
+    const T b = warp.read<T>(op.slots[2], lane), c = warp.read<T>(op.slots[3], lane);
+    const std::atomic_ref<T> shared(cell);
+    T old = shared.load(std::memory_order_relaxed);
+    if (space == Space::Shared)
+      cell = InShared(old, b, c);
+    else
+      while (!shared.compare_exchange_weak(old, InGlobal(old, b, c))) {
+      }
+    warp.lanes<T>(op.slots[1])[lane] = toWord(old);
+  });
+}
+
+Handler takeAddition(Decoder &decoder, Type type) {
+  decoder.require(!ptx::isHalf(type) || decoder.take("noftz"));
+  switch (type) {
+  case Type::F16:
+    return update<uint16_t, addHalves<Type::F16>>;
+  case Type::BF16:
+    return update<uint16_t, addHalves<Type::BF16>>;
+  case Type::F16x2:
+    return update<uint32_t, addHalves<Type::F16>>;
+  case Type::BF16x2:
+    return update<uint32_t, addHalves<Type::BF16>>;
+  case Type::F32:
+    return update<float, addFlushing, add>;
+  case Type::F64:
+    return update<double, add>;
+  default:
+    return Decoder::forWord(type, []<class W> { return Handler{update<W, add>}; });
+  }
+}
+
+Handler takeOperation(Decoder &decoder, Type type) {
+  if (decoder.take("add"))
+    return takeAddition(decoder, type);
+  if (type == Type::B16 && decoder.take("cas"))
+    return update<uint16_t, compareAndSwap>;
+  return decoder.forType<uint32_t, int32_t, uint64_t, int64_t>(type, [&]<class T> {
+    using W = Word<T>;
+    constexpr Handler handlers[] = {update<T, minimum>,   update<T, maximum>,  update<W, bitAnd>,
+                                    update<W, bitOr>,     update<W, bitXor>,   update<W, increment>,
+                                    update<W, decrement>, update<W, exchange>, update<W, compareAndSwap>};
+    return handlers[decoder.takeOne({"min", "max", "and", "or", "xor", "inc", "dec", "exch", "cas"})];
+  });
+}
+
+void decodeAtomic(Decoder &decoder) {
+  takeOrderAndHints(decoder);
+  const Type type = decoder.takeType();
+  const bool returnsOld = decoder.opcode() == "atom";
+  const size_t address = returnsOld ? 1 : 0;
+  Op op = takeAddress(decoder, address);
+  op.run = takeOperation(decoder, type);
+  op.slots[1] = returnsOld ? decoder.destination(0, type) : decoder.temporary(type);
+  op.slots[2] = decoder.source(address + 1, type);
+  op.slots[3] = decoder.has("cas") ? decoder.source(address + 2, type) : op.slots[2];
+  decoder.emit(op);
+  if (returnsOld)
+    emitPoll(decoder, op, op.slots[1], type);
+}
+
+constexpr Opcode opcodes[] = {{"atom", decodeAtomic}, {"red", decodeAtomic}};
+
+} // namespace
+
+Family atomicFamily() { return opcodes; }
+
+} // namespace hone::emulator

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "emulator/decode/decoder.h"
+
+namespace hone::emulator {
+
+struct Opcode {
+  std::string_view name;
+  void (*decode)(Decoder &);
+  bool endsBlock = false;
+};
+
+using Family = std::span<const Opcode>;
+
+// Each is in the file of its name.
+Family atomicFamily();
+Family bitFamily();
+Family collectiveFamily();
+Family compareFamily();
+Family controlFamily();
+Family convertFamily();
+Family floatFamily();
+Family halfFamily();
+Family integerFamily();
+Family memoryFamily();
+Family moveFamily();
+Family systemCallFamily();
+
+/// Null if no family has it.
+const Opcode *findOpcode(const ptx::Instruction &instruction);
+
+} // namespace hone::emulator

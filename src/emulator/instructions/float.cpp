@@ -1,0 +1,143 @@
+#include "emulator/instructions/families.h"
+#include "emulator/instructions/float_rules.h"
+
+namespace hone::emulator {
+namespace {
+
+using ptx::Type;
+
+template <class T> T add(T a, T b) { return a + b; }
+template <class T> T subtract(T a, T b) { return a - b; }
+template <class T> T multiply(T a, T b) { return a * b; }
+template <class T> T multiplyAdd(T a, T b, T c) { return std::fma(a, b, c); }
+template <class T> T divide(T a, T b) { return a / b; }
+template <class T> T reciprocal(T a) { return 1 / a; }
+template <class T> T squareRoot(T a) { return std::sqrt(a); }
+template <class T> T absolute(T a) { return std::abs(a); }
+template <class T> T negate(T a) { return -a; }
+template <class T> T withSignOf(T sign, T magnitude) { return std::copysign(magnitude, sign); }
+
+// The GPU's approximations are not documented to the bit. These are the exact values, rounded, which is
+// within the documented error. Division keeps the GPU's two steps, so it differs from div.rn as it does
+// there.
+
+template <class T> T reciprocalRoot(T a) { return 1 / std::sqrt(double{a}); }
+float sine(float a) { return std::sin(double{a}); }
+float cosine(float a) { return std::cos(double{a}); }
+float powerOfTwo(float a) { return std::exp2(double{a}); }
+float logarithm(float a) { return std::log2(double{a}); }
+float hyperbolicTangent(float a) { return std::tanh(double{a}); }
+
+template <bool FullRange> float divideApproximately(float a, float b) {
+  const float scale = std::abs(b) < 0x1p-126F ? 0x1p24F : FullRange && std::abs(b) > 0x1p126F ? 0.25F : 1;
+  return a * scale * flushed(1 / (b * scale));
+}
+
+/// The .approx.ftz.f64 instructions see and give only the upper word.
+template <double (*Meaning)(double)> double onUpperWord(double a) {
+  const auto upperWord = [](double value) { return fromWord<double>(toWord(flushed(value)) >> 32 << 32); };
+  const double result = std::isnan(a) ? a : Meaning(upperWord(a));
+  return upperWord(std::isnan(result) ? fromWord<double>(INT64_MAX) : result);
+}
+
+template <auto Meaning, class = decltype(Meaning)> struct Single;
+
+template <auto Meaning, class... Sources> struct Single<Meaning, float (*)(Sources...)> {
+  static float keeping(Sources... sources) { return canonical(Meaning(sources...)); }
+  static float flushing(Sources... sources) { return canonical(flushed(Meaning(flushed(sources)...))); }
+};
+
+template <auto Meaning> Computation takeSingle(Decoder &decoder) {
+  return decoder.take("ftz") ? lanewise<Single<Meaning>::flushing>() : lanewise<Single<Meaning>::keeping>();
+}
+
+template <auto ForFloat, auto ForDouble> void decodeExact(Decoder &decoder) {
+  const bool isDouble = decoder.takeOne({"f32", "f64"});
+  const Computation computation = isDouble ? lanewise<ForDouble>() : takeSingle<ForFloat>(decoder);
+  Slot result;
+  withRounding(decoder, takeRounding(decoder), [&] { result = decoder.apply(computation); });
+  if (!isDouble && decoder.take("sat"))
+    decoder.emit(lanewise<saturated<float>>(), {result, result});
+}
+
+template <float (*Meaning)(float)> void decodeTranscendental(Decoder &decoder) {
+  decoder.require(decoder.take("approx") && decoder.take("f32"));
+  decoder.apply(decoder.take("ftz") ? laneByLane<Single<Meaning>::flushing>()
+                                    : laneByLane<Single<Meaning>::keeping>());
+}
+
+template <float (*ForFloat)(float), double (*ForDouble)(double)>
+void decodeExactOrApproximate(Decoder &decoder) {
+  if (decoder.take("approx") && decoder.has("f64") && decoder.take("ftz")) {
+    decoder.take("f64");
+    decoder.apply(lanewise<onUpperWord<ForDouble>>());
+  } else {
+    decodeExact<ForFloat, ForDouble>(decoder);
+  }
+}
+
+void decodeDivide(Decoder &decoder) {
+  const std::optional<unsigned> fullRange = decoder.takeAny({"approx", "full"});
+  if (!fullRange)
+    return decodeExact<divide<float>, divide<double>>(decoder);
+  decoder.takeOne({"f32"});
+  decoder.apply(*fullRange ? takeSingle<divideApproximately<true>>(decoder)
+                           : takeSingle<divideApproximately<false>>(decoder));
+}
+
+template <bool Least> void decodeExtreme(Decoder &decoder) {
+  if (decoder.take("NaN"))
+    decodeExact<extremeOrNan<float, Least>, extremeOrNan<double, Least>>(decoder);
+  else
+    decodeExact<extreme<float, Least>, extreme<double, Least>>(decoder);
+}
+
+void decodeCopySign(Decoder &decoder) {
+  decoder.apply(
+      decoder.forType<float, double>(decoder.takeType(), []<class T> { return lanewise<withSignOf<T>>(); }));
+}
+
+/// `classes` is a set of FP_NAN and its kin.
+template <class T> bool hasClass(T value, uint32_t classes) { return classes >> std::fpclassify(value) & 1; }
+
+void decodeTest(Decoder &decoder) {
+  constexpr uint32_t nan = 1 << FP_NAN, infinite = 1 << FP_INFINITE, subnormal = 1 << FP_SUBNORMAL;
+  // PTX counts zero as normal.
+  constexpr uint32_t classes[] = {~(nan | infinite), infinite, ~nan, nan, 1 << FP_NORMAL | 1 << FP_ZERO,
+                                  subnormal};
+  const unsigned test =
+      decoder.takeOne({"finite", "infinite", "number", "notanumber", "normal", "subnormal"});
+  const Type type = decoder.takeType();
+  decoder.emit(
+      decoder.forType<float, double>(type, []<class T> { return laneByLane<hasClass<T>>(); }),
+      {decoder.destination(0, Type::Pred), decoder.source(1, type), decoder.constant(classes[test])});
+}
+
+constexpr Opcode opcodes[] = {
+    {"add", decodeExact<add<float>, add<double>>},
+    {"sub", decodeExact<subtract<float>, subtract<double>>},
+    {"mul", decodeExact<multiply<float>, multiply<double>>},
+    {"fma", decodeExact<multiplyAdd<float>, multiplyAdd<double>>},
+    {"mad", decodeExact<multiplyAdd<float>, multiplyAdd<double>>},
+    {"abs", decodeExact<absolute<float>, absolute<double>>},
+    {"neg", decodeExact<negate<float>, negate<double>>},
+    {"div", decodeDivide},
+    {"rcp", decodeExactOrApproximate<reciprocal<float>, reciprocal<double>>},
+    {"sqrt", decodeExactOrApproximate<squareRoot<float>, squareRoot<double>>},
+    {"rsqrt", decodeExactOrApproximate<reciprocalRoot<float>, reciprocalRoot<double>>},
+    {"sin", decodeTranscendental<sine>},
+    {"cos", decodeTranscendental<cosine>},
+    {"ex2", decodeTranscendental<powerOfTwo>},
+    {"lg2", decodeTranscendental<logarithm>},
+    {"tanh", decodeTranscendental<hyperbolicTangent>},
+    {"min", decodeExtreme<true>},
+    {"max", decodeExtreme<false>},
+    {"copysign", decodeCopySign},
+    {"testp", decodeTest},
+};
+
+} // namespace
+
+Family floatFamily() { return opcodes; }
+
+} // namespace hone::emulator

@@ -1,0 +1,55 @@
+#pragma once
+
+// What all floating-point instructions have in common.
+
+#include "emulator/decode/decoder.h"
+
+#include <cmath>
+#include <limits>
+
+namespace hone::emulator {
+
+enum class Rounding : uint8_t { Nearest, Zero, Down, Up };
+
+/// Takes .rn, .rz, .rm or .rp; nearest if there is none.
+Rounding takeRounding(Decoder &decoder);
+
+/// Emits an op after which the host rounds that way. It must be set back before the instruction ends.
+void emitRoundingMode(Decoder &decoder, Rounding rounding);
+
+/// Makes the ops that `emit` adds round that way.
+void withRounding(Decoder &decoder, Rounding rounding, const auto &emit) {
+  if (rounding != Rounding::Nearest)
+    emitRoundingMode(decoder, rounding);
+  emit();
+  if (rounding != Rounding::Nearest)
+    emitRoundingMode(decoder, Rounding::Nearest);
+}
+
+/// A single-precision NaN result always has the same bits; double precision keeps its operand's payload.
+template <class T> T canonical(T value) {
+  if constexpr (std::is_same_v<T, float>)
+    return std::isnan(value) ? std::bit_cast<float>(0x7fffffff) : value;
+  else
+    return value;
+}
+
+template <class T> T flushed(T value) {
+  return std::abs(value) < std::numeric_limits<T>::min() ? std::copysign(T{0}, value) : value;
+}
+
+/// .sat: into [0, 1], and NaN to 0.
+template <class T> T saturated(T value) { return value > 0 ? std::min(value, T{1}) : 0; }
+
+/// A NaN loses to a number, and -0 is less than +0.
+template <class T, bool Least> T extreme(T a, T b) {
+  if (a == b)
+    return fromWord<T>(Least ? toWord(a) | toWord(b) : toWord(a) & toWord(b));
+  return std::isnan(b) || (Least ? a < b : a > b) ? a : b;
+}
+
+template <class T, bool Least> T extremeOrNan(T a, T b) {
+  return std::isunordered(a, b) ? a + b : extreme<T, Least>(a, b);
+}
+
+} // namespace hone::emulator

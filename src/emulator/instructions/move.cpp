@@ -1,0 +1,90 @@
+#include "emulator/instructions/families.h"
+#include "emulator/machine/addressing.h"
+
+namespace hone::emulator {
+namespace {
+
+using ptx::Space;
+using ptx::Type;
+
+/// Appends `part` below what has been packed so far.
+template <class W> W shiftIn(W packed, uint32_t part, uint32_t bits) {
+  return packed << bits % (8 * sizeof(W)) | (part & UINT32_MAX >> (32 - bits) % 32);
+}
+
+template <class W> uint32_t partAt(W packed, uint32_t position) {
+  return packed >> position % (8 * sizeof(W));
+}
+
+template <class W> void emitPack(Decoder &decoder, Type type) {
+  const std::span<const ptx::Operand> parts = decoder.parts(1);
+  const Slot bits = decoder.constant<uint32_t>(8 * ptx::sizeOf(type) / parts.size());
+  Slot packed = decoder.source(parts.back(), type);
+  for (size_t position = parts.size() - 1; position-- > 0;) {
+    const Slot next = position == 0 ? decoder.destination(0, type) : decoder.temporary(type);
+    decoder.emit(lanewise<shiftIn<W>>(), {next, packed, decoder.source(parts[position], Type::B32), bits});
+    packed = next;
+  }
+}
+
+template <class W> void emitUnpack(Decoder &decoder, Type type) {
+  const std::span<const ptx::Operand> parts = decoder.parts(0);
+  const Slot packed = decoder.source(1, type);
+  for (size_t position = 0; position < parts.size(); ++position)
+    if (parts[position].kind != ptx::Operand::Kind::Ignored)
+      decoder.emit(lanewise<partAt<W>>(),
+                   {decoder.destination(parts[position], Type::B32), packed,
+                    decoder.constant<uint32_t>(position * 8 * ptx::sizeOf(type) / parts.size())});
+}
+
+void decodeMove(Decoder &decoder) {
+  const Type type = decoder.takeType();
+  Decoder::forWord(type, [&]<class W> {
+    if (decoder.parts(0).size() > 1)
+      emitUnpack<W>(decoder, type);
+    else if (decoder.parts(1).size() > 1)
+      emitPack<W>(decoder, type);
+    else
+      decoder.copy(decoder.destination(0, type), decoder.source(1, type), type);
+  });
+}
+
+uint64_t toGeneric(uint64_t address, uint64_t base) { return base + address; }
+uint64_t fromGeneric(uint64_t address, uint64_t base) { return address - base; }
+bool isWithin(uint64_t address, uint64_t base, uint64_t size) { return address - base < size; }
+bool isGlobal(uint64_t address) { return spaceOf(address) == Space::Global; }
+
+/// The generic address of a state space's address 0.
+uint64_t genericBase(const Decoder &decoder, Space space) {
+  decoder.require(space != Space::Generic);
+  if (space == Space::Const)
+    return reinterpret_cast<uint64_t>(decoder.kernel().constantBank.data());
+  return space == Space::Global ? 0 : windowOf(space);
+}
+
+void decodeConvertAddress(Decoder &decoder) {
+  const Slot base = decoder.constant(genericBase(decoder, decoder.takeSpace()));
+  decoder.takeOne({"u64"});
+  decoder.emit(decoder.take("to") ? lanewise<fromGeneric>() : lanewise<toGeneric>(),
+               {decoder.destination(0, Type::U64), decoder.source(1, Type::U64), base});
+}
+
+void decodeIsInSpace(Decoder &decoder) {
+  const Space space = decoder.takeSpace();
+  const uint64_t size = space == Space::Const ? decoder.kernel().constantBank.size() : uint64_t{1} << 32;
+  decoder.emit(space == Space::Global ? laneByLane<isGlobal>() : laneByLane<isWithin>(),
+               {decoder.destination(0, Type::Pred), decoder.source(1, Type::U64),
+                decoder.constant(genericBase(decoder, space)), decoder.constant(size)});
+}
+
+constexpr Opcode opcodes[] = {
+    {"mov", decodeMove},
+    {"cvta", decodeConvertAddress},
+    {"isspacep", decodeIsInSpace},
+};
+
+} // namespace
+
+Family moveFamily() { return opcodes; }
+
+} // namespace hone::emulator

@@ -1,0 +1,143 @@
+#pragma once
+
+#include "emulator/machine/lanes.h"
+#include "ptx/body.h"
+
+#include <deque>
+#include <span>
+#include <unordered_map>
+
+namespace hone::emulator {
+
+class Warp;
+struct Op;
+struct Routine;
+
+/// Where an operand's lanes are. A register is a negative offset from the top of its frame and a constant is
+/// an address, so the sign tells them apart without a branch.
+struct Slot {
+  intptr_t location = 0;
+
+  explicit operator bool() const { return location != 0; }
+  bool isConstant() const { return location > 0; }
+};
+
+using Handler = void (*)(const Op &, Warp &);
+
+/// One step of a warp that cannot change its course. An instruction decodes to one or a few.
+struct Op {
+  Handler run = nullptr;
+  /// By convention, results come first.
+  std::array<Slot, 5> slots{};
+  /// The handler gives these their meaning.
+  int64_t immediate = 0;
+  ptx::Space space = ptx::Space::Generic;
+  uint8_t count = 0;
+  uint8_t mode = 0;
+};
+
+/// A parameter or result, in a frame's part of local memory.
+struct StackObject {
+  uint32_t offset = 0;
+  uint32_t size = 0;
+};
+
+/// How a basic block ends. Lanes whose guard fails go straight to the next block.
+struct Terminator {
+  enum class Kind : uint8_t {
+    /// Goes to the next block.
+    Continue,
+    /// Goes to `targets[0]`.
+    Branch,
+    /// Goes to `targets[selector]`.
+    BranchTable,
+    /// Calls `callee`, or else the address in `selector`.
+    Call,
+    Return,
+    Exit,
+    /// Waits for the lanes in `selector`, publishes `value` to them, and runs `completion`.
+    Collective,
+    /// Waits at the barrier `selector` for `threadCount` threads, votes with `value`, and runs `completion`.
+    Barrier,
+    /// Counts towards a barrier without waiting for it.
+    BarrierArrival,
+  };
+
+  Kind kind = Kind::Continue;
+  Slot guard;
+  bool guardNegated = false;
+  std::vector<unsigned> targets;
+  Slot selector;
+  Slot value;
+  bool wideValue = false;
+  Slot threadCount;
+  Op completion;
+  const Routine *callee = nullptr;
+  std::vector<StackObject> arguments;
+  std::vector<StackObject> results;
+};
+
+struct BasicBlock {
+  std::vector<Op> ops;
+  /// Of the lanes of a warp that have diverged, those at the lowest rank run first.
+  unsigned rank = 0;
+  unsigned instructionCount = 0;
+  float issueCost = 0;
+  Terminator end;
+  /// The instruction behind each op, and then that behind the terminator.
+  std::vector<const ptx::Instruction *> origins;
+
+  const BasicBlock *next() const { return this + 1; }
+};
+
+/// A decoded kernel or device function.
+struct Routine {
+  const ptx::Module *module = nullptr;
+  const ptx::Function *function = nullptr;
+  ptx::Body body;
+  std::vector<BasicBlock> blocks;
+  unsigned registerRows = 0;
+  uint32_t stackBytes = 0;
+  std::vector<StackObject> parameters;
+  std::vector<StackObject> results;
+};
+
+/// Each literal once, repeated for every lane.
+class ConstantPool {
+public:
+  template <class T> Slot slotOf(T value) {
+    auto &constants = std::get<Constants<Word<T>>>(constants_);
+    const auto [entry, isNew] = constants.try_emplace(toWord(value));
+    if (isNew)
+      entry->second.lanes = broadcast(value);
+    return {reinterpret_cast<intptr_t>(&entry->second)};
+  }
+
+private:
+  template <class W> struct alignas(Row) Constant {
+    Lanes<W> lanes;
+  };
+  template <class W> using Constants = std::unordered_map<W, Constant<W>>;
+
+  std::tuple<Constants<uint32_t>, Constants<uint64_t>> constants_;
+};
+
+/// A decoded kernel, with its own copy of the functions it may call, as their shared memory is laid out for
+/// it.
+struct Kernel {
+  const Routine *entry = nullptr;
+  /// By the address that device code knows them under.
+  std::unordered_map<uint64_t, Routine> routines;
+  ConstantPool constants;
+  /// Why some instructions cannot be run.
+  std::deque<std::string> refusals;
+  std::span<std::byte> constantBank;
+  /// Offsets are into the launch's parameter buffer.
+  std::vector<StackObject> parameters;
+  uint32_t parameterBytes = 0;
+  uint32_t staticSharedBytes = 0;
+  uint32_t dynamicSharedOffset = 0;
+  bool usesHeap = false;
+};
+
+} // namespace hone::emulator

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "emulator/machine/code.h"
+#include "emulator/machine/device_memory.h"
+#include "gpu/device_limits.h"
+#include "variant/report.h"
+
+namespace hone::emulator {
+
+constexpr uint64_t volumeOf(const ptx::Extent &extent) { return uint64_t{extent[0]} * extent[1] * extent[2]; }
+
+constexpr ptx::Extent coordinatesOf(uint64_t index, const ptx::Extent &extent) {
+  return {static_cast<unsigned>(index % extent[0]), static_cast<unsigned>(index / extent[0] % extent[1]),
+          static_cast<unsigned>(index / extent[0] / extent[1])};
+}
+
+/// Everything a grid needs to run; it stays constant meanwhile.
+struct Launch {
+  const Kernel &kernel;
+  const DeviceLimits &device;
+  const DeviceMemory &memory;
+  /// Null unless the kernel uses it.
+  DeviceHeap *heap;
+  ptx::Extent grid;
+  ptx::Extent block;
+  uint32_t dynamicSharedBytes = 0;
+  std::span<std::byte> parameters;
+  /// How many blocks the device would hold at once, and so how many may wait for each other.
+  uint64_t residentBlocks = 1;
+  /// Where a cooperative launch keeps its grid barrier, else 0.
+  uint64_t gridWorkspace = 0;
+  bool countSectors = false;
+};
+
+/// What a launch, or a part of it, did besides changing memory.
+struct LaunchOutput {
+  Counters counters;
+  /// What each block printed, by its index.
+  std::map<uint64_t, std::string> printed;
+};
+
+/// Runs the grid on all cores. Throws the first Fault or Error of a block; `output` is filled even then.
+void runGrid(const Launch &launch, LaunchOutput &output);
+
+} // namespace hone::emulator

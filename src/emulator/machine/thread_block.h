@@ -1,0 +1,66 @@
+#pragma once
+
+#include "emulator/machine/warp.h"
+
+namespace hone::emulator {
+
+/// A block that is being run: its warps, shared memory and barriers. One is reused for many.
+class ThreadBlock {
+public:
+  struct Barrier {
+    Mask waitingWarps = 0;
+    unsigned arrivedWarps = 0;
+    /// 0 for all that have not finished.
+    unsigned expectedWarps = 0;
+    unsigned voters = 0;
+    unsigned ayes = 0;
+  };
+
+  /// Binds the block to a launch; `start` then picks a place in its grid.
+  void prepare(const Launch &launch, LaunchOutput &output);
+  void start(uint64_t index);
+
+  /// True once the block has finished; false if it should be run again after others have had a turn.
+  bool run();
+
+  const Launch &launch() const { return *launch_; }
+  Counters &counters() const { return output_->counters; }
+  uint64_t index() const { return index_; }
+  const ptx::Extent &coordinates() const { return coordinates_; }
+  const Lanes<uint32_t> &threadCoordinates(unsigned warp, unsigned axis) const {
+    return threadCoordinates_[warp][axis].words;
+  }
+  void print(std::string_view text) const { output_->printed[index_] += text; }
+
+  /// The memory of a shared, constant or parameter address.
+  std::span<std::byte> bank(ptx::Space space) const { return banks_[static_cast<size_t>(space)]; }
+
+  /// The allocation that `op` used last, or that another op did.
+  Allocation &recentAllocation(const Op &op) {
+    return recentAllocations_[reinterpret_cast<uintptr_t>(&op) / sizeof op % recentAllocations_.size()];
+  }
+
+  /// For a barrier's completion.
+  const Barrier &openingBarrier() const { return opening_; }
+
+private:
+  void arrive(Warp &warp);
+  void openIfComplete(Barrier &barrier);
+
+  const Launch *launch_ = nullptr;
+  LaunchOutput *output_ = nullptr;
+  uint64_t index_ = 0;
+  ptx::Extent coordinates_{};
+  std::vector<std::unique_ptr<Warp>> warps_;
+  unsigned warpCount_ = 0;
+  unsigned unfinishedWarps_ = 0;
+  ptx::Extent shape_{};
+  std::vector<std::array<Row, 3>> threadCoordinates_;
+  std::vector<Row> shared_;
+  std::array<std::span<std::byte>, static_cast<size_t>(ptx::Space::Param) + 1> banks_;
+  std::array<Allocation, 64> recentAllocations_;
+  std::array<Barrier, 16> barriers_;
+  Barrier opening_;
+};
+
+} // namespace hone::emulator

@@ -1,0 +1,75 @@
+#include "emulator/machine/fault.h"
+#include "emulator/machine/warp.h"
+#include "support/arithmetic.h"
+
+namespace hone::emulator {
+namespace {
+
+// The GPU's limit is 512 KiB a thread, and no call takes less than 16 bytes of it.
+constexpr uint32_t maxStackBytes = 512 * 1024;
+constexpr unsigned maxDepth = maxStackBytes / 16;
+constexpr uint32_t frameAlignment = 128;
+
+} // namespace
+
+Warp::Frame *Warp::newFrame(const Routine &routine, Frame *caller, Mask lanes) {
+  const unsigned depth = caller ? caller->depth + 1 : 0;
+  const uint32_t base = caller ? roundUp(caller->stackBase + caller->routine->stackBytes, frameAlignment) : 0;
+  if (depth > maxDepth || uint64_t{base} + routine.stackBytes > maxStackBytes)
+    throw Fault(Fault::Kind::StackOverflow, "the stack overflows", firstLane(lanes));
+  local.reserve(base + routine.stackBytes);
+
+  if (freeFrames_.empty())
+    freeFrames_.push_back(&frames_.emplace_back());
+  Frame *frame = freeFrames_.back();
+  freeFrames_.pop_back();
+  *frame = {&routine, caller, nullptr, depth, base, lanes, std::move(frame->registers)};
+  if (frame->registers.size() < routine.registerRows)
+    frame->registers.resize(routine.registerRows);
+  return frame;
+}
+
+void Warp::copyStackObjects(std::span<const StackObject> from, uint32_t fromBase,
+                            std::span<const StackObject> to, uint32_t toBase, Mask lanes) {
+  for (size_t object = 0; object < std::min(from.size(), to.size()); ++object)
+    for (uint32_t byte = 0; byte < std::min(from[object].size, to[object].size);
+         byte += LocalMemory::wordBytes)
+      writeLanes(local.wordsAt(toBase + to[object].offset + byte),
+                 local.wordsAt(fromBase + from[object].offset + byte), lanes);
+}
+
+void Warp::callIndirectly(const Path &path) {
+  ++counters->indirectCalls;
+  const Lanes<uint64_t> &addresses = lanes<uint64_t>(path.block->end.selector);
+  for (Mask remaining = path.lanes; remaining != 0;) {
+    const uint64_t address = addresses[firstLane(remaining)];
+    const auto callee = launch->kernel.routines.find(address);
+    if (callee == launch->kernel.routines.end() || callee->second.function->isKernel)
+      throw Fault(Fault::Kind::InvalidCall,
+                  fmt::format("a call to {:#x}, which is no function of this module", address),
+                  firstLane(remaining));
+    const Mask callers = lanesWhere(remaining, [&](unsigned lane) { return addresses[lane] == address; });
+    call({path.block, path.frame, callers}, callee->second);
+    remaining &= ~callers;
+  }
+}
+
+void Warp::call(const Path &path, const Routine &callee) {
+  Frame *frame = newFrame(callee, path.frame, path.lanes);
+  frame->callSite = path.block;
+  copyStackObjects(path.block->end.arguments, path.frame->stackBase, callee.parameters, frame->stackBase,
+                   path.lanes);
+  schedule({callee.blocks.data(), frame, path.lanes});
+}
+
+void Warp::returnFrom(const Path &path) {
+  Frame &frame = *path.frame;
+  copyStackObjects(frame.routine->results, frame.stackBase, frame.callSite->end.results,
+                   frame.caller->stackBase, path.lanes);
+  schedule({frame.callSite->next(), frame.caller, path.lanes});
+  frame.lanes &= ~path.lanes;
+  if (frame.lanes == 0)
+    freeFrames_.push_back(&frame);
+}
+
+} // namespace hone::emulator
