@@ -5,35 +5,24 @@
 namespace hone::dialect {
 
 std::vector<std::string> clangFlags() {
+  // clang-format off
   return {
-      "-isystem",
-      installPrefix() / "lib/hone/include",
-      "-isystem",
-      HONE_CLANG_HEADERS "/cuda_wrappers",
-      "-include",
-      "__hone/cuda.h",
+      "-isystem", installPrefix() / "lib/hone/include",
+      "-isystem", HONE_CLANG_HEADERS "/cuda_wrappers",
+      "-include", "__hone/cuda.h",
       // A function for both sides is checked only on the sides that use it.
       "-fgpu-defer-diag",
       // Programs that work under nvcc and g++ pass unset values, and fall off the end of functions.
-      "-Xclang",
-      "-no-enable-noundef-analysis",
-      "-fno-strict-return",
-      "-fno-strict-float-cast-overflow",
+      "-Xclang", "-no-enable-noundef-analysis", "-fno-strict-return", "-fno-strict-float-cast-overflow",
       // Errors in Clang that nvcc and g++ let pass.
-      "-Wno-register",
-      "-Wno-c++11-narrowing",
-      "-Wno-reserved-user-defined-literal",
-      "-Wno-error=non-pod-varargs",
+      "-Wno-register", "-Wno-c++11-narrowing", "-Wno-reserved-user-defined-literal",
       "-Wno-missing-template-arg-list-after-template-kw",
       // Warnings that they do not give.
-      "-Wno-unknown-warning-option",
-      "-Wno-pass-failed",
-      "-Wno-vla-cxx-extension",
-      "-Wno-cuda-compat",
-      "-Wno-unknown-cuda-version",
-      // As in g++, whose objects ours are linked with.
+      "-Wno-unknown-warning-option", "-Wno-pass-failed", "-Wno-vla-cxx-extension", "-Wno-cuda-compat",
+      // Templates are mangled as by nvcc and g++, whose objects ours link with.
       "-fclang-abi-compat=17",
   };
+  // clang-format on
 }
 
 std::vector<std::string> deviceFlags() {
@@ -43,8 +32,7 @@ std::vector<std::string> deviceFlags() {
 
 std::vector<std::string> hostFlags() {
   // Only the device side reads the bodies of kernels, so only it can tell what is unused.
-  return {"-Wno-unused-function", "-Wno-unused-variable", "-Wno-unused-const-variable",
-          "-Wno-unused-private-field", "-Wno-unneeded-internal-declaration"};
+  return {"-Wno-unused", "-Wno-unused-parameter"};
 }
 
 } // namespace hone::dialect

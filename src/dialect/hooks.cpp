@@ -125,13 +125,14 @@ class DeviceBodySkipper : public ASTConsumer {
     FunctionDecl *function = declaration->getAsFunction();
     if (!function || isa<CXXMethodDecl>(function) || !runsOnlyOnDevice(*function))
       return false;
-    skipped_.push_back(function);
+    if (function->hasAttr<CUDAGlobalAttr>())
+      kernels_.push_back(function);
     return true;
   }
 
   /// A kernel needs some body, in whose place Clang emits the stub that launches it.
   bool HandleTopLevelDecl(DeclGroupRef) override {
-    for (FunctionDecl *function : std::exchange(skipped_, {})) {
+    for (FunctionDecl *function : std::exchange(kernels_, {})) {
       function->setHasSkippedBody(false);
       function->setWillHaveBody(false);
       function->setBody(CompoundStmt::Create(function->getASTContext(), {}, {}, function->getLocation(),
@@ -140,7 +141,7 @@ class DeviceBodySkipper : public ASTConsumer {
     return true;
   }
 
-  std::vector<FunctionDecl *> skipped_;
+  std::vector<FunctionDecl *> kernels_;
 };
 
 } // namespace

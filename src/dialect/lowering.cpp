@@ -42,6 +42,22 @@ void restrictKernelPointers(Module &device) {
           parameter.addAttr(Attribute::NoAlias);
 }
 
+/// Clang names a relocatable module after the source's path as it was written, so two files called kernel.cu
+/// would clash in the device link.
+void renameRelocatableModule(Module &host, StringRef identity) {
+  const auto holdsName = [](const GlobalVariable &variable) {
+    return variable.getSection() == "__nv_module_id";
+  };
+  const auto holder = find_if(host.globals(), holdsName);
+  if (holder == host.global_end())
+    return;
+  const std::string oldName = cast<ConstantDataArray>(holder->getInitializer())->getAsCString().str();
+  const std::string newName = "__nv_" + identity.str();
+  holder->replaceInitializer(ConstantDataArray::getString(host.getContext(), newName));
+  for (const char *prefix : {"__cudaRegisterLinkedBinary", "__fatbinwrap"})
+    host.getNamedValue(prefix + oldName)->setName(prefix + newName);
+}
+
 } // namespace
 
 void redirect(Function &function, const Twine &name) {
@@ -65,6 +81,7 @@ void lowerDevice(Module &module, const DeviceSettings &settings) {
 
 void lowerHost(Module &module, const HostSettings &settings) {
   redirectManagedVariables(module);
+  renameRelocatableModule(module, settings.unitIdentity);
   // The headers rename every call but the one that Clang itself writes into each kernel's stub.
   if (Function *launch = module.getFunction("cudaLaunchKernel"); launch && settings.perThreadStream)
     redirect(*launch, "cudaLaunchKernel_ptsz");

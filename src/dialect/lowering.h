@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 namespace llvm {
 class Module;
 } // namespace llvm
@@ -13,6 +15,7 @@ struct DeviceSettings {
 
 struct HostSettings {
   bool perThreadStream = false;
+  std::string unitIdentity;
 };
 
 /// These finish, on Clang's unoptimised modules, what the wrapper headers and Clang's options cannot say.

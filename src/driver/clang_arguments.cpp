@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringRef.h>
+#include <llvm/Support/xxhash.h>
 
 namespace hone::driver {
 namespace {
@@ -69,16 +70,11 @@ Arguments hostFlagsForDevice(const Arguments &hostFlags) {
       kept = affectsParsing(flag);
     if (kept)
       flags.push_back(flag);
-    if (flag == "-fopenmp")
-      flags.emplace_back("-D_OPENMP=201511");
   }
+  // The device side must see the same declarations, but skips the directives and what they use.
+  if (llvm::is_contained(hostFlags, "-fopenmp"))
+    append(flags, {"-D_OPENMP=201511", "-Wno-unused-variable"});
   return flags;
-}
-
-/// The same on both sides and in every run, and different between objects: names of static kernels hold it.
-std::string unitIdentity(const Build &build, const std::string &source) {
-  return fmt::format("{} {} {}", std::filesystem::absolute(source).string(), build.options.output,
-                     fmt::join(build.options.preprocessor, " "));
 }
 
 Arguments commonArguments(const Build &build, const std::string &source) {
@@ -92,7 +88,7 @@ Arguments commonArguments(const Build &build, const std::string &source) {
                      "-Xclang",
                      "-target-sdk-version=12.9",
                      "-Qunused-arguments"};
-  flags.push_back(fmt::format("-cuid={:x}", std::hash<std::string>()(unitIdentity(build, source))));
+  flags.push_back("-cuid=" + unitIdentity(build, source));
   flags.push_back("-std=" + (options.standard.empty() ? "gnu++17" : options.standard));
   append(flags, dialect::clangFlags());
   for (const auto &[defined, macro] : {std::pair{options.device.relocatable, "-D__CUDACC_RDC__"},
@@ -121,6 +117,13 @@ Arguments architectureMacros(const Architecture &architecture) {
 }
 
 } // namespace
+
+std::string unitIdentity(const Build &build, const std::string &source) {
+  const std::string description =
+      fmt::format("{} {} {}", std::filesystem::absolute(source).string(), build.options.output,
+                  fmt::join(build.options.preprocessor, " "));
+  return fmt::format("{:x}", llvm::xxh3_64bits(description));
+}
 
 Arguments deviceArguments(const Build &build, const std::string &source, const Architecture &architecture) {
   const Options &options = build.options;

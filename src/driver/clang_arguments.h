@@ -4,6 +4,9 @@
 
 namespace hone::driver {
 
+/// Goes into the names that relocatable code generates: the same in every run, and different between objects.
+std::string unitIdentity(const Build &build, const std::string &source);
+
 /// Clang's command lines for the two sides of a CUDA source.
 Arguments deviceArguments(const Build &build, const std::string &source, const Architecture &architecture);
 Arguments hostArguments(const Build &build, const std::string &source);

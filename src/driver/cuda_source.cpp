@@ -68,7 +68,8 @@ public:
     if (!build_.announce({"(in-process)"}, arguments))
       return {};
     return frontend_.compile(arguments, [&](llvm::Module &host) {
-      dialect::lowerHost(host, {.perThreadStream = options_.perThreadStream});
+      dialect::lowerHost(
+          host, {.perThreadStream = options_.perThreadStream, .unitIdentity = unitIdentity(build_, path_)});
       routeLaunches(host, images_, installPrefix());
     });
   }

@@ -128,7 +128,6 @@ void addDeviceLink(Build &build, Arguments &objects) {
     return;
   const std::string linked = build.temporary("device_link.o");
   linkDeviceCode(build, objects, linked);
-  // Last, so that a device link of the user's own among the objects is the one that counts.
   objects.push_back(linked);
 }
 
