@@ -212,6 +212,10 @@ CUresult isCapturing(CUstream stream, CUstreamCaptureStatus *status) {
   });
 }
 
+CUresult queryStream(CUstream stream) {
+  return driverCall([&](Context &context) { context.streams.requireNotCapturing(stream); });
+}
+
 CUresult exchangeCaptureMode(CUstreamCaptureMode *mode) {
   if (!mode)
     return CUDA_ERROR_INVALID_VALUE;
@@ -282,6 +286,7 @@ void *entryPoint(std::string_view name, unsigned version) {
        as<decltype(cuOccupancyMaxActiveBlocksPerMultiprocessor)>(getMaxActiveBlocks)},
       {"cuPointerGetAttributes", as<decltype(cuPointerGetAttributes)>(getPointerAttributes)},
       {"cuStreamIsCapturing", as<decltype(cuStreamIsCapturing)>(isCapturing)},
+      {"cuStreamQuery", as<decltype(cuStreamQuery)>(queryStream)},
       {"cuThreadExchangeStreamCaptureMode",
        as<decltype(cuThreadExchangeStreamCaptureMode)>(exchangeCaptureMode)},
   };
