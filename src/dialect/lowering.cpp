@@ -34,6 +34,21 @@ void defineVirtualTraps(Module &device) {
     }
 }
 
+/// In relocatable code Clang gives a static variable a longer name once it sees the host use it. Device code
+/// that it has emitted by then keeps the short one, which nothing defines.
+void reuniteStaticVariables(Module &device) {
+  SmallVector<GlobalVariable *> staleVariables;
+  for (GlobalVariable &variable : device.globals()) {
+    const auto [shortName, suffix] = variable.getName().rsplit("__static__");
+    if (GlobalVariable *stale = device.getNamedGlobal(shortName); stale && !suffix.empty()) {
+      stale->replaceAllUsesWith(&variable);
+      staleVariables.push_back(stale);
+    }
+  }
+  for (GlobalVariable *stale : staleVariables)
+    stale->eraseFromParent();
+}
+
 void restrictKernelPointers(Module &device) {
   for (Function &function : device)
     if (function.getCallingConv() == CallingConv::PTX_Kernel)
@@ -67,6 +82,7 @@ void redirect(Function &function, const Twine &name) {
 }
 
 void lowerDevice(Module &module, const DeviceSettings &settings) {
+  reuniteStaticVariables(module);
   lowerKernelAnnotations(module);
   lowerIndexVariables(module);
   markManagedVariables(module);

@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 #include <llvm/ADT/StringRef.h>
 
+#include <csignal>
 #include <unistd.h>
 
 namespace hone::driver {
@@ -42,7 +43,7 @@ void Build::run(const Arguments &command) const {
   if (!announce(command))
     return;
   const int status = runProcess({.arguments = command});
-  if (status > 128)
+  if (status > 128 && status < 128 + NSIG)
     fail("{} was ended by signal {}", command.front(), status - 128);
   if (status != 0)
     throw StepFailed(status);
