@@ -1,0 +1,28 @@
+// A surface write in one kernel is read back through a texture object in the next.
+// The emulator cannot run this, so the test links it and reads its PTX.
+// RUN: rm -rf %t && mkdir %t && cd %t
+// RUN: honecc -arch=sm_75 --keep %s && cat *.ptx | FileCheck %s
+// CHECK-DAG: sust.b.2d.b32
+// CHECK-DAG: tex.2d.v4.s32.f32
+#include "Inputs/check.h"
+
+__global__ void fill(cudaSurfaceObject_t s) {
+  surf2Dwrite(10 * (int)threadIdx.y + (int)threadIdx.x, s, 4 * threadIdx.x, threadIdx.y);
+}
+__global__ void k(int *d, cudaTextureObject_t t) { d[threadIdx.x] = tex2D<int>(t, threadIdx.x + 0.5f, 2.5f); }
+
+int main() {
+  int *d = deviceInts();
+  cudaChannelFormatDesc format = cudaCreateChannelDesc<int>();
+  cudaResourceDesc res{};
+  res.resType = cudaResourceTypeArray;
+  cudaMallocArray(&res.res.array.array, &format, 4, 4, cudaArraySurfaceLoadStore);
+  cudaTextureDesc how{};
+  cudaSurfaceObject_t s = 0;
+  cudaTextureObject_t t = 0;
+  cudaCreateSurfaceObject(&s, &res);
+  cudaCreateTextureObject(&t, &res, &how, nullptr);
+  fill<<<1, dim3(4, 4)>>>(s);
+  k<<<1, 4>>>(d, t);
+  return expect(d, {20, 21, 22, 23});
+}

@@ -1,0 +1,2 @@
+__device__ int factor = 6;
+__device__ int scale(int value) { return factor * value; }

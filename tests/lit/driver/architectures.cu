@@ -1,0 +1,37 @@
+// Each virtual architecture is compiled once with its own macros, and assembled for each real one.
+// RUN: rm -rf %t && mkdir %t && cd %t
+// RUN: honecc -fatbin --keep --no-compress -gencode 'arch=compute_80,code=[sm_80,sm_86]' \
+// RUN:   -gencode arch=compute_90a,code=sm_90a %s
+// RUN: ls | FileCheck --check-prefix=FILES %s
+// FILES: architectures.compute_80.ptx
+// FILES-NEXT: architectures.compute_90a.ptx
+// FILES-NEXT: architectures.fatbin
+// FILES-NEXT: architectures.sm_80.cubin
+// FILES-NEXT: architectures.sm_86.cubin
+// FILES-NEXT: architectures.sm_90a.cubin
+
+// PTX is embedded for the emulator even though only machine code was asked for.
+// RUN: llvm-strings architectures.fatbin | FileCheck %s
+// CHECK: .target sm_80
+// CHECK: st.global.{{.*}}, 800;
+// CHECK: .target sm_90a
+// CHECK: st.global.{{.*}}, 901;
+
+// RUN: honecc -fatbin --no-compress --hone-no-specialize -gencode arch=compute_80,code=sm_80 \
+// RUN:   -gencode arch=compute_90,code=compute_90 %s -o - | llvm-strings | FileCheck --check-prefix=ASKED %s
+// ASKED-NOT: .target sm_80
+// ASKED: .target sm_90
+
+// RUN: not honecc -ptx -arch=all %s 2>&1 | FileCheck --check-prefix=ONE %s
+// ONE: honecc: error: -ptx writes code for one architecture
+
+constexpr int architectures[] = {__CUDA_ARCH_LIST__};
+static_assert(architectures[0] == 800 && architectures[1] == 900);
+
+__global__ void report(int *out) {
+#if __CUDA_HAS_ARCH_SPECIFIC(90) && defined(__CUDA_ARCH_FEAT_SM90_ALL)
+  *out = __CUDA_ARCH__ + 1;
+#else
+  *out = __CUDA_ARCH__;
+#endif
+}

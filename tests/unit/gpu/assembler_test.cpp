@@ -1,0 +1,45 @@
+#include "gpu/assembler.h"
+#include "support/error.h"
+
+#include <gtest/gtest.h>
+
+namespace hone {
+namespace {
+
+const std::string header = ".version 9.0\n.target sm_75\n.address_size 64\n";
+const std::string storeKernel = header + R"(
+.visible .entry store(.param .u64 target) {
+  .reg .b64 address;
+  ld.param.u64 address, [target];
+  st.global.u32 [address], 1;
+  ret;
+})";
+
+TEST(Assembler, MakesACubinAndReportsItsKernels) {
+  const Assembly assembly = assemble(Toolkit::find(), storeKernel, "sm_80", {{"-v"}});
+  EXPECT_TRUE(assembly.cubin.starts_with("\177ELF"));
+  const std::vector<KernelResources> kernels = parseResources(assembly.messages);
+  ASSERT_EQ(kernels.size(), 1U);
+  EXPECT_EQ(kernels[0].name, "store");
+  EXPECT_GT(kernels[0].registers, 0U);
+  EXPECT_EQ(kernels[0].spillBytes, 0U);
+}
+
+TEST(Assembler, ThrowsTheDiagnosticsOfPtxas) {
+  try {
+    assemble(Toolkit::find(), header + ".entry broken() { frobnicate; }", "sm_75", {});
+    FAIL();
+  } catch (const Error &error) {
+    EXPECT_NE(std::string(error.what()).find("frobnicate"), std::string::npos) << error.what();
+  }
+}
+
+TEST(Assembler, PacksImagesIntoAFatbin) {
+  const FatbinImage image{FatbinImage::Kind::Ptx, "75", storeKernel};
+  const std::string fatbin = packFatbin(Toolkit::find(), {&image, 1}, {{"--compress=false"}});
+  EXPECT_TRUE(fatbin.starts_with("\x50\xED\x55\xBA"));
+  EXPECT_NE(fatbin.find(".entry store"), std::string::npos);
+}
+
+} // namespace
+} // namespace hone
