@@ -26,6 +26,7 @@ constexpr std::pair<StringLiteral, Entry> entries[] = {
     {"hone-unroll-fully", unrollFully},
     {"hone-unroll-partly", unrollPartly},
     {"hone-narrow-integers", narrowIntegers},
+    {"hone-share-addresses", shareAddresses},
 };
 
 struct HonePass : PassInfoMixin<HonePass> {

@@ -39,5 +39,7 @@ bool unrollFully(llvm::Function &, llvm::FunctionAnalysisManager &);
 bool unrollPartly(llvm::Function &, llvm::FunctionAnalysisManager &);
 /// Does 64-bit arithmetic in 32 bits where the ranges allow.
 bool narrowIntegers(llvm::Function &, llvm::FunctionAnalysisManager &);
+/// Writes an address as a constant offset from that of an earlier access.
+bool shareAddresses(llvm::Function &, llvm::FunctionAnalysisManager &);
 
 } // namespace hone

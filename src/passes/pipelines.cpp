@@ -51,6 +51,7 @@ std::vector<Step> optimizingSteps(bool variant) {
       {"instcombine<no-verify-fixpoint>,correlated-propagation,loop-mssa(licm)"},
       {"hone-unroll-partly", "unroll"},
       {"sccp,instcombine<no-verify-fixpoint>,simplifycfg,gvn,dse,adce,loop-mssa(licm),hone-fold-sealed"},
+      {"hone-share-addresses", "share-addresses"},
       // The back end merges neighbouring accesses as far as their alignment allows.
       {"infer-alignment", "widen-accesses"},
       {"hone-unseal-arithmetic"},
