@@ -14,6 +14,9 @@ __global__ void k(int *d) {
   d[1] = int(pow(float(d[0]), 2) + 0.5);
   // 2^40 leaves 1 when divided by 3; a remainder by way of the quotient gives 0.
   d[2] = int(__builtin_fmodf(0x1p40f * (d[0] - 4096), 3));
+  d[3] = int(__vimax3_u32(d[0], -d[0], 1));
+  d[4] = scalblnf(d[0] - 4097, 1L << 40) == 0;
+  d[5] = __nv_bswap32(d[0]);
 }
 
 int main() {
@@ -21,5 +24,5 @@ int main() {
   k<<<1, 1>>>(d);
   const bool host =
       max(1, 2) == -1 && min(1, 2) == 1 && min(-1, 2U) == 2 && min(NAN, 2.0) == 2 && isfinite(1.0f);
-  return expect(d, {4097, 4097 * 4097, 1}) || !host;
+  return expect(d, {4097, 4097 * 4097, 1, -4097, 1, 0x01100000}) || !host;
 }

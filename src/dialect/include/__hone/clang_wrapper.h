@@ -50,6 +50,10 @@
 #define __nvvm_atom_cas_gen_i __HONE_CAS
 #define __nvvm_atom_cas_gen_ll __HONE_CAS
 
+// The wrapper defines these only after __vimax3_u32 and its kin, which would then compare as signed.
+static inline __attribute__((device)) unsigned min(unsigned, unsigned);
+static inline __attribute__((device)) unsigned max(unsigned, unsigned);
+
 #define __HONE_IN_CLANG_WRAPPER
 #include <__clang_cuda_runtime_wrapper.h>
 #undef __HONE_IN_CLANG_WRAPPER

@@ -27,6 +27,12 @@ extern "C" {
 __device__ float __nv_fast_tanhf(float);
 __device__ inline float __tanhf(float __x) { return __nv_fast_tanhf(__x); }
 
+__device__ inline unsigned short __nv_bswap16_impl(unsigned short __x) { return __builtin_bswap16(__x); }
+__device__ inline unsigned __nv_bswap32_impl(unsigned __x) { return __builtin_bswap32(__x); }
+__device__ inline unsigned long long __nv_bswap64_impl(unsigned long long __x) {
+  return __builtin_bswap64(__x);
+}
+
 __device__ inline unsigned __nv_isGridConstant_impl(const void *__address) {
   unsigned __result;
   asm("{ .reg .pred p; isspacep.param p, %1; selp.u32 %0, 1, 0, p; }" : "=r"(__result) : "l"(__address));

@@ -1,16 +1,35 @@
 // Overloads that give calls in host and device code the types and values they have under nvcc.
 #pragma once
 
-// An integer exponent makes pow a double operation. The condition ranks these above Clang's, which multiply
-// repeatedly in the type of the base.
-static __device__ inline double pow(float __base, int __exponent) __attribute__((enable_if(true, ""))) {
+// Ranks a function above Clang's of the same signature.
+#define __HONE_PREFERRED __attribute__((enable_if(true, "")))
+
+// An integer exponent makes pow a double operation. Clang's multiply repeatedly in the type of the base.
+static __device__ inline double pow(float __base, int __exponent) __HONE_PREFERRED {
   return __nv_pow(__base, __exponent);
 }
-static __device__ inline double pow(double __base, int __exponent) __attribute__((enable_if(true, ""))) {
+static __device__ inline double pow(double __base, int __exponent) __HONE_PREFERRED {
   return __nv_pow(__base, __exponent);
 }
+
+// Clang's make infinity of zero when the exponent does not fit an int.
+static __device__ inline int __hone_clamp(long __n) {
+  return __n < INT_MIN ? INT_MIN : __n > INT_MAX ? INT_MAX : __n;
+}
+static __device__ inline double scalbln(double __x, long __n) __HONE_PREFERRED {
+  return scalbn(__x, __hone_clamp(__n));
+}
+static __device__ inline float scalbln(float __x, long __n) __HONE_PREFERRED {
+  return scalbnf(__x, __hone_clamp(__n));
+}
+static __device__ inline float scalblnf(float __x, long __n) __HONE_PREFERRED { return scalbln(__x, __n); }
+
+#undef __HONE_PREFERRED
+
 namespace std {
 using ::pow;
+using ::scalbln;
+using ::scalblnf;
 } // namespace std
 
 // Clang has min and max for the device only. These are templates so that a program's own take precedence.
