@@ -1,11 +1,13 @@
-hone_library(emulator hone_ptx hone_model hone_gpu hone_variant hone_cuda_headers)
-target_include_directories(hone_emulator PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+# hone_emulator is all but library/, whose weak definitions would hide the real ones in an archive.
+file(GLOB sources CONFIGURE_DEPENDS api/*.cpp decode/*.cpp instructions/*.cpp machine/*.cpp)
+add_library(hone_emulator STATIC ${sources})
+target_link_libraries(hone_emulator PUBLIC hone_ptx hone_model hone_gpu hone_variant hone_cuda_headers)
 # Each operation rounds by itself, and sqrt must vectorise.
-target_compile_options(hone_emulator PRIVATE -ffp-contract=off -fno-math-errno -Wno-deprecated-declarations)
-# exports.map hides all but the CUDA calls.
-set_target_properties(hone_emulator PROPERTIES CXX_VISIBILITY_PRESET default)
+target_compile_options(hone_emulator PUBLIC -ffp-contract=off -fno-math-errno -Wno-deprecated-declarations)
+target_precompile_headers(hone_emulator PRIVATE <algorithm> <chrono> <cmath> <deque> <functional> <map> <memory>
+                          <mutex> <set> <span> <thread> <unordered_map> <fmt/format.h>)
 
-# The names that the toolkit's runtime exports, for api/missing_calls.cpp and api/per_thread_calls.cpp.
+# The names that the toolkit's runtime exports, for library/.
 find_file(HONE_CUDART libcudart.so.13 PATHS ${HONE_CUDA_ROOT} PATH_SUFFIXES targets/x86_64-linux/lib lib64 lib
           NO_DEFAULT_PATH REQUIRED)
 execute_process(COMMAND ${CMAKE_NM} --dynamic --defined-only ${HONE_CUDART} OUTPUT_VARIABLE symbols
@@ -16,12 +18,12 @@ list(TRANSFORM calls REPLACE "^ (.+)$" "RUNTIME_CALL(\\1)")
 list(JOIN calls "\n" calls)
 file(CONFIGURE OUTPUT runtime_calls.inc CONTENT "${calls}\n")
 
-add_library(hone_cudart SHARED $<TARGET_OBJECTS:hone_emulator>)
-target_link_libraries(hone_cudart PRIVATE hone_emulator)
-target_link_options(hone_cudart PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
-                    -Wl,-Bsymbolic,-z,defs,-z,nodelete)
-set_target_properties(hone_cudart PROPERTIES OUTPUT_NAME cudart SUFFIX .so.13
-                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/emulator
-                      LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-target_precompile_headers(hone_emulator PRIVATE <algorithm> <chrono> <cmath> <deque> <functional> <map> <memory>
-                          <mutex> <set> <span> <thread> <unordered_map> <fmt/format.h>)
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/library/exports.map)
+add_library(hone_cudart SHARED library/missing_calls.cpp library/per_thread_calls.cpp)
+target_include_directories(hone_cudart PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(hone_cudart PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,hone_emulator>)
+target_link_options(hone_cudart PRIVATE -Wl,--version-script=${exports},-Bsymbolic,-z,defs,-z,nodelete)
+set_target_properties(hone_cudart PROPERTIES OUTPUT_NAME cudart SUFFIX .so.13 LINK_DEPENDS ${exports}
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/emulator)
+# exports.map hides all but the CUDA calls.
+set_target_properties(hone_emulator hone_cudart PROPERTIES CXX_VISIBILITY_PRESET default)

@@ -24,8 +24,8 @@ void Streams::beginCapture(cudaStream_t handle, cudaStreamCaptureMode mode) {
   Stream &origin = stream(handle);
   require(&origin != &legacy_, cudaErrorStreamCaptureUnsupported);
   require(origin.capture.expired(), cudaErrorIllegalState);
-  origin.capture = captures_.emplace_back(
-      std::make_shared<Capture>(Capture{.origin = &origin, .mode = mode, .id = ++captureCount_}));
+  origin.capture =
+      captures_.emplace_back(std::make_shared<Capture>(Capture{.origin = &origin, .mode = mode}));
 }
 
 Graph Streams::endCapture(cudaStream_t handle) {

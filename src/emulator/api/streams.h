@@ -23,7 +23,7 @@ struct Stream;
 struct Capture {
   const Stream *origin;
   cudaStreamCaptureMode mode;
-  uint64_t id;
+
   std::thread::id thread = std::this_thread::get_id();
   Graph graph;
   bool invalidated = false;
@@ -75,7 +75,6 @@ private:
   Stream legacy_;
   std::map<std::thread::id, Stream> perThread_;
   std::list<std::shared_ptr<Capture>> captures_;
-  uint64_t captureCount_ = 0;
 };
 
 } // namespace hone::emulator

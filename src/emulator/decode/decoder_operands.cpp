@@ -133,7 +133,9 @@ Decoder::Address Decoder::address(size_t position, Space space) {
   }
   const Location location = locationOf(base);
   require(space == location.space || space == Space::Generic || space == Space::Param);
-  return {location.space, addressOf(location), true, offset};
+  if (location.inFrame || location.space == Space::Global)
+    return {location.space, addressOf(location), true, offset};
+  return {location.space, constant<uint32_t>(location.address), false, offset};
 }
 
 StackObject Decoder::stackObject(const ptx::Operand &variable) const {

@@ -30,28 +30,25 @@ template <auto Meaning, class Result, class... Sources> struct LaneLoop<Meaning,
   static constexpr ptx::Type types[] = {ptxTypeOf<Result>(), ptxTypeOf<Sources>()...};
 
   static void overAllLanes(const Op &op, Warp &warp) {
-    withSources(op, warp, [&](const Lanes<Sources> &...sources) {
-      Lanes<Result> results;
-      for (unsigned lane = 0; lane < warpSize; ++lane)
-        results[lane] = toWord(Meaning(fromWord<Sources>(sources[lane])...));
-      warp.write(op.slots[0], results);
-    });
+    computeAll(op, warp, std::index_sequence_for<Sources...>());
   }
 
   static void overActiveLanes(const Op &op, Warp &warp) {
-    withSources(op, warp, [&](const Lanes<Sources> &...sources) {
-      Lanes<Result> &results = warp.lanes<Result>(op.slots[0]);
+    [&]<size_t... Position>(std::index_sequence<Position...>) {
       forEachLane(warp.active, [&](unsigned lane) {
-        results[lane] = toWord(Meaning(fromWord<Sources>(sources[lane])...));
+        warp.lanes<Result>(op.slots[0])[lane] =
+            toWord(Meaning(warp.read<Sources>(op.slots[Position + 1], lane)...));
       });
-    });
+    }(std::index_sequence_for<Sources...>());
   }
 
 private:
-  static void withSources(const Op &op, Warp &warp, const auto &action) {
-    [&]<size_t... Position>(std::index_sequence<Position...>) {
-      action(warp.lanes<Sources>(op.slots[Position + 1])...);
-    }(std::index_sequence_for<Sources...>());
+  template <size_t... Position>
+  [[gnu::always_inline]] static void computeAll(const Op &op, Warp &warp, std::index_sequence<Position...>) {
+    Lanes<Result> results;
+    for (unsigned lane = 0; lane < warpSize; ++lane) [[clang::always_inline]]
+      results[lane] = toWord(Meaning(warp.read<Sources>(op.slots[Position + 1], lane)...));
+    warp.write(op.slots[0], results);
   }
 };
 

@@ -33,29 +33,45 @@ template <Type Format, class T> T addHalves(T old, T b, T) {
   return packHalves(sumAt(0), sumAt(16));
 }
 
-/// In shared memory `InShared` is applied, which only this core can see.
-template <class T, T (*InGlobal)(T, T, T), T (*InShared)(T, T, T) = InGlobal>
-void update(const Op &op, Warp &warp) {
-  if (warp.active == 0)
-    return;
-  if (warp.launch->countSectors && (op.mode & WideBase)) {
-    const Footprint<uint64_t> at(warp.lanes<uint64_t>(op.slots[0]), op, warp.active, sizeof(T));
-    if ((op.space == Space::Generic ? spaceOf(at.first) : op.space) == Space::Global)
-      warp.counters->globalSectors += countSectors(at);
-  }
+/// Where each active lane's value is, and which of those are in shared memory.
+struct Cells {
+  Lanes<uint64_t> addresses;
+  Mask shared = 0;
+};
+
+Cells locateCells(const Op &op, Warp &warp, unsigned size) {
+  Cells cells{};
+  const std::span<std::byte> shared = warp.block->bank(Space::Shared);
   forEachLane(warp.active, [&](unsigned lane) {
     const uint64_t address = addressOfLane(op, warp, lane);
     const Space space = op.space == Space::Generic ? spaceOf(address) : op.space;
-    if (space != Space::Global && space != Space::Shared)
+    const bool isShared = space == Space::Shared;
+    if (!isShared && space != Space::Global)
       throw Fault(Fault::Kind::IllegalAddress, "an atomic access outside global and shared memory", lane);
-    T &cell = *reinterpret_cast<T *>(locate(warp, lane, space, address, sizeof(T)));
+    const auto offset = static_cast<uint32_t>(address);
+    const bool fits = isShared ? uint64_t{offset} + size <= shared.size()
+                               : warp.block->allocationAt(address, op).contains(address, size);
+    if (!fits || (address & (size - 1)) != 0)
+      locate(warp, lane, space, address, size);
+    cells.addresses[lane] = isShared ? reinterpret_cast<uint64_t>(&shared[offset]) : address;
+    cells.shared |= isShared ? laneBit(lane) : 0;
+  });
+  if (const Mask global = warp.active & ~cells.shared; global != 0 && warp.launch->countSectors)
+    warp.counters->globalSectors += countSectors(Footprint<uint64_t>(cells.addresses, {}, global, size));
+  return cells;
+}
+
+template <class T, T (*InGlobal)(T, T, T), T (*InShared)(T, T, T) = InGlobal>
+void update(const Op &op, Warp &warp) {
+  const Cells cells = locateCells(op, warp, sizeof(T));
+  forEachLane(warp.active, [&](unsigned lane) {
     const T b = warp.read<T>(op.slots[2], lane), c = warp.read<T>(op.slots[3], lane);
-    const std::atomic_ref<T> shared(cell);
-    T old = shared.load(std::memory_order_relaxed);
-    if (space == Space::Shared)
-      cell = InShared(old, b, c);
+    const std::atomic_ref<T> cell(*reinterpret_cast<T *>(cells.addresses[lane]));
+    T old = cell.load(std::memory_order_relaxed);
+    if (cells.shared & laneBit(lane)) // No other core can see it.
+      cell.store(InShared(old, b, c), std::memory_order_relaxed);
     else
-      while (!shared.compare_exchange_weak(old, InGlobal(old, b, c))) {
+      while (!cell.compare_exchange_weak(old, InGlobal(old, b, c))) {
       }
     warp.lanes<T>(op.slots[1])[lane] = toWord(old);
   });

@@ -16,12 +16,9 @@ template <class T, Rounding Mode> T roundToIntegral(T a) {
                                    : std::ceil(a));
 }
 
-template <class To, class From> To floatToFloat(From a) { return canonical(static_cast<To>(a)); }
+template <class To, class From> To convertToFloat(From a) { return canonical(static_cast<To>(a)); }
 
-/// Vector code converts by subtracting a bias, which makes -0 of 0 when rounding down.
-template <class To, class From> To integerToFloat(From a) {
-  return std::is_signed_v<From> && a < 0 ? To(a) : std::abs(To(a));
-}
+template <class T> T magnitudeOf(T a) { return std::abs(a); }
 
 template <class To, class From> To floatToInteger(From a) {
   using Limits = std::numeric_limits<To>;
@@ -152,19 +149,18 @@ private:
     if (!ptx::isFloat(type_))
       extendInWord(type_);
     decoder_.forType<float, double>(type, [&]<class To> {
-      const Computation step =
-          decoder_.forType<float, double, int32_t, uint32_t, int64_t, uint64_t>(type_, []<class From> {
-            if constexpr (std::is_floating_point_v<From>)
-              return lanewise<floatToFloat<To, From>>();
-            else
-              return lanewise<integerToFloat<To, From>>();
-          });
+      const Computation step = decoder_.forType<float, double, int32_t, uint32_t, int64_t, uint64_t>(
+          type_, []<class From> { return lanewise<convertToFloat<To, From>>(); });
+      const bool wasUnsigned = !ptx::isFloat(type_) && !ptx::isSigned(type_);
       const Rounding rounding = takeRounding(decoder_);
       withRounding(decoder_, rounding, [&] {
         then(step);
         if (rounding != Rounding::Nearest)
           settle();
       });
+      // The host's vector code subtracts a bias, which makes -0 of 0 when rounding down.
+      if (wasUnsigned && rounding == Rounding::Down)
+        then(laneByLane<magnitudeOf<To>>());
       if (flushes_ && type == Type::F32)
         then(lanewise<flushed<float>>());
       if (decoder_.take("sat"))
@@ -174,7 +170,7 @@ private:
 
   void toHalf(HalfFormat format) {
     if (type_ == Type::F32) {
-      then(lanewise<floatToFloat<double, float>>());
+      then(lanewise<convertToFloat<double, float>>());
     } else if (type_ != Type::F64) {
       extendTo64Bits();
       then(decoder_.forType<int64_t, uint64_t>(type_,

@@ -43,8 +43,10 @@ template <double (*Meaning)(double)> double onUpperWord(double a) {
 template <auto Meaning, class = decltype(Meaning)> struct Single;
 
 template <auto Meaning, class... Sources> struct Single<Meaning, float (*)(Sources...)> {
-  static float keeping(Sources... sources) { return canonical(Meaning(sources...)); }
-  static float flushing(Sources... sources) { return canonical(flushed(Meaning(flushed(sources)...))); }
+  [[gnu::always_inline]] static float keeping(Sources... sources) { return canonical(Meaning(sources...)); }
+  [[gnu::always_inline]] static float flushing(Sources... sources) {
+    return canonical(flushed(Meaning(flushed(sources)...)));
+  }
 };
 
 template <auto Meaning> Computation takeSingle(Decoder &decoder) {

@@ -28,10 +28,12 @@ void withRounding(Decoder &decoder, Rounding rounding, const auto &emit) {
 
 /// A single-precision NaN result always has the same bits; double precision keeps its operand's payload.
 template <class T> T canonical(T value) {
-  if constexpr (std::is_same_v<T, float>)
-    return std::isnan(value) ? std::bit_cast<float>(0x7fffffff) : value;
-  else
-    return value;
+  if constexpr (std::is_same_v<T, float>) {
+    // In bits, as the host's compiler takes all NaNs for equal and would drop a choice between two.
+    const uint32_t ifNan = -static_cast<uint32_t>(std::isnan(value));
+    return fromWord<float>((toWord(value) | ifNan) ^ ifNan << 31);
+  }
+  return value;
 }
 
 template <class T> T flushed(T value) {

@@ -20,12 +20,25 @@ void checkEachLane(const Op &op, Warp &warp, ptx::Space space, unsigned width) {
 }
 
 unsigned countSectors(const Footprint<uint64_t> &footprint) {
-  if (footprint.shape != Footprint<uint64_t>::Shape::Scattered)
-    return footprint[warpSize - 1] / sectorBytes - footprint.first / sectorBytes + 1;
+  if (footprint.spread < sectorBytes)
+    return 1;
   Lanes<uint64_t> sectors;
   for (unsigned lane = 0; lane < warpSize; ++lane)
     sectors[lane] = footprint[lane] / sectorBytes;
   return countDistinct(sectors);
+}
+
+unsigned countSectors(const Runs<uint64_t> &runs) {
+  auto starts = runs.starts;
+  if (!std::ranges::is_sorted(starts))
+    std::ranges::sort(starts);
+  uint64_t count = 0, counted = 0;
+  for (const uint64_t start : starts) {
+    const uint64_t end = (start + runs.bytesOfRun() - 1) / sectorBytes + 1;
+    count += end - std::max(start / sectorBytes, counted);
+    counted = end;
+  }
+  return count;
 }
 
 unsigned countLocalSectors(const Footprint<uint32_t> &footprint, Mask active) {

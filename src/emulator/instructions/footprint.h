@@ -4,57 +4,78 @@
 
 namespace hone::emulator {
 
-/// The addresses of a memory op, whose slot 0 is the base and whose immediate is the offset. Most accesses
-/// are uniform or contiguous, and are then checked and moved whole. `Address` has 32 bits outside global
-/// memory.
-template <class Address> struct Footprint {
-  enum class Shape : uint8_t { Uniform, Contiguous, Scattered };
+// A memory op has its base address in slot 0 and its offset as the immediate. `Address` has 32 bits outside
+// global memory, and `width`, a power of two, is the number of bytes for each lane.
 
-  /// At least one lane must be active. `width` is the bytes of each lane, a power of two.
+/// The addresses of an op in any pattern. At least one lane must be active.
+template <class Address> struct Footprint {
   template <class Base>
-  Footprint(const std::array<Base, warpSize> &bases, const Op &op, Mask active, unsigned width)
-      : width(width), first(bases[firstLane(active)] + op.immediate) {
-    const Address firstBase = bases[firstLane(active)];
-    const unsigned shift = std::countr_zero(width);
-    Address gaps = 0;
-    if (active == allLanes) {
-      for (unsigned lane = 0; lane < warpSize; ++lane) {
-        distances[lane] = bases[lane] - firstBase;
-        spread |= distances[lane];
-        gaps |= distances[lane] ^ Address { lane } << shift;
-      }
-    } else {
-      gaps = 1;
-      for (unsigned lane = 0; lane < warpSize; ++lane) {
-        distances[lane] = (bases[lane] - firstBase) & laneSelector<Address>(active, lane);
-        spread |= distances[lane];
-      }
-    }
-    shape = spread == 0 ? Shape::Uniform : gaps == 0 ? Shape::Contiguous : Shape::Scattered;
+  [[gnu::always_inline]] Footprint(const std::array<Base, warpSize> &bases, const Op &op, Mask active,
+                                   unsigned width)
+      : width(width) {
+    first = bases[firstLane(active)] + op.immediate;
+    const auto all = __builtin_convertvector(__builtin_bit_cast(Vector<Base>, bases), Vector<Address>);
+    addresses = broadcast(first);
+    writeLanes(addresses, __builtin_bit_cast(Lanes<Address>, all + static_cast<Address>(op.immediate)),
+               active);
+    spread = __builtin_reduce_or(__builtin_bit_cast(Vector<Address>, addresses) ^ first);
   }
 
   /// An inactive lane has the address of an active one.
-  Address operator[](unsigned lane) const { return first + distances[lane]; }
+  Address operator[](unsigned lane) const { return addresses[lane]; }
 
   /// Whether all accesses are aligned and lie in the `size` bytes from `start`.
-  bool fits(Address start, Address size) const {
-    const Address lead = first - start, last = size - width;
-    if (((first | spread) & (width - 1)) != 0 || size < width || lead > last)
-      return false;
-    if (shape != Shape::Scattered)
-      return distances.back() <= last - lead;
+  [[gnu::always_inline]] bool fits(Address start, Address size) const {
     // Sizes are below half the range, so the sign bit shows an offset that is too small or too large.
-    Address signs = 0;
-    for (unsigned lane = 0; lane < warpSize; ++lane)
-      signs |= (lead + distances[lane]) | (last - lead - distances[lane]);
-    return static_cast<std::make_signed_t<Address>>(signs) >= 0;
+    const Vector<Address> offsets = __builtin_bit_cast(Vector<Address>, addresses) - start;
+    const auto signs =
+        static_cast<std::make_signed_t<Address>>(__builtin_reduce_or(offsets | (size - width - offsets)));
+    return ((first | spread) & (width - 1)) == 0 && size >= width && signs >= 0;
   }
 
   unsigned width;
   Address first;
-  Address spread = 0;
-  Shape shape;
-  Lanes<Address> distances;
+  /// 0 if all lanes have one address.
+  Address spread;
+  Lanes<Address> addresses;
+};
+
+/// The addresses of a whole warp in the usual pattern, where each run of eight lanes has a single address or
+/// consecutive ones, as in rows of a block. A run is checked and moved as one.
+template <class Address> struct Runs {
+  static constexpr unsigned length = 8;
+
+  /// False if the addresses have another pattern.
+  template <class Base>
+  [[gnu::always_inline]] bool match(const std::array<Base, warpSize> &bases, const Op &op, unsigned width) {
+    using Run = Vector<Base, length>;
+    const Run steps = Run{0, 1, 2, 3, 4, 5, 6, 7} * width;
+    Run spread{}, gaps{};
+    for (unsigned run = 0; run < starts.size(); ++run) {
+      Run distances;
+      __builtin_memcpy(&distances, &bases[run * length], sizeof distances);
+      distances -= bases[run * length];
+      spread |= distances;
+      gaps |= distances ^ steps;
+      starts[run] = bases[run * length] + op.immediate;
+    }
+    alignment = width;
+    consecutive = __builtin_reduce_or(gaps) == 0;
+    return consecutive || __builtin_reduce_or(spread) == 0;
+  }
+
+  unsigned bytesOfRun() const { return consecutive ? length * alignment : alignment; }
+
+  [[gnu::always_inline]] bool fits(Address start, Address size) const {
+    bool allFit = size >= bytesOfRun();
+    for (const Address address : starts)
+      allFit &= (address - start <= size - bytesOfRun()) & ((address & (alignment - 1)) == 0);
+    return allFit;
+  }
+
+  std::array<Address, warpSize / length> starts;
+  unsigned alignment;
+  bool consecutive;
 };
 
 /// Checks lane by lane, and throws the Fault of the first that is at fault.
@@ -62,6 +83,7 @@ void checkEachLane(const Op &op, Warp &warp, ptx::Space space, unsigned width);
 
 /// How many 32-byte sectors the accesses touch.
 unsigned countSectors(const Footprint<uint64_t> &footprint);
+unsigned countSectors(const Runs<uint64_t> &runs);
 unsigned countLocalSectors(const Footprint<uint32_t> &footprint, Mask active);
 
 /// An op's `mode`.

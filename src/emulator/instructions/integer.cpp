@@ -40,28 +40,28 @@ template <class T, unsigned Shift> uint32_t multiply24(T a, T b) {
 // PTX leaves division by zero open. The code that ptxas makes gives all ones, as quotient and as remainder.
 
 template <class T> T divide(T a, T b) {
-  if (b == 0)
-    return -1;
-  if (std::is_signed_v<T> && b == static_cast<T>(-1))
-    return -toWord(a);
-  if constexpr (sizeof(T) < sizeof(double)) // Exact, and unlike integer division it has a SIMD form.
-    return static_cast<double>(a) / b;
-  else
-    return a / b;
+  const bool negates = std::is_signed_v<T> && b == static_cast<T>(-1);
+  const T divisor = b == 0 || negates ? 1 : b;
+  // Double precision is exact for 32 bits, and unlike integer division it has a SIMD form.
+  const auto quotient = static_cast<T>(std::conditional_t<sizeof(T) < 8, double, T>(a) / divisor);
+  return b == 0 ? -1 : negates ? -toWord(a) : quotient;
 }
 
 template <class T> T remainder(T a, T b) {
   return b == 0 ? -1 : toWord(a) - toWord(divide(a, b)) * toWord(b);
 }
 
-// In a subtraction the carry flag means a borrow.
+/// As on the GPU, a subtraction adds the complement, so there the carry flag means that nothing was borrowed.
+template <class W, bool Subtracts> Wider<W> fullSum(W a, W b, bool carry) {
+  return Wider<W>{a} + (Subtracts ? ~b : b) + carry;
+}
 
 template <class W, bool Subtracts> W withCarry(W a, W b, bool carry) {
-  return Subtracts ? a - b - carry : a + b + carry;
+  return fullSum<W, Subtracts>(a, b, carry);
 }
 
 template <class W, bool Subtracts> bool carryOut(W a, W b, bool carry) {
-  return withCarry<Wider<W>, Subtracts>(a, b, carry) >> 8 * sizeof(W) != 0;
+  return fullSum<W, Subtracts>(a, b, carry) >> 8 * sizeof(W) != 0;
 }
 
 /// The dot product of `a`'s bytes or halves with the bytes of `b`, plus `c`.
@@ -82,7 +82,7 @@ template <bool Subtracts> void emitSum(Decoder &decoder, Type type, Slot a, Slot
   Decoder::forWord(type, [&]<class W> {
     if (!carriesIn && !carriesOut)
       return decoder.emit(lanewise<Subtracts ? subtract<W> : add<W>>(), {result, a, b});
-    const Slot carryIn = carriesIn ? decoder.carry() : decoder.constant(false);
+    const Slot carryIn = carriesIn ? decoder.carry() : decoder.constant(Subtracts);
     const Slot carry =
         carriesOut ? decoder.compute(lanewise<carryOut<W, Subtracts>>(), {a, b, carryIn}) : Slot{};
     decoder.emit(lanewise<withCarry<W, Subtracts>>(), {result, a, b, carryIn});

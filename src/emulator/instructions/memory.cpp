@@ -22,20 +22,33 @@ template <class T> void writeAt(uintptr_t address, T value) {
   std::memcpy(reinterpret_cast<void *>(address), &value, sizeof value);
 }
 
-/// Moves checked data between registers and memory that starts at `origin`, or the warp's local memory.
+/// Load and Store move data whose addresses are checked. Outside local memory, those count from `origin`.
 template <class T> struct Load {
   static constexpr unsigned size = sizeof(T);
 
   template <class Address>
-  static void flat(const Op &op, Warp &warp, const Footprint<Address> &at, uintptr_t origin) {
-    using Shape = Footprint<Address>::Shape;
+  [[gnu::always_inline]] static void move(const Op &op, Warp &warp, const Runs<Address> &runs,
+                                          uintptr_t origin) {
+    using Run = Vector<T, Runs<Address>::length>;
+    auto *target = warp.lanes<T>(op.slots[1]).data();
+    for (const Address start : runs.starts) {
+      Run values;
+      if (runs.consecutive)
+        std::memcpy(&values, reinterpret_cast<const void *>(origin + start), sizeof values);
+      else
+        values = Run{} + readAt<T>(origin + start);
+      const auto words = __builtin_convertvector(values, Vector<Word<T>, Runs<Address>::length>);
+      std::memcpy(std::exchange(target, target + runs.length), &words, sizeof words);
+    }
+  }
+
+  template <class Address>
+  [[gnu::always_inline]] static void move(const Op &op, Warp &warp, const Footprint<Address> &at,
+                                          uintptr_t origin) {
     for (unsigned element = 0; element < op.count; ++element, origin += size) {
       Lanes<T> values;
-      if (at.shape == Shape::Uniform)
+      if (at.spread == 0)
         values = broadcast(readAt<T>(origin + at.first));
-      else if (at.shape == Shape::Contiguous && op.count == 1)
-        for (unsigned lane = 0; lane < warpSize; ++lane)
-          values[lane] = toWord(readAt<T>(origin + at.first + lane * size));
       else
         for (unsigned lane = 0; lane < warpSize; ++lane)
           values[lane] = toWord(readAt<T>(origin + at[lane]));
@@ -43,22 +56,24 @@ template <class T> struct Load {
     }
   }
 
-  static void local(Warp &warp, Slot slot, const Footprint<uint32_t> &at, unsigned offset) {
+  [[gnu::always_inline]] static void moveLocal(Warp &warp, Slot slot, const Footprint<uint32_t> &at,
+                                               unsigned offset) {
     Lanes<T> values;
-    const auto gather = [&](const auto &addressOf) {
-      for (unsigned lane = 0; lane < warpSize; ++lane) {
-        const uint32_t address = addressOf(lane) + offset, low = warp.local.wordsAt(address)[lane];
-        if constexpr (size == 8)
-          values[lane] = low | uint64_t{warp.local.wordsAt(address + 4)[lane]} << 32;
-        else
-          values[lane] = toWord(static_cast<T>(size == 4 ? low : low >> address % 4 * 8));
-      }
-    };
     if (at.spread == 0)
-      gather([&](unsigned) { return at.first; });
+      for (unsigned lane = 0; lane < warpSize; ++lane)
+        values[lane] = readLocal(warp.local, at.first + offset, lane);
     else
-      gather([&](unsigned lane) { return at[lane]; });
+      for (unsigned lane = 0; lane < warpSize; ++lane)
+        values[lane] = readLocal(warp.local, at[lane] + offset, lane);
     warp.write(slot, values);
+  }
+
+  static Word<T> readLocal(LocalMemory &memory, uint32_t address, unsigned lane) {
+    const uint32_t word = memory.wordsAt(address)[lane];
+    if constexpr (size == 8)
+      return word | uint64_t{memory.wordsAt(address + 4)[lane]} << 32;
+    else
+      return toWord(static_cast<T>(size == 4 ? word : word >> address % 4 * 8));
   }
 };
 
@@ -66,25 +81,36 @@ template <class T> struct Store {
   static constexpr unsigned size = sizeof(T);
 
   template <class Address>
-  static void flat(const Op &op, Warp &warp, const Footprint<Address> &at, uintptr_t origin) {
-    if (at.shape == Footprint<Address>::Shape::Contiguous && op.count == 1) {
-      const Lanes<T> values = warp.lanes<T>(op.slots[1]);
-      for (unsigned lane = 0; lane < warpSize; ++lane)
-        writeAt<T>(origin + at.first + lane * size, values[lane]);
-      return;
+  [[gnu::always_inline]] static void move(const Op &op, Warp &warp, const Runs<Address> &runs,
+                                          uintptr_t origin) {
+    const auto *source = warp.lanes<T>(op.slots[1]).data();
+    for (const Address start : runs.starts) {
+      Vector<Word<T>, Runs<Address>::length> words;
+      std::memcpy(&words, std::exchange(source, source + runs.length), sizeof words);
+      const auto values = __builtin_convertvector(words, Vector<T, Runs<Address>::length>);
+      if (runs.consecutive)
+        std::memcpy(reinterpret_cast<void *>(origin + start), &values, sizeof values);
+      else
+        writeAt<T>(origin + start, values[runs.length - 1]);
     }
+  }
+
+  template <class Address>
+  [[gnu::always_inline]] static void move(const Op &op, Warp &warp, const Footprint<Address> &at,
+                                          uintptr_t origin) {
     for (unsigned element = 0; element < op.count; ++element, origin += size) {
       const Lanes<T> &values = warp.lanes<T>(op.slots[element + 1]);
       forEachLane(warp.active, [&](unsigned lane) { writeAt<T>(origin + at[lane], values[lane]); });
     }
   }
 
-  static void local(Warp &warp, Slot slot, const Footprint<uint32_t> &at, unsigned offset) {
+  [[gnu::always_inline]] static void moveLocal(Warp &warp, Slot slot, const Footprint<uint32_t> &at,
+                                               unsigned offset) {
     using Piece = std::conditional_t<size == 8, uint32_t, T>;
     for (unsigned byte = 0; byte < size; byte += sizeof(Piece)) {
-      Lanes<uint32_t> pieces;
-      std::ranges::transform(warp.lanes<T>(slot), pieces.begin(),
-                             [&](Word<T> value) { return value >> 8 * byte; });
+      const auto values = __builtin_bit_cast(Vector<Word<T>>, warp.lanes<T>(slot));
+      const auto pieces =
+          __builtin_bit_cast(Lanes<uint32_t>, __builtin_convertvector(values >> 8 * byte, Vector<uint32_t>));
       if (size >= 4 && at.spread == 0)
         writeLanes(warp.local.wordsAt(at.first + offset + byte), pieces, warp.active);
       else
@@ -99,27 +125,37 @@ template <class T> struct Store {
 template <class Move> void inGlobal(const Op &op, Warp &warp) {
   if (warp.active == 0)
     return;
-  const Footprint<uint64_t> at(warp.lanes<uint64_t>(op.slots[0]), op, warp.active, Move::size * op.count);
-  Allocation &allocation = warp.block->recentAllocation(op);
-  if (!allocation.contains(at.first, 1))
-    if (const Allocation *found = warp.launch->memory.find(at.first))
-      allocation = *found;
+  const Lanes<uint64_t> &bases = warp.lanes<uint64_t>(op.slots[0]);
+  const Allocation &allocation = warp.block->allocationAt(bases[firstLane(warp.active)] + op.immediate, op);
+  if (Runs<uint64_t> runs; warp.active == allLanes && op.count == 1 && runs.match(bases, op, Move::size) &&
+                           runs.fits(allocation.address(), allocation.size)) {
+    Move::move(op, warp, runs, 0);
+    if (warp.launch->countSectors)
+      warp.counters->globalSectors += countSectors(runs);
+    return;
+  }
+  const Footprint<uint64_t> at(bases, op, warp.active, Move::size * op.count);
   if (!at.fits(allocation.address(), allocation.size))
     checkEachLane(op, warp, Space::Global, at.width);
+  Move::move(op, warp, at, 0);
   if (warp.launch->countSectors)
     warp.counters->globalSectors += countSectors(at);
-  Move::flat(op, warp, at, 0);
 }
 
 /// Shared, constant or parameter memory.
 template <class Move, class Base> void inBank(const Op &op, Warp &warp) {
   if (warp.active == 0)
     return;
-  const Footprint<uint32_t> at(warp.lanes<Base>(op.slots[0]), op, warp.active, Move::size * op.count);
+  const Lanes<Base> &bases = warp.lanes<Base>(op.slots[0]);
   const std::span<std::byte> bank = warp.block->bank(op.space);
+  const auto origin = reinterpret_cast<uintptr_t>(bank.data());
+  if (Runs<uint32_t> runs; warp.active == allLanes && op.count == 1 && runs.match(bases, op, Move::size) &&
+                           runs.fits(0, bank.size()))
+    return Move::move(op, warp, runs, origin);
+  const Footprint<uint32_t> at(bases, op, warp.active, Move::size * op.count);
   if (!at.fits(0, bank.size()))
     checkEachLane(op, warp, op.space, at.width);
-  Move::flat(op, warp, at, reinterpret_cast<uintptr_t>(bank.data()));
+  Move::move(op, warp, at, origin);
 }
 
 template <class Move, class Base> void inLocal(const Op &op, Warp &warp) {
@@ -131,7 +167,7 @@ template <class Move, class Base> void inLocal(const Op &op, Warp &warp) {
   if (warp.launch->countSectors && !(op.mode & Uncounted))
     warp.counters->localSectors += countLocalSectors(at, warp.active);
   for (unsigned element = 0; element < op.count; ++element)
-    Move::local(warp, op.slots[element + 1], at, element * Move::size);
+    Move::moveLocal(warp, op.slots[element + 1], at, element * Move::size);
 }
 
 template <class Move> void inAnySpace(const Op &op, Warp &warp);

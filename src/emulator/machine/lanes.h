@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 namespace hone::emulator {
 
@@ -47,6 +48,10 @@ Mask lanesWhere(Mask among, const auto &test) {
   return passing;
 }
 
+/// Lanes as one value, for what the compiler would not vectorise from a loop. Never pass one to a function:
+/// how that is done depends on the instruction set.
+template <class W, unsigned Count = warpSize> using Vector [[gnu::vector_size(Count * sizeof(W))]] = W;
+
 template <class W>
 constexpr std::array<W, warpSize> laneBits = [] {
   std::array<W, warpSize> bits;
@@ -55,28 +60,21 @@ constexpr std::array<W, warpSize> laneBits = [] {
   return bits;
 }();
 
-/// All ones if `lanes` has the lane, else zero; written so that loops over lanes vectorise.
-template <class W> W laneSelector(Mask lanes, unsigned lane) {
-  return -static_cast<W>((lanes & laneBits<W>[lane]) == laneBits<W>[lane]);
-}
-
 template <class W>
-void writeLanes(std::array<W, warpSize> &target, const std::array<W, warpSize> &values, Mask lanes) {
-  if (lanes == allLanes) {
-    target = values;
-    return;
-  }
-  for (unsigned lane = 0; lane < warpSize; ++lane)
-    target[lane] ^= (target[lane] ^ values[lane]) & laneSelector<W>(lanes, lane);
+[[gnu::always_inline]] inline void writeLanes(std::array<W, warpSize> &target,
+                                              const std::array<W, warpSize> &values, Mask lanes) {
+  const auto bits = __builtin_bit_cast(Vector<W>, laneBits<W>);
+  auto result = __builtin_bit_cast(Vector<W>, values);
+  if (lanes != allLanes)
+    result = (bits & W{lanes}) == bits ? result : __builtin_bit_cast(Vector<W>, target);
+  __builtin_memcpy(target.data(), &result, sizeof result);
 }
 
-template <class T> Lanes<T> broadcast(T value) {
-  Lanes<T> lanes;
-  lanes.fill(toWord(value));
-  return lanes;
+template <class T> [[gnu::always_inline]] inline Lanes<T> broadcast(T value) {
+  return __builtin_bit_cast(Lanes<T>, Vector<Word<T>>{} + toWord(value));
 }
 
-inline Mask trueLanes(const Lanes<bool> &predicate) {
+[[gnu::always_inline]] inline Mask trueLanes(const Lanes<bool> &predicate) {
   using Words = int32_t __attribute__((ext_vector_type(warpSize)));
   using Bits = bool __attribute__((ext_vector_type(warpSize)));
   return __builtin_bit_cast(Mask,

@@ -2,7 +2,8 @@
 
 #include "emulator/machine/code.h"
 
-// Hot code is plain loops over lanes, compiled once for any processor and once for AVX2 with FMA.
+// Hot code is plain loops over lanes, compiled once for any processor and once for AVX2 with FMA. Only
+// what is inlined into these wrappers gets the wider instructions, so their helpers are marked always_inline.
 
 #if defined(__x86_64__)
 #define HONE_WIDE_SIMD gnu::target("avx2,fma,bmi,bmi2,lzcnt,popcnt")

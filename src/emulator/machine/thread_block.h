@@ -35,9 +35,15 @@ public:
   /// The memory of a shared, constant or parameter address.
   std::span<std::byte> bank(ptx::Space space) const { return banks_[static_cast<size_t>(space)]; }
 
-  /// The allocation that `op` used last, or that another op did.
-  Allocation &recentAllocation(const Op &op) {
-    return recentAllocations_[reinterpret_cast<uintptr_t>(&op) / sizeof op % recentAllocations_.size()];
+  /// The allocation that holds `address`; if none does, any other or an empty one. An op mostly stays with
+  /// one, so that is cached.
+  const Allocation &allocationAt(uint64_t address, const Op &op) {
+    Allocation &recent =
+        recentAllocations_[reinterpret_cast<uintptr_t>(&op) / sizeof op % recentAllocations_.size()];
+    if (!recent.contains(address, 1)) [[unlikely]]
+      if (const Allocation *found = launch_->memory.find(address))
+        recent = *found;
+    return recent;
   }
 
   /// For a barrier's completion.

@@ -39,7 +39,8 @@ public:
   }
   template <class T> T read(Slot slot, unsigned lane) const { return fromWord<T>(lanes<T>(slot)[lane]); }
   /// Only the active lanes change.
-  template <class W> void write(Slot slot, const std::array<W, warpSize> &values) const {
+  template <class W>
+  [[gnu::always_inline]] void write(Slot slot, const std::array<W, warpSize> &values) const {
     writeLanes(lanes<W>(slot), values, active);
   }
 

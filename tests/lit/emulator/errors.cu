@@ -1,0 +1,61 @@
+// A kernel's fault is CUDA's error and one line; what the emulator lacks ends the program with one line.
+// RUN: nvcc -cudart shared -lineinfo -arch=sm_80 %s -o %t
+// RUN: %emulate %t -- overrun 2>&1 | FileCheck --check-prefix=OVERRUN %s
+// RUN: %emulate %t -- assert 2>&1 | FileCheck --check-prefix=ASSERT %s
+// RUN: %emulate %t -- registers 2>&1 | FileCheck --check-prefix=REGISTERS %s
+// RUN: not %emulate %t -- instruction 2>&1 | FileCheck --check-prefix=INSTRUCTION --implicit-check-not=status
+// %s RUN: not %emulate %t -- call 2>&1 | FileCheck --check-prefix=CALL --implicit-check-not=status %s RUN:
+// not env HONE_EMULATOR_ARCH=sm_75 %emulate %t -- assert 2>&1 | FileCheck --check-prefix=TOO-NEW %s RUN: not
+// env HONE_EMULATOR_ARCH=gpu %emulate %t -- assert 2>&1 | FileCheck --check-prefix=UNKNOWN %s
+
+// TOO-NEW: hone: the program holds no PTX that the emulated sm_75 can run; build it with -arch=sm_75 or older
+// UNKNOWN: hone: HONE_EMULATOR_ARCH=gpu is none of sm_75 sm_80
+
+#include <cassert>
+#include <cstdio>
+#include <string>
+
+__global__ void overrun(int *values) {
+  // OVERRUN: hone: overrun(int*): an access of 4 bytes to global address 0x{{.*}} is out of bounds,
+  // OVERRUN-SAME: in block (1,0,0), thread (36,0,0), at {{.*}}errors.cu:[[@LINE+2]]
+  // OVERRUN: status cudaErrorIllegalAddress
+  values[blockIdx.x * blockDim.x + threadIdx.x] = 1;
+}
+
+// ASSERT: errors.cu:[[@LINE+2]]: void doubt(): block: [0,0,0], thread: [1,0,0] Assertion `threadIdx.x != 1`
+// failed. ASSERT: status cudaErrorAssert
+__global__ void doubt() { assert(threadIdx.x != 1); }
+
+// REGISTERS: status cudaErrorLaunchOutOfResources
+__global__ void hoard(volatile int *values) {
+  int held[100];
+#pragma unroll
+  for (int &value : held)
+    value = *values;
+#pragma unroll
+  for (const int value : held)
+    *values = value;
+}
+
+// INSTRUCTION: hone: exotic(): the emulator does not support the instruction pmevent, at
+// {{.*}}errors.cu:[[@LINE+1]]
+__global__ void exotic() { asm volatile("pmevent 1;"); }
+
+int main(int, char **arguments) {
+  const std::string mode = arguments[1];
+  int *values = nullptr;
+  cudaMalloc(&values, 100 * sizeof(int));
+  if (mode == "overrun")
+    overrun<<<2, 64>>>(values);
+  if (mode == "assert")
+    doubt<<<1, 2>>>();
+  if (mode == "registers")
+    hoard<<<1, 1024>>>(values);
+  if (mode == "instruction")
+    exotic<<<1, 1>>>();
+  // CALL: hone: the emulator does not support cudaGraphicsUnregisterResource
+  if (mode == "call")
+    cudaGraphicsUnregisterResource(nullptr);
+  cudaDeviceSynchronize();
+  std::printf("status %s\n", cudaGetErrorName(cudaGetLastError()));
+}

@@ -1,0 +1,49 @@
+// The report sums a kernel's launches, those of exit handlers too, and a forked child neither hangs nor
+// writes it. RUN: nvcc -cudart shared %s -o %t RUN: rm -f %t.json RUN: env HONE_EMULATOR_THREADS=2 %emulate
+// --report=%t.json %t && FileCheck %s < %t.json RUN: %emulate --report=%t.json %t -- idle && FileCheck
+// --check-prefix=IDLE %s < %t.json
+
+// CHECK: "device": "emulator"
+// CHECK: "name": "count(int*)"
+// CHECK-NEXT: "variant": "generic"
+// CHECK-NEXT: "launches": 2,
+// CHECK-NEXT: "registers": {{[1-9][0-9]*}},
+// CHECK-NEXT: "issue_cost": {{[1-9][0-9]*}},
+// CHECK-NEXT: "warp_instructions": {{[1-9][0-9]*}},
+// CHECK-NEXT: "global_sectors": 16,
+// CHECK-NEXT: "local_sectors": 0,
+// CHECK-NEXT: "divergent_branches": 8,
+// CHECK-NEXT: "indirect_calls": 0
+// IDLE: "kernels": []
+
+#include "Inputs/expect.cuh"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+__global__ void count(int *values) {
+  if (threadIdx.x < 8)
+    ++values[blockIdx.x * 8 + threadIdx.x];
+}
+
+int *values;
+
+void launch() { count<<<4, 32>>>(values); }
+
+int main(int argumentCount, char **) {
+  if (argumentCount > 1)
+    return 0;
+  values = managed<int>(32);
+  launch();
+  if (fork() == 0) {
+    launch();
+    finish();
+    EXPECT(values[31] == 2);
+    return 0;
+  }
+  int status = -1;
+  wait(&status);
+  EXPECT(status == 0);
+  EXPECT(access(getenv("HONE_REPORT"), F_OK) != 0);
+  atexit(launch);
+}

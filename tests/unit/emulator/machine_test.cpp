@@ -1,0 +1,186 @@
+// Scheduling, faults and counters.
+
+#include "emulator/decode/block_order.h"
+#include "emulator/machine/device_memory.h"
+#include "emulator/machine/fault.h"
+#include "run_ptx.h"
+
+#include <gtest/gtest.h>
+
+#include <functional>
+
+namespace hone::emulator {
+namespace {
+
+void expectResults(const PtxRun &run, const std::function<uint64_t(unsigned)> &expected) {
+  for (unsigned thread = 0; thread < run.results.size(); ++thread)
+    ASSERT_EQ(run.results[thread], expected(thread)) << "thread " << thread;
+}
+
+std::optional<Fault::Kind> faultOf(const std::string &code, unsigned threads = 32) {
+  try {
+    runPtx(code, threads);
+  } catch (const Fault &fault) {
+    return fault.kind;
+  }
+  return std::nullopt;
+}
+
+TEST(BlockOrder, KeepsLoopsWholeAndBeforeTheirExits) {
+  // 1 leaves for 2 early; 3 and 4 are an inner loop.
+  EXPECT_EQ(orderForReconvergence({{1}, {3, 2}, {}, {4}, {5, 3}, {1, 2}, {0}}),
+            (std::vector<unsigned>{0, 1, 3, 4, 5, 2}));
+}
+
+TEST(Scheduling, ReconvergesWhateverTheLayout) {
+  const PtxRun run = runPtx(R"(
+      mov.u32 r0, 0; bra loop;
+    after: activemask.b32 r; bra end;
+    odd: add.u32 r0, r0, 1; bra latch;
+    loop: and.b32 r1, tid, 1; setp.eq.u32 p0, r1, 1; @p0 bra odd;
+    latch: add.u32 r0, r0, 1; setp.gt.u32 p0, r0, tid; @p0 bra after; bra loop;
+    end:)");
+  expectResults(run, [](unsigned) { return 0xffffffff; });
+}
+
+TEST(Scheduling, GuardsAndBranchTablesAreForEachLane) {
+  const PtxRun run = runPtx(R"(
+      rem.u32 r0, tid, 3; table: .branchtargets zero, one, two; brx.idx r0, table;
+    zero: add.u32 r, r, 100;
+    one: add.u32 r, r, 10;
+    two: setp.lt.u32 p0, tid, 7; @!p0 add.u32 r, r, 1;)");
+  expectResults(run, [](unsigned thread) { return std::array{110, 10, 0}[thread % 3] + (thread >= 7); });
+  EXPECT_EQ(run.counters.divergentBranches, 1U);
+}
+
+TEST(Scheduling, ASpinLockIsPassedAmongLanesWarpsAndBlocks) {
+  PtxRun run = runPtx(R"(
+    lock: atom.cas.b32 r0, [memory], 0, 1; setp.ne.u32 p0, r0, 0; @p0 bra lock;
+      ld.u32 r, [memory+4]; add.u32 r1, r, 1; st.u32 [memory+4], r1; membar.gl; atom.exch.b32 r0, [memory], 0;)",
+                      70, 5);
+  std::ranges::sort(run.results);
+  expectResults(run, [](unsigned thread) { return thread; });
+}
+
+TEST(Scheduling, ThreadsMayWaitForLaterOnes) {
+  const PtxRun run = runPtx(R"(
+      sub.u32 r1, 239, tid;
+    wait: ld.volatile.u32 r, [memory]; setp.ne.u32 p0, r, r1; @p0 bra wait;
+      red.add.u32 [memory], 1;)",
+                            40, 6);
+  expectResults(run, [](unsigned thread) { return 239 - thread; });
+}
+
+TEST(Collectives, LanesMeetAtDifferentInstructions) {
+  const PtxRun run = runPtx(R"(
+      setp.lt.u32 p0, tid, 16; @p0 bra low;
+      add.u32 r0, tid, 100; shfl.sync.bfly.b32 r, r0, 16, 31, -1; bra end;
+    low: shfl.sync.bfly.b32 r, tid, 16, 31, -1;
+    end:)");
+  expectResults(run, [](unsigned thread) { return thread < 16 ? thread + 116 : thread - 16; });
+}
+
+TEST(Collectives, ShufflesKeepToTheirSegments) {
+  expectResults(runPtx("shfl.sync.up.b32 r|p0, tid, 3, 0x1800, -1; selp.b64 d, 256, 0, p0;"),
+                [](unsigned thread) { return thread % 8 < 3 ? thread : 256 + thread - 3; });
+  expectResults(runPtx("shfl.sync.down.b32 r, tid, 3, 0x181f, -1;"),
+                [](unsigned thread) { return thread % 8 > 4 ? thread : thread + 3; });
+  expectResults(runPtx("shfl.sync.idx.b32 r, tid, 9, 0x181f, -1;"),
+                [](unsigned thread) { return thread / 8 * 8 + 1; });
+}
+
+TEST(Collectives, GroupsFollowTheirMasks) {
+  const std::string halves = "and.b32 r0, tid, 16; shl.b32 r3, 0xffff, r0;";
+  expectResults(runPtx(halves + "redux.sync.add.u32 r, tid, r3;"),
+                [](unsigned thread) { return thread < 16 ? 120 : 376; });
+  expectResults(runPtx(halves + "setp.eq.u32 p0, tid, 3; vote.sync.any.pred p, p0, r3;"),
+                [](unsigned thread) { return thread < 16; });
+  expectResults(runPtx(halves + "match.all.sync.b32 r|p0, r0, r3;"),
+                [](unsigned thread) { return 0xffffU << (thread & 16); });
+  expectResults(runPtx("and.b32 r0, tid, 1; mov.b64 d0, {7, r0}; match.any.sync.b64 r, d0, -1;"),
+                [](unsigned thread) { return 0x55555555U << thread % 2; });
+  expectResults(runPtx("vote.sync.ballot.b32 r, !p, -1;", 5), [](unsigned) { return 31; });
+}
+
+TEST(Barriers, ReduceAndIgnoreThreadsThatHaveExited) {
+  const PtxRun run =
+      runPtx("setp.ge.u32 p0, tid, 50; @p0 exit; setp.ge.u32 p0, tid, 8; bar.red.popc.u32 r, 0, p0;", 128);
+  expectResults(run, [](unsigned thread) { return thread < 50 ? 42 : 0; });
+}
+
+TEST(Barriers, AProducerNeedOnlyArrive) {
+  const PtxRun run = runPtx(R"(
+      .shared .u32 value; setp.ge.u32 p0, tid, 64; @p0 bra produce; setp.ge.u32 p0, tid, 32; @p0 bra end;
+      bar.sync 1, 64; ld.shared.u32 r, [value]; bra end;
+    produce: st.shared.u32 [value], 7; bar.arrive 1, 64;
+    end:)",
+                            96);
+  expectResults(run, [](unsigned thread) { return thread < 32 ? 7 : 0; });
+}
+
+TEST(Faults, AreFoundInEveryLaneAndSpace) {
+  using enum Fault::Kind;
+  EXPECT_EQ(faultOf("mad.wide.u32 d0, tid, 4, memory; ld.global.u32 r, [d0+3968];"), std::nullopt);
+  EXPECT_EQ(faultOf("mad.wide.u32 d0, tid, 4, memory; ld.global.u32 r, [d0+3972];"), IllegalAddress);
+  EXPECT_EQ(faultOf("mad.wide.u32 d0, tid, 256, memory; st.u32 [d0], 1;"), IllegalAddress);
+  EXPECT_EQ(faultOf("mad.wide.u32 d0, tid, 256, memory; st.u32 [d0], 1;", 16), std::nullopt);
+  EXPECT_EQ(faultOf("st.global.u8 [memory+-1], 1;"), IllegalAddress);
+  EXPECT_EQ(faultOf("red.add.u32 [memory+4096], 1;"), IllegalAddress);
+  EXPECT_EQ(faultOf("ld.u8 r, [d];"), IllegalAddress);
+  EXPECT_EQ(faultOf("ld.global.v2.u32 {r0, r1}, [memory+4];"), MisalignedAddress);
+  EXPECT_EQ(faultOf("mad.wide.u32 d0, tid, 4, memory; ld.global.u32 r, [d0+2];"), MisalignedAddress);
+  EXPECT_EQ(faultOf(".shared .u8 s[31]; st.shared.u8 [tid], 1;"), IllegalAddress);
+  EXPECT_EQ(faultOf(".shared .u32 s; st.shared.u32 [s+-4], 1;"), IllegalAddress);
+  EXPECT_EQ(faultOf(".local .u32 l; ld.local.u32 r, [l+4];"), IllegalAddress);
+  EXPECT_EQ(faultOf("ld.const.u32 r, [tid];"), IllegalAddress);
+  EXPECT_EQ(faultOf("call memory;"), InvalidCall);
+  EXPECT_EQ(faultOf("setp.eq.u32 p0, tid, 9; @p0 trap;"), Trap);
+  EXPECT_EQ(faultOf("shr.u32 r0, tid, 5; bar.sync r0;", 64), Deadlock);
+}
+
+TEST(Faults, EndlessRecursionOverflowsTheStack) {
+  EXPECT_THROW(runPtx("call again;", 1, 1, ".func again() { call again; }"), Fault);
+}
+
+TEST(Refusals, NameTheInstructionAndComeOnlyIfItRuns) {
+  EXPECT_NO_THROW(runPtx("@p wgmma.fence.sync.aligned; bra end; frobnicate; end:"));
+  for (const std::string spelling : {"frobnicate.u32", "add.novel.s32", "mul.wide.s64"})
+    try {
+      runPtx(spelling + " d, d, d;");
+      ADD_FAILURE() << spelling << " ran";
+    } catch (const Error &error) {
+      EXPECT_NE(std::string(error.what()).find("does not support the instruction " + spelling),
+                std::string::npos);
+    }
+}
+
+TEST(Counters, CountWhatAWarpDoes) {
+  const Counters empty = runPtx("").counters;
+  const auto sectors = [&](const std::string &code) {
+    return runPtx(code).counters.globalSectors - empty.globalSectors;
+  };
+  EXPECT_EQ(sectors("ld.u32 r, [memory];"), 1U);
+  EXPECT_EQ(sectors("mad.wide.u32 d0, tid, 4, memory; ld.u32 r, [d0];"), 4U);
+  EXPECT_EQ(sectors("mad.wide.u32 d0, tid, 4, memory; ld.u32 r, [d0+4];"), 5U);
+  EXPECT_EQ(sectors("and.b32 r0, tid, 15; mad.wide.u32 d0, r0, 4, memory; ld.u32 r, [d0];"), 2U);
+  EXPECT_EQ(sectors("xor.b32 r0, tid, 5; mad.wide.u32 d0, r0, 16, memory; red.add.u32 [d0], 1;"), 16U);
+  EXPECT_EQ(runPtx(".local .u64 l; st.local.u64 [l], 1;").counters.localSectors, 8U);
+
+  const Counters loop = runPtx("again: add.u32 r, r, 1; setp.le.u32 p0, r, tid; @p0 bra again;").counters;
+  EXPECT_EQ(loop.warpInstructions - empty.warpInstructions, 3U * 32);
+  EXPECT_EQ(loop.issueCost - empty.issueCost, 3 * 32);
+  EXPECT_EQ(loop.divergentBranches, 31U);
+}
+
+TEST(DeviceHeap, JoinsFreedNeighbours) {
+  DeviceMemory memory;
+  DeviceHeap heap(memory.allocate(96, Allocation::Kind::Heap));
+  const uint64_t first = heap.allocate(32), second = heap.allocate(20), third = heap.allocate(32);
+  EXPECT_EQ(heap.allocate(1), 0U);
+  EXPECT_TRUE(heap.release(first) && heap.release(third) && heap.release(second));
+  EXPECT_FALSE(heap.release(second));
+  EXPECT_EQ(heap.allocate(96), first);
+}
+
+} // namespace
+} // namespace hone::emulator

@@ -1,0 +1,82 @@
+#include "gpu/assembler.h"
+#include "gpu/cubin_reader.h"
+#include "gpu/fatbin_reader.h"
+#include "support/error.h"
+
+#include <gtest/gtest.h>
+
+namespace hone {
+namespace {
+
+const std::string ptx = R"(.version 8.0
+.target sm_80
+.address_size 64
+.visible .entry work(.param .u64 index) {
+.local .b8 table[400];
+.reg .b64 d<2>;
+ld.param.u64 d0, [index];
+mov.u64 d1, table;
+add.u64 d1, d1, d0;
+st.local.u64 [d1], d0;
+ld.local.u64 d1, [table];
+st.global.u64 [d0], d1;
+ret;
+}
+)";
+
+const Assembly &assembly() {
+  static const Assembly assembled = assemble(Toolkit::find(), ptx, "sm_80", std::vector<std::string>{"-v"});
+  return assembled;
+}
+
+std::string fatbinWith(const std::string &option) {
+  const FatbinImage images[] = {{FatbinImage::Kind::Cubin, "80", assembly().cubin},
+                                {FatbinImage::Kind::Ptx, "80", ptx}};
+  return packFatbin(Toolkit::find(), images, std::vector{option});
+}
+
+TEST(FatbinReader, ReadsEachCompression) {
+  using enum FatbinEntry::Compression;
+  for (const auto &[option, compression] : {std::pair{"--compress=false", None},
+                                            {"--compress-mode=speed", Lz4},
+                                            {"--compress-mode=size", Zstd}}) {
+    const std::string fatbin = fatbinWith(option);
+    EXPECT_EQ(fatbinAt(fatbin.data()).size(), fatbin.size());
+    const std::vector<FatbinEntry> entries = readFatbin(fatbin);
+    ASSERT_EQ(entries.size(), 2U);
+    EXPECT_EQ(entries[0].contents(), assembly().cubin);
+    EXPECT_EQ(entries[1].kind, FatbinEntry::Kind::Ptx);
+    EXPECT_EQ(entries[1].arch, 80U);
+    EXPECT_EQ(entries[1].compression, compression);
+    EXPECT_NE(entries[1].contents().find("st.global.u64 [d0], d1;"), std::string::npos);
+  }
+}
+
+TEST(CubinReader, AgreesWithPtxas) {
+  const KernelResources reported = parseResources(assembly().messages).at(0);
+  const ThreadResources read = readCubinResources(assembly().cubin).at("work");
+  EXPECT_EQ(read.registers, reported.registers);
+  EXPECT_EQ(read.stackBytes, reported.stackBytes);
+  EXPECT_EQ(read.stackBytes, 400U);
+}
+
+TEST(FatbinReader, DamageIsReadOrGivesAnError) {
+  const std::string intact = fatbinWith("--compress-mode=speed");
+  EXPECT_THROW(readFatbin(intact.substr(0, intact.size() - 1)), Error);
+  int rejected = 0;
+  for (size_t position = 0; position < intact.size(); ++position) {
+    std::string damaged = intact;
+    damaged[position] ^= 0x41;
+    try {
+      for (const FatbinEntry &entry : readFatbin(damaged))
+        if (const std::string image = entry.contents(); entry.kind == FatbinEntry::Kind::Cubin)
+          readCubinResources(image);
+    } catch (const Error &) {
+      ++rejected;
+    }
+  }
+  EXPECT_GT(rejected, 50);
+}
+
+} // namespace
+} // namespace hone
