@@ -1,5 +1,7 @@
 #include "model/issue_cost.h"
 
+#include "model/code_outline.h"
+
 #include <bit>
 #include <unordered_map>
 
@@ -41,7 +43,9 @@ std::vector<std::string_view> operandClasses(const ptx::Instruction &instruction
 
 class Shape {
 public:
-  explicit Shape(const ptx::Instruction &instruction) : words_(operandClasses(instruction)) {
+  Shape(const ptx::Instruction &instruction, bool reusesDivisor) : words_(operandClasses(instruction)) {
+    if (reusesDivisor)
+      words_.emplace_back("again");
     words_.insert(words_.begin(), instruction.modifiers.begin(), instruction.modifiers.end());
     words_.insert(words_.begin(), instruction.opcode);
   }
@@ -78,44 +82,34 @@ private:
   std::vector<std::string_view> words_;
 };
 
-/// The instructions that mention each register, in order.
-std::vector<std::vector<size_t>> mentionsOf(const ptx::Body &body) {
-  std::vector<std::vector<size_t>> mentions(body.registers.size());
-  for (size_t index = 0; index < body.instructions.size(); ++index) {
-    const auto note = [&](const ptx::Operand &operand) {
-      if (operand.kind == Kind::Register)
-        mentions[operand.index].push_back(index);
-    };
-    for (const ptx::Operand &operand : body.instructions[index].operands)
-      operand.visit(note);
-    if (const auto &guard = body.instructions[index].guard)
-      note(*guard);
-  }
-  return mentions;
+bool divides(const ptx::Instruction &instruction) {
+  return (instruction.opcode == "div" || instruction.opcode == "rem") && instruction.operands.size() == 3;
 }
 
-/// For each instruction, the first of its stretch of straight-line code.
-std::vector<size_t> stretchesOf(const ptx::Body &body) {
-  std::vector<size_t> starts(body.instructions.size() + 1);
-  for (size_t index = 0; index < body.instructions.size(); ++index)
-    for (const ptx::Operand &operand : body.instructions[index].operands)
-      operand.visit([&](const ptx::Operand &part) {
-        if (part.kind == Kind::Label) {
-          starts[part.index] = part.index;
-          starts[index + 1] = index + 1;
-        }
-      });
-  for (size_t index = 1; index < starts.size(); ++index)
-    starts[index] = std::max(starts[index], starts[index - 1]);
-  return starts;
+/// Whether ptxas has the divisor's reciprocal already: from before the loop, or from a division nearby.
+bool reusesDivisor(const ptx::Body &body, const CodeOutline &outline, size_t index) {
+  if (!divides(body.instructions[index]))
+    return false;
+  const ptx::Operand &divisor = body.instructions[index].operands[2];
+  if (const auto loop = outline.innermostLoop(index); loop && !outline.isWritten(divisor, *loop))
+    return true;
+  for (size_t earlier = index; earlier-- > outline.stretchStart(index);)
+    if (const ptx::Instruction &other = body.instructions[earlier]; divides(other)) {
+      const ptx::Operand &used = other.operands[2];
+      if (used.kind == divisor.kind && used.index == divisor.index && used.value == divisor.value)
+        return !outline.isWritten(divisor, {earlier, index - 1});
+    }
+  return false;
 }
 
 } // namespace
 
 std::vector<float> issueCosts(const ptx::Body &body) {
-  const std::vector<Shape> shapes(body.instructions.begin(), body.instructions.end());
-  const std::vector<std::vector<size_t>> mentions = mentionsOf(body);
-  const std::vector<size_t> stretches = stretchesOf(body);
+  const CodeOutline outline(body);
+  std::vector<Shape> shapes;
+  shapes.reserve(body.instructions.size());
+  for (const ptx::Instruction &instruction : body.instructions)
+    shapes.emplace_back(instruction, reusesDivisor(body, outline, shapes.size()));
   std::vector<float> costs(shapes.size());
   std::vector<bool> hasAbsorbed(shapes.size());
 
@@ -124,9 +118,9 @@ std::vector<float> issueCosts(const ptx::Body &body) {
     const ptx::Instruction &instruction = body.instructions[producer];
     if (instruction.guard || instruction.operands.empty() || instruction.operands[0].kind != Kind::Register)
       return false;
-    const std::vector<size_t> &all = mentions[instruction.operands[0].index];
+    const std::vector<size_t> &all = outline.mentions(instruction.operands[0].index);
     const auto canAbsorb = [&](size_t use) {
-      return use > producer && stretches[use] == stretches[producer] && !hasAbsorbed[use] &&
+      return use > producer && outline.stretchStart(use) <= producer && !hasAbsorbed[use] &&
              shapes[use].weight(&shapes[producer]);
     };
     if (all.size() < 2 || !std::all_of(all.begin() + 1, all.end(), canAbsorb))

@@ -71,10 +71,10 @@ using GroupResult = uint32_t (*)(const Lanes<uint64_t> &values, Mask group, unsi
 /// Slots: result, whether that is not 0, member mask. Unless `PerLane`, a group's lanes all get the same.
 template <GroupResult Meaning, bool PerLane = false> void overGroup(const Op &op, Warp &warp) {
   Lanes<uint32_t> results{}, nonZero{};
-  Mask knownGroup = 0;
+  std::optional<Mask> knownGroup;
   uint32_t result = 0;
   forEachLane(warp.active, [&](unsigned lane) {
-    const Mask group = (warp.read<Mask>(op.slots[2], lane) & warp.participants) | laneBit(lane);
+    const Mask group = warp.read<Mask>(op.slots[2], lane) & warp.participants;
     if (std::exchange(knownGroup, group) != group || PerLane)
       result = Meaning(warp.published, group, lane);
     results[lane] = result;

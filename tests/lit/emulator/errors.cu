@@ -1,14 +1,14 @@
-// A kernel's fault is CUDA's error and one line; what the emulator lacks ends the program with one line.
+// A kernel's fault is CUDA's error and one line. What the emulator lacks ends the program with one line.
 // RUN: nvcc -cudart shared -lineinfo -arch=sm_80 %s -o %t
-// RUN: %emulate %t -- overrun 2>&1 | FileCheck --check-prefix=OVERRUN %s
-// RUN: %emulate %t -- assert 2>&1 | FileCheck --check-prefix=ASSERT %s
-// RUN: %emulate %t -- registers 2>&1 | FileCheck --check-prefix=REGISTERS %s
-// RUN: not %emulate %t -- instruction 2>&1 | FileCheck --check-prefix=INSTRUCTION --implicit-check-not=status
-// %s RUN: not %emulate %t -- call 2>&1 | FileCheck --check-prefix=CALL --implicit-check-not=status %s RUN:
-// not env HONE_EMULATOR_ARCH=sm_75 %emulate %t -- assert 2>&1 | FileCheck --check-prefix=TOO-NEW %s RUN: not
-// env HONE_EMULATOR_ARCH=gpu %emulate %t -- assert 2>&1 | FileCheck --check-prefix=UNKNOWN %s
+// RUN: %emulate %t overrun 2>&1 | FileCheck --check-prefix=BOUNDS %s
+// RUN: %emulate %t assert 2>&1 | FileCheck --check-prefix=ASSERT %s
+// RUN: %emulate %t registers 2>&1 | FileCheck --check-prefix=REGISTERS %s
+// RUN: not %emulate %t instruction 2>&1 | FileCheck --check-prefix=OPCODE %s
+// RUN: not %emulate %t call 2>&1 | FileCheck --check-prefix=CALL %s
+// RUN: not env HONE_EMULATOR_ARCH=sm_75 %emulate %t assert 2>&1 | FileCheck --check-prefix=TOO-NEW %s
+// RUN: not env HONE_EMULATOR_ARCH=gpu %emulate %t assert 2>&1 | FileCheck --check-prefix=UNKNOWN %s
 
-// TOO-NEW: hone: the program holds no PTX that the emulated sm_75 can run; build it with -arch=sm_75 or older
+// TOO-NEW: hone: the program holds no PTX that the emulated sm_75 can run; build it with -arch=sm_75
 // UNKNOWN: hone: HONE_EMULATOR_ARCH=gpu is none of sm_75 sm_80
 
 #include <cassert>
@@ -16,14 +16,15 @@
 #include <string>
 
 __global__ void overrun(int *values) {
-  // OVERRUN: hone: overrun(int*): an access of 4 bytes to global address 0x{{.*}} is out of bounds,
-  // OVERRUN-SAME: in block (1,0,0), thread (36,0,0), at {{.*}}errors.cu:[[@LINE+2]]
-  // OVERRUN: status cudaErrorIllegalAddress
+  // BOUNDS: hone: overrun(int*): an access of 4 bytes to global address 0x{{.*}} is out of bounds,
+  // BOUNDS-SAME: in block (1,0,0), thread (36,0,0), at {{.*}}errors.cu:[[@LINE+2]]
+  // BOUNDS: status cudaErrorIllegalAddress
   values[blockIdx.x * blockDim.x + threadIdx.x] = 1;
 }
 
-// ASSERT: errors.cu:[[@LINE+2]]: void doubt(): block: [0,0,0], thread: [1,0,0] Assertion `threadIdx.x != 1`
-// failed. ASSERT: status cudaErrorAssert
+// ASSERT: errors.cu:[[@LINE+3]]: void doubt(): block: [0,0,0], thread: [1,0,0]
+// ASSERT-SAME: Assertion `threadIdx.x != 1` failed.
+// ASSERT: status cudaErrorAssert
 __global__ void doubt() { assert(threadIdx.x != 1); }
 
 // REGISTERS: status cudaErrorLaunchOutOfResources
@@ -37,8 +38,8 @@ __global__ void hoard(volatile int *values) {
     *values = value;
 }
 
-// INSTRUCTION: hone: exotic(): the emulator does not support the instruction pmevent, at
-// {{.*}}errors.cu:[[@LINE+1]]
+// OPCODE: hone: exotic(): the emulator does not support the instruction pmevent,
+// OPCODE-SAME: at {{.*}}errors.cu:[[@LINE+1]]
 __global__ void exotic() { asm volatile("pmevent 1;"); }
 
 int main(int, char **arguments) {

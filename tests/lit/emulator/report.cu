@@ -1,7 +1,8 @@
-// The report sums a kernel's launches, those of exit handlers too, and a forked child neither hangs nor
-// writes it. RUN: nvcc -cudart shared %s -o %t RUN: rm -f %t.json RUN: env HONE_EMULATOR_THREADS=2 %emulate
-// --report=%t.json %t && FileCheck %s < %t.json RUN: %emulate --report=%t.json %t -- idle && FileCheck
-// --check-prefix=IDLE %s < %t.json
+// The report sums a kernel's launches, those of exit handlers too. A forked child runs but writes none.
+// RUN: nvcc -cudart shared %s -o %t
+// RUN: rm -f %t.json
+// RUN: env HONE_EMULATOR_THREADS=2 %emulate --report=%t.json %t && FileCheck %s < %t.json
+// RUN: %emulate --report=%t.json %t idle && FileCheck --check-prefix=IDLE %s < %t.json
 
 // CHECK: "device": "emulator"
 // CHECK: "name": "count(int*)"

@@ -31,6 +31,15 @@ TEST(IssueCost, FollowsWidthAndOperands) {
   EXPECT_LT(costOf("div.approx.ftz.f32 r0, r1, r2;"), costOf("div.rn.ftz.f32 r0, r1, r2;"));
 }
 
+TEST(IssueCost, ADivisorsReciprocalIsPaidForOnce) {
+  const std::string divide = "div.s32 r0, r1, r2;";
+  const float full = costOf(divide), again = costOf(divide + divide) - full;
+  EXPECT_LT(again, 0.7 * full);
+  EXPECT_EQ(costOf("loop:" + divide + "bra loop;"), again + 1);
+  EXPECT_EQ(costOf("loop:" + divide + "mov.u32 r2, r0; bra loop;"), full + 1);
+  EXPECT_EQ(costOf(divide + "mov.u32 r2, r0;" + divide), 2 * full);
+}
+
 TEST(IssueCost, FusesWhatPtxasFuses) {
   const std::string multiply = "mul.wide.s32 d0, r0, 4;", add = "add.s64 d1, d2, d0;";
   EXPECT_EQ(costOf(multiply + add), 1);
