@@ -1,6 +1,6 @@
 hone_library(dialect hone_support hone_clang)
 target_compile_definitions(hone_dialect PRIVATE
-                           HONE_CLANG_HEADERS="${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}/include")
+                           HONE_CLANG_WRAPPERS="${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}/include/cuda_wrappers")
 
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} include/*)
 foreach(header IN LISTS headers)

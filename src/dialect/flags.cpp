@@ -8,7 +8,7 @@ std::vector<std::string> clangFlags() {
   // clang-format off
   return {
       "-isystem", installPrefix() / "lib/hone/include",
-      "-isystem", HONE_CLANG_HEADERS "/cuda_wrappers",
+      "-isystem", HONE_CLANG_WRAPPERS,
       "-include", "__hone/cuda.h",
       // A function for both sides is checked only on the sides that use it.
       "-fgpu-defer-diag",

@@ -1,6 +1,6 @@
 hone_library(driver hone_dialect hone_passes hone_gpu hone_variant hone_clang)
-target_compile_definitions(hone_driver PRIVATE HONE_LLVM_TOOLS="${LLVM_TOOLS_BINARY_DIR}"
-                                               HONE_LLVM_LIBRARIES="${LLVM_LIBRARY_DIR}")
+target_compile_definitions(hone_driver PRIVATE HONE_CLANG="${LLVM_TOOLS_BINARY_DIR}/clang++"
+                                               HONE_OPENMP_RUNTIME="${LLVM_LIBRARY_DIR}/libomp.so")
 
 add_executable(honecc main.cpp)
 target_link_libraries(honecc PRIVATE hone_driver)

@@ -80,7 +80,7 @@ Arguments hostFlagsForDevice(const Arguments &hostFlags) {
 Arguments commonArguments(const Build &build, const std::string &source) {
   const Options &options = build.options;
   // Clang is told nothing of the toolkit: it knows neither this version nor all of its layouts.
-  Arguments flags = {HONE_LLVM_TOOLS "/clang++",
+  Arguments flags = {HONE_CLANG,
                      "-nocudainc",
                      "-nocudalib",
                      "--no-offload-new-driver",

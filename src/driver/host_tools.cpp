@@ -26,7 +26,7 @@ Arguments dependencyFlags(const DependencyOptions &options, const Compilation &c
 Arguments openMpRuntime(const Options &options) {
   if (!llvm::is_contained(options.hostFlags, "-fopenmp") && !llvm::is_contained(options.libraries, "-lgomp"))
     return {};
-  const fs::path library = HONE_LLVM_LIBRARIES "/libomp.so";
+  const fs::path library = HONE_OPENMP_RUNTIME;
   if (!fs::exists(library))
     fail("OpenMP needs {}; install libomp-22-dev", library.string());
   return {library, "-Wl,-rpath," + fs::canonical(library).parent_path().string()};
