@@ -27,6 +27,7 @@ constexpr std::pair<StringLiteral, Entry> entries[] = {
     {"hone-unroll-partly", unrollPartly},
     {"hone-narrow-integers", narrowIntegers},
     {"hone-share-addresses", shareAddresses},
+    {"hone-prefer-gpu-forms", preferGpuForms},
 };
 
 struct HonePass : PassInfoMixin<HonePass> {

@@ -41,5 +41,7 @@ bool unrollPartly(llvm::Function &, llvm::FunctionAnalysisManager &);
 bool narrowIntegers(llvm::Function &, llvm::FunctionAnalysisManager &);
 /// Writes an address as a constant offset from that of an earlier access.
 bool shareAddresses(llvm::Function &, llvm::FunctionAnalysisManager &);
+/// Undoes the canonical forms that cost a GPU more instructions.
+bool preferGpuForms(llvm::Function &, llvm::FunctionAnalysisManager &);
 
 } // namespace hone

@@ -56,7 +56,9 @@ std::vector<Step> optimizingSteps(bool variant) {
       {"infer-alignment", "widen-accesses"},
       {"hone-unseal-arithmetic"},
       // Only passes that make no new constants may follow.
-      {"function(div-rem-pairs,simplifycfg<switch-to-lookup>),globaldce"},
+      {"simplifycfg<switch-to-lookup;bonus-inst-threshold=4>"},
+      {"hone-prefer-gpu-forms", "prefer-gpu-forms"},
+      {"function(div-rem-pairs),globaldce"},
   });
   return steps;
 }

@@ -8,7 +8,7 @@
 #include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/OptimizationRemarkEmitter.h>
-#include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
@@ -151,15 +151,30 @@ unsigned fullCount(const Loop &loop, ScalarEvolution &evolution, uint64_t functi
   return loop.isInnermost() && size <= fullBudget && (exact || bound <= maxBoundedCopies) ? bound : 0;
 }
 
-unsigned partialCount(const Loop &loop, const Body &body, unsigned trips) {
+/// Counters and addresses that grow by a constant turn into immediates in all copies but the first.
+uint64_t sizeOfCopy(const Loop &loop, ScalarEvolution &evolution) {
+  uint64_t size = 0;
+  for (BasicBlock *block : loop.blocks())
+    for (Instruction &instruction : *block) {
+      const auto *steps = evolution.isSCEVable(instruction.getType())
+                              ? dyn_cast<SCEVAddRecExpr>(evolution.getSCEV(&instruction))
+                              : nullptr;
+      if (!steps || !isa<SCEVConstant>(steps->getStepRecurrence(evolution)))
+        size += sizeOf(instruction);
+    }
+  return size;
+}
+
+unsigned partialCount(const Loop &loop, const Body &body, ScalarEvolution &evolution) {
   if (const unsigned asked = pragmaCount(loop))
     return body.size * asked <= pragmaBudget ? asked : 0;
   if (!loop.isInnermost() || body.calls || !loop.getExitingBlock())
     return 0;
   // Each load in flight holds a register. Without a known count, short loops pay for a long remainder.
+  const unsigned trips = evolution.getSmallConstantTripCount(&loop);
+  const uint64_t size = sizeOfCopy(loop, evolution);
   unsigned count = trips ? 16 : 4;
-  while (count > 1 &&
-         (count * body.size > partialBudget || count * body.loads > 32 || (trips && count > trips)))
+  while (count > 1 && (count * size > partialBudget || count * body.loads > 32 || (trips && count > trips)))
     count /= 2;
   return count;
 }
@@ -184,7 +199,7 @@ bool unrollPartly(Function &function, FunctionAnalysisManager &analyses) {
     if (isForbidden(*loop))
       continue;
     const Body body = measure(*loop);
-    const unsigned count = partialCount(*loop, body, unroller.evolution.getSmallConstantTripCount(loop));
+    const unsigned count = partialCount(*loop, body, unroller.evolution);
     if (count < 2)
       continue;
     // A remainder loop would split the threads that must meet at a barrier or shuffle.

@@ -49,9 +49,9 @@ public:
       return;
     if (auto *constant = dyn_cast<Constant>(operand.get())) {
       // Once for each constant, so that a division and its remainder are still seen as a pair.
-      Value *&hidden = constants_[constant];
+      Value *&hidden = constants_[{constant, operand.getOperandNo()}];
       if (!hidden)
-        hidden = mix(constant, zero()->getNextNode());
+        hidden = mix(operand, zero()->getNextNode());
       operand.set(hidden);
     } else {
       operand.set(mix(operand, cast<Instruction>(operand.getUser())));
@@ -59,12 +59,14 @@ public:
   }
 
 private:
-  Value *mix(Value *value, Instruction *before) {
+  Value *mix(Use &value, Instruction *before) {
     Type *type = value->getType();
     IRBuilder<> builder(before);
     Type *bits = builder.getIntNTy(type->getPrimitiveSizeInBits());
+    // Each operand has a zero of its own, or 0 / 0 would look like x / x.
+    Value *own = builder.CreateLShr(zero(), value.getOperandNo());
     // All words are mixed, or ptxas would still know the half of a double that holds its exponent.
-    Value *mask = builder.CreateZExtOrTrunc(zero(), bits);
+    Value *mask = builder.CreateZExtOrTrunc(own, bits);
     if (bits->getIntegerBitWidth() == 64)
       mask = builder.CreateOr(mask, builder.CreateShl(mask, 32));
     return builder.CreateBitCast(builder.CreateXor(builder.CreateBitCast(value, bits), mask), type);
@@ -80,7 +82,7 @@ private:
 
   Function &function_;
   Instruction *zero_ = nullptr;
-  DenseMap<Constant *, Value *> constants_;
+  DenseMap<std::pair<Constant *, unsigned>, Value *> constants_;
 };
 
 /// The values that stay unknown to ptxas however far it unrolls.

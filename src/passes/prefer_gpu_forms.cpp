@@ -1,0 +1,81 @@
+// Before:  %i = or disjoint (shl %block, 8), %thread        After:  %i = add (shl %block, 8), %thread
+//          %r = urem i16 (trunc nuw %i), 24                         %r = urem i32 %i, 24
+//
+// Where it knows small ranges, LLVM prefers forms that are dearer on a GPU. A shift and an addition are one
+// instruction, but a shift and an `or` are two; registers have 32 bits, so narrower arithmetic needs masking.
+// This runs last, or LLVM would change them back.
+
+#include "passes/launch_shape.h"
+#include "passes/passes.h"
+
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/PatternMatch.h>
+#include <llvm/Transforms/Utils/Local.h>
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+
+namespace hone {
+namespace {
+
+bool isNarrow(const Type *type) { return type->isIntegerTy(8) || type->isIntegerTy(16); }
+
+/// The 32-bit value that `value` is a lossless truncation of, if there is one.
+Value *widerSource(Value *value) {
+  Value *source = nullptr;
+  return match(value, m_NUWTrunc(m_Value(source))) && source->getType()->isIntegerTy(32) ? source : nullptr;
+}
+
+Value *widen(IRBuilder<> &builder, Value *value) {
+  Value *source = widerSource(value);
+  return source ? source : builder.CreateZExt(value, builder.getInt32Ty());
+}
+
+Value *preferredForm(Instruction &instruction) {
+  IRBuilder<> builder(&instruction);
+  Value *left = nullptr;
+  Value *right = nullptr;
+  if (match(&instruction, m_DisjointOr(m_Value(left), m_Value(right))) &&
+      !instruction.getType()->isIntOrIntVectorTy(1))
+    return builder.CreateAdd(left, right, "", /*HasNUW=*/true, /*HasNSW=*/true);
+  if (match(&instruction, m_ZExt(m_Value(left))) && isNarrow(left->getType()) && widerSource(left) &&
+      instruction.getType()->getIntegerBitWidth() >= 32)
+    return builder.CreateZExt(widerSource(left), instruction.getType());
+  if (instruction.getNumOperands() != 2 || !isNarrow(instruction.getOperand(0)->getType()))
+    return nullptr;
+
+  left = instruction.getOperand(0);
+  right = instruction.getOperand(1);
+  if (auto *comparison = dyn_cast<ICmpInst>(&instruction);
+      comparison && !comparison->isSigned() && widerSource(left))
+    return builder.CreateICmp(comparison->getPredicate(), widen(builder, left), widen(builder, right));
+  const unsigned opcode = instruction.getOpcode();
+  const bool cannotWrap = isa<OverflowingBinaryOperator>(instruction) && instruction.hasNoUnsignedWrap();
+  if (opcode == Instruction::UDiv || opcode == Instruction::URem ||
+      (widerSource(left) && (cannotWrap || opcode == Instruction::LShr || opcode == Instruction::And)))
+    return builder.CreateTrunc(builder.CreateBinOp(static_cast<Instruction::BinaryOps>(opcode),
+                                                   widen(builder, left), widen(builder, right)),
+                               instruction.getType(), "", /*IsNUW=*/true);
+  return nullptr;
+}
+
+} // namespace
+
+bool preferGpuForms(Function &function, FunctionAnalysisManager &) {
+  SmallVector<WeakTrackingVH> replaced;
+  for (Instruction &instruction : instructions(function)) {
+    // With the thread's range, the back end would find the bits disjoint and make an `or` again.
+    if (const auto shape = shapeReadOf(&instruction);
+        shape && shape->isIndex && shape->place.source == Place::Source::Block)
+      cast<CallInst>(instruction).removeRetAttr(Attribute::Range);
+    if (Value *preferred = preferredForm(instruction)) {
+      instruction.replaceAllUsesWith(preferred);
+      replaced.push_back(&instruction);
+    }
+  }
+  RecursivelyDeleteTriviallyDeadInstructionsPermissive(replaced);
+  return true;
+}
+
+} // namespace hone
