@@ -1,0 +1,23 @@
+// Launches one kernel 40 times or, given a path, until a while after that exists.
+#include "testing.h"
+
+#include <csignal>
+#include <unistd.h>
+
+__global__ void hot(int *out, int divisor) { out[threadIdx.x] += threadIdx.x / divisor; }
+
+int main(int argc, char **argv) {
+  if (std::getenv("IGNORE_CHILDREN"))
+    std::signal(SIGCHLD, SIG_IGN);
+  const char *awaited = argc > 1 ? argv[1] : ".";
+  int *out = zeros<int>(64);
+  int launches = 0;
+  for (int remaining = 40; remaining > 0 && launches < 30000; ++launches) {
+    hot<<<1, 64>>>(out, 7);
+    remaining -= access(awaited, F_OK) == 0;
+    usleep(argc > 1 ? 2000 : 0);
+  }
+  EXPECT(download(out, 64)[63] == 9 * launches);
+  std::puts("PASS");
+  return 0;
+}
