@@ -242,7 +242,7 @@ void describePointer(Context &context, const Allocation &allocation, CUpointer_a
   case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
     return give(allocation.kind == Allocation::Kind::Pooled ? context.defaultPool() : nullptr);
   case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
-    return give(allocation.isOnHost() ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE);
+    return give(unsigned{allocation.isOnHost() ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE});
   default:
     fail("the emulator does not support attribute {} of cuPointerGetAttributes", fmt::underlying(attribute));
   }

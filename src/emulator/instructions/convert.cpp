@@ -22,7 +22,7 @@ template <class T> T magnitudeOf(T a) { return std::abs(a); }
 
 template <class To, class From> To floatToInteger(From a) {
   using Limits = std::numeric_limits<To>;
-  constexpr From pastLargest = From{2} * (Limits::max() / 2 + 1);
+  constexpr From pastLargest = From{2} * ((Limits::max() >> 1) + 1);
   if (std::isnan(a))
     return sizeof(From) == 8 || sizeof(To) == 8 ? Word<To>{1} << (8 * sizeof(To) - 1) : 0;
   return a >= pastLargest ? Limits::max() : a <= Limits::min() ? Limits::min() : static_cast<To>(a);

@@ -22,6 +22,14 @@ template <class T> void writeAt(uintptr_t address, T value) {
   std::memcpy(reinterpret_cast<void *>(address), &value, sizeof value);
 }
 
+/// One lane's vector. It moves in a single access, as on a GPU: CUB passes a flag and a value between blocks
+/// so.
+template <class T, unsigned Count> struct [[gnu::packed, gnu::may_alias]] Packet {
+  volatile Vector<T, Count> elements;
+
+  static Packet &at(uintptr_t address) { return *reinterpret_cast<Packet *>(address); }
+};
+
 /// Load and Store move data whose addresses are checked. Outside local memory, those count from `origin`.
 template <class T> struct Load {
   static constexpr unsigned size = sizeof(T);
@@ -45,13 +53,28 @@ template <class T> struct Load {
   template <class Address>
   [[gnu::always_inline]] static void move(const Op &op, Warp &warp, const Footprint<Address> &at,
                                           uintptr_t origin) {
-    for (unsigned element = 0; element < op.count; ++element, origin += size) {
-      Lanes<T> values;
-      if (at.spread == 0)
-        values = broadcast(readAt<T>(origin + at.first));
-      else
+    if (op.count > 1)
+      return op.count == 2 ? moveVectors<2>(op, warp, at, origin) : moveVectors<4>(op, warp, at, origin);
+    Lanes<T> values;
+    if (at.spread == 0)
+      values = broadcast(readAt<T>(origin + at.first));
+    else
+      for (unsigned lane = 0; lane < warpSize; ++lane)
+        values[lane] = toWord(readAt<T>(origin + at[lane]));
+    warp.write(op.slots[1], values);
+  }
+
+  template <unsigned Count, class Address>
+  [[gnu::always_inline]] static void moveVectors(const Op &op, Warp &warp, const Footprint<Address> &at,
+                                                 uintptr_t origin) {
+    Vector<T, Count> vectors[warpSize];
+    for (unsigned lane = 0; lane < (at.spread == 0 ? 1 : warpSize); ++lane)
+      vectors[lane] = Packet<T, Count>::at(origin + at[lane]).elements;
+    for (unsigned element = 0; element < Count; ++element) {
+      Lanes<T> values = broadcast<T>(vectors[0][element]);
+      if (at.spread != 0)
         for (unsigned lane = 0; lane < warpSize; ++lane)
-          values[lane] = toWord(readAt<T>(origin + at[lane]));
+          values[lane] = toWord<T>(vectors[lane][element]);
       warp.write(op.slots[element + 1], values);
     }
   }
@@ -98,10 +121,20 @@ template <class T> struct Store {
   template <class Address>
   [[gnu::always_inline]] static void move(const Op &op, Warp &warp, const Footprint<Address> &at,
                                           uintptr_t origin) {
-    for (unsigned element = 0; element < op.count; ++element, origin += size) {
-      const Lanes<T> &values = warp.lanes<T>(op.slots[element + 1]);
-      forEachLane(warp.active, [&](unsigned lane) { writeAt<T>(origin + at[lane], values[lane]); });
-    }
+    if (op.count > 1)
+      return op.count == 2 ? moveVectors<2>(op, warp, at, origin) : moveVectors<4>(op, warp, at, origin);
+    const Lanes<T> &values = warp.lanes<T>(op.slots[1]);
+    forEachLane(warp.active, [&](unsigned lane) { writeAt<T>(origin + at[lane], values[lane]); });
+  }
+
+  template <unsigned Count, class Address>
+  static void moveVectors(const Op &op, Warp &warp, const Footprint<Address> &at, uintptr_t origin) {
+    forEachLane(warp.active, [&](unsigned lane) {
+      Vector<T, Count> vector{};
+      for (unsigned element = 0; element < Count; ++element)
+        vector[element] = warp.read<T>(op.slots[element + 1], lane);
+      Packet<T, Count>::at(origin + at[lane]).elements = vector;
+    });
   }
 
   [[gnu::always_inline]] static void moveLocal(Warp &warp, Slot slot, const Footprint<uint32_t> &at,

@@ -27,6 +27,6 @@ template <auto Call, class... Arguments> struct PerThread<Call, cudaError_t (*)(
 
 #define RUNTIME_CALL(name)
 #define PER_THREAD_CALL(name, suffix)                                                                        \
-  extern "C" decltype(&name) resolve_##name() { return PerThread<name>::call; }                              \
+  extern "C" decltype(name) *resolve_##name() { return PerThread<name>::call; }                              \
   extern "C" [[gnu::ifunc("resolve_" #name)]] decltype(name) name##suffix;
 #include "runtime_calls.inc"

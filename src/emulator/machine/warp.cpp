@@ -13,6 +13,7 @@ namespace {
 using Kind = Terminator::Kind;
 
 constexpr unsigned pollsBeforeYielding = 16;
+constexpr unsigned iterationsBeforeYielding = 1 << 17;
 
 } // namespace
 
@@ -24,7 +25,7 @@ void Warp::start(ThreadBlock &owner, unsigned warpIndex) {
   const uint64_t threads = volumeOf(launch->block) - uint64_t{index} * warpSize;
   live = threads >= warpSize ? allLanes : laneBit(threads) - 1;
   state_ = State::Runnable;
-  atCollective_ = futilePolls_ = 0;
+  atCollective_ = futilePolls_ = iterations_ = 0;
   freeFrames_.clear();
   for (Frame &frame : frames_)
     freeFrames_.push_back(&frame);
@@ -52,10 +53,18 @@ Warp::State Warp::run() {
 }
 
 void Warp::notePoll(uint64_t observation) {
-  constexpr uint64_t scrambler = 0x9e3779b97f4a7c15;
-  uint64_t &recent = recentPolls_[(observation * scrambler >> 32) % recentPolls_.size()];
-  futilePolls_ += recent == observation;
-  recent = observation;
+  if (std::ranges::find(recentPolls_, observation) != recentPolls_.end())
+    ++futilePolls_;
+  else
+    recentPolls_[novelPolls_++ % recentPolls_.size()] = observation;
+}
+
+/// At a back edge. A loop that merely is long yields too, but only when that cannot part the warp's lanes.
+inline bool Warp::shouldYield() {
+  if (futilePolls_ < pollsBeforeYielding && (++iterations_ < iterationsBeforeYielding || !paths_.empty()))
+    return false;
+  futilePolls_ = iterations_ = 0;
+  return true;
 }
 
 void Warp::enter(const Path &path) {
@@ -120,10 +129,8 @@ inline void Warp::followBlocks(Path &path, unsigned horizon) {
       return leaveBlock({&current, path.frame, taking});
 
     path.block = taking == 0 ? current.next() : &path.frame->routine->blocks[end.targets[0]];
-    if (futilePolls_ >= pollsBeforeYielding && path.block->rank <= current.rank) {
-      futilePolls_ = 0;
+    if (path.block->rank <= current.rank && shouldYield())
       path.state = Path::State::Spinning;
-    }
     if (path.state == Path::State::Spinning || path.block->rank >= horizon)
       return schedule(path);
   }

@@ -95,6 +95,7 @@ private:
   bool takeReadyPath(Path &path, unsigned &horizon);
   void runPath(Path path, unsigned horizon);
   [[gnu::always_inline]] void followBlocks(Path &path, unsigned horizon);
+  bool shouldYield();
   void leaveBlock(const Path &path);
   void branchThroughTable(const Path &path);
   [[noreturn]] void rethrowWithPlace(const BasicBlock &place) const;
@@ -122,7 +123,9 @@ private:
   std::vector<Frame *> freeFrames_;
   Mask atCollective_ = 0;
   Lanes<Mask> awaited_{};
+  unsigned iterations_ = 0;
   unsigned futilePolls_ = 0;
+  unsigned novelPolls_ = 0;
   std::array<uint64_t, 8> recentPolls_{};
 };
 

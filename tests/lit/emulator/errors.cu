@@ -31,11 +31,11 @@ __global__ void doubt() { assert(threadIdx.x != 1); }
 __global__ void hoard(volatile int *values) {
   int held[100];
 #pragma unroll
-  for (int &value : held)
-    value = *values;
+  for (int index = 0; index < 100; ++index)
+    held[index] = *values;
 #pragma unroll
-  for (const int value : held)
-    *values = value;
+  for (int index = 0; index < 100; ++index)
+    *values = held[index];
 }
 
 // OPCODE: hone: exotic(): the emulator does not support the instruction pmevent,

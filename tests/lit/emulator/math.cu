@@ -1,5 +1,5 @@
-// CUDA's math library leans on rounding modes, bit tricks and approximations; its results must meet its error
-// bounds. RUN: nvcc -cudart shared %s -o %t && %emulate %t
+// CUDA's math library leans on rounding modes, bit tricks and approximations, and must meet its bounds.
+// RUN: nvcc -cudart shared %s -o %t && %emulate %t
 
 #include "Inputs/expect.cuh"
 

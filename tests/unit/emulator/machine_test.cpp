@@ -71,6 +71,23 @@ TEST(Scheduling, ThreadsMayWaitForLaterOnes) {
   expectResults(run, [](unsigned thread) { return 239 - thread; });
 }
 
+TEST(Scheduling, EvenAPlainLoadMayWaitForAnotherWarp) {
+  const PtxRun run = runPtx(R"(
+      setp.lt.u32 p0, tid, 32; @!p0 st.u32 [memory], 1;
+    wait: ld.u32 r, [memory]; setp.eq.u32 p0, r, 0; @p0 bra wait;)",
+                            64);
+  expectResults(run, [](unsigned) { return 1; });
+}
+
+TEST(Scheduling, OtherBlocksNeverSeeHalfAVector) {
+  const PtxRun run = runPtx(R"(
+      mov.u32 r2, 0;
+    again: add.u32 r2, r2, 1; st.volatile.v2.u32 [memory], {r2, r2}; ld.volatile.v2.u32 {r0, r1}, [memory];
+      xor.b32 r0, r0, r1; or.b32 r, r, r0; setp.lt.u32 p0, r2, 100000; @p0 bra again;)",
+                            1, 4);
+  expectResults(run, [](unsigned) { return 0; });
+}
+
 TEST(Collectives, LanesMeetAtDifferentInstructions) {
   const PtxRun run = runPtx(R"(
       setp.lt.u32 p0, tid, 16; @p0 bra low;
