@@ -3,12 +3,12 @@
 #include <cstdio>
 #include <cstdlib>
 
-#define EXPECT(condition) \
-  do { \
-    if (!(condition)) { \
-      std::fprintf(stderr, "%s:%d: expected %s\n", __FILE__, __LINE__, #condition); \
-      std::exit(1); \
-    } \
+#define EXPECT(condition)                                                                                    \
+  do {                                                                                                       \
+    if (!(condition)) {                                                                                      \
+      std::fprintf(stderr, "%s:%d: expected %s\n", __FILE__, __LINE__, #condition);                          \
+      std::exit(1);                                                                                          \
+    }                                                                                                        \
   } while (false)
 
 /// Zeroed memory that host and device share.
