@@ -63,7 +63,7 @@ private:
       source_.line = parseCount(lexer_);
       lexer_.skipLine(line);
     } else if (lexer_.accept(".pragma")) {
-      lexer_.skipStatement();
+      parsePragma();
     } else if (peekSpace(lexer_)) {
       const size_t first = body_.variables.size();
       parseVariables(lexer_, Linkage::Internal, body_.variables);
@@ -71,6 +71,14 @@ private:
     } else if (!lexer_.accept(";")) {
       parseLabelOrInstruction(line);
     }
+  }
+
+  void parsePragma() {
+    constexpr std::string_view name = "used_bytes_mask ";
+    const std::string_view text = lexer_.peek().text;
+    if (const size_t at = text.find(name); at != std::string_view::npos)
+      usedBytes_ = std::strtoul(std::string(text.substr(at + name.size())).c_str(), nullptr, 0);
+    lexer_.skipStatement();
   }
 
   void define(std::string_view name, Operand meaning) {
@@ -122,6 +130,7 @@ private:
       instruction.modifiers.push_back(lexer_.take().text.substr(1));
     inCall_ = instruction.opcode == "call";
     instruction.operands = parseOperands(";", 0);
+    instruction.usedBytes = std::exchange(usedBytes_, 0);
     add(std::move(instruction));
   }
 
@@ -235,6 +244,7 @@ private:
   size_t scope_ = 0;
   std::vector<size_t> instructionScopes_;
   SourceLocation source_;
+  uint32_t usedBytes_ = 0;
   /// Only in a call do parentheses make a list.
   bool inCall_ = false;
 };

@@ -63,6 +63,8 @@ struct Instruction {
   std::optional<Operand> guard;
   unsigned ptxLine = 0;
   SourceLocation source;
+  /// From `.pragma "used_bytes_mask"`: a bit for each byte of a load that the program needs; 0 if not given.
+  uint32_t usedBytes = 0;
 
   bool has(std::string_view modifier) const {
     return std::find(modifiers.begin(), modifiers.end(), modifier) != modifiers.end();

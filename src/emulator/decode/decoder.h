@@ -31,6 +31,7 @@ public:
   }
 
   std::string_view opcode() const { return instruction_.opcode; }
+  uint32_t usedBytes() const { return instruction_.usedBytes; }
   bool isGuarded() const { return instruction_.guard.has_value(); }
   const Routine &routine() const { return routine_; }
   Kernel &kernel() const { return linkage_.kernel; }

@@ -15,8 +15,9 @@ unsigned countDistinct(std::span<uint64_t> values) {
 } // namespace
 
 void checkEachLane(const Op &op, Warp &warp, ptx::Space space, unsigned width) {
-  forEachLane(warp.active,
-              [&](unsigned lane) { locate(warp, lane, space, addressOfLane(op, warp, lane), width); });
+  forEachLane(warp.active, [&](unsigned lane) {
+    locate(warp, lane, space, addressOfLane(op, warp, lane), width, op.unusedTail);
+  });
 }
 
 unsigned countSectors(const Footprint<uint64_t> &footprint) {

@@ -259,6 +259,8 @@ void decodeLoad(Decoder &decoder) {
   Op op = takeAddress(decoder, 1);
   for (const ptx::Operand &element : takeElements(decoder, 0))
     op.slots[++op.count] = decoder.destination(element, type);
+  if (const unsigned width = ptx::sizeOf(type) * op.count; decoder.usedBytes() != 0)
+    op.unusedTail = width - std::min<unsigned>(width, std::bit_width(decoder.usedBytes()));
   op.run = decoder.forType<uint32_t, uint64_t, uint8_t, int8_t, uint16_t, int16_t>(
       type == Type::S8 || type == Type::S16 ? type : unsignedOfSameSize(type),
       [&]<class T> { return handlerFor<Load<T>>(op); });

@@ -17,7 +17,8 @@ std::string describe(Space space, uint64_t address, unsigned size) {
 
 } // namespace
 
-std::byte *locate(Warp &warp, unsigned lane, Space space, uint64_t address, unsigned size) {
+std::byte *locate(Warp &warp, unsigned lane, Space space, uint64_t address, unsigned size,
+                  unsigned unusedTail) {
   if (space == Space::Generic)
     space = spaceOf(address);
   if (space != Space::Global)
@@ -27,12 +28,13 @@ std::byte *locate(Warp &warp, unsigned lane, Space space, uint64_t address, unsi
 
   if (space == Space::Global) {
     const Allocation *allocation = warp.launch->memory.find(address);
-    if (allocation && allocation->contains(address, size))
+    if (allocation && allocation->contains(address, size - unusedTail))
       return reinterpret_cast<std::byte *>(address);
   } else if (space == Space::Local) {
     if (address + size <= warp.stackEnd())
       return warp.local.byteAt(address, lane);
-  } else if (const std::span<std::byte> bank = warp.block->bank(space); address + size <= bank.size()) {
+  } else if (const std::span<std::byte> bank = warp.block->bank(space);
+             address + size - unusedTail <= bank.size()) {
     return &bank[address];
   }
   throw Fault(Fault::Kind::IllegalAddress, describe(space, address, size) + " is out of bounds", lane);

@@ -20,8 +20,9 @@ constexpr ptx::Space spaceOf(uint64_t generic) {
 }
 
 /// Where one lane's access is in host memory. Throws a Fault if it is misaligned or out of bounds. In local
-/// memory only a word is contiguous.
-std::byte *locate(Warp &warp, unsigned lane, ptx::Space space, uint64_t address, unsigned size);
+/// memory only a word is contiguous. The last `unusedTail` bytes need not be in bounds.
+std::byte *locate(Warp &warp, unsigned lane, ptx::Space space, uint64_t address, unsigned size,
+                  unsigned unusedTail = 0);
 
 /// Reads up to 8 bytes at a generic address.
 uint64_t readGeneric(Warp &warp, unsigned lane, uint64_t address, unsigned size);

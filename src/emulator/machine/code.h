@@ -34,6 +34,8 @@ struct Op {
   ptx::Space space = ptx::Space::Generic;
   uint8_t count = 0;
   uint8_t mode = 0;
+  /// Bytes at the end of a widened load that may lie past the end of the memory.
+  uint8_t unusedTail = 0;
 };
 
 /// A parameter or result, in a frame's part of local memory.
