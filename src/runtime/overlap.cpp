@@ -14,22 +14,31 @@ uint64_t displace(uint64_t address, int64_t offset) {
 
 Overlap::Overlap(PFN_cuPointerGetAttributes_v7000 pointerAttributes, std::span<const Slot> slots,
                  std::span<const uint64_t> values)
-    : pointerAttributes_(pointerAttributes), slots_(slots), values_(values) {}
-
-/// Visits the pairs that matter: those in which one is written.
-template <class Visit> void Overlap::forEachPair(Visit visit) const {
-  for (size_t writer = 0; writer < slots_.size(); ++writer)
-    if (slots_[writer].access == Slot::Access::Write)
-      for (size_t other = 0; other < slots_.size(); ++other)
-        if (slots_[other].access == Slot::Access::Read ||
-            (slots_[other].access == Slot::Access::Write && other > writer))
-          visit(writer, other);
+    : pointerAttributes_(pointerAttributes) {
+  for (const Slot::Access access : {Slot::Access::Write, Slot::Access::Read}) {
+    writers_ = count_;
+    for (size_t slot = 0; slot < slots.size(); ++slot)
+      if (slots[slot].access == access)
+        pointers_[count_++] = {.slot = slot, .address = values[slot]};
+  }
 }
 
-Overlap::Range Overlap::allocation(size_t slot) {
-  if (asked_ >> slot & 1)
-    return allocations_[slot];
-  asked_ |= uint64_t{1} << slot;
+template <class Visit> void Overlap::forEachPair(Visit visit) {
+  for (size_t writer = 0; writer < writers_; ++writer)
+    for (size_t other = writer + 1; other < count_; ++other)
+      visit(pointers_[writer], pointers_[other]);
+}
+
+void Overlap::measure(std::span<const Extent> extents) {
+  for (Pointer &pointer : std::span(pointers_).first(count_)) {
+    const Extent extent = extents[pointer.slot];
+    pointer.reach = extent.empty() ? Range{0, 0}
+                                   : Range{displace(pointer.address, extent.begin),
+                                           displace(pointer.address, extent.end)};
+  }
+}
+
+void Overlap::askAllocation(Pointer &pointer) const {
   CUdeviceptr start = 0;
   size_t size = 0;
   unsigned fromMalloc = 0;
@@ -41,45 +50,48 @@ Overlap::Range Overlap::allocation(size_t slot) {
   void *answers[] = {&start, &size, &fromMalloc, &managed, &pool};
   // One array may span several ranges that the program mapped or registered itself.
   const bool plain =
-      pointerAttributes_(std::size(questions), questions, answers, values_[slot]) == CUDA_SUCCESS &&
+      pointerAttributes_(std::size(questions), questions, answers, pointer.address) == CUDA_SUCCESS &&
       (fromMalloc || managed || pool);
-  return allocations_[slot] = plain ? Range{start, start + size} : Range{0, 0};
+  pointer.allocation = plain ? Range{start, start + size} : Range{0, 0};
+  pointer.asked = true;
 }
 
-bool Overlap::mayOverlap(size_t first, size_t second, std::span<const Extent> extents) {
-  if (extents.empty())
-    return values_[first] == values_[second] && values_[first] != 0;
-  const auto reach = [&](size_t slot) {
-    return Range{displace(values_[slot], extents[slot].begin), displace(values_[slot], extents[slot].end)};
-  };
-  if (extents[first].empty() || extents[second].empty() || !reach(first).meets(reach(second)))
+inline bool Overlap::mayOverlap(Pointer &first, Pointer &second) const {
+  if (!first.reach.meets(second.reach))
     return false;
-
-  const auto staysHome = [&](size_t slot, size_t neighbour) {
+  for (Pointer *pointer : {&first, &second})
+    if (!pointer->asked)
+      askAllocation(*pointer);
+  const auto staysHome = [](const Pointer &pointer, const Pointer &neighbour) {
     // The start of one allocation may be the end pointer of the one before it.
-    const bool mayWalkBack = extents[slot].begin < 0 && values_[slot] == allocation(neighbour).end;
-    return allocation(slot).meets(reach(slot)) && !mayWalkBack;
+    const bool mayWalkBack =
+        pointer.reach.begin < pointer.address && pointer.address == neighbour.allocation.end;
+    return pointer.allocation.meets(pointer.reach) && !mayWalkBack;
   };
-  return !staysHome(first, second) || !staysHome(second, first) ||
-         allocation(first).meets(allocation(second));
+  return !staysHome(first, second) || !staysHome(second, first) || first.allocation.meets(second.allocation);
 }
 
 void Overlap::group(std::span<const Extent> extents, std::span<Fact> facts) {
   for (size_t slot = 0; slot < facts.size(); ++slot)
     facts[slot].group = slot;
-  forEachPair([&](size_t first, size_t second) {
-    const auto [kept, merged] = std::minmax({facts[first].group, facts[second].group});
-    if (kept != merged && mayOverlap(first, second, extents))
-      for (Fact &fact : facts)
-        if (fact.group == merged)
-          fact.group = kept;
+  const bool guess = extents.empty();
+  if (!guess)
+    measure(extents);
+  forEachPair([&](Pointer &first, Pointer &second) {
+    if (guess ? first.address != second.address || first.address == 0 : !mayOverlap(first, second))
+      return;
+    const auto [kept, merged] = std::minmax({facts[first.slot].group, facts[second.slot].group});
+    for (Fact &fact : facts)
+      if (fact.group == merged)
+        fact.group = kept;
   });
 }
 
 bool Overlap::respects(std::span<const Extent> extents, std::span<const Fact> facts) {
+  measure(extents);
   bool apart = true;
-  forEachPair([&](size_t first, size_t second) {
-    apart = apart && (facts[first].group == facts[second].group || !mayOverlap(first, second, extents));
+  forEachPair([&](Pointer &first, Pointer &second) {
+    apart = apart && (facts[first.slot].group == facts[second.slot].group || !mayOverlap(first, second));
   });
   return apart;
 }

@@ -29,16 +29,27 @@ private:
     bool meets(const Range &other) const { return begin < other.end && other.begin < end; }
   };
 
-  template <class Visit> void forEachPair(Visit visit) const;
-  bool mayOverlap(size_t first, size_t second, std::span<const Extent> extents);
-  /// Empty unless the pointer is in a plain allocation.
-  Range allocation(size_t slot);
+  struct Pointer {
+    size_t slot;
+    uint64_t address;
+    /// Empty if nothing is reached through it.
+    Range reach;
+    /// Once asked for; empty unless the pointer is in a plain allocation.
+    Range allocation;
+    bool asked;
+  };
+
+  /// Visits the pairs that matter: those in which one is written.
+  template <class Visit> void forEachPair(Visit visit);
+  void measure(std::span<const Extent> extents);
+  bool mayOverlap(Pointer &first, Pointer &second) const;
+  void askAllocation(Pointer &pointer) const;
 
   PFN_cuPointerGetAttributes_v7000 pointerAttributes_;
-  std::span<const Slot> slots_;
-  std::span<const uint64_t> values_;
-  std::array<Range, maxSlots> allocations_;
-  uint64_t asked_ = 0;
+  /// The written ones come first.
+  std::array<Pointer, maxSlots> pointers_;
+  size_t writers_ = 0;
+  size_t count_ = 0;
 };
 
 } // namespace hone

@@ -54,7 +54,6 @@ struct Extent {
   int64_t end = highest;
 
   bool empty() const { return begin >= end; }
-  bool bounded() const { return begin != lowest && end != highest; }
 };
 
 /// For the log: "arg0=512 arg3:aligned16:group1 block.x=32".
