@@ -32,17 +32,17 @@ void foldShape(CallInst &read, bool isIndex, const Fact &fact) {
 }
 
 /// Only the tests fold: an access through a null pointer must fault as it does in the generic kernel.
-void foldNullTests(Value &pointer) {
+void foldNullTests(Value &pointer, bool isNull) {
   for (User *user : pointer.users())
     if (auto *test = dyn_cast<ICmpInst>(user);
         test && test->isEquality() && isa<ConstantPointerNull>(test->getOperand(1)))
-      test->replaceAllUsesWith(ConstantInt::getBool(test->getType(), test->isTrueWhenEqual()));
+      test->replaceAllUsesWith(ConstantInt::getBool(test->getType(), test->isTrueWhenEqual() == isNull));
 }
 
 void foldValue(Value &value, uint64_t bits) {
   Type *type = value.getType();
   if (type->isPointerTy())
-    return foldNullTests(value);
+    return foldNullTests(value, bits == 0);
   const APInt number = APInt(64, bits).trunc(type->getPrimitiveSizeInBits());
   value.replaceAllUsesWith(ConstantExpr::getBitCast(ConstantInt::get(value.getContext(), number), type));
 }

@@ -11,6 +11,7 @@ constexpr StringLiteral factsName = "hone.facts";
 constexpr StringLiteral extentsName = "hone.extents";
 constexpr std::array<StringLiteral, 3> sourceNames = {"parameter", "block", "grid"};
 constexpr std::array<StringLiteral, 4> kindNames = {"unknown", "equals", "below", "aligned"};
+constexpr std::array<StringLiteral, 3> accessNames = {"none", "read", "write"};
 
 Metadata *number(Module &module, uint64_t value) {
   return ConstantAsMetadata::get(ConstantInt::get(Type::getInt64Ty(module.getContext()), value));
@@ -39,7 +40,7 @@ void attachFacts(Module &module, std::span<const Slot> slots, std::span<const Fa
         {MDString::get(context, sourceNames[to_underlying(slot.place.source)]),
          number(module, slot.place.index), number(module, slot.place.offset), number(module, slot.place.size),
          MDString::get(context, kindNames[to_underlying(fact.kind)]), number(module, fact.value),
-         number(module, slot.access == Slot::Access::None ? -1 : fact.group)}));
+         MDString::get(context, accessNames[to_underlying(slot.access)]), number(module, fact.group)}));
 }
 
 KnownFacts attachedFacts(const Module &module) {
@@ -48,8 +49,8 @@ KnownFacts attachedFacts(const Module &module) {
     const Place place{nameAt<Place::Source>(row, 0, sourceNames), static_cast<uint32_t>(numberAt(row, 1)),
                       static_cast<uint32_t>(numberAt(row, 2)), static_cast<uint32_t>(numberAt(row, 3))};
     facts[place] = {{static_cast<uint64_t>(numberAt(row, 5)), nameAt<Fact::Kind>(row, 4, kindNames),
-                     static_cast<uint8_t>(numberAt(row, 6))},
-                    numberAt(row, 6) >= 0};
+                     static_cast<uint8_t>(numberAt(row, 7))},
+                    nameAt<Slot::Access>(row, 6, accessNames)};
   }
   return facts;
 }

@@ -9,13 +9,16 @@
 namespace hone {
 
 // Facts travel in the module, so that each pass can run alone on text. A row of !hone.facts is
-//   !{!"parameter" | "block" | "grid", index, offset, size, !"unknown" | "equals" | "below" | "aligned",
-//   value, group}
-// with group -1 where overlap is not checked. A row of !hone.extents is !{index, offset, begin, end}.
+//   !{SOURCE, index, offset, size, KIND, value, ACCESS, group}
+// where the capitals are enumerators' names, as in !"parameter", !"equals" and !"write". A row of
+// !hone.extents is !{index, offset, begin, end}.
 
 struct KnownFact {
   Fact fact;
-  bool overlapChecked = false;
+  /// The runtime checks the overlap of a pointer that is written with all that are read or written.
+  Slot::Access access = Slot::Access::None;
+
+  bool overlapChecked() const { return access != Slot::Access::None; }
 };
 
 using KnownFacts = std::map<Place, KnownFact>;

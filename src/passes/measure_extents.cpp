@@ -37,7 +37,7 @@ bool measureExtents(Function &function, FunctionAnalysisManager &analyses) {
   ValueRanges ranges(function, analyses);
   std::map<Place, Extent> extents;
   for (const auto &[place, known] : attachedFacts(*function.getParent()))
-    if (known.overlapChecked)
+    if (known.overlapChecked())
       extents[place] = {Extent::highest, Extent::lowest};
 
   for (const MemoryAccess &access : analyzeMemory(function).accesses)

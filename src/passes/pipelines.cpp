@@ -54,9 +54,10 @@ std::vector<Step> optimizingSteps(bool variant) {
       {"hone-share-addresses", "share-addresses"},
       // The back end merges neighbouring accesses as far as their alignment allows.
       {"infer-alignment", "widen-accesses"},
-      {"hone-unseal-arithmetic"},
-      // Only passes that make no new constants may follow.
       {"simplifycfg<switch-to-lookup;bonus-inst-threshold=4>"},
+      // No pass that makes constants or prunes undefined behaviour may follow: a sealed division may have
+      // been moved out from under its test for zero.
+      {"hone-unseal-arithmetic"},
       {"hone-prefer-gpu-forms", "prefer-gpu-forms"},
       {"function(div-rem-pairs),globaldce"},
   });

@@ -27,7 +27,9 @@ std::optional<Groups> groupsOf(const MemoryAccess &access, const KnownFacts &fac
   Groups groups;
   for (const auto &[root, place] : access.roots) {
     const auto known = facts.find(place);
-    if (known == facts.end() || !known->second.overlapChecked)
+    // Folding or inlining may show a write through a pointer that the runtime takes to be only read.
+    if (known == facts.end() ||
+        known->second.access < (access.writes ? Slot::Access::Write : Slot::Access::Read))
       return std::nullopt;
     groups.set(known->second.fact.group);
   }
@@ -58,7 +60,7 @@ bool separatePointers(Function &function, FunctionAnalysisManager &) {
   MDNode *domain = builder.createAnonymousAliasScopeDomain("launch");
   std::map<unsigned, MDNode *> scopes;
   for (const auto &[place, known] : facts)
-    if (known.overlapChecked && !scopes.contains(known.fact.group))
+    if (known.overlapChecked() && !scopes.contains(known.fact.group))
       scopes[known.fact.group] =
           builder.createAnonymousAliasScope(domain, "group" + std::to_string(known.fact.group));
   if (scopes.empty())

@@ -116,6 +116,9 @@ private:
 
 /// Whether the operation would be dropped, or folded to other bits, if this operand were seen.
 bool invitesFolding(const Sealed &operation, const Use &operand) {
+  // The back end merges a conversion and its inverse, and forgets to saturate.
+  if (isa<SIToFPInst, UIToFPInst>(operand.get()))
+    return operation.opcode() == Instruction::FPToSI || operation.opcode() == Instruction::FPToUI;
   const APFloat *number = nullptr;
   if (!match(operand.get(), m_APFloat(number)))
     return false;

@@ -132,7 +132,7 @@ void collectElements(Type *type, int64_t offset, bool inArray, int64_t near, uin
         (inArray || (near >= offset - stride && near <= offset + count * stride)))
       for (int64_t index = 0; index < count; ++index)
         collectElements(array->getElementType(), offset + index * stride, true, near, size, layout, offsets);
-  } else if (inArray && layout.getTypeStoreSize(type) == size) {
+  } else if (inArray && !type->isPointerTy() && layout.getTypeStoreSize(type) == size) {
     offsets.push_back(offset);
   }
 }

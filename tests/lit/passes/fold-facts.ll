@@ -23,8 +23,8 @@ define i32 @not_a_kernel(i32 %n) {
 declare void @use(i32, i32, i32, i32, i32)
 
 !hone.facts = !{!0, !1, !2, !3, !4}
-!0 = !{!"parameter", i64 0, i64 0, i64 4, !"equals", i64 500, i64 -1}
-!1 = !{!"parameter", i64 1, i64 0, i64 8, !"aligned", i64 16, i64 -1}
-!2 = !{!"parameter", i64 2, i64 0, i64 8, !"below", i64 2147483648, i64 -1}
-!3 = !{!"parameter", i64 3, i64 4, i64 4, !"equals", i64 7, i64 -1}
-!4 = !{!"block", i64 0, i64 0, i64 4, !"equals", i64 128, i64 -1}
+!0 = !{!"parameter", i64 0, i64 0, i64 4, !"equals", i64 500, !"none", i64 0}
+!1 = !{!"parameter", i64 1, i64 0, i64 8, !"aligned", i64 16, !"none", i64 0}
+!2 = !{!"parameter", i64 2, i64 0, i64 8, !"below", i64 2147483648, !"none", i64 0}
+!3 = !{!"parameter", i64 3, i64 4, i64 4, !"equals", i64 7, !"none", i64 0}
+!4 = !{!"block", i64 0, i64 0, i64 4, !"equals", i64 128, !"none", i64 0}

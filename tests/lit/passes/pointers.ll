@@ -27,5 +27,5 @@ done:
 }
 
 !hone.facts = !{!0, !1}
-!0 = !{!"parameter", i64 0, i64 0, i64 8, !"unknown", i64 0, i64 0}
-!1 = !{!"parameter", i64 1, i64 0, i64 8, !"unknown", i64 0, i64 1}
+!0 = !{!"parameter", i64 0, i64 0, i64 8, !"unknown", i64 0, !"write", i64 0}
+!1 = !{!"parameter", i64 1, i64 0, i64 8, !"unknown", i64 0, !"read", i64 1}
