@@ -8,25 +8,22 @@
 
 namespace hone {
 
-/// Which streams may still be running kernels. Loading a module can wait for all of a context's work, which
-/// stalls the host, and deadlocks if a running kernel waits for a later launch.
+/// Which streams of a context may still be running kernels. Loading a module can wait for all of the
+/// context's work, which stalls the host, and deadlocks if a running kernel waits for a later launch.
 class Activity {
 public:
-  void noteLaunch(uint64_t context, CUstream stream, bool mayWait);
-
-  /// Stands for all launches so far.
-  uint64_t ticket() const { return launches_; }
+  /// Later launches have higher tickets.
+  void noteLaunch(CUstream stream, uint64_t ticket, bool mayWait);
   /// The launches up to `ticket` have finished, in one stream or, if null, in all.
-  void noteWait(uint64_t context, CUstream stream, uint64_t ticket);
+  void noteWait(CUstream stream, uint64_t ticket);
 
   /// Asks the driver only about `liveStream` and the default stream: others may have been destroyed.
-  bool isIdle(const DriverApi &driver, uint64_t context, CUstream liveStream);
+  bool isIdle(const DriverApi &driver, CUstream liveStream);
   /// Whether a kernel that may not finish by itself could be running.
-  bool hasWaitingKernel(uint64_t context) const;
+  bool hasWaitingKernel() const;
 
 private:
   struct Stream {
-    uint64_t context;
     /// Null stands for all those past the limit.
     CUstream handle;
     /// Tells apart the per-thread default streams.
@@ -34,11 +31,10 @@ private:
     uint64_t lastLaunch;
     bool mayWait;
 
-    bool is(uint64_t otherContext, CUstream otherHandle) const;
+    bool is(CUstream other) const;
   };
 
   std::vector<Stream> busy_;
-  uint64_t launches_ = 0;
 };
 
 } // namespace hone

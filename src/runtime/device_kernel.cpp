@@ -18,17 +18,6 @@ bool isCooperative(const HoneLaunchV1 &launch) {
                                                    });
 }
 
-/// While another stream is being captured, the default mode would take a load for an error of the capture.
-class RelaxedCapture {
-public:
-  explicit RelaxedCapture(const DriverApi &driver) : driver_(driver) { driver_.exchangeCaptureMode(&mode_); }
-  ~RelaxedCapture() { driver_.exchangeCaptureMode(&mode_); }
-
-private:
-  const DriverApi &driver_;
-  CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
-};
-
 } // namespace
 
 DeviceKernel::DeviceKernel(const DriverApi &driver, CUfunction generic, const KernelSummary &summary)

@@ -19,6 +19,7 @@ DriverApi::DriverApi(const HoneProgramV1 &program) {
   fetch(ctxGetId, "cuCtxGetId");
   fetch(ctxGetDevice, "cuCtxGetDevice");
   fetch(deviceGetAttribute, "cuDeviceGetAttribute");
+  fetch(moduleGetLoadingMode, "cuModuleGetLoadingMode");
   fetch(moduleLoadData, "cuModuleLoadData");
   fetch(moduleGetFunction, "cuModuleGetFunction");
   fetch(moduleGetGlobal, "cuModuleGetGlobal");

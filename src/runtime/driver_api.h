@@ -21,6 +21,7 @@ struct DriverApi {
   PFN_cuCtxGetId_v12000 ctxGetId;
   PFN_cuCtxGetDevice_v2000 ctxGetDevice;
   PFN_cuDeviceGetAttribute_v2000 deviceGetAttribute;
+  PFN_cuModuleGetLoadingMode_v11070 moduleGetLoadingMode;
   PFN_cuModuleLoadData_v2000 moduleLoadData;
   PFN_cuModuleGetFunction_v2000 moduleGetFunction;
   PFN_cuModuleGetGlobal_v3020 moduleGetGlobal;
@@ -45,5 +46,17 @@ inline bool isCapturing(const DriverApi &driver, CUstream stream) {
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
   return driver.streamIsCapturing(stream, &status) != CUDA_SUCCESS || status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
+
+/// While another stream is being captured, the default mode would take a load or a query for an error of the
+/// capture.
+class RelaxedCapture {
+public:
+  explicit RelaxedCapture(const DriverApi &driver) : driver_(driver) { driver_.exchangeCaptureMode(&mode_); }
+  ~RelaxedCapture() { driver_.exchangeCaptureMode(&mode_); }
+
+private:
+  const DriverApi &driver_;
+  CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
+};
 
 } // namespace hone

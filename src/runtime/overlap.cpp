@@ -66,7 +66,11 @@ inline bool Overlap::mayOverlap(Pointer &first, Pointer &second) const {
     // The start of one allocation may be the end pointer of the one before it.
     const bool mayWalkBack =
         pointer.reach.begin < pointer.address && pointer.address == neighbour.allocation.end;
-    return pointer.allocation.meets(pointer.reach) && !mayWalkBack;
+    // A pointer shifted for global indices, as in `part - first`, may land inside another allocation.
+    const bool belongs = pointer.address == pointer.allocation.begin
+                             ? pointer.allocation.meets(pointer.reach)
+                             : pointer.allocation.holds(pointer.reach);
+    return belongs && !mayWalkBack;
   };
   return !staysHome(first, second) || !staysHome(second, first) || first.allocation.meets(second.allocation);
 }

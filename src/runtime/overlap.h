@@ -27,6 +27,7 @@ private:
     uint64_t begin;
     uint64_t end;
     bool meets(const Range &other) const { return begin < other.end && other.begin < end; }
+    bool holds(const Range &other) const { return begin <= other.begin && other.end <= end; }
   };
 
   struct Pointer {

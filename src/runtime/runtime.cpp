@@ -42,28 +42,32 @@ Runtime::Runtime(RuntimeSettings settings)
       queue_(std::move(settings.jit), std::move(settings.cache), settings.compileTimeLimit) {}
 
 bool Runtime::connect(const HoneProgramV1 &program) {
-  if (!driver_ && !driverMissing_) {
+  std::call_once(connecting_, [&] {
     try {
       driver_.emplace(program);
     } catch (const Error &error) {
-      driverMissing_ = true;
       log("no variants: {}", error.what());
     }
-  }
+  });
   return driver_.has_value();
 }
 
-std::optional<uint64_t> Runtime::currentContext() const {
-  CUcontext context = nullptr;
+std::shared_ptr<Runtime::Context> Runtime::currentContext() {
+  CUcontext handle = nullptr;
   unsigned long long id = 0;
-  if (driver_->ctxGetCurrent(&context) != CUDA_SUCCESS || !context ||
-      driver_->ctxGetId(context, &id) != CUDA_SUCCESS)
-    return std::nullopt;
-  return id;
+  if (driver_->ctxGetCurrent(&handle) != CUDA_SUCCESS || !handle ||
+      driver_->ctxGetId(handle, &id) != CUDA_SUCCESS)
+    return nullptr;
+  const std::lock_guard lock(contextsMutex_);
+  if (const auto known = contexts_.find(id); known != contexts_.end())
+    return known->second;
+  if (contexts_.size() == maxContexts)
+    contexts_.erase(contexts_.begin());
+  return contexts_[id] = std::make_shared<Context>();
 }
 
-Runtime::InContext Runtime::meet(const HoneProgramV1 &program, const void *hostFunction, uint64_t context) {
-  InContext met{.context = context, .table = nullptr, .mayWait = true};
+Runtime::Kernel Runtime::meet(const HoneProgramV1 &program, const void *hostFunction, Activity &activity) {
+  Kernel met{.program = &program, .table = nullptr, .mayWait = true};
   std::string name = fmt::format("the kernel at {}", hostFunction);
   try {
     const std::vector<const HoneKernelV1 *> rows = rowsFor(program, hostFunction);
@@ -92,63 +96,57 @@ Runtime::InContext Runtime::meet(const HoneProgramV1 &program, const void *hostF
     if (summary->readsConstantsInLoop && !eager_)
       fail("a variant would lose the constant bank, which it reads in a loop");
     summary->toolkitRoot = toolkitFor(*summary);
-    met.table = std::make_shared<VariantTable>(Services{*driver_, queue_, activity_, eager_}, context,
-                                               generic, std::move(*summary), image);
+    met.table = std::make_shared<VariantTable>(Services{*driver_, queue_, activity, eager_}, generic,
+                                               std::move(*summary), image);
   } catch (const Error &error) {
     log("{}: stays generic: {}", name, error.what());
   }
   return met;
 }
 
-Runtime::InContext &Runtime::find(const HoneProgramV1 &program, const void *hostFunction, uint64_t context) {
-  std::vector<InContext> &contexts =
-      kernels_.try_emplace(hostFunction, Kernel{&program, {}}).first->second.contexts;
-  if (const auto known = std::ranges::find(contexts, context, &InContext::context); known != contexts.end())
-    return *known;
-  if (contexts.size() == maxContexts)
-    contexts.erase(contexts.begin());
-  return contexts.emplace_back(meet(program, hostFunction, context));
-}
-
 bool Runtime::launch(const HoneProgramV1 &program, const HoneLaunchV1 &launch) {
-  std::unique_lock lock(mutex_);
   if (!connect(program))
     return false;
-  std::optional<uint64_t> context = currentContext();
+  std::shared_ptr<Context> context = currentContext();
   // A thread's first runtime call gives it its context. If this one fails, the launch will too.
-  if (cudaFunction_t ignored = nullptr;
-      !context && program.getFuncBySymbol(&ignored, launch.hostFunction) == cudaSuccess)
+  if (cudaFunction_t ignored = nullptr; !context && !rowsFor(program, launch.hostFunction).empty() &&
+                                        program.getFuncBySymbol(&ignored, launch.hostFunction) == cudaSuccess)
     context = currentContext();
   // A graph's arguments can be changed after the guard has seen them.
   if (!context || isCapturing(*driver_, launch.config.stream))
     return false;
 
-  const InContext &kernel = find(program, launch.hostFunction, *context);
+  std::unique_lock lock(context->mutex);
+  auto known = context->kernels.find(launch.hostFunction);
+  if (known == context->kernels.end()) {
+    // CUDA loads the generic kernel now, and may wait for the device.
+    lock.unlock();
+    Kernel met = meet(program, launch.hostFunction, context->activity);
+    lock.lock();
+    known = context->kernels.try_emplace(launch.hostFunction, std::move(met)).first;
+  }
+  const Kernel kernel = known->second;
   CUfunction variant = kernel.table ? kernel.table->choose(launch) : nullptr;
-  activity_.noteLaunch(*context, launch.config.stream, kernel.mayWait);
-  if (!variant)
-    return false;
+  context->activity.noteLaunch(launch.config.stream, ++launches_, kernel.mayWait);
   // A launch blocks while the device's queue is full, and other threads must get past meanwhile.
-  const std::shared_ptr<VariantTable> table = kernel.table;
   lock.unlock();
-  return table->device().launch(variant, launch);
-}
-
-uint64_t Runtime::beginWait() {
-  const std::lock_guard lock(mutex_);
-  return activity_.ticket();
+  return variant && kernel.table->device().launch(variant, launch);
 }
 
 void Runtime::endWait(uint64_t ticket, CUstream stream) {
-  const std::lock_guard lock(mutex_);
-  if (const auto context = driver_ ? currentContext() : std::nullopt)
-    activity_.noteWait(*context, stream, ticket);
+  // A wait that goes unnoted only delays a load, so this never blocks.
+  if (const std::shared_ptr<Context> context = ticket ? currentContext() : nullptr)
+    if (const std::unique_lock lock(context->mutex, std::try_to_lock); lock)
+      context->activity.noteWait(stream, ticket);
 }
 
 void Runtime::unload(const HoneProgramV1 &program) {
-  const std::lock_guard lock(mutex_);
-  // Another library may be mapped at the same addresses.
-  std::erase_if(kernels_, [&](const auto &kernel) { return kernel.second.program == &program; });
+  const std::lock_guard lock(contextsMutex_);
+  for (const auto &[id, context] : contexts_) {
+    const std::lock_guard contextLock(context->mutex);
+    // Another library may be mapped at the same addresses.
+    std::erase_if(context->kernels, [&](const auto &kernel) { return kernel.second.program == &program; });
+  }
 }
 
 } // namespace hone

@@ -2,6 +2,7 @@
 
 #include "runtime/variant_table.h"
 
+#include <map>
 #include <mutex>
 #include <optional>
 #include <unordered_map>
@@ -22,35 +23,38 @@ public:
 
   /// Returns whether it has launched a variant.
   bool launch(const HoneProgramV1 &program, const HoneLaunchV1 &launch);
-  uint64_t beginWait();
+  uint64_t beginWait() const { return launches_; }
   void endWait(uint64_t ticket, CUstream stream);
   void unload(const HoneProgramV1 &program);
   void stopCompiling() { queue_.stop(); }
 
 private:
-  struct InContext {
-    uint64_t context;
-    /// Null if the kernel has no variants there.
+  struct Kernel {
+    const HoneProgramV1 *program;
+    /// Null if the kernel has no variants.
     std::shared_ptr<VariantTable> table;
     bool mayWait;
   };
-  struct Kernel {
-    const HoneProgramV1 *program;
-    std::vector<InContext> contexts;
+  /// Each has its own lock: a load may wait for a kernel that waits for a launch on another device.
+  struct Context {
+    std::mutex mutex;
+    Activity activity;
+    std::unordered_map<const void *, Kernel> kernels;
   };
 
   bool connect(const HoneProgramV1 &program);
-  std::optional<uint64_t> currentContext() const;
-  InContext &find(const HoneProgramV1 &program, const void *hostFunction, uint64_t context);
-  InContext meet(const HoneProgramV1 &program, const void *hostFunction, uint64_t context);
+  std::shared_ptr<Context> currentContext();
+  Kernel meet(const HoneProgramV1 &program, const void *hostFunction, Activity &activity);
 
   const bool eager_;
   CompileQueue queue_;
-  std::mutex mutex_;
+  std::once_flag connecting_;
   std::optional<DriverApi> driver_;
-  bool driverMissing_ = false;
-  Activity activity_;
-  std::unordered_map<const void *, Kernel> kernels_;
+  /// Counts from the first launch that found the driver.
+  std::atomic<uint64_t> launches_ = 0;
+  std::mutex contextsMutex_;
+  /// By id, which grows with each new context.
+  std::map<uint64_t, std::shared_ptr<Context>> contexts_;
 };
 
 } // namespace hone

@@ -52,9 +52,9 @@ size_t strength(const Facts &facts) {
 
 } // namespace
 
-VariantTable::VariantTable(const Services &services, uint64_t context, CUfunction generic,
-                           KernelSummary summary, std::string_view image)
-    : services_(services), context_(context), summary_(std::move(summary)), image_(image),
+VariantTable::VariantTable(const Services &services, CUfunction generic, KernelSummary summary,
+                           std::string_view image)
+    : services_(services), summary_(std::move(summary)), image_(image),
       name_(identifyEntry(summary_.name).name), device_(services.driver, generic, summary_),
       cacheKey_(services.queue.kernelKey(summary_, device_.deviceArch())), policy_(summary_.slots),
       wanted_(summary_.slots.size()) {}
@@ -168,10 +168,15 @@ void VariantTable::accept(Entry &entry, Variant variant) {
     entry.variant = std::move(variant);
 }
 
-/// At a kernel's first launch CUDA loads the kernel itself, with the same wait.
 bool VariantTable::canLoad(const HoneLaunchV1 &launch) {
-  return services_.eager || (launches_ == 1 && !services_.activity.hasWaitingKernel(context_)) ||
-         services_.activity.isIdle(services_.driver, context_, launch.config.stream);
+  // At a kernel's first launch CUDA loads the kernel itself, with the same wait, unless told not to.
+  const auto cudaLoadsToo = [&] {
+    CUmoduleLoadingMode mode{};
+    return launches_ == 1 && services_.driver.moduleGetLoadingMode(&mode) == CUDA_SUCCESS &&
+           mode == CU_MODULE_LAZY_LOADING;
+  };
+  return services_.eager || (cudaLoadsToo() && !services_.activity.hasWaitingKernel()) ||
+         services_.activity.isIdle(services_.driver, launch.config.stream);
 }
 
 void VariantTable::load(Entry &entry) {

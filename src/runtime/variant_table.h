@@ -12,7 +12,7 @@
 
 namespace hone {
 
-/// What all kernels share.
+/// What the kernels of a context share.
 struct Services {
   const DriverApi &driver;
   CompileQueue &queue;
@@ -26,8 +26,7 @@ class VariantTable {
 public:
   static constexpr size_t maxVariants = 8;
 
-  VariantTable(const Services &services, uint64_t context, CUfunction generic, KernelSummary summary,
-               std::string_view image);
+  VariantTable(const Services &services, CUfunction generic, KernelSummary summary, std::string_view image);
 
   /// The variant to run for this launch, or null for the generic kernel. Its guard has been checked.
   CUfunction choose(const HoneLaunchV1 &launch);
@@ -61,7 +60,6 @@ private:
   void forgetWishes();
 
   Services services_;
-  uint64_t context_;
   KernelSummary summary_;
   std::string_view image_;
   std::string name_;

@@ -212,6 +212,10 @@ CUresult isCapturing(CUstream stream, CUstreamCaptureStatus *status) {
   });
 }
 
+CUresult getLoadingMode(CUmoduleLoadingMode *mode) {
+  return driverCall([&](Context &) { output(mode) = CU_MODULE_LAZY_LOADING; });
+}
+
 CUresult queryStream(CUstream stream) {
   return driverCall([&](Context &context) { context.streams.requireNotCapturing(stream); });
 }
@@ -280,6 +284,7 @@ void *entryPoint(std::string_view name, unsigned version) {
       {"cuLaunchKernelEx", as<decltype(cuLaunchKernelEx)>(launchWithAttributes)},
       {"cuModuleGetFunction", as<decltype(cuModuleGetFunction)>(getFunction)},
       {"cuModuleGetGlobal", as<decltype(cuModuleGetGlobal)>(getGlobal)},
+      {"cuModuleGetLoadingMode", as<decltype(cuModuleGetLoadingMode)>(getLoadingMode)},
       {"cuModuleLoadData", as<decltype(cuModuleLoadData)>(loadModule)},
       {"cuModuleUnload", as<decltype(cuModuleUnload)>(unloadModule)},
       {"cuOccupancyMaxActiveBlocksPerMultiprocessor",

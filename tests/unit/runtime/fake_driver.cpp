@@ -1,6 +1,7 @@
 #include "fake_driver.h"
 
 #include <string_view>
+#include <utility>
 
 namespace hone {
 namespace {
@@ -27,12 +28,16 @@ template <class Lambda> void *address(Lambda lambda) { return reinterpret_cast<v
 void *entryPoint(std::string_view name) {
   static const std::map<std::string_view, void *> entries = {
       {"cuCtxGetCurrent", address([](CUcontext *context) { return give(context, fake); })},
-      {"cuCtxGetId", address([](CUcontext, unsigned long long *id) { return give(id, fake->context); })},
+      {"cuCtxGetId",
+       address([](CUcontext, unsigned long long *id) { return give(id, FakeDriver::context); })},
       {"cuCtxGetDevice", address([](CUdevice *device) { return give(device, 0); })},
       {"cuDeviceGetAttribute", address([](int *value, CUdevice_attribute name, CUdevice) {
          return give(value, name == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR ? 0 : 9);
        })},
+      {"cuModuleGetLoadingMode",
+       address([](CUmoduleLoadingMode *mode) { return give(mode, fake->loadingMode); })},
       {"cuModuleLoadData", address([](CUmodule *module, const void *) {
+         std::exchange(fake->whileLoading, [] {})();
          fake->modeAtLoad = fake->captureMode;
          return give(module, &fake->loaded.emplace_back(fake->variant));
        })},
@@ -55,7 +60,10 @@ void *entryPoint(std::string_view name) {
        })},
       {"cuStreamIsCapturing",
        address([](CUstream, CUstreamCaptureStatus *status) { return give(status, fake->capturing); })},
-      {"cuStreamQuery", address([](CUstream) { return fake->busy ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS; })},
+      {"cuStreamQuery", address([](CUstream) {
+         fake->modeAtQuery = fake->captureMode;
+         return fake->busy ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
+       })},
       {"cuThreadExchangeStreamCaptureMode", address([](CUstreamCaptureMode *mode) {
          std::swap(*mode, fake->captureMode);
          return CUDA_SUCCESS;
@@ -67,7 +75,10 @@ void *entryPoint(std::string_view name) {
 
 } // namespace
 
-FakeDriver::FakeDriver() { fake = this; }
+FakeDriver::FakeDriver() {
+  fake = this;
+  context = 1;
+}
 
 HoneProgramV1 FakeDriver::program(const HoneObjectV1 *objects) {
   return {

@@ -3,6 +3,7 @@
 #include "runtime/driver_api.h"
 
 #include <deque>
+#include <functional>
 #include <map>
 
 namespace hone {
@@ -16,7 +17,10 @@ struct FakeDriver {
   /// A program whose cudart answers from the latest FakeDriver.
   static HoneProgramV1 program(const HoneObjectV1 *objects);
 
-  uint64_t context = 1;
+  static inline thread_local uint64_t context;
+  /// Runs inside the next load.
+  std::function<void()> whileLoading = [] {};
+  CUmoduleLoadingMode loadingMode = CU_MODULE_LAZY_LOADING;
   bool busy = false;
   bool capturing = false;
   CUstreamCaptureMode captureMode = CU_STREAM_CAPTURE_MODE_GLOBAL;
@@ -28,6 +32,7 @@ struct FakeDriver {
 
   std::deque<Attributes> loaded;
   CUstreamCaptureMode modeAtLoad = CU_STREAM_CAPTURE_MODE_GLOBAL;
+  CUstreamCaptureMode modeAtQuery = CU_STREAM_CAPTURE_MODE_GLOBAL;
   const Attributes *launched = nullptr;
   CUstream launchedStream = nullptr;
 };

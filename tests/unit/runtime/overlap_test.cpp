@@ -45,9 +45,10 @@ TEST(Overlap, ExtentsTellPiecesApartWithoutTheDriver) {
 }
 
 TEST(Overlap, OnlyPlainAllocationsBoundUnknownExtents) {
-  EXPECT_TRUE(apart(0x1000, unknown, 0x2800, unknown));
-  EXPECT_FALSE(apart(0x1000, unknown, 0x1800, unknown));
-  EXPECT_FALSE(apart(0x3000, unknown, 0x4800, unknown));
+  EXPECT_TRUE(apart(0x1000, unknown, 0x2000, forwards));
+  EXPECT_TRUE(apart(0x1000, unknown, 0x2800, {-16, 16}));
+  EXPECT_FALSE(apart(0x1000, unknown, 0x1800, {-16, 16}));
+  EXPECT_FALSE(apart(0x3000, forwards, 0x4000, forwards));
   EXPECT_FALSE(apart(0x1000, unknown, 0x9000, unknown));
 }
 
@@ -58,6 +59,7 @@ TEST(Overlap, TheStartOfOneAllocationMayBeTheEndOfAnother) {
 
 TEST(Overlap, APointerShiftedOutOfItsBufferIsNotTakenForItsNeighbours) {
   EXPECT_FALSE(apart(0x2000, {0, 0x100}, 0x1ff0, {0x10, 0x110}));
+  EXPECT_FALSE(apart(0x2000, forwards, 0x1800, forwards));
 }
 
 TEST(Overlap, GroupsAreAsFineAsIsSafe) {

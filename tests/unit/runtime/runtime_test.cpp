@@ -56,6 +56,7 @@ TEST_F(RuntimeTest, LoadsAtTheFirstLaunchInRelaxedModeAndThenOnlyWhenIdle) {
   EXPECT_EQ(driver.captureMode, CU_STREAM_CAPTURE_MODE_GLOBAL);
   EXPECT_FALSE(launch(2));
   EXPECT_EQ(driver.loaded.size(), 1U);
+  EXPECT_EQ(driver.modeAtQuery, CU_STREAM_CAPTURE_MODE_RELAXED);
   driver.busy = false;
   EXPECT_TRUE(launch(2));
 }
@@ -84,10 +85,30 @@ TEST_F(RuntimeTest, NotEvenAFirstLaunchLoadsBehindAKernelThatMayBeWaitingForIt) 
 TEST_F(RuntimeTest, EachContextHasItsOwnModule) {
   start();
   for (const uint64_t context : {1, 2, 1, 2}) {
-    driver.context = context;
+    FakeDriver::context = context;
     EXPECT_TRUE(launch(1));
     EXPECT_EQ(driver.launched, &driver.loaded.at(context - 1));
   }
+}
+
+TEST_F(RuntimeTest, AFirstLaunchIsNoTimeToLoadIfCudaHasLoadedEverythingAlready) {
+  start();
+  driver.loadingMode = CU_MODULE_EAGER_LOADING;
+  driver.busy = true;
+  EXPECT_FALSE(launch(1));
+}
+
+TEST_F(RuntimeTest, ALoadOnOneDeviceDoesNotHoldUpLaunchesOnAnother) {
+  start();
+  bool launched = false;
+  driver.whileLoading = [&] {
+    std::thread([&] {
+      FakeDriver::context = 2;
+      launched = launch(1);
+    }).join();
+  };
+  EXPECT_TRUE(launch(1));
+  EXPECT_TRUE(launched);
 }
 
 TEST_F(RuntimeTest, ACapturedLaunchIsGeneric) {
