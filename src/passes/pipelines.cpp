@@ -55,8 +55,7 @@ std::vector<Step> optimizingSteps(bool variant) {
       // The back end merges neighbouring accesses as far as their alignment allows.
       {"infer-alignment", "widen-accesses"},
       {"simplifycfg<switch-to-lookup;bonus-inst-threshold=4>"},
-      // No pass that makes constants or prunes undefined behaviour may follow: a sealed division may have
-      // been moved out from under its test for zero.
+      // No pass that makes constants or prunes undefined behaviour may follow.
       {"hone-unseal-arithmetic"},
       {"hone-prefer-gpu-forms", "prefer-gpu-forms"},
       {"function(div-rem-pairs),globaldce"},

@@ -33,9 +33,13 @@ Sealed Sealed::seal(Instruction &operation) {
           .getCallee());
   if (!callee->doesNotAccessMemory()) {
     callee->setDoesNotAccessMemory();
-    for (const auto kind : {Attribute::NoUnwind, Attribute::WillReturn, Attribute::Speculatable,
-                            Attribute::NoSync, Attribute::NoFree, Attribute::NoCallback})
+    for (const auto kind : {Attribute::NoUnwind, Attribute::WillReturn, Attribute::NoSync, Attribute::NoFree,
+                            Attribute::NoCallback})
       callee->addFnAttr(kind);
+    // Moved out from under its test for zero, a revealed division would tell the back end that the test
+    // holds.
+    if (!operation.isIntDivRem())
+      callee->addFnAttr(Attribute::Speculatable);
   }
 
   CallInst *call = CallInst::Create(callee, operands);

@@ -15,6 +15,11 @@ __global__ void mean(int *out, const int *values, const int *starts, int rows) {
   }
 }
 
+__global__ void share(unsigned *out, const unsigned *in) {
+  const unsigned amount = *in;
+  out[blockIdx.x] = amount + (blockIdx.x ? amount / blockIdx.x : 7);
+}
+
 struct Lists {
   struct {
     const int *values;
@@ -49,6 +54,9 @@ int main() {
   int *out = zeros<int>(2), *values = upload<int>({10, 30});
   mean<<<1, 32>>>(out, values, upload<int>({0, 0, 2}), 2);
   EXPECT(download(out, 2) == (std::vector<int>{-1, 20}));
+
+  share<<<2, 1>>>(reinterpret_cast<unsigned *>(out), reinterpret_cast<unsigned *>(values));
+  EXPECT(download(out, 2) == (std::vector<int>{17, 20}));
 
   out = zeros<int>(1);
   total<<<1, 1>>>(out, {{{values, 2}, {nullptr, 5}, {values, 1}}, 3});
