@@ -46,8 +46,7 @@ def launch_figures(program: Path) -> dict[str, tuple[float, float]]:
             for name, value in map(str.split, result.stdout.splitlines()):
                 samples.setdefault(name, {}).setdefault(mode, []).append(float(value))
     return {
-        name: (statistics.median(modes["off"]), statistics.median(modes["eager"]))
-        for name, modes in samples.items()
+        name: (statistics.median(modes["off"]), statistics.median(modes["eager"])) for name, modes in samples.items()
     }
 
 

@@ -57,8 +57,8 @@ void addTerm(Address &address, Value *value, uint64_t factor, unsigned depth) {
     addTerm(address, left, factor * number->getSExtValue(), depth + 1);
   } else if (opens && match(value, m_Shl(m_Value(left), m_APInt(number))) && number->ult(width)) {
     addTerm(address, left, factor << number->getZExtValue(), depth + 1);
-  } else if ((address.terms[value] += factor) == 0) {
-    address.terms.erase(value);
+  } else {
+    address.terms[value] += factor;
   }
 }
 
@@ -75,6 +75,7 @@ Address decompose(Value *pointer, const DataLayout &layout) {
       addTerm(address, index, scale.getSExtValue(), 0);
     pointer = step->getPointerOperand();
   }
+  std::erase_if(address.terms, [](const auto &term) { return term.second == 0; });
   address.terms[pointer] = 1;
   return address;
 }

@@ -28,7 +28,7 @@ namespace {
 // Sizes are in IR instructions, after unrolling.
 constexpr uint64_t fullBudget = 512;
 constexpr uint64_t arrayBudget = 2048;
-constexpr uint64_t pragmaBudget = 32768;
+constexpr uint64_t pragmaBudget = 4096;
 constexpr uint64_t functionBudget = 8192;
 constexpr uint64_t partialBudget = 192;
 /// A loop that only has an upper bound keeps a test in each copy.
@@ -142,10 +142,10 @@ unsigned fullCount(const Loop &loop, ScalarEvolution &evolution, uint64_t functi
     return 0;
   const Body body = measure(loop);
   const uint64_t size = body.size * bound;
+  if (bound > 1 && functionSize + size > functionBudget)
+    return 0;
   if (bound == 1 || (exact && (hasUnrollTransformation(&loop) & TM_Enable) && size <= pragmaBudget))
     return bound;
-  if (functionSize + size > functionBudget)
-    return 0;
   if (body.indexesArray)
     return size <= arrayBudget && (exact || bound <= 32) ? bound : 0;
   return loop.isInnermost() && size <= fullBudget && (exact || bound <= maxBoundedCopies) ? bound : 0;

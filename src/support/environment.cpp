@@ -19,7 +19,7 @@ std::optional<std::string> environmentValue(const char *name) {
 std::optional<fs::path> findOnPath(std::string_view name) {
   std::istringstream folders(environmentValue("PATH").value_or(""));
   for (std::string folder; std::getline(folders, folder, ':');) {
-    const fs::path candidate = fs::path(folder) / name;
+    fs::path candidate = fs::path(folder) / name;
     if (access(candidate.c_str(), X_OK) == 0 && !fs::is_directory(candidate))
       return candidate;
   }

@@ -80,7 +80,7 @@ Cache Cache::open() {
 }
 
 // Made absolute, as the program may change its working folder.
-Cache::Cache(fs::path folder, uint64_t limit) : folder_(fs::absolute(std::move(folder))), limit_(limit) {}
+Cache::Cache(const fs::path &folder, uint64_t limit) : folder_(fs::absolute(folder)), limit_(limit) {}
 
 bool Cache::isPrivate() const {
   struct stat status{};
@@ -121,7 +121,8 @@ void Cache::store(const std::string &kernelKey, const Variant &variant) const {
   size_t siblings = 0;
   for (const Entry &entry : newestFirst(entries())) {
     const bool surplus = entry.path.parent_path() == kernelFolder && ++siblings > limitPerKernel;
-    if (surplus || (bytes += entry.bytes) > limit_)
+    bytes += surplus ? 0 : entry.bytes;
+    if (surplus || bytes > limit_)
       evict(entry);
   }
 }

@@ -24,7 +24,7 @@ public:
 
   /// In HONE_CACHE_DIR, $XDG_CACHE_HOME/hone or ~/.cache/hone. Nothing is created until the first store.
   static Cache open();
-  explicit Cache(std::filesystem::path folder, uint64_t limit = limitBytes);
+  explicit Cache(const std::filesystem::path &folder, uint64_t limit = limitBytes);
 
   const std::filesystem::path &folder() const { return folder_; }
 
