@@ -11,7 +11,7 @@ from pathlib import Path
 
 BENCH = Path(__file__).resolve().parent
 BIN = BENCH.parent / "build" / "bin"
-ROUNDS = 5
+ROUNDS = 9
 
 
 def build(name: str, folder: Path) -> Path:
@@ -36,7 +36,10 @@ def run(program: Path, mode: str) -> subprocess.CompletedProcess[str]:
 
 
 def launch_figures(program: Path) -> dict[str, tuple[float, float]]:
-    """Each figure that the program prints, with specialisation off and on."""
+    """Each figure that the program prints, with specialisation off and on.
+
+    The least of the rounds is taken: on a shared machine, rounds differ by more than the two modes do.
+    """
     samples: dict[str, dict[str, list[float]]] = {}
     for _ in range(ROUNDS):
         for mode in ("off", "eager"):
@@ -45,9 +48,7 @@ def launch_figures(program: Path) -> dict[str, tuple[float, float]]:
                 sys.exit(f"the kernels were not specialised:\n{result.stderr}")
             for name, value in map(str.split, result.stdout.splitlines()):
                 samples.setdefault(name, {}).setdefault(mode, []).append(float(value))
-    return {
-        name: (statistics.median(modes["off"]), statistics.median(modes["eager"])) for name, modes in samples.items()
-    }
+    return {name: (min(modes["off"]), min(modes["eager"])) for name, modes in samples.items()}
 
 
 def compile_times(program: Path) -> dict[str, float]:
