@@ -171,7 +171,7 @@ void VariantTable::accept(Entry &entry, Variant variant) {
 bool VariantTable::canLoad(const HoneLaunchV1 &launch) {
   // At a kernel's first launch CUDA loads the kernel itself, with the same wait, unless told not to.
   const auto cudaLoadsToo = [&] {
-    CUmoduleLoadingMode mode{};
+    CUmoduleLoadingMode mode = CU_MODULE_EAGER_LOADING;
     return launches_ == 1 && services_.driver.moduleGetLoadingMode(&mode) == CUDA_SUCCESS &&
            mode == CU_MODULE_LAZY_LOADING;
   };
