@@ -4,6 +4,7 @@
 #include "support/files.h"
 #include "support/log.h"
 #include "support/process.h"
+#include "support/threads.h"
 #include "variant/naming.h"
 
 #include <csignal>
@@ -21,20 +22,6 @@ std::string fingerprint(const std::filesystem::path &program) {
   struct stat status{};
   stat(program.c_str(), &status);
   return fmt::format("{}:{}.{}", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
-}
-
-/// The new thread inherits the mask, so none of the program's signal handlers runs on it.
-template <class Work> std::thread startWithoutSignals(Work work) {
-  struct Blocked {
-    Blocked() {
-      sigset_t all;
-      sigfillset(&all);
-      pthread_sigmask(SIG_SETMASK, &all, &before);
-    }
-    ~Blocked() { pthread_sigmask(SIG_SETMASK, &before, nullptr); }
-    sigset_t before;
-  } const blocked;
-  return std::thread(work);
 }
 
 void markDone(CompileJob &job) {

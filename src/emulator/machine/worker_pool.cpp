@@ -1,12 +1,11 @@
 #include "emulator/machine/worker_pool.h"
 
 #include "support/environment.h"
+#include "support/threads.h"
 
 #include <algorithm>
 #include <condition_variable>
-#include <csignal>
 #include <sched.h>
-#include <thread>
 #include <unistd.h>
 
 namespace hone::emulator {
@@ -22,16 +21,11 @@ unsigned wantedThreads() {
 class WorkerPool {
 public:
   WorkerPool() {
-    // The program's signals are for the program's threads.
-    sigset_t all, original;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &original);
     try {
       for (const unsigned wanted = wantedThreads(); helpers_ + 1 < wanted; ++helpers_)
-        std::thread([this] { serve(); }).detach();
+        startWithoutSignals([this] { serve(); }).detach();
     } catch (const std::system_error &) { // NOLINT(bugprone-empty-catch): fewer threads will do
     }
-    pthread_sigmask(SIG_SETMASK, &original, nullptr);
   }
 
   bool belongsToThisProcess() const { return process_ == getpid(); }
