@@ -1,6 +1,7 @@
 #include "dialect/hooks.h"
 
 #include "dialect/inline_ptx.h"
+#include "dialect/unused_templates.h"
 
 #include <clang/AST/Attr.h>
 #include <clang/AST/DeclTemplate.h>
@@ -152,6 +153,7 @@ std::unique_ptr<ASTConsumer> withHooks(CompilerInstance &compiler,
   acceptDiagnosticPragmas(preprocessor);
 
   std::vector<std::unique_ptr<ASTConsumer>> consumers;
+  consumers.push_back(holdErrorsInTemplates(compiler));
   consumers.push_back(std::make_unique<ClosureSides>());
   if (compiler.getLangOpts().CUDAIsDevice) {
     preprocessor.setTokenWatcher(InlinePtxEscaper(preprocessor));

@@ -104,6 +104,13 @@ void SourceRepairs::consider(const Diagnostic &error) {
       .first->second.pending.merge(edits);
 }
 
+bool SourceRepairs::mayCure(unsigned diagnosticId) {
+  return llvm::is_contained<unsigned>({diag::err_typename_missing, diag::err_template_kw_missing,
+                                       diag::err_pragma_loop_precedes_nonloop,
+                                       diag::err_requires_positive_value},
+                                      diagnosticId);
+}
+
 bool SourceRepairs::apply() {
   bool changed = false;
   for (auto &[name, file] : files_) {

@@ -17,6 +17,8 @@ class SourceRepairs {
 public:
   /// Notes the edit that cures this error, if there is one.
   void consider(const clang::Diagnostic &error);
+  /// Whether errors of this kind are ever cured.
+  static bool mayCure(unsigned diagnosticId);
   /// Makes the noted edits. Returns whether there were any, so that parsing again can help.
   bool apply();
   /// Has Clang read the edited files in place of those on disk.
