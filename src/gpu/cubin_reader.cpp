@@ -3,7 +3,6 @@
 #include "gpu/binary_reading.h"
 
 #include <elf.h>
-#include <optional>
 
 namespace hone {
 namespace {
@@ -31,11 +30,11 @@ public:
       fail("the device code is damaged: a cubin is not an ELF file");
   }
 
-  std::optional<Elf64_Shdr> find(std::string_view name) const {
+  std::map<std::string_view, Elf64_Shdr> sectionsByName() const {
+    std::map<std::string_view, Elf64_Shdr> sections;
     for (unsigned index = 0; index < header_.e_shnum; ++index)
-      if (string(header_.e_shstrndx, section(index).sh_name) == name)
-        return section(index);
-    return std::nullopt;
+      sections.emplace(string(header_.e_shstrndx, section(index).sh_name), section(index));
+    return sections;
   }
 
   std::string_view contents(const Elf64_Shdr &section) const {
@@ -61,23 +60,36 @@ private:
   Elf64_Ehdr header_;
 };
 
+unsigned countInstructions(std::string_view code) {
+  constexpr size_t instructionBytes = 16;
+  constexpr uint16_t nop = 0x7918;
+  size_t count = code.size() / instructionBytes;
+  while (count > 0 && recordAt<uint16_t>(code, (count - 1) * instructionBytes) == nop)
+    --count;
+  return count;
+}
+
 } // namespace
 
 ResourcesByFunction readCubinResources(std::string_view cubin) {
   const ElfFile file(cubin);
   ResourcesByFunction functions;
-  const std::optional<Elf64_Shdr> info = file.find(".nv.info");
-  for (std::string_view rest = info ? file.contents(*info) : ""; !rest.empty();) {
+  const auto sections = file.sectionsByName();
+  const auto info = sections.find(".nv.info");
+  for (std::string_view rest = info != sections.end() ? file.contents(info->second) : ""; !rest.empty();) {
     const auto header = recordAt<AttributeHeader>(rest, 0);
     const std::string_view data =
         sliceOf(rest, sizeof header, header.format == sizedFormat ? header.value : 0);
     if (header.attribute == registerCountAttribute || header.attribute == frameSizeAttribute) {
       const auto [symbol, value] = recordAt<FunctionAttribute>(data, 0);
-      ThreadResources &function = functions[std::string(file.symbolName(info->sh_link, symbol))];
+      ThreadResources &function = functions[std::string(file.symbolName(info->second.sh_link, symbol))];
       (header.attribute == registerCountAttribute ? function.registers : function.stackBytes) = value;
     }
     rest.remove_prefix(sizeof header + data.size());
   }
+  for (auto &[name, function] : functions)
+    if (const auto code = sections.find(".text." + name); code != sections.end())
+      function.instructions = countInstructions(file.contents(code->second));
   return functions;
 }
 

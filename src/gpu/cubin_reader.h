@@ -10,6 +10,8 @@ namespace hone {
 struct ThreadResources {
   unsigned registers = 0;
   unsigned stackBytes = 0;
+  /// A static count, without the padding at the end.
+  unsigned instructions = 0;
 };
 
 using ResourcesByFunction = std::map<std::string, ThreadResources, std::less<>>;

@@ -6,6 +6,18 @@
 
 namespace hone {
 
+/// What the time model needs besides clocks. The cache figures are round estimates.
+struct DeviceSpeeds {
+  /// Of one multiprocessor.
+  unsigned singleLanes;
+  unsigned l1BytesPerCycle;
+  /// Of the whole device.
+  unsigned l2BytesPerCycle;
+  /// Cycles that a load takes longer than a hit in the L1.
+  unsigned l2Latency;
+  unsigned dramLatency;
+};
+
 /// What a GPU offers. The first members differ between architectures.
 struct DeviceLimits {
   /// 90 for sm_90.
@@ -25,6 +37,7 @@ struct DeviceLimits {
   unsigned memoryClockKilohertz;
   unsigned memoryBusBits;
   unsigned singleToDoubleRatio;
+  DeviceSpeeds speeds;
 
   static constexpr unsigned threadsPerBlock = 1024;
   static constexpr unsigned blockExtent[] = {1024, 1024, 64};

@@ -1,1 +1,1 @@
-hone_library(model hone_ptx)
+hone_library(model hone_ptx hone_gpu)

@@ -77,7 +77,7 @@ void execute(Context &context, const Function &function, const LaunchRequest &re
                       .parameters = arguments,
                       .residentBlocks = residentBlocksOf(function, request),
                       .gridWorkspace = workspace.address(),
-                      .countSectors = reportIsWanted()};
+                      .measured = reportIsWanted()};
   const std::string_view entry = function.declaration().name;
   LaunchOutput output;
   try {
@@ -90,7 +90,7 @@ void execute(Context &context, const Function &function, const LaunchRequest &re
   }
   if (workspace.start)
     context.memory.release(workspace.start);
-  reportLaunch(entry, function.attributes.numRegs, output.counters);
+  reportLaunch(function, launch, output.measurements);
   for (const auto &[block, text] : output.printed)
     context.printed += text;
   if (context.failure != cudaSuccess)

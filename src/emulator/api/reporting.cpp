@@ -1,6 +1,7 @@
 #include "emulator/api/reporting.h"
 
 #include "emulator/api/call.h"
+#include "model/time_model.h"
 #include "support/environment.h"
 #include "support/files.h"
 #include "support/log.h"
@@ -14,8 +15,7 @@ struct PendingReport {
   /// Absolute, as the program may change its folder.
   std::filesystem::path path;
   pid_t owner = getpid();
-  Report report{.device = "emulator"};
-  std::map<std::string, size_t, std::less<>> positions;
+  ReportBuilder report{emulatorDevice};
 };
 
 PendingReport *pending = nullptr;
@@ -29,7 +29,7 @@ PendingReport *pending = nullptr;
     context->flushPrinted();
   try {
     if (pending && pending->owner == getpid())
-      writeFileAtomically(pending->path, formatReport(pending->report));
+      writeFileAtomically(pending->path, formatReport(pending->report.report()));
   } catch (const std::exception &error) {
     printNote(error.what());
   }
@@ -46,15 +46,21 @@ void claimReport() {
 
 bool reportIsWanted() { return pending != nullptr; }
 
-void reportLaunch(std::string_view entryName, unsigned registers, const Counters &counters) {
+void reportLaunch(const Function &function, const Launch &launch, const Measurements &measurements) {
   if (!pending)
     return;
-  std::vector<KernelReport> &kernels = pending->report.kernels;
-  const auto [entry, isNew] = pending->positions.emplace(entryName, kernels.size());
-  if (isNew)
-    kernels.push_back({.identity = identifyEntry(entryName), .registers = registers});
-  ++kernels[entry->second].launches;
-  kernels[entry->second].counters += counters;
+  const std::string_view name = function.declaration().name;
+  KernelReport &kernel = pending->report.noteLaunch(name);
+  kernel.registers = function.attributes.numRegs;
+  if (const auto code = function.module.resources.find(name); code != function.module.resources.end())
+    kernel.machineInstructions = code->second.instructions;
+
+  const Workload work = measurements.totalWork();
+  kernel.counters += measurements.counters;
+  kernel.issueCost += work.units.issued;
+  kernel.modelledNanoseconds += boundTime(launch.device, work, volumeOf(launch.grid),
+                                          launch.residentBlocks / launch.device.multiprocessors)
+                                    .modelled();
 }
 
 } // namespace hone::emulator

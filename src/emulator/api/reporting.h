@@ -1,6 +1,7 @@
 #pragma once
 
-#include "variant/report.h"
+#include "emulator/api/module.h"
+#include "emulator/machine/launch.h"
 
 namespace hone::emulator {
 
@@ -10,6 +11,6 @@ void claimReport();
 
 bool reportIsWanted();
 
-void reportLaunch(std::string_view entryName, unsigned registers, const Counters &counters);
+void reportLaunch(const Function &function, const Launch &launch, const Measurements &measurements);
 
 } // namespace hone::emulator

@@ -2,7 +2,7 @@
 
 #include "emulator/decode/block_order.h"
 #include "emulator/decode/decoder.h"
-#include "model/issue_cost.h"
+#include "model/block_cost.h"
 
 namespace hone::emulator {
 namespace {
@@ -44,9 +44,9 @@ std::vector<std::vector<unsigned>> successorsOf(const std::vector<BasicBlock> &b
 void decodeRoutine(Routine &routine, KernelLinkage &linkage) {
   const ptx::Body &body = routine.body;
   const std::vector<unsigned> blockOf = splitIntoBlocks(body);
-  const std::vector<float> costs = issueCosts(body);
   RegisterFile registers(body, blockOf);
-  routine.blocks.resize(blockOf.back() + 1);
+  for (const BlockCost &cost : blockCosts(body, blockOf))
+    routine.blocks.push_back({.cost = cost});
 
   for (size_t index = 0; index < body.instructions.size(); ++index) {
     BasicBlock &block = routine.blocks[blockOf[index]];
@@ -54,8 +54,6 @@ void decodeRoutine(Routine &routine, KernelLinkage &linkage) {
     Decoder(routine, linkage, registers, blockOf, body.instructions[index], block).decode();
     const bool endsBlock = index + 1 == blockOf.size() || blockOf[index + 1] != blockOf[index];
     block.origins.resize(block.ops.size() + endsBlock, &body.instructions[index]);
-    ++block.instructionCount;
-    block.issueCost += costs[index];
   }
   routine.registerRows = registers.rowCount();
 

@@ -39,6 +39,13 @@ struct Cells {
   Mask shared = 0;
 };
 
+void countCells(const Warp &warp, const Cells &cells, Space space, Mask lanes, unsigned size) {
+  Lanes<uint64_t> starts;
+  size_t count = 0;
+  forEachLane(lanes, [&](unsigned lane) { starts[count++] = cells.addresses[lane]; });
+  countAccess(warp, space, Meter::Access::Atomic, {std::span(starts).first(count), size}, size);
+}
+
 Cells locateCells(const Op &op, Warp &warp, unsigned size) {
   Cells cells{};
   const std::span<std::byte> shared = warp.block->bank(Space::Shared);
@@ -56,8 +63,10 @@ Cells locateCells(const Op &op, Warp &warp, unsigned size) {
     cells.addresses[lane] = isShared ? reinterpret_cast<uint64_t>(&shared[offset]) : address;
     cells.shared |= isShared ? laneBit(lane) : 0;
   });
-  if (const Mask global = warp.active & ~cells.shared; global != 0 && warp.launch->countSectors)
-    warp.counters->globalSectors += countSectors(Footprint<uint64_t>(cells.addresses, {}, global, size));
+  if (warp.meter) {
+    countCells(warp, cells, Space::Global, warp.active & ~cells.shared, size);
+    countCells(warp, cells, Space::Shared, cells.shared, size);
+  }
   return cells;
 }
 

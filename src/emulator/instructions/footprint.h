@@ -81,10 +81,25 @@ template <class Address> struct Runs {
 /// Checks lane by lane, and throws the Fault of the first that is at fault.
 void checkEachLane(const Op &op, Warp &warp, ptx::Space space, unsigned width);
 
-/// How many 32-byte sectors the accesses touch.
-unsigned countSectors(const Footprint<uint64_t> &footprint);
-unsigned countSectors(const Runs<uint64_t> &runs);
-unsigned countLocalSectors(const Footprint<uint32_t> &footprint, Mask active);
+// These tell the warp's meter, which must exist.
+void countLocalAccess(const Warp &warp, Meter::Access access, const Footprint<uint32_t> &footprint);
+void countAccess(const Warp &warp, ptx::Space space, Meter::Access access, Meter::Ranges ranges,
+                 unsigned width);
+
+template <class Address>
+void countAccess(const Warp &warp, ptx::Space space, Meter::Access access, const Footprint<Address> &at) {
+  Lanes<uint64_t> starts;
+  size_t count = 0;
+  forEachLane(at.spread == 0 ? 1 : warp.active, [&](unsigned lane) { starts[count++] = at[lane]; });
+  countAccess(warp, space, access, {std::span(starts).first(count), at.width}, at.width);
+}
+
+template <class Address>
+void countAccess(const Warp &warp, ptx::Space space, Meter::Access access, const Runs<Address> &runs) {
+  std::array<uint64_t, warpSize / Runs<Address>::length> starts;
+  std::ranges::copy(runs.starts, starts.begin());
+  countAccess(warp, space, access, {starts, runs.bytesOfRun()}, runs.alignment);
+}
 
 /// An op's `mode`.
 enum MemoryMode : uint8_t {

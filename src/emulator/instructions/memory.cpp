@@ -32,6 +32,7 @@ template <class T, unsigned Count> struct [[gnu::packed, gnu::may_alias]] Packet
 
 /// Load and Store move data whose addresses are checked. Outside local memory, those count from `origin`.
 template <class T> struct Load {
+  static constexpr Meter::Access access = Meter::Access::Load;
   static constexpr unsigned size = sizeof(T);
 
   template <class Address>
@@ -101,6 +102,7 @@ template <class T> struct Load {
 };
 
 template <class T> struct Store {
+  static constexpr Meter::Access access = Meter::Access::Store;
   static constexpr unsigned size = sizeof(T);
 
   template <class Address>
@@ -163,16 +165,16 @@ template <class Move> void inGlobal(const Op &op, Warp &warp) {
   if (Runs<uint64_t> runs; warp.active == allLanes && op.count == 1 && runs.match(bases, op, Move::size) &&
                            runs.fits(allocation.address(), allocation.size)) {
     Move::move(op, warp, runs, 0);
-    if (warp.launch->countSectors)
-      warp.counters->globalSectors += countSectors(runs);
+    if (warp.meter)
+      countAccess(warp, Space::Global, Move::access, runs);
     return;
   }
   const Footprint<uint64_t> at(bases, op, warp.active, Move::size * op.count);
   if (!at.fits(allocation.address(), allocation.size))
     checkEachLane(op, warp, Space::Global, at.width);
   Move::move(op, warp, at, 0);
-  if (warp.launch->countSectors)
-    warp.counters->globalSectors += countSectors(at);
+  if (warp.meter)
+    countAccess(warp, Space::Global, Move::access, at);
 }
 
 /// Shared, constant or parameter memory.
@@ -183,11 +185,16 @@ template <class Move, class Base> void inBank(const Op &op, Warp &warp) {
   const std::span<std::byte> bank = warp.block->bank(op.space);
   const auto origin = reinterpret_cast<uintptr_t>(bank.data());
   if (Runs<uint32_t> runs; warp.active == allLanes && op.count == 1 && runs.match(bases, op, Move::size) &&
-                           runs.fits(0, bank.size()))
+                           runs.fits(0, bank.size())) {
+    if (warp.meter)
+      countAccess(warp, op.space, Move::access, runs);
     return Move::move(op, warp, runs, origin);
+  }
   const Footprint<uint32_t> at(bases, op, warp.active, Move::size * op.count);
   if (!at.fits(0, bank.size()))
     checkEachLane(op, warp, op.space, at.width);
+  if (warp.meter)
+    countAccess(warp, op.space, Move::access, at);
   Move::move(op, warp, at, origin);
 }
 
@@ -197,8 +204,8 @@ template <class Move, class Base> void inLocal(const Op &op, Warp &warp) {
   const Footprint<uint32_t> at(warp.lanes<Base>(op.slots[0]), op, warp.active, Move::size * op.count);
   if (!at.fits(0, warp.stackEnd()))
     checkEachLane(op, warp, Space::Local, at.width);
-  if (warp.launch->countSectors && !(op.mode & Uncounted))
-    warp.counters->localSectors += countLocalSectors(at, warp.active);
+  if (warp.meter && !(op.mode & Uncounted))
+    countLocalAccess(warp, Move::access, at);
   for (unsigned element = 0; element < op.count; ++element)
     Move::moveLocal(warp, op.slots[element + 1], at, element * Move::size);
 }

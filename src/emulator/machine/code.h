@@ -1,6 +1,7 @@
 #pragma once
 
 #include "emulator/machine/lanes.h"
+#include "model/block_cost.h"
 #include "ptx/body.h"
 
 #include <deque>
@@ -83,9 +84,8 @@ struct BasicBlock {
   std::vector<Op> ops;
   /// Of the lanes of a warp that have diverged, those at the lowest rank run first.
   unsigned rank = 0;
-  unsigned instructionCount = 0;
-  float issueCost = 0;
   Terminator end;
+  BlockCost cost;
   /// The instruction behind each op, and then that behind the terminator.
   std::vector<const ptx::Instruction *> origins;
 

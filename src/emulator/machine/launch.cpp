@@ -56,7 +56,7 @@ private:
       failed_ = true;
     }
     const std::lock_guard lock(mutex_);
-    output_.counters += output.counters;
+    output_.measurements.merge(output.measurements);
     output_.printed.merge(output.printed);
     if (!failure_)
       failure_ = failure;

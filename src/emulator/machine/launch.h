@@ -2,8 +2,8 @@
 
 #include "emulator/machine/code.h"
 #include "emulator/machine/device_memory.h"
+#include "emulator/machine/meter.h"
 #include "gpu/device_limits.h"
-#include "variant/report.h"
 
 namespace hone::emulator {
 
@@ -29,12 +29,13 @@ struct Launch {
   uint64_t residentBlocks = 1;
   /// Where a cooperative launch keeps its grid barrier, else 0.
   uint64_t gridWorkspace = 0;
-  bool countSectors = false;
+  /// Whether to fill the output's measurements.
+  bool measured = false;
 };
 
 /// What a launch, or a part of it, did besides changing memory.
 struct LaunchOutput {
-  Counters counters;
+  Measurements measurements;
   /// What each block printed, by its index.
   std::map<uint64_t, std::string> printed;
 };

@@ -40,6 +40,8 @@ void ThreadBlock::start(uint64_t index) {
   // A GPU leaves shared memory as it was, but then results would depend on which core ran the block.
   std::ranges::fill(shared_, Row{});
   unfinishedWarps_ = warpCount_;
+  if (meter())
+    meter_.start(output_->measurements);
   for (unsigned warp = 0; warp < warpCount_; ++warp)
     warps_[warp]->start(*this, warp);
 }
@@ -72,6 +74,8 @@ bool ThreadBlock::run() {
                   fmt::format("all threads of block ({}) wait at barriers that cannot open",
                               fmt::join(coordinates_, ",")));
   }
+  if (meter())
+    meter_.finish();
   return true;
 }
 
@@ -93,6 +97,8 @@ void ThreadBlock::openIfComplete(Barrier &barrier) {
   if (barrier.arrivedWarps < (barrier.expectedWarps != 0 ? barrier.expectedWarps : unfinishedWarps_))
     return;
   opening_ = std::exchange(barrier, {});
+  if (meter())
+    meter_.countBarrier(opening_.waitingWarps);
   forEachLane(opening_.waitingWarps, [&](unsigned warp) { warps_[warp]->leaveBarrier(); });
 }
 

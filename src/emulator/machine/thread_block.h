@@ -24,7 +24,7 @@ public:
   bool run();
 
   const Launch &launch() const { return *launch_; }
-  Counters &counters() const { return output_->counters; }
+  Meter *meter() { return launch_->measured ? &meter_ : nullptr; }
   uint64_t index() const { return index_; }
   const ptx::Extent &coordinates() const { return coordinates_; }
   const Lanes<uint32_t> &threadCoordinates(unsigned warp, unsigned axis) const {
@@ -67,6 +67,7 @@ private:
   std::array<Allocation, 64> recentAllocations_;
   std::array<Barrier, 16> barriers_;
   Barrier opening_;
+  Meter meter_;
 };
 
 } // namespace hone::emulator

@@ -20,7 +20,7 @@ constexpr unsigned iterationsBeforeYielding = 1 << 17;
 void Warp::start(ThreadBlock &owner, unsigned warpIndex) {
   block = &owner;
   launch = &owner.launch();
-  counters = &owner.counters();
+  meter = owner.meter();
   index = warpIndex;
   const uint64_t threads = volumeOf(launch->block) - uint64_t{index} * warpSize;
   live = threads >= warpSize ? allLanes : laneBit(threads) - 1;
@@ -114,15 +114,16 @@ inline void Warp::followBlocks(Path &path, unsigned horizon) {
       op.run(op, *this);
     }
     op_ = nullptr;
-    counters->warpInstructions += current.instructionCount;
-    counters->issueCost += current.issueCost;
+    if (meter)
+      meter->countBasicBlock(index, current.cost);
 
     const Terminator &end = current.end;
     Mask taking = end.kind == Kind::Continue ? 0 : path.lanes;
     if (end.guard)
       taking &= trueLanes(lanes<bool>(end.guard)) ^ (end.guardNegated ? allLanes : 0);
     if (taking != 0 && taking != path.lanes) {
-      counters->divergentBranches += end.kind == Kind::Branch;
+      if (meter && end.kind == Kind::Branch)
+        meter->countDivergence();
       schedule({current.next(), path.frame, path.lanes & ~taking});
     }
     if (taking != 0 && (taking != path.lanes || end.kind != Kind::Branch))
@@ -180,7 +181,8 @@ void Warp::branchThroughTable(const Path &path) {
     diverges |= target != end.targets[choices[firstLane(path.lanes)]];
     schedule({&path.frame->routine->blocks[target], path.frame, laneBit(lane)});
   });
-  counters->divergentBranches += diverges;
+  if (meter && diverges)
+    meter->countDivergence();
 }
 
 void Warp::rethrowWithPlace(const BasicBlock &place) const {

@@ -60,7 +60,8 @@ public:
   unsigned index = 0;
   ThreadBlock *block = nullptr;
   const Launch *launch = nullptr;
-  Counters *counters = nullptr;
+  /// Null unless the launch is measured.
+  Meter *meter = nullptr;
   LocalMemory local;
 
   /// For a collective's completion: the lanes that took part, and the value that each published.

@@ -39,7 +39,8 @@ void Warp::copyStackObjects(std::span<const StackObject> from, uint32_t fromBase
 }
 
 void Warp::callIndirectly(const Path &path) {
-  ++counters->indirectCalls;
+  if (meter)
+    meter->countIndirectCall();
   const Lanes<uint64_t> &addresses = lanes<uint64_t>(path.block->end.selector);
   for (Mask remaining = path.lanes; remaining != 0;) {
     const uint64_t address = addresses[firstLane(remaining)];

@@ -14,7 +14,10 @@
 // CHECK-NEXT: "global_sectors": 16,
 // CHECK-NEXT: "local_sectors": 0,
 // CHECK-NEXT: "divergent_branches": 8,
-// CHECK-NEXT: "indirect_calls": 0
+// CHECK-NEXT: "indirect_calls": 0,
+// CHECK-NEXT: "shared_wavefronts": 0,
+// CHECK-NEXT: "sass_instructions": {{[1-9][0-9]}},
+// CHECK-NEXT: "modelled_ns": 4{{[0-9][0-9][0-9]$}}
 // IDLE: "kernels": []
 
 #include "Inputs/expect.cuh"

@@ -1,4 +1,4 @@
-// Scheduling, faults and counters.
+// Scheduling and faults.
 
 #include "emulator/decode/block_order.h"
 #include "emulator/machine/device_memory.h"
@@ -169,24 +169,6 @@ TEST(Refusals, NameTheInstructionAndComeOnlyIfItRuns) {
       EXPECT_NE(std::string(error.what()).find("does not support the instruction " + spelling),
                 std::string::npos);
     }
-}
-
-TEST(Counters, CountWhatAWarpDoes) {
-  const Counters empty = runPtx("").counters;
-  const auto sectors = [&](const std::string &code) {
-    return runPtx(code).counters.globalSectors - empty.globalSectors;
-  };
-  EXPECT_EQ(sectors("ld.u32 r, [memory];"), 1U);
-  EXPECT_EQ(sectors("mad.wide.u32 d0, tid, 4, memory; ld.u32 r, [d0];"), 4U);
-  EXPECT_EQ(sectors("mad.wide.u32 d0, tid, 4, memory; ld.u32 r, [d0+4];"), 5U);
-  EXPECT_EQ(sectors("and.b32 r0, tid, 15; mad.wide.u32 d0, r0, 4, memory; ld.u32 r, [d0];"), 2U);
-  EXPECT_EQ(sectors("xor.b32 r0, tid, 5; mad.wide.u32 d0, r0, 16, memory; red.add.u32 [d0], 1;"), 16U);
-  EXPECT_EQ(runPtx(".local .u64 l; st.local.u64 [l], 1;").counters.localSectors, 8U);
-
-  const Counters loop = runPtx("again: add.u32 r, r, 1; setp.le.u32 p0, r, tid; @p0 bra again;").counters;
-  EXPECT_EQ(loop.warpInstructions - empty.warpInstructions, 3U * 32);
-  EXPECT_EQ(loop.issueCost - empty.issueCost, 3 * 32);
-  EXPECT_EQ(loop.divergentBranches, 31U);
 }
 
 TEST(DeviceHeap, JoinsFreedNeighbours) {

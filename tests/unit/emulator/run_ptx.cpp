@@ -31,9 +31,10 @@ PtxRun runPtx(const std::string &code, unsigned threads, unsigned blocks, const 
            .block = {threads, 1, 1},
            .parameters = std::as_writable_bytes(std::span(parameters)),
            .residentBlocks = blocks,
-           .countSectors = true},
+           .measured = true},
           output);
-  run.counters = output.counters;
+  run.counters = output.measurements.counters;
+  run.work = output.measurements.totalWork();
   return run;
 }
 

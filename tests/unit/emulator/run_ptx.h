@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/workload.h"
 #include "variant/report.h"
 
 #include <string>
@@ -11,6 +12,7 @@ struct PtxRun {
   /// For each thread of the grid, the registers `d`, `r`, `h` and `p` at its end, ored together.
   std::vector<uint64_t> results;
   Counters counters;
+  Workload work;
 };
 
 /// Runs `code` as a kernel's body. The registers d (b64), r (b32), h (b16) and p start as 0, and d0 to d3 and

@@ -7,10 +7,37 @@ namespace hone {
 namespace {
 
 TEST(Report, SurvivesFormattingAndParsing) {
-  const Report report{"emulator", {{{"f<\"a\">()", "generic"}, 2, 32, {1ULL << 60, 7, 3, 4, 5, 6}}}};
+  const Report report{"emulator",
+                      {{.identity = {"f<\"a\">()", "generic"},
+                        .launches = 2,
+                        .registers = 32,
+                        .machineInstructions = 40,
+                        .issueCost = 8,
+                        .modelledNanoseconds = 9,
+                        .counters = {1ULL << 60, 7, 3, 4, 5, 6}}}};
   const Report parsed = parseReport(formatReport(report));
   EXPECT_EQ(parsed.kernels.at(0).counters.warpInstructions, 1ULL << 60);
   EXPECT_EQ(formatReport(parsed), formatReport(report));
+}
+
+TEST(Report, OfAGpuHasTimesAndNoCounters) {
+  ReportBuilder builder(gpuDevice);
+  builder.noteLaunch("_Z1fv").nanoseconds += 5;
+  builder.noteLaunch("_Z1fv").nanoseconds += 6;
+  const std::string text = formatReport(builder.report());
+  EXPECT_EQ(text.find("issue_cost"), std::string::npos);
+  const KernelReport kernel = parseReport(text).kernels.at(0);
+  EXPECT_EQ(kernel.identity.name, "f()");
+  EXPECT_EQ(kernel.launches, 2U);
+  EXPECT_EQ(kernel.nanoseconds, 11U);
+}
+
+TEST(Report, OfTheFirstReleaseOpens) {
+  const Report report = parseReport(R"({"format": 1, "device": "emulator", "kernels": [{"name": "k",
+      "variant": "generic", "launches": 8, "registers": 32, "issue_cost": 1, "warp_instructions": 2,
+      "global_sectors": 3, "local_sectors": 4, "divergent_branches": 5, "indirect_calls": 6}]})");
+  EXPECT_EQ(report.kernels.at(0).issueCost, 1);
+  EXPECT_EQ(report.kernels.at(0).counters.indirectCalls, 6U);
 }
 
 TEST(Report, OtherTextIsAnError) {

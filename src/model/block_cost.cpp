@@ -1,0 +1,165 @@
+#include "model/block_cost.h"
+
+#include "model/issue_cost.h"
+
+#include <map>
+
+namespace hone {
+namespace {
+
+using Kind = ptx::Operand::Kind;
+
+constexpr double arithmeticLatency = 4, specialLatency = 18, l1Latency = 30;
+
+bool isOneOf(std::string_view opcode, std::initializer_list<std::string_view> opcodes) {
+  return std::ranges::find(opcodes, opcode) != opcodes.end();
+}
+
+bool isInteger(std::string_view modifier) {
+  return isOneOf(modifier, {"s8", "u8", "s16", "u16", "s32", "u32", "s64", "u64"});
+}
+
+/// `weight` is the number of machine instructions that it stands for.
+UnitLoad unitsOf(const ptx::Instruction &instruction, double weight) {
+  const std::string_view opcode = instruction.opcode;
+  const bool isDouble = instruction.has("f64"), isFloat = isDouble || instruction.has("f32");
+  UnitLoad units{.issued = weight};
+  double &floatUnit = isDouble ? units.doublePrecision : units.singlePrecision;
+  if (isFloat && isOneOf(opcode, {"add", "sub", "mul", "fma", "mad"})) {
+    floatUnit = weight;
+  } else if (isOneOf(opcode, {"div", "rem", "rcp", "sqrt", "rsqrt", "sin", "cos", "ex2", "lg2", "tanh"})) {
+    // An estimate from the special unit, which about half of the other instructions refine.
+    constexpr double longestWithoutEstimate = 10;
+    units.special = isFloat || weight > longestWithoutEstimate ? 1 : 0;
+    floatUnit = isFloat ? (weight - 1) / 2 : 0;
+  } else if (opcode == "cvt" && isFloat &&
+             (isDouble || std::ranges::any_of(instruction.modifiers, isInteger))) {
+    (isDouble ? units.doublePrecision : units.special) = 1;
+  } else if (isOneOf(opcode, {"popc", "clz", "brev", "bfind"})) {
+    units.special = 1;
+  } else if (isOneOf(opcode, {"setp", "set", "min", "max"}) && isDouble) {
+    units.doublePrecision = 1;
+  } else if (isOneOf(opcode, {"setp", "set", "selp", "min", "max", "and", "or", "xor", "not", "lop3", "shr",
+                              "shf", "prmt", "bfe", "bfi"})) {
+    units.logic = weight;
+  } else if (opcode == "shfl") {
+    units.shuffles = 1;
+  }
+  return units;
+}
+
+bool mayReachGlobal(const ptx::Instruction &instruction) {
+  return std::ranges::none_of(instruction.modifiers, [](std::string_view modifier) {
+    return modifier.starts_with("shared") || modifier.starts_with("param") || modifier == "const" ||
+           modifier == "local";
+  });
+}
+
+/// The register that an access's address is an offset from.
+std::optional<unsigned> baseOf(const ptx::Instruction &instruction) {
+  const auto address = std::ranges::find(instruction.operands, Kind::Address, &ptx::Operand::kind);
+  if (address == instruction.operands.end() || address->elements[0].kind != Kind::Register)
+    return std::nullopt;
+  return address->elements[0].index;
+}
+
+/// Schedules each instruction as early as its operands allow, as ptxas nearly does within a block. A load is
+/// waited for where its value is first used, which may be in a later block.
+class Scheduler {
+public:
+  void startBlock() {
+    std::erase_if(values_, [](const auto &entry) { return !entry.second.inFlight; });
+    for (auto &[index, value] : values_)
+      value.ready = {l1Latency, 1};
+    stores_.clear();
+    end_ = {};
+  }
+
+  void schedule(const ptx::Instruction &instruction, const UnitLoad &units) {
+    const bool stores = isOneOf(instruction.opcode, {"st", "red"});
+    const bool loads = isOneOf(instruction.opcode, {"ld", "ldu", "atom", "tex", "tld4", "suld"});
+    const bool loadsGlobal = loads && mayReachGlobal(instruction);
+    const bool hasResult = !stores && instruction.operands.size() > 1;
+
+    Moment start = operandsReady(instruction, hasResult);
+    if (loadsGlobal && !instruction.has("nc"))
+      for (const auto &[base, issued] : stores_)
+        if (base != baseOf(instruction)) // Offsets from one base are told apart.
+          start.delayTo(issued);
+    if (stores && mayReachGlobal(instruction))
+      stores_[baseOf(instruction)].delayTo(start);
+
+    const bool usesL1 = (loads || units.shuffles > 0) && units.issued > 0;
+    const Moment done{start.cycles + (usesL1 ? l1Latency : units.issued * arithmeticLatency) +
+                          units.special * specialLatency,
+                      start.loads + loadsGlobal};
+    end_.delayTo(loadsGlobal ? start : done);
+    if (hasResult)
+      instruction.operands[0].visit([&](const ptx::Operand &part) {
+        if (part.kind == Kind::Register)
+          values_[part.index] = {done, loadsGlobal};
+      });
+  }
+
+  void finish(BlockCost &cost) const {
+    cost.cycles = std::max(end_.cycles, cost.units.issued);
+    cost.loadRounds = end_.loads;
+  }
+
+private:
+  struct Moment {
+    double cycles = 0;
+    unsigned loads = 0;
+
+    void delayTo(const Moment &other) {
+      *this = {std::max(cycles, other.cycles), std::max(loads, other.loads)};
+    }
+  };
+
+  struct Value {
+    Moment ready;
+    bool inFlight = false;
+  };
+
+  Moment operandsReady(const ptx::Instruction &instruction, bool hasResult) {
+    Moment ready;
+    const auto await = [&](const ptx::Operand &part) {
+      if (const auto value = values_.find(part.index);
+          part.kind == Kind::Register && value != values_.end()) {
+        ready.delayTo(value->second.ready);
+        value->second.inFlight = false;
+      }
+    };
+    for (const ptx::Operand &operand : std::span(instruction.operands).subspan(hasResult))
+      operand.visit(await);
+    if (instruction.guard)
+      await(*instruction.guard);
+    return ready;
+  }
+
+  /// By register: what this block has made, and earlier loads that nothing has used yet.
+  std::map<unsigned, Value> values_;
+  /// When the last store from each base register was issued.
+  std::map<std::optional<unsigned>, Moment> stores_;
+  Moment end_;
+};
+
+} // namespace
+
+std::vector<BlockCost> blockCosts(const ptx::Body &body, std::span<const unsigned> blockOf) {
+  const std::vector<float> weights = issueCosts(body);
+  std::vector<BlockCost> costs(blockOf.back() + 1);
+  Scheduler scheduler;
+  for (size_t index = 0; index < weights.size(); ++index) {
+    BlockCost &cost = costs[blockOf[index]];
+    if (cost.instructions++ == 0)
+      scheduler.startBlock();
+    const UnitLoad units = unitsOf(body.instructions[index], weights[index]);
+    cost.units += units;
+    scheduler.schedule(body.instructions[index], units);
+    scheduler.finish(cost);
+  }
+  return costs;
+}
+
+} // namespace hone
