@@ -16,7 +16,7 @@ class CudaSource {
 public:
   CudaSource(const Build &build, const std::string &path)
       : build_(build), options_(build.options), path_(path), stem_(std::filesystem::path(path).stem()),
-        frontend_(options_.dependencies.systemHeaders) {}
+        frontend_(options_) {}
 
   std::string preprocessed() {
     return preprocess(deviceArguments(build_, path_, build_.targets.back().virtualArchitecture));

@@ -3,6 +3,7 @@
 #include "dialect/hooks.h"
 #include "dialect/source_repairs.h"
 #include "driver/build.h"
+#include "driver/prelude.h"
 
 #include <clang/AST/ASTConsumer.h>
 #include <clang/CodeGen/BackendUtil.h>
@@ -12,11 +13,13 @@
 #include <clang/Frontend/FrontendActions.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Frontend/Utils.h>
+#include <clang/Lex/PreprocessorOptions.h>
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/IR/LLVMContext.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Support/Path.h>
 #include <llvm/Support/TargetSelect.h>
 
 #include <set>
@@ -71,16 +74,32 @@ struct BackendDiagnostics : llvm::DiagnosticHandler {
 class IncludedFiles : public clang::DependencyCollector {
 public:
   explicit IncludedFiles(bool systemHeaders) : systemHeaders_(systemHeaders) {}
-  bool needSystemDependencies() override { return systemHeaders_; }
+
+  /// Lists the source and the files of the prelude as if Clang had read them.
+  void addPrecompiled(llvm::StringRef source, const Prelude &prelude) {
+    addDependency(llvm::sys::path::remove_leading_dotslash(source));
+    if (systemHeaders_)
+      for (const std::string &file : prelude.record().includedFiles)
+        addDependency(file);
+  }
 
 private:
+  bool needSystemDependencies() override { return systemHeaders_; }
+  void attachToASTReader(clang::ASTReader &) override {}
+
   bool systemHeaders_;
 };
 
 class GenerateAction : public clang::EmitLLVMOnlyAction {
 public:
+  static constexpr bool takesPrelude = true;
+
+  bool emitsAnyOf(const Arguments &functions) {
+    return llvm::any_of(functions, [&](const std::string &name) { return module()->getNamedValue(name); });
+  }
+
   void withModule(const Frontend::ModuleStep &step) {
-    const std::unique_ptr<llvm::Module> module = takeModule();
+    llvm::Module *module = this->module();
     module->getContext().setDiagnosticHandler(std::make_unique<BackendDiagnostics>());
     step(*module);
     if (module->getContext().getDiagHandlerPtr()->HasErrors)
@@ -91,12 +110,24 @@ private:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &compiler,
                                                         llvm::StringRef file) override {
     compiler.getCodeGenOpts().DisableLLVMPasses = true;
-    return dialect::withHooks(compiler, EmitLLVMOnlyAction::CreateASTConsumer(compiler, file));
+    auto generator = EmitLLVMOnlyAction::CreateASTConsumer(compiler, file);
+    return compiler.getLangOpts().CUDA ? dialect::withHooks(compiler, std::move(generator))
+                                       : std::move(generator);
   }
+
+  llvm::Module *module() {
+    if (!module_)
+      module_ = takeModule();
+    return module_.get();
+  }
+
+  std::unique_ptr<llvm::Module> module_;
 };
 
 class PreprocessAction : public clang::PreprocessorFrontendAction {
 public:
+  static constexpr bool takesPrelude = false;
+
   std::string text;
 
 private:
@@ -121,34 +152,56 @@ std::shared_ptr<clang::CompilerInvocation> parseArguments(const Arguments &argum
   return invocation;
 }
 
+bool editsPrelude(const clang::PreprocessorOptions &options, const Prelude &prelude) {
+  return llvm::any_of(options.RemappedFileBuffers,
+                      [&](const auto &edited) { return prelude.record().stamps.contains(edited.first); });
+}
+
 } // namespace
 
 struct Frontend::State {
   DiagnosticKeys printed;
   dialect::SourceRepairs repairs;
   std::shared_ptr<IncludedFiles> files;
+  Arguments userFolders;
 
   /// Runs an action, and then `finish` with it. After errors that edits cure, it starts again in silence.
+  /// So it does after any other error with a precompiled prelude, which thus changes no verdict or message.
   template <class Action>
   void execute(const Arguments &arguments,
                const std::function<void(clang::CompilerInstance &, Action &)> &finish) {
     constexpr unsigned maxAttempts = 10;
+    const auto invocation = parseArguments(arguments);
+    const std::optional<Prelude> prelude =
+        Action::takesPrelude ? Prelude::find(*invocation, userFolders) : std::nullopt;
+    bool precompiled = prelude.has_value();
     for (unsigned attempt = 1;; ++attempt) {
-      clang::CompilerInstance compiler(parseArguments(arguments));
+      clang::CompilerInstance compiler(std::make_shared<clang::CompilerInvocation>(*invocation));
       std::string messages;
       llvm::raw_string_ostream stream(messages);
       stream.enable_colors(compiler.getDiagnosticOpts().ShowColors);
       auto *diagnostics = new Diagnostics(stream, compiler.getDiagnosticOpts(), printed, repairs);
-      compiler.createVirtualFileSystem();
+      repairs.substitute(compiler.getPreprocessorOpts());
+      precompiled = precompiled && !editsPrelude(compiler.getPreprocessorOpts(), *prelude);
+      if (precompiled) {
+        prelude->attachTo(compiler);
+        files->addPrecompiled(invocation->getFrontendOpts().Inputs.front().getFile(), *prelude);
+      } else {
+        compiler.createVirtualFileSystem();
+      }
       compiler.createDiagnostics(diagnostics);
       compiler.setVerboseOutputStream(llvm::nulls()); // "1 warning generated", for each side.
       compiler.addDependencyCollector(files);
-      repairs.substitute(compiler.getPreprocessorOpts());
 
       Action action;
       const bool parsed = compiler.ExecuteAction(action);
       if (!parsed && attempt < maxAttempts && repairs.apply())
         continue;
+      if constexpr (Action::takesPrelude)
+        if (precompiled && (!parsed || action.emitsAnyOf(prelude->record().faultyFunctions))) {
+          precompiled = false;
+          continue;
+        }
       printed.merge(diagnostics->seen);
       llvm::errs() << std::exchange(messages, {});
       if (parsed)
@@ -161,8 +214,11 @@ struct Frontend::State {
   }
 };
 
-Frontend::Frontend(bool listSystemHeaders) : state_(std::make_unique<State>()) {
-  state_->files = std::make_shared<IncludedFiles>(listSystemHeaders);
+Frontend::Frontend(const Options &options) : state_(std::make_unique<State>()) {
+  state_->files = std::make_shared<IncludedFiles>(options.dependencies.systemHeaders);
+  for (llvm::StringRef flag : options.preprocessor)
+    if (flag.consume_front("-isystem"))
+      state_->userFolders.emplace_back(flag);
   llvm::InitializeNativeTarget();
   llvm::InitializeNativeTargetAsmPrinter();
   llvm::InitializeNativeTargetAsmParser();

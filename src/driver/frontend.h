@@ -17,7 +17,7 @@ class Frontend {
 public:
   using ModuleStep = std::function<void(llvm::Module &)>;
 
-  explicit Frontend(bool listSystemHeaders);
+  explicit Frontend(const Options &options);
   ~Frontend();
 
   /// Hands the unoptimised module to `consume`.

@@ -41,6 +41,7 @@ Variant makeVariant(const VariantRequest &request) {
     std::filesystem::create_directories(*folder);
     writeFileAtomically(stem + ".ptx", code.ptx);
     writeFileAtomically(stem + ".cubin", assembly.cubin);
+    writeFileAtomically(stem + ".txt", assembly.messages);
   }
   const FatbinImage images[] = {{FatbinImage::Kind::Cubin, arch, assembly.cubin},
                                 {FatbinImage::Kind::Ptx, image.options.arch, code.ptx}};

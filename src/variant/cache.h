@@ -1,5 +1,6 @@
 #pragma once
 
+#include "variant/cache_folder.h"
 #include "variant/messages.h"
 
 #include <cstdint>
@@ -17,10 +18,7 @@ public:
   static constexpr uint64_t limitBytes = uint64_t{256} << 20;
   static constexpr size_t limitPerKernel = 64;
 
-  struct Usage {
-    uint64_t entries = 0;
-    uint64_t bytes = 0;
-  };
+  using Usage = CacheUsage;
 
   /// In HONE_CACHE_DIR, $XDG_CACHE_HOME/hone or ~/.cache/hone. Nothing is created until the first store.
   static Cache open();
@@ -35,13 +33,12 @@ public:
   /// Evicts the least recently used entries past the limits. Throws an Error if it cannot write.
   void store(const std::string &kernelKey, const Variant &variant) const;
 
-  Usage usage() const;
+  Usage usage() const { return usageOf(entries()); }
   /// Removes only what Hone put there.
-  void clear() const;
+  void clear() const { clearFolder(entries()); }
 
 private:
   std::filesystem::path entries() const { return folder_ / "variants"; }
-  bool isPrivate() const;
 
   std::filesystem::path folder_;
   uint64_t limit_;

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace hone::driver {
+
+/// All that a precompiled header depends on besides its key, and what Clang does not keep in it.
+struct HeaderRecord {
+  /// Every path that Clang looked at, present or not, with its stampOf.
+  std::map<std::string, std::string> stamps;
+  /// Every identifier that the preprocessor met, each between spaces. No other macro can matter.
+  std::string identifiers;
+  /// Every name that was looked for on the include path. No folder without one can matter.
+  std::set<std::string> searchedNames;
+  /// For Make rules, in the order of inclusion.
+  std::vector<std::string> includedFiles;
+  /// Functions with errors that Clang reports only if it emits them.
+  std::vector<std::string> faultyFunctions;
+  /// Why there is no header, if so.
+  std::string refusal;
+
+  bool isCurrent() const;
+  /// Whether a file changed so lately that a further change might leave its stamp as it is.
+  bool isUnsettled() const;
+  bool mentions(std::string_view identifier) const;
+  bool searches(const std::string &folder) const;
+
+  /// The record and the header as one run of bytes.
+  std::string pack(std::string_view header) const;
+  /// Leaves the header in `bytes`.
+  static HeaderRecord unpack(std::string_view &bytes);
+};
+
+/// Changes whenever a file does. Of a folder it tells only that it is one; it is empty if nothing is there.
+std::string stampOf(const std::string &path);
+
+} // namespace hone::driver
