@@ -23,8 +23,8 @@ Architecture parseArchitecture(StringRef name) {
   StringRef rest = name;
   unsigned capability = 0;
   const bool known =
-      (rest.consume_front("sm_") || rest.consume_front("compute_")) && !rest.consumeInteger(10, capability) &&
-      llvm::is_contained(knownCapabilities, capability) &&
+      (rest.consume_front("sm_") || rest.consume_front("compute_") || rest.consume_front("lto_")) &&
+      !rest.consumeInteger(10, capability) && llvm::is_contained(knownCapabilities, capability) &&
       (rest.empty() || (rest == "a" && capability >= 90) || (rest == "f" && capability >= 100));
   if (!known)
     fail("unsupported GPU architecture '{}'; use sm_NN or compute_NN with one of {}", name.str(),
@@ -48,9 +48,9 @@ public:
       const Architecture to = parseArchitecture(code);
       if (isVirtual(code) ? to != from : to.capability < from.capability)
         fail("cannot make {} from {}; use compute_{} as the architecture", code, arch.str(), to.name());
-      if (isVirtual(code))
+      if (!code.starts_with("sm_"))
         addPtx(from);
-      else
+      if (!isVirtual(code))
         target(from).machineCode.insert(to);
     }
   }

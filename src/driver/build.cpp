@@ -11,6 +11,19 @@
 #include <unistd.h>
 
 namespace hone::driver {
+namespace fs = std::filesystem;
+namespace {
+
+bool isListSyntax(char letter) { return std::string_view(",\"[]\\").find(letter) != std::string_view::npos; }
+
+void check(const Arguments &command, int status) {
+  if (status > 128 && status < 128 + NSIG)
+    fail("{} was ended by signal {}", command.front(), status - 128);
+  if (status != 0)
+    throw StepFailed(status);
+}
+
+} // namespace
 
 ToolkitVersion ToolkitVersion::of(const Toolkit &toolkit) {
   const MemoryFile output;
@@ -34,26 +47,49 @@ Build::Build(Options parsed)
 
 bool Build::announce(Arguments step, const Arguments &flags) const {
   append(step, flags);
-  if (options.verbose || options.dryRun)
+  times.begin(step);
+  if (options.verbose || (options.dryRun && !options.clean))
     fmt::print(stderr, "#$ {}\n", joinWords(step));
   return !options.dryRun;
 }
 
-void Build::run(const Arguments &command) const {
+void Build::run(const Arguments &command, const std::string &output) const {
+  if (announce(command))
+    check(command, runProcess({.arguments = command}));
+  else if (!output.empty())
+    write(output, {});
+}
+
+std::string Build::runQuietly(const Arguments &command) const {
   if (!announce(command))
-    return;
-  const int status = runProcess({.arguments = command});
-  if (status > 128 && status < 128 + NSIG)
-    fail("{} was ended by signal {}", command.front(), status - 128);
+    return {};
+  const MemoryFile messages;
+  const int status = runProcess(
+      {.arguments = command,
+       .descriptors = {{STDOUT_FILENO, messages.descriptor()}, {STDERR_FILENO, messages.descriptor()}}});
   if (status != 0)
-    throw StepFailed(status);
+    fmt::print(stderr, "{}", messages.read());
+  check(command, status);
+  return messages.read();
 }
 
 std::string Build::temporary(std::string_view name) {
-  return scratch_.path() / fmt::format("{}-{}", ++temporaries_, name);
+  std::string plain(name);
+  std::ranges::replace_if(plain, isListSyntax, '_');
+  return scratch_.path() / fmt::format("{}-{}", ++temporaries_, plain);
+}
+
+std::string Build::withPlainName(const std::string &path) {
+  if (std::ranges::none_of(path, isListSyntax))
+    return path;
+  const std::string link = temporary(fs::path(path).filename().native());
+  fs::create_symlink(fs::absolute(path), link);
+  return link;
 }
 
 void Build::write(const std::string &path, std::string_view contents) const {
+  if (std::error_code ignored; options.clean && fs::is_regular_file(path, ignored) && path != "-")
+    fs::remove(path);
   if (options.dryRun)
     return;
   if (path != "-")
@@ -65,7 +101,7 @@ void Build::write(const std::string &path, std::string_view contents) const {
 
 void Build::keep(const std::string &name, std::string_view contents) const {
   if (options.keep)
-    write(std::filesystem::path(options.keepFolder) / name, contents);
+    write(fs::path(options.keepFolder) / name, contents);
 }
 
 Arguments Build::preprocessorFlags() const {
@@ -92,6 +128,12 @@ Arguments Build::preprocessorFlags() const {
 
 Arguments Build::toolkitLibraryFlags() const {
   return {"-L" + (toolkit.libraryFolder() / "stubs").string(), "-L" + toolkit.libraryFolder().string()};
+}
+
+fs::path Build::libdevice() const {
+  if (!options.withoutProfile || options.libdeviceFolder.empty())
+    return toolkit.libdevice();
+  return options.libdeviceFolder / toolkit.libdevice().filename();
 }
 
 } // namespace hone::driver

@@ -2,6 +2,7 @@
 
 #include "driver/architectures.h"
 #include "driver/options.h"
+#include "driver/step_times.h"
 #include "gpu/toolkit.h"
 #include "support/scratch_folder.h"
 
@@ -30,14 +31,21 @@ public:
   const Toolkit toolkit;
   const ToolkitVersion cudaVersion;
   const std::vector<Target> targets;
+  mutable StepTimes times;
 
   /// Prints the step under -v and --dryrun. Returns whether to carry it out.
   bool announce(Arguments step, const Arguments &flags = {}) const;
-  /// Announces and runs a program.
-  void run(const Arguments &command) const;
+  /// Announces and runs a program, which writes `output`.
+  void run(const Arguments &command, const std::string &output = {}) const;
+  /// Returns what the program prints, unless it fails.
+  std::string runQuietly(const Arguments &command) const;
 
   /// A new name in the folder of temporary files.
   std::string temporary(std::string_view name);
+  /// Another name for a file, if the toolkit's programs would take its own for a list.
+  std::string withPlainName(const std::string &path);
+  /// Empty under --dryrun.
+  std::string read(const std::string &path) const { return options.dryRun ? "" : readFile(path); }
   /// Writes a result to a file, or to stdout if `path` is "-".
   void write(const std::string &path, std::string_view contents) const;
   /// Under --keep, saves an intermediate file.
@@ -46,6 +54,7 @@ public:
   /// The macros that nvcc defines in every language, and the user's preprocessor options.
   Arguments preprocessorFlags() const;
   Arguments toolkitLibraryFlags() const;
+  std::filesystem::path libdevice() const;
 
 private:
   ScratchFolder scratch_;

@@ -18,10 +18,54 @@ bool startsWithAny(StringRef flag, std::initializer_list<StringRef> prefixes) {
 
 /// Options of g++ that Clang lacks and that change neither a program's meaning nor its interface.
 bool onlyTunesGcc(StringRef flag) {
-  return startsWithAny(flag, {"-fno-gnu-unique", "-fopt-info", "-ftree-loop", "-fno-tree-loop", "-fipa-",
-                              "-fno-ipa-", "-fvect-cost-model", "-fgraphite", "-floop-",
-                              "-fno-aggressive-loop", "-fconcepts", "-fno-lifetime-dse", "-flifetime-dse",
-                              "-mno-avx256-split", "-flto", "-ffat-lto", "-fno-fat-lto"});
+  if (flag.consume_front("-fno-") || flag.consume_front("-f"))
+    return startsWithAny(flag, {"aggressive-loop",
+                                "canonical-system-headers",
+                                "concepts",
+                                "compare-debug",
+                                "cse-",
+                                "devirtualize",
+                                "diagnostics-plain-output",
+                                "diagnostics-show-caret",
+                                "diagnostics-urls",
+                                "dump-",
+                                "expensive-optimizations",
+                                "fat-lto",
+                                "gcse",
+                                "gnu-unique",
+                                "graphite",
+                                "ipa-",
+                                "ira-",
+                                "ivopts",
+                                "lifetime-dse",
+                                "loop-",
+                                "lto",
+                                "modulo-sched",
+                                "move-loop-",
+                                "opt-info",
+                                "peel-loops",
+                                "predictive-commoning",
+                                "prefetch-loop",
+                                "pretty-templates",
+                                "rename-registers",
+                                "reorder-",
+                                "sched",
+                                "sel-sched",
+                                "simd-cost-model",
+                                "split-loops",
+                                "split-paths",
+                                "toplevel-reorder",
+                                "tracer",
+                                "track-macro-expansion",
+                                "unswitch-loops",
+                                "use-linker-plugin",
+                                "var-tracking",
+                                "vect-cost-model",
+                                "version-loops",
+                                "web"}) ||
+           (flag.starts_with("tree-") && !flag.ends_with("vectorize")) || flag == "tree-loop-vectorize";
+  return startsWithAny(flag,
+                       {"-mno-avx256-split", "-mavx256-split", "-maccumulate-outgoing-args", "-specs="});
 }
 
 /// Whether a host flag changes how the source is read, so that both sides need it.
@@ -87,7 +131,8 @@ Arguments commonArguments(const Build &build, const std::string &source) {
                      "--cuda-path=/dev/null",
                      "-Xclang",
                      "-target-sdk-version=12.9",
-                     "-Qunused-arguments"};
+                     "-Qunused-arguments",
+                     "-Wno-ignored-optimization-argument"};
   flags.push_back("-cuid=" + unitIdentity(build, source));
   flags.push_back("-std=" + (options.standard.empty() ? "gnu++17" : options.standard));
   append(flags, dialect::clangFlags());
@@ -150,6 +195,15 @@ Arguments hostArguments(const Build &build, const std::string &source) {
   llvm::copy_if(build.options.hostFlags, std::back_inserter(flags), std::not_fn(onlyTunesGcc));
   append(flags, dialect::hostFlags());
   append(flags, {"-x", "cuda", source});
+  return flags;
+}
+
+Arguments plainCxxArguments(const Build &build, const std::string &source) {
+  Arguments flags = {HONE_CLANG, "-fPIC", "-w", "-isystem", build.toolkit.includeFolder()};
+  llvm::copy_if(build.options.hostFlags, std::back_inserter(flags), [](StringRef flag) {
+    return startsWithAny(flag, {"-mcmodel=", "-fvisibility=", "-fcf-protection"});
+  });
+  append(flags, {"-x", "c++", source});
   return flags;
 }
 

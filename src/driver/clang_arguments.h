@@ -11,4 +11,7 @@ std::string unitIdentity(const Build &build, const std::string &source);
 Arguments deviceArguments(const Build &build, const std::string &source, const Architecture &architecture);
 Arguments hostArguments(const Build &build, const std::string &source);
 
+/// For a source of the toolkit's that is C++ and holds none of the user's code.
+Arguments plainCxxArguments(const Build &build, const std::string &source);
+
 } // namespace hone::driver

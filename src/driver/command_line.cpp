@@ -67,8 +67,11 @@ std::optional<Language> languageByName(const std::filesystem::path &path) {
     return Language::Binary;
   return llvm::StringSwitch<std::optional<Language>>(path.extension().native())
       .Case(".cu", Language::Cuda)
-      .Case(".c", Language::C)
-      .Cases({".cc", ".cpp", ".cxx", ".C"}, Language::Cxx)
+      .Cases({".c", ".i"}, Language::C)
+      .Cases({".cc", ".cpp", ".cxx", ".C", ".ii"}, Language::Cxx)
+      .Case(".ptx", Language::Ptx)
+      .Case(".cubin", Language::Cubin)
+      .Case(".fatbin", Language::Fatbin)
       .Cases({".o", ".obj", ".a", ".lib", ".so"}, Language::Binary)
       .Default(std::nullopt);
 }
@@ -78,7 +81,7 @@ public:
   void read(const Arguments &words, unsigned depth = 0) {
     for (size_t at = 0; at < words.size(); ++at) {
       const std::string &word = words[at];
-      if (!word.starts_with('-')) {
+      if (!word.starts_with('-') || word == "-") {
         if (!word.empty())
           files_.push_back(word);
         continue;
@@ -87,6 +90,7 @@ public:
       // -Werror=NAME is also g++'s, and build systems leave it to be forwarded.
       if (!match || (options_.forwardToCompiler && isHostWerror(words, at))) {
         unknown_.push_back(word);
+        options_.wordsForEachSource.push_back(word);
         continue;
       }
       const Option &option = *match->option;
@@ -95,11 +99,14 @@ public:
         fail("{} is not supported; {}", name, option.help);
       if (option.value.empty() && match->value)
         fail("{} takes no value; remove '={}'", name, *match->value);
+      const auto first = words.begin() + at;
       if (!option.value.empty() && !match->value) {
         if (++at == words.size())
           fail("{} needs a value; write {} {}", name, name, option.value);
         match->value = words[at];
       }
+      if (!option.wholeCommand)
+        append(options_.wordsForEachSource, {first, words.begin() + at + 1});
       const std::string value = match->value.value_or("");
       for (const std::string &item : option.isList() ? splitList(value) : Arguments{value})
         apply(option, name, item, depth);
@@ -113,7 +120,13 @@ public:
     if (options_.hostCompiler.empty())
       options_.hostCompiler = environmentValue("NVCC_CCBIN").value_or("");
 
+    if (options_.deviceLinkProduct && options_.goal >= Goal::Fatbin && options_.goal <= Goal::Ptx)
+      options_.deviceLinkProduct = std::exchange(options_.goal, Goal::DeviceLink);
+    options_.dryRun |= options_.clean;
+
     DeviceOptions &device = options_.device;
+    device.relocatable |= device.linkTimeOptimization || options_.goal == Goal::DeviceLink ||
+                          options_.goal == Goal::PartialLink;
     device.flushToZero = options_.flushToZero.value_or(device.fastMath);
     device.preciseDivision = options_.preciseDivision.value_or(!device.fastMath);
     device.preciseSqrt = options_.preciseSqrt.value_or(!device.fastMath);
@@ -134,9 +147,7 @@ private:
       return false;
     if (!kind.consume_front("=") && at + 1 < words.size())
       kind = words[at + 1];
-    return !llvm::is_contained(
-        {"all-warnings", "cross-execution-space-call", "reorder", "deprecated-declarations"},
-        kind.split(',').first);
+    return !isWarningKind(kind.split(',').first);
   }
 
   void apply(const Option &option, const std::string &name, const std::string &value, unsigned depth) {
@@ -176,11 +187,16 @@ private:
 
 } // namespace
 
+Arguments withEnvironmentFlags(const Arguments &arguments) {
+  Arguments all = splitWords(environmentValue("NVCC_PREPEND_FLAGS").value_or(""));
+  append(all, arguments);
+  append(all, splitWords(environmentValue("NVCC_APPEND_FLAGS").value_or("")));
+  return all;
+}
+
 Options parseCommandLine(const Arguments &arguments) {
   Parser parser;
-  parser.read(splitWords(environmentValue("NVCC_PREPEND_FLAGS").value_or("")));
-  parser.read(arguments);
-  parser.read(splitWords(environmentValue("NVCC_APPEND_FLAGS").value_or("")));
+  parser.read(withEnvironmentFlags(arguments));
   return parser.finish();
 }
 

@@ -2,12 +2,16 @@
 
 #include "dialect/lowering.h"
 #include "driver/clang_arguments.h"
+#include "driver/device_tools.h"
 #include "driver/frontend.h"
 #include "driver/make_rule.h"
-#include "gpu/assembler.h"
+#include "passes/kernel_stubs.h"
 #include "passes/route_launches.h"
 #include "support/environment.h"
 #include "support/error.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/raw_ostream.h>
 
 namespace hone::driver {
 namespace {
@@ -32,49 +36,61 @@ public:
     return formatMakeRule(target, frontend_.filesRead(), options_.dependencies.phonyTargets);
   }
 
-  std::string ptx() { return compileDeviceSide(onlyTarget("-ptx").virtualArchitecture); }
+  std::string ptx() { return compileDeviceSide(onlyTarget("-ptx")); }
 
   std::string cubin() {
     const Target &target = onlyTarget("-cubin");
     if (target.machineCode.size() != 1)
       fail("-cubin needs exactly one real architecture; give one -arch=sm_NN");
-    return assembleFor(*target.machineCode.begin(), compileDeviceSide(target.virtualArchitecture));
+    return assembleFor(*target.machineCode.begin(), compileDeviceSide(target));
   }
 
   std::string fatbin() {
     std::vector<FatbinImage> images;
     for (const Target &target : build_.targets) {
-      const std::string ptx = compileDeviceSide(target.virtualArchitecture);
+      const std::string ptx = compileDeviceSide(target);
       for (const Architecture &real : target.machineCode)
         images.push_back({FatbinImage::Kind::Cubin, real.name(), assembleFor(real, ptx)});
-      // The emulator needs PTX, which reveals less than the bitcode that is embedded anyway.
-      if (target.ptx || options_.device.specialize)
+      if (embedsPtx(target))
         images.push_back({FatbinImage::Kind::Ptx, target.virtualArchitecture.name(), ptx});
     }
-    Arguments flags = options_.fatbinFlags;
-    if (options_.device.relocatable)
-      append(flags, {"--device-c", "--ident=" + path_, "--cmdline=--compile-only"});
-    if (!options_.device.optimize)
-      flags.emplace_back("-g");
-    if (!build_.announce({build_.toolkit.tool("fatbinary")}, flags))
-      return {};
-    return kept(".fatbin", packFatbin(build_.toolkit, images, flags));
+    return kept(".fatbin", runFatbinary(build_, images, fatbinFlagsFor(options_, path_)));
   }
 
-  std::string object() {
-    const MemoryFile deviceCode(fatbin());
-    Arguments arguments = hostArguments(build_, path_);
-    append(arguments, {"-Xclang", "-fcuda-include-gpubinary", "-Xclang", deviceCode.path()});
-    if (!build_.announce({"(in-process)"}, arguments))
-      return {};
-    return frontend_.compile(arguments, [&](llvm::Module &host) {
-      dialect::lowerHost(
-          host, {.perThreadStream = options_.perThreadStream, .unitIdentity = unitIdentity(build_, path_)});
-      routeLaunches(host, images_, installPrefix());
-    });
+  std::string object() { return compileHostSide(Frontend::Output::Object, {}); }
+
+  /// Only Clang can read the host code, so it is left as assembly in a statement that any compiler takes.
+  std::string hostSource() {
+    const std::string assembly = compileHostSide(Frontend::Output::Assembly, {"-fno-integrated-as", "-g0"});
+    std::string text = "__asm__(\n";
+    llvm::raw_string_ostream stream(text);
+    for (const llvm::StringRef line : llvm::split(assembly, '\n'))
+      (stream << '"').write_escaped(line) << "\\n\"\n";
+    return text + "\".text\");\n";
   }
 
 private:
+  std::string compileHostSide(Frontend::Output output, const Arguments &flags) {
+    wantsImages_ = true;
+    const MemoryFile deviceCode(fatbin());
+    Arguments arguments = hostArguments(build_, path_);
+    append(arguments, {"-Xclang", "-fcuda-include-gpubinary", "-Xclang", deviceCode.path()});
+    append(arguments, flags);
+    if (!build_.announce({"(in-process)"}, arguments))
+      return {};
+    const auto prepare = [&](llvm::Module &host) {
+      dialect::lowerHost(
+          host, {.perThreadStream = options_.perThreadStream, .unitIdentity = unitIdentity(build_, path_)});
+      exportKernelStubs(host, {.localTemplates = options_.localTemplateStubs && !options_.device.relocatable,
+                               .hidden = options_.hiddenDeviceEntities});
+      routeLaunches(host, images_, installPrefix());
+    };
+    return frontend_.compile(arguments, prepare, output);
+  }
+
+  /// The emulator needs PTX, which reveals less than the bitcode that is embedded anyway.
+  bool embedsPtx(const Target &target) const { return target.ptx || options_.device.specialize; }
+
   std::string kept(const std::string &suffix, std::string contents) const {
     build_.keep(stem_ + suffix, contents);
     return contents;
@@ -92,40 +108,46 @@ private:
     return build_.announce({"(in-process)", "-E"}, arguments) ? frontend_.preprocess(arguments) : "";
   }
 
-  std::string compileDeviceSide(const Architecture &architecture) {
+  std::string compileDeviceSide(const Target &target) {
+    const Architecture &architecture = target.virtualArchitecture;
     const Arguments arguments = deviceArguments(build_, path_, architecture);
+    const std::string suffix = fmt::format(".compute_{}.ptx", architecture.name());
     // CMake reads the default architecture from these words.
     if (!build_.announce({"(in-process)", "-arch", "compute_" + architecture.name()}, arguments))
-      return {};
+      return kept(suffix, {});
     DeviceOptions device = options_.device;
     device.arch = architecture.name();
+    device.unitIdentity = unitIdentity(build_, path_);
+    device.specialize &= wantsImages_;
+    device.linkTimeOptimization &= wantsImages_;
     DeviceCode code;
     frontend_.generate(arguments, [&](llvm::Module &module) {
       dialect::lowerDevice(
           module, {.fastMath = device.fastMath, .restrictKernelPointers = options_.restrictKernelPointers});
-      code = compileDevice(module, device, build_.toolkit.libdevice());
+      code = compileDevice(module, device, build_.libdevice(), build_.toolkit.root);
     });
+    if (std::optional<LinkUnit> &unit = code.image.forLink) {
+      unit->ptx = embedsPtx(target);
+      for (const Architecture &real : target.machineCode)
+        unit->machineCode.push_back(real.name());
+    }
     if (!code.image.bitcode.empty())
       images_.push_back(std::move(code.image));
-    return kept(fmt::format(".compute_{}.ptx", device.arch), std::move(code.ptx));
+    return kept(suffix, std::move(code.ptx));
   }
 
   std::string assembleFor(const Architecture &real, const std::string &ptx) const {
-    const std::string arch = "sm_" + real.name();
-    Arguments flags = options_.device.ptxasOptions;
-    if (options_.device.relocatable)
-      flags.emplace_back("--compile-only");
-    if (!build_.announce({build_.toolkit.tool("ptxas"), "-arch=" + arch}, flags))
-      return {};
-    Assembly assembly = assemble(build_.toolkit, ptx, arch, flags);
-    fmt::print(stderr, "{}", assembly.messages);
-    return kept(fmt::format(".{}.cubin", arch), std::move(assembly.cubin));
+    const DeviceOptions &device = options_.device;
+    return kept(fmt::format(".sm_{}.cubin", real.name()),
+                runPtxas(build_, real, ptx, device.ptxasOptions, device.relocatable));
   }
 
   const Build &build_;
   const Options &options_;
   std::string path_, stem_;
   Frontend frontend_;
+  /// Only an object has a place for them.
+  bool wantsImages_ = false;
   std::vector<SpecializationImage> images_;
 };
 
@@ -142,6 +164,8 @@ std::string produce(CudaSource &source, const Compilation &compilation) {
     return source.cubin();
   case Goal::Fatbin:
     return source.fatbin();
+  case Goal::HostSource:
+    return source.hostSource();
   default:
     return source.object();
   }

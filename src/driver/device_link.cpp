@@ -1,41 +1,14 @@
 #include "driver/device_link.h"
 
-#include "driver/host_tools.h"
-#include "gpu/assembler.h"
-
-#include <fmt/format.h>
-#include <llvm/Support/MemoryBuffer.h>
+#include "driver/device_tools.h"
+#include "driver/link_stub.h"
+#include "driver/object_files.h"
+#include "driver/whole_program.h"
+#include "support/environment.h"
+#include "support/error.h"
 
 namespace hone::driver {
-namespace fs = std::filesystem;
 namespace {
-
-bool holdsRelocatableCode(const std::string &path) {
-  // Each such object calls a function of this name, which an archive's index lists too if it is defined.
-  const auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/false);
-  return file && (*file)->getBuffer().contains("__cudaRegisterLinkedBinary");
-}
-
-Arguments staticLibraries(const Build &build) {
-  Arguments flags = build.options.libraries, found;
-  append(flags, build.toolkitLibraryFlags());
-  for (const std::string &library : flags) {
-    if (!library.starts_with("-l") || library == "-lcudadevrt")
-      continue;
-    for (const std::string &folder : flags) {
-      const std::string stem = fmt::format("{}/lib{}", folder.substr(2), library.substr(2));
-      if (!folder.starts_with("-L"))
-        continue;
-      if (fs::exists(stem + ".so"))
-        break;
-      if (fs::exists(stem + ".a")) {
-        found.push_back(stem + ".a");
-        break;
-      }
-    }
-  }
-  return found;
-}
 
 std::set<Architecture> realArchitectures(const Build &build) {
   std::set<Architecture> architectures;
@@ -46,58 +19,130 @@ std::set<Architecture> realArchitectures(const Build &build) {
   return architectures;
 }
 
-std::string runNvlink(Build &build, const Architecture &architecture, const Arguments &objects,
-                      const std::string &registrations) {
+/// The objects of `nvcc -dlto` hold NVIDIA's IR, for which nvlink needs a library that not all toolkits have.
+bool canLinkNvccIr(const Build &build, const Arguments &files) {
+  bool foreign = false;
+  forEachObject(files, [&](const auto &object) {
+    foreign = foreign || (holdsRelocatableCode(object) && sectionOf(object, linkSection).empty());
+  });
+  return foreign && std::filesystem::exists(build.toolkit.root / "nvvm/lib64/libnvvm.so");
+}
+
+struct NvlinkResult {
+  std::vector<FatbinImage> images;
+  /// A file of C macros, one for each object that nvlink has taken.
+  std::string registrations;
+  std::string messages;
+};
+
+NvlinkResult runNvlink(Build &build, const Arguments &files, bool partial) {
   const Options &options = build.options;
-  const std::string cubin = build.temporary("linked.cubin");
-  Arguments command = {build.toolkit.tool("nvlink"),
-                       "-m64",
-                       "--arch=sm_" + architecture.name(),
-                       "-cpu-arch=X86_64",
-                       "--register-link-binaries=" + registrations,
-                       "-o",
-                       cubin};
-  if (!options.device.optimize)
-    command.emplace_back("-g");
-  append(command, options.nvlinkFlags);
-  for (const std::string &object : objects)
-    if (!object.ends_with(".so") && object.find(".so.") == std::string::npos)
-      command.push_back(object);
-  append(command, staticLibraries(build));
-  if (options.cudadevrt)
-    command.push_back(build.toolkit.libraryFolder() / "libcudadevrt.a");
-  build.run(command);
-  return options.dryRun ? "" : readFile(cubin);
+  NvlinkResult result{.registrations = build.temporary("registrations.c")};
+  const bool linksNvccIr = options.device.linkTimeOptimization && canLinkNvccIr(build, files);
+  for (const Architecture &architecture : realArchitectures(build)) {
+    const std::string cubin = build.temporary("linked.cubin");
+    Arguments command = {build.toolkit.tool("nvlink"),
+                         "-m64",
+                         "--arch=sm_" + architecture.name(),
+                         "-cpu-arch=X86_64",
+                         partial ? "-r" : "--register-link-binaries=" + result.registrations,
+                         "-o",
+                         cubin};
+    if (!options.device.optimize)
+      command.emplace_back("-g");
+    if (linksNvccIr)
+      append(command, {"-dlto", "-nvvmpath=" + (build.toolkit.root / "nvvm").string()});
+    append(command, options.nvlinkFlags);
+    for (const std::string &file : files)
+      command.push_back(build.withPlainName(file));
+    if (options.cudadevrt && !partial)
+      command.push_back(build.withPlainName(build.toolkit.libraryFolder() / "libcudadevrt.a"));
+    result.messages += build.runQuietly(command);
+    result.images.push_back({FatbinImage::Kind::Cubin, architecture.name(), build.read(cubin)});
+  }
+  return result;
+}
+
+std::set<std::string> moduleIdsIn(llvm::StringRef registrations) {
+  std::set<std::string> ids;
+  while (!(registrations = registrations.split("DEFINE_REGISTER_FUNC(").second).empty())
+    ids.emplace(registrations.split(')').first);
+  return ids;
+}
+
+std::string onlyImage(std::vector<FatbinImage> images, FatbinImage::Kind kind) {
+  std::erase_if(images, [&](const FatbinImage &image) { return image.kind != kind; });
+  if (images.empty())
+    fail("-dlink -ptx needs -dlto, and objects that honecc has made with the same options");
+  if (images.size() > 1)
+    fail("-dlink with -cubin or -ptx writes code for one architecture; give one -arch=sm_NN");
+  return std::move(images.front().contents);
 }
 
 } // namespace
 
 bool needsDeviceLink(const Build &build, const Arguments &objects) {
-  return build.options.device.relocatable || std::ranges::any_of(objects, holdsRelocatableCode) ||
-         std::ranges::any_of(staticLibraries(build), holdsRelocatableCode);
+  bool needed = build.options.device.relocatable;
+  forEachObject(staticInputs(build, objects),
+                [&](const auto &object) { needed = needed || holdsRelocatableCode(object); });
+  return needed;
 }
 
-void linkDeviceCode(Build &build, const Arguments &objects, const std::string &output) {
-  const std::string registrations = build.temporary("registrations.c");
-  std::vector<FatbinImage> images;
-  for (const Architecture &architecture : realArchitectures(build))
-    images.push_back({FatbinImage::Kind::Cubin, architecture.name(),
-                      runNvlink(build, architecture, objects, registrations)});
+std::string linkDeviceCode(Build &build, const Arguments &objects, Goal product) {
+  const Options &options = build.options;
+  const Arguments files = staticInputs(build, objects);
+  // Even if its code is not used, nvlink chooses the members of archives and reports what is wrong.
+  NvlinkResult linked = runNvlink(build, files, /*partial=*/false);
+  std::set<std::string> moduleIds = moduleIdsIn(build.read(linked.registrations));
+  for (const Input &input : options.inputs)
+    if (isDeviceCode(input.language))
+      moduleIds.insert(input.path);
+  WholeProgram program = optimizeAcrossFiles(build, files, moduleIds, realArchitectures(build));
 
-  const std::string fatbin = build.temporary("fatbin.c");
-  Arguments flags = {"-link", "--embedded-fatbin=" + fatbin};
-  append(flags, build.options.fatbinFlags);
-  if (build.announce({build.toolkit.tool("fatbinary")}, flags))
-    packFatbin(build.toolkit, images, flags);
+  Arguments flags;
+  if (program.images.empty()) {
+    fmt::print(stderr, "{}", linked.messages);
+    program.images = std::move(linked.images);
+    // On a GPU that it has no code for, the driver then links the objects' PTX.
+    flags.emplace_back("-link");
+    if (options.relocatablePtx)
+      for (const std::string &file : files)
+        flags.push_back("--image2=kind=reloc,file=" + build.withPlainName(file));
+  }
+  if (product == Goal::Fatbin)
+    return runFatbinary(build, program.images, flags);
+  if (product != Goal::Object)
+    return options.dryRun
+               ? ""
+               : onlyImage(std::move(program.images),
+                           product == Goal::Ptx ? FatbinImage::Kind::Ptx : FatbinImage::Kind::Cubin);
+  return compileLinkStub(
+      build, "link.stub", program.images, flags,
+      fmt::format("REGISTERLINKBINARYFILE=\"{}\"", linked.registrations),
+      [&](llvm::Module &host) { registerLinkedKernels(host, program.kernels, installPrefix()); });
+}
 
-  Arguments command = {hostCompiler(build.options, Language::Cxx), "-c", "-x", "c++", "-fPIC"};
-  append(command, build.options.hostFlags);
-  append(command,
-         {"-w", "-isystem", build.toolkit.includeFolder(), fmt::format("-DFATBINFILE=\"{}\"", fatbin),
-          fmt::format("-DREGISTERLINKBINARYFILE=\"{}\"", registrations), "-D__NV_EXTRA_INITIALIZATION=",
-          "-D__NV_EXTRA_FINALIZATION=", "-D__CUDA_INCLUDE_COMPILER_INTERNAL_HEADERS__",
-          build.toolkit.tool("crt/link.stub"), "-o", output});
+std::string joinRelocatableCode(Build &build, const Arguments &objects) {
+  const NvlinkResult linked = runNvlink(build, staticInputs(build, objects), /*partial=*/true);
+  fmt::print(stderr, "{}", linked.messages);
+  return compileRelocatableStub(build, linked.images, build.options.inputs.front().path + ".joined");
+}
+
+std::string hostLinkerScript(Build &build) {
+  const Options &options = build.options;
+  const std::string script = build.temporary("script.lds");
+  Arguments command = {build.toolkit.tool("nvlink"),
+                       "-m64",
+                       "--host-ccbin",
+                       "g++",
+                       "-o",
+                       script,
+                       options.augmentLinkerScript ? "--gen-host-linker-script=lcs-aug"
+                                                   : "--gen-host-linker-script=lcs-abs"};
+  if (options.shared)
+    command.emplace_back("--shared");
   build.run(command);
+  return build.read(script);
 }
 
 } // namespace hone::driver

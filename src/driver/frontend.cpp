@@ -3,6 +3,7 @@
 #include "dialect/hooks.h"
 #include "dialect/source_repairs.h"
 #include "driver/build.h"
+#include "driver/optional_warnings.h"
 #include "driver/prelude.h"
 
 #include <clang/AST/ASTConsumer.h>
@@ -11,6 +12,7 @@
 #include <clang/Driver/CreateInvocationFromArgs.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendActions.h>
+#include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Frontend/Utils.h>
 #include <clang/Lex/PreprocessorOptions.h>
@@ -90,9 +92,24 @@ private:
   bool systemHeaders_;
 };
 
+/// Clang loads precompiled declarations at any moment, and by default reports them as if it had just finished
+/// parsing one. The hooks rely on that, so these go straight to the code generator.
+class HookedGenerator : public clang::MultiplexConsumer {
+public:
+  HookedGenerator(std::unique_ptr<clang::ASTConsumer> hooked, clang::ASTConsumer &generator)
+      : MultiplexConsumer(std::move(hooked)), generator_(generator) {}
+
+private:
+  void HandleInterestingDecl(clang::DeclGroupRef group) override { generator_.HandleInterestingDecl(group); }
+
+  clang::ASTConsumer &generator_;
+};
+
 class GenerateAction : public clang::EmitLLVMOnlyAction {
 public:
   static constexpr bool takesPrelude = true;
+
+  explicit GenerateAction(const Options &options) : warnings_(options.optionalWarnings) {}
 
   bool emitsAnyOf(const Arguments &functions) {
     return llvm::any_of(functions, [&](const std::string &name) { return module()->getNamedValue(name); });
@@ -111,8 +128,16 @@ private:
                                                         llvm::StringRef file) override {
     compiler.getCodeGenOpts().DisableLLVMPasses = true;
     auto generator = EmitLLVMOnlyAction::CreateASTConsumer(compiler, file);
-    return compiler.getLangOpts().CUDA ? dialect::withHooks(compiler, std::move(generator))
-                                       : std::move(generator);
+    if (!compiler.getLangOpts().CUDA)
+      return generator;
+    clang::ASTConsumer &unhooked = *generator;
+    if (!warnings_.empty()) {
+      std::vector<std::unique_ptr<clang::ASTConsumer>> both;
+      both.push_back(checkOptionalWarnings(warnings_));
+      both.push_back(std::move(generator));
+      generator = std::make_unique<clang::MultiplexConsumer>(std::move(both));
+    }
+    return std::make_unique<HookedGenerator>(dialect::withHooks(compiler, std::move(generator)), unhooked);
   }
 
   llvm::Module *module() {
@@ -122,11 +147,14 @@ private:
   }
 
   std::unique_ptr<llvm::Module> module_;
+  const OptionalWarnings &warnings_;
 };
 
 class PreprocessAction : public clang::PreprocessorFrontendAction {
 public:
   static constexpr bool takesPrelude = false;
+
+  explicit PreprocessAction(const Options &) {}
 
   std::string text;
 
@@ -160,6 +188,7 @@ bool editsPrelude(const clang::PreprocessorOptions &options, const Prelude &prel
 } // namespace
 
 struct Frontend::State {
+  const Options &options;
   DiagnosticKeys printed;
   dialect::SourceRepairs repairs;
   std::shared_ptr<IncludedFiles> files;
@@ -170,7 +199,7 @@ struct Frontend::State {
   template <class Action>
   void execute(const Arguments &arguments,
                const std::function<void(clang::CompilerInstance &, Action &)> &finish) {
-    constexpr unsigned maxAttempts = 10;
+    constexpr unsigned maxAttempts = 30;
     const auto invocation = parseArguments(arguments);
     const std::optional<Prelude> prelude =
         Action::takesPrelude ? Prelude::find(*invocation, userFolders) : std::nullopt;
@@ -193,7 +222,7 @@ struct Frontend::State {
       compiler.setVerboseOutputStream(llvm::nulls()); // "1 warning generated", for each side.
       compiler.addDependencyCollector(files);
 
-      Action action;
+      Action action(options);
       const bool parsed = compiler.ExecuteAction(action);
       if (!parsed && attempt < maxAttempts && repairs.apply())
         continue;
@@ -214,7 +243,7 @@ struct Frontend::State {
   }
 };
 
-Frontend::Frontend(const Options &options) : state_(std::make_unique<State>()) {
+Frontend::Frontend(const Options &options) : state_(std::make_unique<State>(options)) {
   state_->files = std::make_shared<IncludedFiles>(options.dependencies.systemHeaders);
   for (llvm::StringRef flag : options.preprocessor)
     if (flag.consume_front("-isystem"))
@@ -235,15 +264,16 @@ void Frontend::generate(const Arguments &arguments, const ModuleStep &consume) {
                                   [&](auto &, GenerateAction &action) { action.withModule(consume); });
 }
 
-std::string Frontend::compile(const Arguments &arguments, const ModuleStep &prepare) {
+std::string Frontend::compile(const Arguments &arguments, const ModuleStep &prepare, Output output) {
   llvm::SmallString<0> object;
   state_->execute<GenerateAction>(arguments, [&](clang::CompilerInstance &compiler, GenerateAction &action) {
     action.withModule([&](llvm::Module &module) {
       prepare(module);
       compiler.getCodeGenOpts().DisableLLVMPasses = false;
-      clang::emitBackendOutput(compiler, compiler.getCodeGenOpts(), module.getDataLayoutStr(), &module,
-                               clang::Backend_EmitObj, compiler.getVirtualFileSystemPtr(),
-                               std::make_unique<llvm::raw_svector_ostream>(object));
+      clang::emitBackendOutput(
+          compiler, compiler.getCodeGenOpts(), module.getDataLayoutStr(), &module,
+          output == Output::Object ? clang::Backend_EmitObj : clang::Backend_EmitAssembly,
+          compiler.getVirtualFileSystemPtr(), std::make_unique<llvm::raw_svector_ostream>(object));
     });
   });
   return std::string(object);

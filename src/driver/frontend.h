@@ -16,6 +16,7 @@ namespace hone::driver {
 class Frontend {
 public:
   using ModuleStep = std::function<void(llvm::Module &)>;
+  enum class Output { Object, Assembly };
 
   explicit Frontend(const Options &options);
   ~Frontend();
@@ -23,7 +24,7 @@ public:
   /// Hands the unoptimised module to `consume`.
   void generate(const Arguments &arguments, const ModuleStep &consume);
   /// Lets `prepare` change the unoptimised module, then optimises it and returns the object file.
-  std::string compile(const Arguments &arguments, const ModuleStep &prepare);
+  std::string compile(const Arguments &arguments, const ModuleStep &prepare, Output output = Output::Object);
   std::string preprocess(const Arguments &arguments);
 
   /// The source and all that it has included so far, on any side.

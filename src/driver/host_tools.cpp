@@ -1,8 +1,12 @@
 #include "driver/host_tools.h"
 
+#include "driver/device_link.h"
+#include "driver/object_files.h"
+#include "passes/kernel_stubs.h"
 #include "support/error.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringSet.h>
 
 namespace hone::driver {
 namespace fs = std::filesystem;
@@ -43,6 +47,29 @@ Arguments cudaRuntime(const Options &options) {
   return libraries;
 }
 
+/// An object of Hone 0.1.0 defines a kernel only under Clang's name for its stub, and newer ones ask for
+/// nvcc's.
+Arguments namesForOldStubs(const Arguments &files) {
+  std::map<std::string, std::string> stubs;
+  llvm::StringSet<> defined, wanted;
+  forEachObject(files, [&](const llvm::object::ObjectFile &object) {
+    for (const llvm::object::SymbolRef &symbol : object.symbols()) {
+      const uint32_t flags = llvm::expectedToOptional(symbol.getFlags()).value_or(0);
+      const llvm::StringRef name = llvm::expectedToOptional(symbol.getName()).value_or("");
+      if (flags & symbol.SF_Undefined)
+        wanted.insert(name);
+      else if ((flags & symbol.SF_Global) && defined.insert(name).second)
+        if (const auto kernel = kernelOfStub(name))
+          stubs.emplace(*kernel, name);
+    }
+  });
+  Arguments flags;
+  for (const auto &[kernel, stub] : stubs)
+    if (wanted.contains(kernel) && !defined.contains(kernel))
+      flags.push_back(fmt::format("-Wl,--defsym={}={}", kernel, stub));
+  return flags;
+}
+
 } // namespace
 
 std::string hostCompiler(const Options &options, Language language) {
@@ -66,10 +93,12 @@ void compileHostSource(const Build &build, const Compilation &compilation) {
   command.push_back(compilation.input.path);
   if (compilation.output != "-")
     append(command, {"-o", compilation.output});
-  build.run(command);
+  build.run(command, compilation.output);
+  if (options.clean && !compilation.ruleFile.empty())
+    build.write(compilation.ruleFile, {});
 }
 
-void linkProgram(const Build &build, const Arguments &objects, const std::string &output) {
+void linkProgram(Build &build, const Arguments &objects, const std::string &output) {
   const Options &options = build.options;
   Arguments command = {hostCompiler(options, Language::Cxx)};
   append(command, options.hostFlags);
@@ -78,6 +107,7 @@ void linkProgram(const Build &build, const Arguments &objects, const std::string
     command.emplace_back("-shared");
   for (const std::string &flag : options.linkerFlags)
     append(command, {"-Xlinker", flag});
+  append(command, namesForOldStubs(staticInputs(build, objects)));
   command.emplace_back("-Wl,--start-group");
   append(command, objects);
   append(command, openMpRuntime(options));
@@ -87,7 +117,20 @@ void linkProgram(const Build &build, const Arguments &objects, const std::string
   if (command.front().find("++") == std::string::npos) // -ccbin named a C compiler.
     append(command, {"-lstdc++", "-lm"});
   append(command, {"-Wl,--end-group", "-o", output});
-  build.run(command);
+  if (!options.linkerScript.empty()) {
+    const std::string script = build.temporary("host.lds");
+    build.write(script, hostLinkerScript(build));
+    append(command, {"-T", script});
+  }
+  build.run(command, output);
+}
+
+void linkPartly(Build &build, const Arguments &objects, const std::string &output) {
+  Arguments command = {hostCompiler(build.options, Language::Cxx), "-r", "-nostdlib", "-o", output};
+  command.push_back(build.temporary("joined.o"));
+  build.write(command.back(), joinRelocatableCode(build, objects));
+  append(command, staticInputs(build, objects));
+  build.run(command, output);
 }
 
 void archive(Build &build, const Arguments &objects, const std::string &output) {
@@ -98,8 +141,7 @@ void archive(Build &build, const Arguments &objects, const std::string &output) 
   command.push_back(draft);
   append(command, objects);
   build.run(command);
-  if (!build.options.dryRun)
-    build.write(output, readFile(draft));
+  build.write(output, build.read(draft));
 }
 
 } // namespace hone::driver

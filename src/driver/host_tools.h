@@ -10,7 +10,10 @@ std::string hostCompiler(const Options &options, Language language);
 /// Gives a C or C++ file to the host compiler.
 void compileHostSource(const Build &build, const Compilation &compilation);
 
-void linkProgram(const Build &build, const Arguments &objects, const std::string &output);
+void linkProgram(Build &build, const Arguments &objects, const std::string &output);
+
+/// Makes one object of many.
+void linkPartly(Build &build, const Arguments &objects, const std::string &output);
 
 void archive(Build &build, const Arguments &objects, const std::string &output);
 

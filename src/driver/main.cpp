@@ -1,7 +1,9 @@
 #include "driver/build.h"
 #include "driver/command_line.h"
+#include "driver/fallback.h"
 #include "driver/plan.h"
 #include "driver/queries.h"
+#include "support/error.h"
 
 #include <fmt/format.h>
 #include <llvm/Support/CrashRecoveryContext.h>
@@ -22,7 +24,14 @@ void printError(const char *message) { fmt::print(stderr, "honecc: error: {}\n",
 
 int run(const Arguments &arguments) {
   try {
-    Options options = parseCommandLine(arguments);
+    Options options;
+    try {
+      options = parseCommandLine(arguments);
+    } catch (const hone::Error &error) {
+      if (!asksForFallback(arguments))
+        throw;
+      return fallBack(arguments, error.what());
+    }
     if (options.query == Query::None)
       build(std::move(options));
     else
@@ -45,6 +54,6 @@ int main(int argc, char **argv) {
   if (!llvm::CrashRecoveryContext().RunSafely([&] { status = run({argv + 1, argv + argc}); }))
     abandon(
         "Hone crashed, which is its own fault; please report it with the source, and meanwhile compile that "
-        "file with nvcc");
+        "file with nvcc, as --hone-fallback does");
   return status;
 }

@@ -3,8 +3,21 @@
 #include "driver/words.h"
 #include "support/error.h"
 
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+
 namespace hone::driver {
 namespace {
+
+constexpr std::array<std::string_view, 7> warningKinds = {"all-warnings",
+                                                          "cross-execution-space-call",
+                                                          "reorder",
+                                                          "deprecated-declarations",
+                                                          "default-stream-launch",
+                                                          "missing-launch-bounds",
+                                                          "ext-lambda-captures-this"};
 
 using Action = Option::Action;
 using Value = const std::string &;
@@ -39,9 +52,14 @@ Action produce(Goal goal) {
   return [=](Options &options, Value) {
     // As with nvcc, the earliest phase wins over -c, which build rules often add.
     if (options.goal > Goal::Object && goal > Goal::Object && options.goal != goal)
-      fail("more than one of -ptx, -cubin, -fatbin, -E and -M was given; run honecc once for each");
+      fail("more than one of -cuda, -ptx, -cubin, -fatbin, -E and -M was given; run honecc once for each");
     options.goal = std::max(options.goal, goal);
   };
+}
+
+void linkDeviceOnly(Options &options, Value value) {
+  produce(Goal::DeviceLink)(options, value);
+  options.deviceLinkProduct = Goal::Object;
 }
 
 Action compileObject(bool relocatable) {
@@ -64,17 +82,46 @@ void setLanguage(Options &options, Value name) {
   options.language = name == "cu" ? Language::Cuda : name == "c" ? Language::C : Language::Cxx;
 }
 
+Action warn(const char *kind) {
+  return [=](Options &options, Value) { options.optionalWarnings.emplace(kind, false); };
+}
+
 void treatAsError(Options &options, Value kind) {
   if (kind == "all-warnings") {
     options.languageFlags.emplace_back("-Werror");
     options.device.ptxasOptions.emplace_back("--warning-as-error");
   } else if (kind == "reorder" || kind == "deprecated-declarations") {
     options.cudaWarnings.push_back("-Werror=" + kind);
+  } else if (!isWarningKind(kind)) {
+    fail("-Werror does not take '{}'; use one of {}, or give the host compiler its own with -Xcompiler "
+         "-Werror",
+         kind, fmt::join(warningKinds, ", "));
   } else if (kind != "cross-execution-space-call") { // Always an error.
-    fail("-Werror {} is not supported; use all-warnings, cross-execution-space-call, reorder or "
-         "deprecated-declarations, or give the host compiler its own with -Xcompiler -Werror",
-         kind);
+    options.optionalWarnings[kind] = true;
   }
+}
+
+Action list(Query query) {
+  return [=](Options &options, Value) {
+    options.query = options.query == Query::None || options.query == query ? query : Query::BothArchitectures;
+  };
+}
+
+Action storeBoolean(bool Options::*field) {
+  return [=](Options &options, Value value) { options.*field = value == "true"; };
+}
+
+void optimizeAtLink(Options &options, Value) { options.device.linkTimeOptimization = true; }
+
+std::vector<Option> forWholeCommand(std::vector<Option> options) {
+  for (Option &option : options)
+    option.wholeCommand = true;
+  return options;
+}
+
+Option forWholeCommand(Option option) {
+  option.wholeCommand = true;
+  return option;
 }
 
 void silenceWarnings(Options &options, Value) {
@@ -99,7 +146,13 @@ std::vector<Option> phases() {
       {"compile", "c", "", "Compile each source to an object", produce(Goal::Object)},
       {"device-c", "dc", "", "-c with -rdc=true", compileObject(true)},
       {"device-w", "dw", "", "-c with -rdc=false", compileObject(false)},
-      {"device-link", "dlink", "", "Link relocatable device code into one object", produce(Goal::DeviceLink)},
+      {"device-link", "dlink", "",
+       "Link relocatable device code into one object, or what -fatbin, -cubin or -ptx names", linkDeviceOnly},
+      {"relocatable-link", "r", "", "Join objects into one, whose device code stays relocatable",
+       produce(Goal::PartialLink)},
+      {"cuda", "cuda", "",
+       "Write a .cu.cpp.ii file that a C++ compiler turns into the object; it holds assembly",
+       produce(Goal::HostSource)},
       {"fatbin", "fatbin", "", "Write device code as a fatbin", produce(Goal::Fatbin)},
       {"cubin", "cubin", "", "Write machine code for one architecture", produce(Goal::Cubin)},
       {"ptx", "ptx", "", "Write PTX for one architecture", produce(Goal::Ptx)},
@@ -123,8 +176,9 @@ std::vector<Option> phases() {
 
 std::vector<Option> filesAndPaths() {
   return {
-      {"output-file", "o", "FILE", "The output", store(&Options::output)},
-      {"output-directory", "odir", "FOLDER", "The folder of the output", store(&Options::outputFolder)},
+      forWholeCommand({"output-file", "o", "FILE", "The output", store(&Options::output)}),
+      forWholeCommand(
+          {"output-directory", "odir", "FOLDER", "The folder of the output", store(&Options::outputFolder)}),
       {"x", "x", "c|c++|cu", "The language of all sources, whatever their names", setLanguage},
       {"define-macro", "D", "MACRO,...", "Define a macro", add(&Options::preprocessor, "-D")},
       {"undefine-macro", "U", "MACRO,...", "Undefine a macro", add(&Options::preprocessor, "-U")},
@@ -135,7 +189,11 @@ std::vector<Option> filesAndPaths() {
        add(&Options::preprocessor, "-include")},
       {"library", "l", "NAME,...", "Link a library", add(&Options::libraries, "-l")},
       {"library-path", "L", "FOLDER,...", "Search for libraries", add(&Options::libraries, "-L")},
-      {"options-file", "optf", "FILE,...", "Read more options from a file", {}},
+      forWholeCommand({"options-file", "optf", "FILE,...", "Read more options from a file", {}}),
+      {"libdevice-directory", "ldir", "FOLDER", "With -noprof, the folder of libdevice.10.bc",
+       store(&Options::libdeviceFolder)},
+      {"dont-use-profile", "noprof", "", "Heed -ldir; Hone has no profile to leave out",
+       set(&Options::withoutProfile, true)},
   };
 }
 
@@ -159,12 +217,24 @@ std::vector<Option> language() {
       {"no-exceptions", "noeh", "", "Turn exceptions off", add(&Options::languageFlags, "-fno-exceptions")},
       {"disable-warnings", "w", "", "Print no warnings", silenceWarnings},
       {"Werror", "Werror", "KIND,...",
-       "Make errors of all-warnings, cross-execution-space-call, reorder or deprecated-declarations",
+       "Make errors of all-warnings, cross-execution-space-call, deprecated-declarations, or one of the four "
+       "warnings below",
        treatAsError},
       {"Wreorder", "Wreorder", "", "Warn of reordered member initialisers",
        add(&Options::cudaWarnings, "-Wreorder")},
+      {"Wdefault-stream-launch", "Wdefault-stream-launch", "", "Warn of a launch that names no stream",
+       warn("default-stream-launch")},
+      {"Wmissing-launch-bounds", "Wmissing-launch-bounds", "", "Warn of a kernel without __launch_bounds__",
+       warn("missing-launch-bounds")},
+      {"Wext-lambda-captures-this", "Wext-lambda-captures-this", "",
+       "Warn of an extended lambda that implicitly captures this", warn("ext-lambda-captures-this")},
       {"Wno-deprecated-declarations", "Wno-deprecated-declarations", "", "Do not warn of deprecated names",
        add(&Options::languageFlags, "-Wno-deprecated-declarations")},
+      {"brief-diagnostics", "brief-diag", "true|false", "Leave the source line and column out of diagnostics",
+       [](Options &options, Value on) {
+         append(options.cudaWarnings, on == "true" ? Arguments{"-fno-caret-diagnostics", "-fno-show-column"}
+                                                   : Arguments{"-fcaret-diagnostics", "-fshow-column"});
+       }},
   };
 }
 
@@ -175,10 +245,18 @@ std::vector<Option> deviceCode() {
       {"gpu-code", "code", "CODE,...", "What to make from -arch=compute_NN",
        [](Options &options, Value code) { options.architectures.codes.push_back(code); }},
       {"generate-code", "gencode", "SPECIFICATION",
-       "arch=compute_NN,code=CODE or code=[CODE,...]; may be repeated",
+       "arch=compute_NN,code=CODE or code=[CODE,...]; may be repeated. lto_NN is taken as sm_NN and its PTX",
        [](Options &options, Value text) { options.architectures.specifications.push_back(text); }},
       {"relocatable-device-code", "rdc", "true|false", "Let device code refer to other files",
        [](Options &options, Value on) { options.device.relocatable = on == "true"; }},
+      {"dlink-time-opt", "dlto", "",
+       "-rdc=true, and optimise across files even with --hone-no-specialize or with no call between them",
+       optimizeAtLink},
+      {"lto", "lto", "", "The same", optimizeAtLink},
+      {"entries", "e", "KERNEL,...", "Make machine code only for these kernels, by their mangled names",
+       addPtxas("--entry=")},
+      {"keep-device-functions", "keep-device-functions", "", "Keep unused device functions in the PTX",
+       [](Options &options, Value) { options.device.keepFunctions = true; }},
       {"device-debug", "G", "", "Debug information for device code, neither optimised nor specialised",
        set(&Options::deviceDebug, true)},
       {"dopt", "dopt", "on", "Optimise under -G, keeping line information only",
@@ -200,7 +278,15 @@ std::vector<Option> deviceCode() {
        set(&Options::restrictKernelPointers, true)},
       {"maxrregcount", "maxrregcount", "NUMBER", "Limit the registers of a thread",
        addPtxas("--maxrregcount=")},
-      {"resource-usage", "res-usage", "", "Print each kernel's registers and memory", addPtxas("-v")},
+      {"resource-usage", "res-usage", "", "Print each kernel's registers and memory",
+       [](Options &options, Value) {
+         options.device.ptxasOptions.emplace_back("-v");
+         options.nvlinkFlags.emplace_back("--verbose");
+       }},
+      {"device-stack-protector", "device-stack-protector", "true|false", "Have ptxas add stack canaries",
+       addPtxas("--device-stack-protector=")},
+      {"sanitize", "sanitize", "TOOL", "Have ptxas instrument the code for compute-sanitizer",
+       addPtxas("--sanitize=")},
       {"ptxas-options", "Xptxas", "OPTION,...", "Options for ptxas, also used for variants",
        [](Options &options, Value text) { append(options.device.ptxasOptions, splitWords(text)); }},
       {"fatbin-options", "Xfatbin", "OPTION,...", "Options for fatbinary", addWords(&Options::fatbinFlags)},
@@ -212,6 +298,8 @@ std::vector<Option> deviceCode() {
        [](Options &options, Value) { options.device.specialize = false; }},
       {"hone-disable", "", "PASS,...", "Leave out optional passes, in variants too",
        [](Options &options, Value pass) { options.device.disabledPasses.insert(pass); }},
+      {"hone-fallback", "", "", "Hand a file or command that Hone rejects to nvcc, with a warning",
+       set(&Options::fallback, true)},
   };
 }
 
@@ -230,6 +318,18 @@ std::vector<Option> hostCodeAndLinking() {
       {"cudadevrt", "cudadevrt", "none|static", "Whether to link the device runtime",
        [](Options &options, Value kind) { options.cudadevrt = kind == "static"; }},
       {"no-device-link", "nodlink", "", "Skip the device link", set(&Options::deviceLink, false)},
+      {"relocatable-ptx", "reloc-ptx", "", "Copy the objects' PTX into the device link's fatbin",
+       set(&Options::relocatablePtx, true)},
+      {"static-global-template-stub", "static-global-template-stub", "true|false",
+       "Without -rdc, keep a kernel template's host function local to its file (default true)",
+       storeBoolean(&Options::localTemplateStubs)},
+      {"device-entity-has-hidden-visibility", "device-entity-has-hidden-visibility", "true|false",
+       "Hide all kernels and device variables from other shared libraries (default false; nvcc's is true)",
+       storeBoolean(&Options::hiddenDeviceEntities)},
+      {"host-linker-script", "hls", "use-lcs|gen-lcs",
+       "Link with, or write, a linker script for very large device code", store(&Options::linkerScript)},
+      {"augment-host-linker-script", "aug-hls", "", "Make that script an addition to your own",
+       set(&Options::augmentLinkerScript, true)},
       {"linker-options", "Xlinker", "OPTION,...", "Options for the linker", addWords(&Options::linkerFlags)},
       {"nvlink-options", "Xnvlink", "OPTION,...", "Options for nvlink", addWords(&Options::nvlinkFlags)},
       {"archiver-binary", "arbin", "PATH", "The archiver for -lib", store(&Options::archiver)},
@@ -252,10 +352,15 @@ std::vector<Option> information() {
       {"keep", "keep", "", "Keep PTX, cubins and fatbins", set(&Options::keep, true)},
       {"save-temps", "save-temps", "", "The same", set(&Options::keep, true)},
       {"keep-dir", "keep-dir", "FOLDER", "Where to keep them", store(&Options::keepFolder)},
-      {"list-gpu-arch", "arch-ls", "", "List virtual architectures",
-       set(&Options::query, Query::VirtualArchitectures)},
-      {"list-gpu-code", "code-ls", "", "List real architectures",
-       set(&Options::query, Query::RealArchitectures)},
+      {"clean-targets", "clean", "", "Delete the files that the command would make",
+       set(&Options::clean, true)},
+      {"time", "time", "FILE", "Add each step's time to a table, or print it if FILE is -",
+       store(&Options::timeTable)},
+      forWholeCommand({"fdevice-time-trace", "fdevice-time-trace", "FILE",
+                       "Write a trace of the compilation to FILE.json, or beside the output if FILE is -",
+                       store(&Options::timeTrace)}),
+      {"list-gpu-arch", "arch-ls", "", "List virtual architectures", list(Query::VirtualArchitectures)},
+      {"list-gpu-code", "code-ls", "", "List real architectures", list(Query::RealArchitectures)},
       {"version", "V", "", "Print the versions of Hone and the toolkit",
        set(&Options::query, Query::Version)},
       {"help", "h", "", "Print this list", set(&Options::query, Query::Help)},
@@ -267,14 +372,11 @@ std::vector<Option> information() {
 std::vector<Option> withoutEffect() {
   constexpr std::string_view numbers = "Clang's diagnostics have no numbers; use -Xcompiler -Wno-NAME";
   constexpr std::string_view speed = "Affects only how fast nvcc compiles";
-  constexpr std::string_view warning = "Hone has no such warning";
+  constexpr std::string_view windows = "Only for Windows";
   return {
       harmless("machine", "m", "64", "Code is always 64-bit"),
       harmless("m64", "m64", "", "Code is always 64-bit"),
-      harmless("Wno-deprecated-gpu-targets", "Wno-deprecated-gpu-targets", "", warning),
-      harmless("Wdefault-stream-launch", "Wdefault-stream-launch", "", warning),
-      harmless("Wmissing-launch-bounds", "Wmissing-launch-bounds", "", warning),
-      harmless("Wext-lambda-captures-this", "Wext-lambda-captures-this", "", warning),
+      harmless("Wno-deprecated-gpu-targets", "Wno-deprecated-gpu-targets", "", "Hone has no such warning"),
       harmless("allow-unsupported-compiler", "allow-unsupported-compiler", "", "No host compiler is refused"),
       harmless("threads", "t", "NUMBER", speed),
       harmless("split-compile", "split-compile", "NUMBER", speed),
@@ -285,7 +387,9 @@ std::vector<Option> withoutEffect() {
       harmless("diag-warn", "diag-warn", "NUMBER,...", numbers),
       harmless("display-error-number", "err-no", "", numbers),
       harmless("no-display-error-number", "no-err-no", "", numbers),
-      harmless("brief-diagnostics", "brief-diag", "true|false", "Diagnostics are in Clang's format"),
+      harmless("fdevice-syntax-only", "fdevice-syntax-only", "", speed),
+      harmless("gen-opt-lto", "gen-opt-lto", "", "Bitcode is always optimised"),
+      harmless("cicc-options", "Xcicc", "OPTION,...", "Tunes an optimiser that is not used"),
       harmless("cudafe-options", "Xcudafe", "OPTION,...",
                "Tunes the diagnostics of a front end that is not used"),
       harmless("optimization-info", "opt-info", "KIND,...", "Reports on an optimiser that is not used"),
@@ -297,66 +401,39 @@ std::vector<Option> withoutEffect() {
       harmless("frandom-seed", "frandom-seed", "SEED", "Generated names are always reproducible"),
       harmless("no-host-device-initializer-list", "nohdinitlist", "", "Would only reject more programs"),
       harmless("no-host-device-move-forward", "nohdmoveforward", "", "Would only reject more programs"),
-      harmless("static-global-template-stub", "static-global-template-stub", "true", "This is the default"),
+      harmless("target-directory", "target-dir", "x86_64-linux", "This is the only target"),
+      harmless("no-align-double", "", "", "Only for 32-bit hosts"),
+      harmless("use-local-env", "use-local-env", "", windows),
+      harmless("force-cl-env-setup", "force-cl-env-setup", "", windows),
+      harmless("input-drive-prefix", "idp", "PREFIX", windows),
+      harmless("dependency-drive-prefix", "ddp", "PREFIX", windows),
+      harmless("drive-prefix", "dp", "PREFIX", windows),
   };
 }
 
 std::vector<Option> unsupported() {
-  constexpr std::string_view linkTime = "remove it; device code is linked without link-time optimisation";
-  constexpr std::string_view nvccOnly = "remove it, or compile this file with nvcc";
-  constexpr std::string_view toolkit = "set CUDA_HOME to choose a toolkit";
-  constexpr std::string_view windows = "remove it; it is for Windows";
   return {
       refused("device-emulation", "deviceemu",
               "remove it, and run the program with `hone run --device=emulator`"),
-      refused("hone-fallback", "", "compile the file that Hone rejects with nvcc; the objects link together"),
-      refused("cuda", "cuda", "use -c; Hone does not translate CUDA to C++"),
-      refused("dlink-time-opt", "dlto", linkTime),
-      refused("lto", "lto", linkTime),
-      refused("gen-opt-lto", "gen-opt-lto", linkTime),
-      refused("ltoir", "ltoir", nvccOnly),
-      refused("optix-ir", "optix-ir", "use -ptx"),
-      refused("entries", "e", "remove it; all kernels are compiled"),
+      refused("ltoir", "ltoir", "only nvcc writes NVIDIA's own IR; use -ptx, or add --hone-fallback"),
+      refused("optix-ir", "optix-ir", "only nvcc writes NVIDIA's own IR; use -ptx, or add --hone-fallback"),
       refused("diag-error", "diag-error", "use -Xcompiler -Werror=NAME with Clang's name for the warning"),
-      refused("libdevice-directory", "ldir", toolkit),
-      refused("target-directory", "target-dir", toolkit),
-      refused("dont-use-profile", "noprof", toolkit),
-      refused("clean-targets", "clean", "delete the files of --keep yourself"),
-      refused("relocatable-link", "r", "use -dlink, then `ld -r`"),
-      refused("keep-device-functions", "keep-device-functions", "use -rdc=true"),
-      refused("fdevice-syntax-only", "fdevice-syntax-only", nvccOnly),
-      refused("fdevice-time-trace", "fdevice-time-trace", nvccOnly),
-      refused("time", "time", nvccOnly),
-      refused("extensible-whole-program", "ewp", nvccOnly),
-      refused("compile-as-tools-patch", "astoolspatch", nvccOnly),
-      refused("host-linker-script", "hls", nvccOnly),
-      refused("augment-host-linker-script", "aug-hls", nvccOnly),
-      refused("relocatable-ptx", "reloc-ptx", nvccOnly),
-      refused("device-stack-protector", "device-stack-protector", nvccOnly),
-      refused("device-entity-has-hidden-visibility", "device-entity-has-hidden-visibility", nvccOnly),
-      refused("sanitize", "sanitize", nvccOnly),
-      refused("no-align-double", "", "remove it; it is for 32-bit hosts"),
+      refused("extensible-whole-program", "ewp", "use -rdc=true"),
+      refused("compile-as-tools-patch", "astoolspatch", "add --hone-fallback"),
       refused("qpp-config", "qpp-config", "remove it; it is for QNX"),
-      refused("use-local-env", "use-local-env", windows),
-      refused("force-cl-env-setup", "force-cl-env-setup", windows),
-      refused("input-drive-prefix", "idp", windows),
-      refused("dependency-drive-prefix", "ddp", windows),
-      refused("drive-prefix", "dp", windows),
   };
 }
 
 } // namespace
 
+bool isWarningKind(std::string_view kind) { return std::ranges::count(warningKinds, kind); }
+
 std::span<const OptionGroup> optionGroups() {
   static const std::vector<OptionGroup> groups = {
-      {"What to produce", phases()},
-      {"Files and paths", filesAndPaths()},
-      {"Language and warnings", language()},
-      {"Device code", deviceCode()},
-      {"Host code and linking", hostCodeAndLinking()},
-      {"Information", information()},
-      {"Accepted, with no effect", withoutEffect()},
-      {"Refused", unsupported()},
+      {"What to produce", forWholeCommand(phases())},  {"Files and paths", filesAndPaths()},
+      {"Language and warnings", language()},           {"Device code", deviceCode()},
+      {"Host code and linking", hostCodeAndLinking()}, {"Information", information()},
+      {"Accepted, with no effect", withoutEffect()},   {"Refused", unsupported()},
   };
   return groups;
 }

@@ -22,6 +22,9 @@ struct Option {
   Action apply;
   Support support = Support::Honoured;
 
+  /// Whether it concerns the command as a whole, and so is not passed on with one of its sources.
+  bool wholeCommand = false;
+
   bool isList() const { return value.ends_with(",..."); }
 };
 
@@ -31,5 +34,8 @@ struct OptionGroup {
 };
 
 std::span<const OptionGroup> optionGroups();
+
+/// Whether nvcc's -Werror takes this value.
+bool isWarningKind(std::string_view kind);
 
 } // namespace hone::driver

@@ -2,6 +2,7 @@
 
 #include "variant/device_options.h"
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,13 +13,41 @@ using Arguments = std::vector<std::string>;
 
 inline void append(Arguments &to, const Arguments &more) { to.insert(to.end(), more.begin(), more.end()); }
 
-/// What the command is to produce.
-enum class Goal { Program, Run, Library, DeviceLink, Object, Fatbin, Cubin, Ptx, Preprocessed, Dependencies };
+/// What the command is to produce, from the last phase to the first.
+enum class Goal {
+  Program,
+  Run,
+  Library,
+  PartialLink,
+  DeviceLink,
+  Object,
+  HostSource,
+  Fatbin,
+  Cubin,
+  Ptx,
+  Preprocessed,
+  Dependencies
+};
 
 /// A question that is answered in place of a build.
-enum class Query { None, Help, OptionReference, Version, VirtualArchitectures, RealArchitectures };
+enum class Query {
+  None,
+  Help,
+  OptionReference,
+  Version,
+  VirtualArchitectures,
+  RealArchitectures,
+  BothArchitectures
+};
 
-enum class Language { Cuda, C, Cxx, Binary, Unknown };
+enum class Language { Cuda, C, Cxx, Ptx, Cubin, Fatbin, Binary, Unknown };
+
+inline bool isDeviceCode(Language language) {
+  return language >= Language::Ptx && language <= Language::Fatbin;
+}
+
+/// The warnings that are wanted, by nvcc's names, and whether each is an error.
+using OptionalWarnings = std::map<std::string, bool, std::less<>>;
 
 struct Input {
   std::string path;
@@ -45,6 +74,8 @@ struct ArchitectureOptions {
 struct Options {
   Query query = Query::None;
   Goal goal = Goal::Program;
+  /// What -dlink writes.
+  std::optional<Goal> deviceLinkProduct;
   std::vector<Input> inputs;
   std::optional<Language> language;
   std::string output;
@@ -58,9 +89,12 @@ struct Options {
   Arguments languageFlags;
   /// For Clang alone.
   Arguments cudaWarnings;
+  OptionalWarnings optionalWarnings;
   bool extendedLambda = false;
   bool relaxedConstexpr = false;
   bool perThreadStream = false;
+  bool localTemplateStubs = true;
+  bool hiddenDeviceEntities = false;
 
   std::string hostCompiler;
   std::string archiver = "ar";
@@ -77,21 +111,35 @@ struct Options {
   std::optional<bool> flushToZero, preciseDivision, preciseSqrt;
   bool restrictKernelPointers = false;
   Arguments fatbinFlags;
+  /// -ldir, which counts only with -noprof.
+  std::string libdeviceFolder;
+  bool withoutProfile = false;
 
   bool shared = false;
   bool deviceLink = true;
   std::string cudart = "static";
   bool cudadevrt = true;
+  bool relocatablePtx = false;
+  /// "", "use-lcs" or "gen-lcs".
+  std::string linkerScript;
+  bool augmentLinkerScript = false;
   /// -L and -l.
   Arguments libraries;
   Arguments forwardedLinkFlags, linkerFlags, nvlinkFlags, archiverFlags, runArguments;
 
   bool verbose = false;
   bool dryRun = false;
+  /// A dry run that removes what it would make.
+  bool clean = false;
+  std::string timeTable, timeTrace;
   bool keep = false;
   std::string keepFolder;
   bool forwardToCompiler = false;
   bool forwardToLinker = false;
+
+  bool fallback = false;
+  /// The options as written, but for those that choose the phase and name the outputs.
+  Arguments wordsForEachSource;
 };
 
 } // namespace hone::driver

@@ -1,6 +1,8 @@
 #include "driver/plan.h"
 
 #include "driver/device_link.h"
+#include "driver/device_source.h"
+#include "driver/fallback.h"
 #include "driver/host_tools.h"
 #include "driver/make_rule.h"
 #include "driver/words.h"
@@ -9,6 +11,9 @@
 #include "support/error.h"
 
 #include <fmt/ranges.h>
+#include <llvm/ADT/SmallString.h>
+#include <llvm/Support/TimeProfiler.h>
+#include <llvm/Support/raw_ostream.h>
 
 #include <cstring>
 #include <unistd.h>
@@ -21,7 +26,7 @@ bool stopsBeforeLinking(const Options &options) { return options.goal >= Goal::O
 
 /// CMake finds the toolkit from these lines of -v.
 void printSettings(const Build &build) {
-  if (!build.options.verbose && !build.options.dryRun)
+  if (!build.options.verbose && (!build.options.dryRun || build.options.clean))
     return;
   const Toolkit &toolkit = build.toolkit;
   fmt::print(stderr, "#$ TOP={}\n#$ NVVMIR_LIBRARY_DIR={}\n#$ PATH={}\n", toolkit.root.string(),
@@ -39,22 +44,33 @@ void checkPassNames(const Options &options) {
       fail("--hone-disable knows no pass '{}'; choose from {}", name, fmt::join(known, ", "));
 }
 
+void checkLanguage(const Options &options, const Input &input) {
+  const Goal goal = options.goal;
+  if (input.language == Language::Unknown)
+    fail("cannot tell the language of '{}'; name it with -x cu, -x c++ or -x c", input.path);
+  if (isDeviceCode(input.language)) {
+    const bool compiles =
+        goal == Goal::Cubin || goal == Goal::Fatbin || (goal == Goal::Object && options.device.relocatable);
+    if (goal != Goal::DeviceLink && (!compiles || input.language == Language::Fatbin))
+      fail("{} is device code alone; use {}-dlink", input.path,
+           input.language == Language::Fatbin ? "" : "-cubin, -fatbin, -dc or ");
+  } else if (goal >= Goal::HostSource && goal <= Goal::Ptx && input.language != Language::Cuda) {
+    fail("{} is not a CUDA source, so it has no device code; add -x cu if it is one", input.path);
+  }
+}
+
 void checkInputs(const Options &options) {
   if (options.inputs.empty())
     fail("no input files; see honecc --help");
   size_t sources = 0;
-  for (const auto &[path, language] : options.inputs) {
+  for (const Input &input : options.inputs) {
+    const auto &[path, language] = input;
     std::error_code ignored;
-    if (language == Language::Unknown)
-      fail("cannot tell the language of '{}'; name it with -x cu, -x c++ or -x c", path);
-    if (!options.dryRun && access(path.c_str(), R_OK) != 0)
+    checkLanguage(options, input);
+    if (!options.dryRun && path != "-" && access(path.c_str(), R_OK) != 0)
       fail("cannot read {}: {}", path, std::strerror(errno));
     if (fs::is_regular_file(path, ignored) && fs::equivalent(path, options.output, ignored))
       fail("{} is both an input and the output; give -o another name", path);
-    const bool deviceOnly =
-        options.goal == Goal::Ptx || options.goal == Goal::Cubin || options.goal == Goal::Fatbin;
-    if (deviceOnly && language != Language::Cuda)
-      fail("{} is not a CUDA source, so it has no device code; add -x cu if it is one", path);
     sources += language != Language::Binary;
   }
   if (stopsBeforeLinking(options) && sources == 0)
@@ -69,7 +85,7 @@ std::string outputPath(const Options &options, const std::string &defaultName) {
 }
 
 std::string renamed(const std::string &source, const char *extension) {
-  return fs::path(source).filename().replace_extension(extension);
+  return fs::path(source == "-" ? "stdin" : source).filename().replace_extension(extension);
 }
 
 std::string outputFor(Build &build, const std::string &source) {
@@ -87,6 +103,8 @@ std::string outputFor(Build &build, const std::string &source) {
     return outputPath(options, renamed(source, "cubin"));
   case Goal::Fatbin:
     return outputPath(options, renamed(source, "fatbin"));
+  case Goal::HostSource:
+    return outputPath(options, fs::path(source).filename().string() + ".cpp.ii");
   case Goal::Object:
     return outputPath(options, renamed(source, "o"));
   default:
@@ -98,6 +116,8 @@ Compilation planCompilation(Build &build, const Input &input) {
   const Options &options = build.options;
   const DependencyOptions &dependencies = options.dependencies;
   Compilation compilation{input, std::max(options.goal, Goal::Object), outputFor(build, input.path)};
+  if (input.language == Language::Ptx && options.goal == Goal::DeviceLink)
+    return {input, Goal::Fatbin, build.temporary("device.fatbin")};
   const bool namesOutput = !options.output.empty() && options.goal < Goal::Preprocessed;
   const fs::path product = namesOutput ? fs::path(outputPath(options, ""))
                                        : fs::path(options.outputFolder) / renamed(input.path, "o");
@@ -105,36 +125,106 @@ Compilation planCompilation(Build &build, const Input &input) {
   if (dependencies.whileCompiling)
     compilation.ruleFile =
         dependencies.file.empty() ? fs::path(product).replace_extension("d").string() : dependencies.file;
+  if (input.path == "-") { // It is read once for each side.
+    compilation.input.path = build.temporary("stdin");
+    build.write(compilation.input.path, build.read("/dev/stdin"));
+  }
   return compilation;
+}
+
+void compile(Build &build, const Compilation &compilation) {
+  if (isDeviceCode(compilation.input.language))
+    compileDeviceSource(build, compilation);
+  else if (compilation.input.language != Language::Cuda)
+    compileHostSource(build, compilation);
+  else if (build.options.fallback && !build.options.dryRun)
+    compileWithFallback(build, compilation);
+  else
+    compileCudaSource(build, compilation);
 }
 
 /// Returns what there is to link, in the order of the command line.
 Arguments compileSources(Build &build) {
   Arguments objects;
   for (const Input &input : build.options.inputs) {
-    if (input.language == Language::Binary) {
+    // nvlink reads those two kinds of device code itself.
+    const bool forNvlink = input.language == Language::Cubin || input.language == Language::Fatbin;
+    if (input.language == Language::Binary || (forNvlink && build.options.goal == Goal::DeviceLink)) {
       objects.push_back(input.path);
       continue;
     }
     const Compilation compilation = planCompilation(build, input);
-    (input.language == Language::Cuda ? compileCudaSource : compileHostSource)(build, compilation);
+    build.times.setSource(input.path);
+    compile(build, compilation);
     objects.push_back(compilation.output);
   }
+  build.times.setSource({});
   return objects;
+}
+
+void writeDeviceLink(Build &build, const Arguments &objects) {
+  const Goal product = *build.options.deviceLinkProduct;
+  const char *name = product == Goal::Ptx      ? "a_dlink.lto.ptx"
+                     : product == Goal::Cubin  ? "a_dlink.cubin"
+                     : product == Goal::Fatbin ? "a_dlink.fatbin"
+                                               : "a_dlink.o";
+  build.write(outputPath(build.options, name), linkDeviceCode(build, objects, product));
 }
 
 void addDeviceLink(Build &build, Arguments &objects) {
   if (!build.options.deviceLink || !needsDeviceLink(build, objects))
     return;
   const std::string linked = build.temporary("device_link.o");
-  linkDeviceCode(build, objects, linked);
+  build.write(linked, linkDeviceCode(build, objects));
   objects.push_back(linked);
 }
 
 void runProgram(const Build &build, const std::string &program) {
+  const auto others = environmentValue("LD_LIBRARY_PATH");
+  setenv("LD_LIBRARY_PATH", ((others ? *others + ":" : "") + build.toolkit.libraryFolder().string()).c_str(),
+         /*replace=*/1);
   Arguments command = {fs::absolute(program)};
   append(command, build.options.runArguments);
   build.run(command);
+}
+
+bool runsWithoutBuilding(const Options &options) {
+  return options.goal == Goal::Run && options.inputs.size() == 1 &&
+         options.inputs[0].language == Language::Unknown && access(options.inputs[0].path.c_str(), X_OK) == 0;
+}
+
+void takeSteps(Build &build) {
+  const Options &options = build.options;
+  if (options.linkerScript == "gen-lcs")
+    return build.write(options.output.empty() ? "-" : outputPath(options, ""), hostLinkerScript(build));
+  if (runsWithoutBuilding(options))
+    return runProgram(build, options.inputs.front().path);
+  checkInputs(options);
+
+  Arguments objects = compileSources(build);
+  if (stopsBeforeLinking(options))
+    return;
+  if (options.goal == Goal::Library)
+    return archive(build, objects, outputPath(options, "a.a"));
+  if (options.goal == Goal::PartialLink)
+    return linkPartly(build, objects, outputPath(options, "a.out"));
+  if (options.goal == Goal::DeviceLink)
+    return writeDeviceLink(build, objects);
+
+  addDeviceLink(build, objects);
+  const std::string program = outputPath(options, "a.out");
+  linkProgram(build, objects, program);
+  if (options.goal == Goal::Run)
+    runProgram(build, program);
+}
+
+void writeTimeTrace(const Build &build) {
+  const Options &options = build.options;
+  const std::string stem = options.timeTrace != "-" ? options.timeTrace : outputPath(options, "trace");
+  llvm::SmallString<0> trace;
+  llvm::raw_svector_ostream stream(trace);
+  llvm::timeTraceProfilerWrite(stream);
+  build.write(stem.ends_with(".json") ? stem : stem + ".json", trace.str());
 }
 
 } // namespace
@@ -144,21 +234,13 @@ void build(Options parsed) {
   const Options &options = build.options;
   printSettings(build);
   checkPassNames(options);
-  checkInputs(options);
-
-  Arguments objects = compileSources(build);
-  if (stopsBeforeLinking(options))
-    return;
-  if (options.goal == Goal::Library)
-    return archive(build, objects, outputPath(options, "a.a"));
-  if (options.goal == Goal::DeviceLink)
-    return linkDeviceCode(build, objects, outputPath(options, "a_dlink.o"));
-
-  addDeviceLink(build, objects);
-  const std::string program = outputPath(options, "a.out");
-  linkProgram(build, objects, program);
-  if (options.goal == Goal::Run)
-    runProgram(build, program);
+  if (!options.timeTrace.empty())
+    llvm::timeTraceProfilerInitialize(/*TimeTraceGranularity=*/500, "honecc");
+  takeSteps(build);
+  if (!options.timeTrace.empty())
+    writeTimeTrace(build);
+  if (!options.timeTable.empty() && !options.dryRun)
+    build.times.write(options.timeTable);
 }
 
 } // namespace hone::driver

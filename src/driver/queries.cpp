@@ -66,6 +66,12 @@ std::string answer(Query query) {
     return fmt::format("compute_{}\n", fmt::join(knownCapabilities, "\ncompute_"));
   case Query::RealArchitectures:
     return fmt::format("sm_{}\n", fmt::join(knownCapabilities, "\nsm_"));
+  case Query::BothArchitectures: {
+    std::string text;
+    for (const unsigned capability : knownCapabilities)
+      text += fmt::format("arch=compute_{0},code=sm_{0}\n", capability);
+    return text;
+  }
   default:
     return help();
   }

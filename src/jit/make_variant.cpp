@@ -17,10 +17,12 @@ std::string machineArch(const DeviceOptions &options, unsigned deviceArch) {
   return std::to_string(deviceArch) + (suffix == std::string::npos ? "" : options.arch.substr(suffix));
 }
 
-/// A variant is a whole program, even if its file was compiled for a device link.
+/// A variant is a whole program, even if its file was compiled for a device link, and its kernel has a new
+/// name.
 std::vector<std::string> variantPtxasOptions(std::vector<std::string> options) {
   std::erase(options, "-c");
   std::erase(options, "--compile-only");
+  std::erase_if(options, [](const std::string &option) { return option.starts_with("--entry="); });
   return options;
 }
 

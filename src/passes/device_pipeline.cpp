@@ -1,17 +1,13 @@
 #include "passes/device_pipeline.h"
 
+#include "passes/module_image.h"
 #include "passes/module_state.h"
-#include "passes/parameter_fields.h"
 #include "passes/pipelines.h"
-#include "passes/summarize_kernel.h"
 #include "support/error.h"
-#include "variant/messages.h"
 
 #include <llvm/Analysis/ValueTracking.h>
-#include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/IRReader/IRReader.h>
 #include <llvm/Linker/Linker.h>
-#include <llvm/Support/Compression.h>
 #include <llvm/Support/SourceMgr.h>
 #include <llvm/Transforms/IPO/Internalize.h>
 
@@ -62,56 +58,35 @@ void applyNumerics(Module &module, const DeviceOptions &options) {
   }
 }
 
-/// In a whole program only kernels and variables can be named from outside.
-void hideDeviceFunctions(Module &module) {
-  internalizeModule(module, [](const GlobalValue &value) {
-    const auto *function = dyn_cast<Function>(&value);
-    return !function || isKernel(*function);
-  });
-}
-
-SpecializationImage makeImage(Module &module, const DeviceOptions &options,
-                              const std::filesystem::path &toolkit) {
-  SmallVector<char, 0> bitcode;
-  raw_svector_ostream stream(bitcode);
-  WriteBitcodeToFile(module, stream);
-  SmallVector<uint8_t, 0> compressed;
-  compression::zstd::compress(arrayRefFromStringRef(stream.str()), compressed);
-
-  SpecializationImage image{.bitcode =
-                                encode(ModuleImage{options, toStringRef(compressed).str(), bitcode.size()})};
-  const std::string digest = digestOf(image.bitcode);
-  for (Function &function : module)
-    if (isKernel(function)) {
-      KernelSummary summary = summarizeKernel(function, options.relocatable);
-      summary.arch = std::stoul(options.arch);
-      summary.imageDigest = digest;
-      summary.toolkitRoot = toolkit;
-      image.summaries[summary.name] = encode(summary);
-    }
-  return image;
-}
-
 } // namespace
 
-DeviceCode compileDevice(Module &module, const DeviceOptions &options,
-                         const std::filesystem::path &libdevice) {
+DeviceCode compileDevice(Module &module, const DeviceOptions &options, const std::filesystem::path &libdevice,
+                         const std::filesystem::path &toolkit) {
   const Target target(options.arch, options.optimize);
   linkLibdevice(module, libdevice);
   applyNumerics(module, options);
-  if (!options.relocatable)
+  if (!options.relocatable && !options.keepFunctions)
     hideDeviceFunctions(module);
-
-  DeviceCode code;
-  if (options.optimize) {
-    target.run(module, definingSteps(options), options.disabledPasses);
-    nameVariablesForPtx(module);
-    if (options.specialize)
-      code.image = makeImage(module, options, libdevice.parent_path().parent_path().parent_path());
-    target.run(module, optimizingSteps(false), options.disabledPasses);
-  } else {
+  if (!options.optimize) {
     target.run(module, debugSteps(), {});
+    return {.ptx = target.emitPtx(module)};
   }
+  if (options.relocatable)
+    hideInlineFunctions(module);
+  target.run(module, definingSteps(options), options.disabledPasses);
+  return finishDevice(module, target, options, toolkit);
+}
+
+DeviceCode finishDevice(Module &module, const Target &target, const DeviceOptions &options,
+                        const std::filesystem::path &toolkit) {
+  DeviceCode code;
+  nameVariablesForPtx(module);
+  if (options.specialize || (options.relocatable && options.linkTimeOptimization)) {
+    if (options.relocatable)
+      exportStaticVariables(module, options.unitIdentity);
+    code.image = makeImage(module, options, toolkit);
+  }
+  target.run(module, optimizingSteps(false), options.disabledPasses);
   code.ptx = target.emitPtx(module);
   return code;
 }
@@ -121,6 +96,7 @@ std::vector<std::string> optionalPassNames() {
   for (const Step &step : optimizingSteps(true))
     if (!step.name.empty() && !is_contained(names, step.name))
       names.emplace_back(step.name);
+  names.emplace_back(linkPassName);
   return names;
 }
 

@@ -1,9 +1,11 @@
 #pragma once
 
 #include "variant/device_options.h"
+#include "variant/link_unit.h"
 
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,22 +15,34 @@ class Module;
 
 namespace hone {
 
-/// What an object carries, for one architecture, so that its kernels can be specialised later.
+class Target;
+
+/// What an object carries, for one architecture, so that it can be specialised or linked later.
 struct SpecializationImage {
   std::string bitcode;
+  bool forVariants = false;
+  /// Only of relocatable code. Its module id and what was made from it are for the caller to fill in.
+  std::optional<LinkUnit> forLink;
   /// The encoded KernelSummary of each kernel, by its device name.
   std::map<std::string, std::string> summaries;
 };
 
 struct DeviceCode {
   std::string ptx;
-  /// Empty if specialisation is off.
+  /// Empty if nothing needs it.
   SpecializationImage image;
 };
 
 /// Compiles Clang's unoptimised device module (no LLVM pass run, libdevice not linked) to PTX.
 DeviceCode compileDevice(llvm::Module &module, const DeviceOptions &options,
-                         const std::filesystem::path &libdevice);
+                         const std::filesystem::path &libdevice, const std::filesystem::path &toolkit);
+
+/// The second half of that, for a module whose results are defined.
+DeviceCode finishDevice(llvm::Module &module, const Target &target, const DeviceOptions &options,
+                        const std::filesystem::path &toolkit);
+
+/// What --hone-disable calls the optimisation across files at the device link.
+inline constexpr const char *linkPassName = "link-files";
 
 /// The names that --hone-disable accepts.
 std::vector<std::string> optionalPassNames();

@@ -14,6 +14,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/ReplaceConstant.h>
 #include <llvm/Support/Regex.h>
+#include <llvm/Transforms/IPO/Internalize.h>
 
 using namespace llvm;
 
@@ -54,11 +55,6 @@ bool canCopy(GlobalVariable &variable) {
           globalsInValueOf(variable).empty());
 }
 
-bool isSystemCall(const Function &function) {
-  return function.isIntrinsic() || function.getName().starts_with("hone.sealed.") ||
-         is_contained({"vprintf", "malloc", "free", "__assertfail"}, function.getName());
-}
-
 std::string refuseCode(Function &function) {
   if ((function.isDeclaration() && !isSystemCall(function)) || function.isInterposable())
     return "it calls " + demangle(function.getName()) + ", which another module may define";
@@ -88,12 +84,9 @@ bool reaches(Function &function, const GlobalVariable &variable) {
                 [&](Function *reached) { return is_contained(globalsOf(*reached), &variable); });
 }
 
-std::string refuseVariable(GlobalVariable &variable, ArrayRef<Function *> functions, bool relocatable) {
+std::string refuseVariable(GlobalVariable &variable, ArrayRef<Function *> functions) {
   if (any_of(globalsInValueOf(variable), IsaPred<Function>))
     return "it uses a table of functions, such as a vtable";
-  if (relocatable && variable.hasLocalLinkage())
-    return "it uses the static variable " + demangle(variable.getName()) +
-           ", whose name a device link may change";
   for (Function *function : functions)
     if (isRecursive(*function) && reaches(*function, variable))
       return "a recursive function uses " + demangle(variable.getName());
@@ -116,7 +109,12 @@ void replaceConstantVariable(GlobalVariable &variable, Argument &address, Functi
 
 } // namespace
 
-StateUse findStateUse(Function &kernel, bool relocatable) {
+bool isSystemCall(const Function &function) {
+  return function.isIntrinsic() || function.getName().starts_with("hone.sealed.") ||
+         is_contained({"vprintf", "malloc", "free", "__assertfail"}, function.getName());
+}
+
+StateUse findStateUse(Function &kernel) {
   if (!kernel.getParent()->getModuleInlineAsm().empty())
     return {.refusal = "its file has inline PTX outside functions"};
   const SmallVector<Function *> functions = reachableFunctions(kernel);
@@ -133,11 +131,35 @@ StateUse findStateUse(Function &kernel, bool relocatable) {
       return {.refusal = "it takes the address of " + demangle(global->getName())};
     if (canCopy(*variable))
       continue;
-    if (std::string refusal = refuseVariable(*variable, functions, relocatable); !refusal.empty())
+    if (std::string refusal = refuseVariable(*variable, functions); !refusal.empty())
       return {.refusal = refusal};
     use.variables.push_back(variable->getName().str());
   }
   return use;
+}
+
+void hideDeviceFunctions(Module &module) {
+  internalizeModule(module, [](const GlobalValue &value) {
+    const auto *function = dyn_cast<Function>(&value);
+    return !function || isKernel(*function);
+  });
+}
+
+void hideInlineFunctions(Module &module) {
+  for (Function &function : module)
+    if (function.hasLinkOnceODRLinkage() && !isKernel(function) &&
+        (function.hasGlobalUnnamedAddr() || !function.hasAddressTaken())) {
+      function.setComdat(nullptr);
+      function.setLinkage(GlobalValue::InternalLinkage);
+    }
+}
+
+void exportStaticVariables(Module &module, const std::string &unitIdentity) {
+  for (GlobalVariable &variable : module.globals())
+    if (variable.hasLocalLinkage() && !canCopy(variable)) {
+      variable.setName(variable.getName() + "$" + unitIdentity);
+      variable.setLinkage(GlobalValue::ExternalLinkage);
+    }
 }
 
 void nameVariablesForPtx(Module &module) {

@@ -17,7 +17,20 @@ struct StateUse {
   std::vector<std::string> variables;
 };
 
-StateUse findStateUse(llvm::Function &kernel, bool relocatable);
+StateUse findStateUse(llvm::Function &kernel);
+
+/// Whether the function is the same for every module: an intrinsic, a sealed operation or the driver's.
+bool isSystemCall(const llvm::Function &function);
+
+/// In a whole program only kernels and variables can be named from outside.
+void hideDeviceFunctions(llvm::Module &module);
+
+/// Has relocatable code call its own copy of an inline function, as a variant will, and not whichever copy
+/// the device link picks, which another compiler or other options may have made.
+void hideInlineFunctions(llvm::Module &module);
+
+/// A device link may rename a static variable. This gives each that a variant needs a name of its own.
+void exportStaticVariables(llvm::Module &module, const std::string &unitIdentity);
 
 /// Gives variables the names that they will have in PTX, by which the runtime finds them.
 void nameVariablesForPtx(llvm::Module &module);

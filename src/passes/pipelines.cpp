@@ -12,6 +12,15 @@ std::vector<Step> definingSteps(const DeviceOptions &options) {
   };
 }
 
+std::vector<Step> linkingSteps() {
+  return {
+      {"globaldce,thinlto-pre-link<O3>"},
+      {"hone-copy-written-parameters,sroa,early-cse,instcombine<no-verify-fixpoint>"},
+      // Simplification makes new shifts, which a fact could turn into poison.
+      {"hone-seal-arithmetic"},
+  };
+}
+
 std::vector<Step> optimizingSteps(bool variant) {
   constexpr Step foldFacts = {"hone-fold-facts", "fold-facts"};
   constexpr Step propagate = {

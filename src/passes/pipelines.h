@@ -11,6 +11,9 @@ namespace hone {
 /// bits of every result are decided.
 std::vector<Step> definingSteps(const DeviceOptions &options);
 
+/// From the joined bitcode of several files to the same point. It decides no bits.
+std::vector<Step> linkingSteps();
+
 /// From that bitcode to what the back end takes. A variant's facts must be attached to the module.
 std::vector<Step> optimizingSteps(bool variant);
 

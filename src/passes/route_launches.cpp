@@ -4,9 +4,10 @@
 
 #include "passes/route_launches.h"
 
+#include "passes/kernel_stubs.h"
 #include "support/error.h"
+#include "variant/messages.h"
 
-#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IRReader/IRReader.h>
@@ -21,37 +22,6 @@ namespace {
 
 constexpr StringLiteral shimPrefix = "__hone_v1_";
 
-struct RegisteredKernel {
-  Function *stub;
-  std::string deviceName;
-};
-
-std::vector<RegisteredKernel> registeredKernels(Module &host) {
-  std::vector<RegisteredKernel> kernels;
-  if (Function *registration = host.getFunction("__cudaRegisterFunction"))
-    for (User *user : registration->users())
-      if (auto *call = dyn_cast<CallBase>(user); call && call->arg_size() > 2) {
-        StringRef name;
-        auto *stub = dyn_cast<Function>(call->getArgOperand(1));
-        if (stub && getConstantStringInfo(call->getArgOperand(2), name))
-          kernels.push_back({stub, name.str()});
-      }
-  return kernels;
-}
-
-/// Were the linker to merge the stubs of a template, one address would stand for kernels in several modules,
-/// each with its own options and static variables. nvcc keeps them apart too.
-void keepTemplateStubsLocal(Module &host, ArrayRef<RegisteredKernel> kernels) {
-  const bool relocatable = any_of(host.functions(), [](const Function &function) {
-    return function.getName().starts_with("__cudaRegisterLinkedBinary");
-  });
-  for (const RegisteredKernel &kernel : kernels)
-    if (!relocatable && kernel.stub->hasLinkOnceLinkage()) {
-      kernel.stub->setComdat(nullptr);
-      kernel.stub->setLinkage(GlobalValue::InternalLinkage);
-    }
-}
-
 Constant *embedBytes(Module &host, StringRef bytes, StringRef name) {
   Constant *data = ConstantDataArray::getString(host.getContext(), bytes);
   auto *variable = new GlobalVariable(host, data->getType(), true, GlobalValue::PrivateLinkage, data, name);
@@ -59,19 +29,50 @@ Constant *embedBytes(Module &host, StringRef bytes, StringRef name) {
   return variable;
 }
 
-/// Builds a HoneObjectV1; the layout is that of shim/interface.h.
-GlobalVariable *embedObject(Module &host, ArrayRef<RegisteredKernel> kernels,
-                            std::span<const SpecializationImage> images, const std::string &runtimePath) {
+std::string moduleIdOf(const Module &host) {
+  for (const GlobalVariable &variable : host.globals())
+    if (variable.getSection() == "__nv_module_id")
+      return cast<ConstantDataArray>(variable.getInitializer())->getAsCString().str();
+  return {};
+}
+
+/// The device link finds a relocatable image in a record of the link section, and the runtime shares it.
+Constant *embedImage(Module &host, const SpecializationImage &image) {
+  if (!image.forLink)
+    return embedBytes(host, image.bitcode, "hone.image");
+  LinkUnit unit = *image.forLink;
+  unit.moduleId = moduleIdOf(host);
+  const std::string description = encode(unit);
   IRBuilder<> types(host.getContext());
-  SmallVector<Constant *> rows;
-  for (const SpecializationImage &image : images) {
-    Constant *bitcode = embedBytes(host, image.bitcode, "hone.image");
-    for (const RegisteredKernel &kernel : kernels)
-      if (const auto summary = image.summaries.find(kernel.deviceName); summary != image.summaries.end())
-        rows.push_back(ConstantStruct::getAnon(
-            {kernel.stub, embedBytes(host, summary->second, "hone.summary"),
-             types.getInt64(summary->second.size()), bitcode, types.getInt64(image.bitcode.size())}));
-  }
+  const auto text = [&](StringRef bytes) {
+    return ConstantDataArray::getString(host.getContext(), bytes, false);
+  };
+  Constant *fields = ConstantStruct::getAnon({types.getInt64(description.size()), text(description),
+                                              types.getInt64(image.bitcode.size()), text(image.bitcode)},
+                                             /*Packed=*/true);
+  auto *record =
+      new GlobalVariable(host, fields->getType(), true, GlobalValue::PrivateLinkage, fields, "hone.unit");
+  record->setSection(linkSection);
+  record->setAlignment(Align(1));
+  record->setSanitizerMetadata([] { // Its padding would come between the records.
+    GlobalValue::SanitizerMetadata untouched;
+    untouched.NoAddress = true;
+    return untouched;
+  }());
+  appendToCompilerUsed(host, record);
+  return cast<Constant>(types.CreateConstInBoundsGEP2_32(fields->getType(), record, 0, 3));
+}
+
+/// A HoneKernelV1; the layouts are those of shim/interface.h.
+Constant *makeRow(Module &host, Constant *stub, StringRef summary, Constant *image, size_t imageSize) {
+  IRBuilder<> types(host.getContext());
+  return ConstantStruct::getAnon({stub, embedBytes(host, summary, "hone.summary"),
+                                  types.getInt64(summary.size()), image, types.getInt64(imageSize)});
+}
+
+/// A HoneObjectV1.
+GlobalVariable *embedObject(Module &host, ArrayRef<Constant *> rows, const std::string &runtimePath) {
+  IRBuilder<> types(host.getContext());
   Constant *table = ConstantStruct::getAnon(host.getContext(), rows);
   Constant *object = ConstantStruct::getAnon(
       {ConstantPointerNull::get(types.getPtrTy()),
@@ -123,19 +124,11 @@ void redirectCalls(Module &host, const Module &shim) {
   }
 }
 
-} // namespace
-
-void routeLaunches(Module &host, std::span<const SpecializationImage> images,
-                   const std::filesystem::path &prefix) {
-  const std::vector<RegisteredKernel> kernels = registeredKernels(host);
-  keepTemplateStubsLocal(host, kernels);
-  if (all_of(images, [](const SpecializationImage &image) { return image.bitcode.empty(); }))
-    return;
-
+void linkShim(Module &host, ArrayRef<Constant *> rows, const std::filesystem::path &prefix) {
   std::unique_ptr<Module> shim = loadShim(host, prefix / "lib/hone/shim.bc");
   redirectCalls(host, *shim);
-  if (!kernels.empty()) {
-    GlobalVariable *object = embedObject(host, kernels, images, prefix / "lib/hone/libhone_runtime.so.1");
+  if (!rows.empty()) {
+    GlobalVariable *object = embedObject(host, rows, prefix / "lib/hone/libhone_runtime.so.1");
     // Early and late, as the program's own constructors and destructors may launch kernels.
     constexpr int priority = 101;
     appendToGlobalCtors(host, makeCaller(host, *shim->getFunction("__hone_v1_register"), {object}), priority);
@@ -143,6 +136,37 @@ void routeLaunches(Module &host, std::span<const SpecializationImage> images,
   }
   if (Linker::linkModules(host, std::move(shim), Linker::LinkOnlyNeeded))
     fail("cannot link the launch shim into {}", host.getSourceFileName());
+}
+
+} // namespace
+
+void routeLaunches(Module &host, std::span<const SpecializationImage> images,
+                   const std::filesystem::path &prefix) {
+  const std::vector<RegisteredKernel> kernels = registeredKernels(host);
+  SmallVector<Constant *> rows;
+  for (const SpecializationImage &image : images) {
+    if (kernels.empty() && !image.forLink)
+      continue;
+    Constant *bitcode = embedImage(host, image);
+    for (const RegisteredKernel &kernel : kernels)
+      if (const auto summary = image.summaries.find(kernel.deviceName); summary != image.summaries.end())
+        rows.push_back(makeRow(host, kernel.stub, summary->second, bitcode, image.bitcode.size()));
+  }
+  if (std::ranges::any_of(images, &SpecializationImage::forVariants))
+    linkShim(host, rows, prefix);
+}
+
+void registerLinkedKernels(Module &host, std::span<const LinkedKernels> linked,
+                           const std::filesystem::path &prefix) {
+  Constant *noStub = ConstantPointerNull::get(PointerType::getUnqual(host.getContext()));
+  SmallVector<Constant *> rows;
+  for (const auto &[bitcode, summaries] : linked) {
+    Constant *image = summaries.empty() ? nullptr : embedBytes(host, bitcode, "hone.image");
+    for (const std::string &summary : summaries)
+      rows.push_back(makeRow(host, noStub, summary, image, bitcode.size()));
+  }
+  if (!rows.empty())
+    linkShim(host, rows, prefix);
 }
 
 } // namespace hone

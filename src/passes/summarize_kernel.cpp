@@ -50,11 +50,11 @@ bool readsConstantsInLoop(const KernelMemory &memory, const LoopInfo &loops, Arr
 
 } // namespace
 
-KernelSummary summarizeKernel(Function &kernel, bool relocatable) {
+KernelSummary summarizeKernel(Function &kernel) {
   const DominatorTree dominators(kernel);
   const LoopInfo loops(dominators);
   const KernelMemory memory = analyzeMemory(kernel);
-  StateUse state = findStateUse(kernel, relocatable);
+  StateUse state = findStateUse(kernel);
   KernelSummary summary{.name = kernel.getName().str(),
                         .refusal = std::move(state.refusal),
                         .parameterCount = static_cast<uint32_t>(kernel.arg_size()),

@@ -7,6 +7,6 @@
 namespace hone {
 
 /// Fills in all that the summary says of the kernel's own code.
-KernelSummary summarizeKernel(llvm::Function &kernel, bool relocatable);
+KernelSummary summarizeKernel(llvm::Function &kernel);
 
 } // namespace hone

@@ -1,13 +1,11 @@
 #include "passes/target.h"
 
+#include "passes/error_collector.h"
 #include "passes/pass_registry.h"
 #include "support/environment.h"
 #include "support/error.h"
 
 #include <llvm/Analysis/TargetLibraryInfo.h>
-#include <llvm/IR/DiagnosticHandler.h>
-#include <llvm/IR/DiagnosticInfo.h>
-#include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/MC/TargetRegistry.h>
@@ -18,41 +16,6 @@
 using namespace llvm;
 
 namespace hone {
-namespace {
-
-/// Gathers LLVM's errors while it lives; by default LLVM would exit on the first.
-class ErrorCollector {
-public:
-  explicit ErrorCollector(LLVMContext &context) : context_(context), saved_(context.getDiagnosticHandler()) {
-    context.setDiagnosticHandler(std::make_unique<Handler>(first_));
-  }
-  ~ErrorCollector() { context_.setDiagnosticHandler(std::move(saved_)); }
-
-  void check() const {
-    if (!first_.empty())
-      fail("{}", StringRef(first_).trim().str());
-  }
-
-private:
-  struct Handler : DiagnosticHandler {
-    explicit Handler(std::string &first) : first(first) {}
-    bool handleDiagnostics(const DiagnosticInfo &diagnostic) override {
-      if (diagnostic.getSeverity() == DS_Error && first.empty()) {
-        raw_string_ostream stream(first);
-        DiagnosticPrinterRawOStream printer(stream);
-        diagnostic.print(printer);
-      }
-      return true;
-    }
-    std::string &first;
-  };
-
-  LLVMContext &context_;
-  std::unique_ptr<DiagnosticHandler> saved_;
-  std::string first_;
-};
-
-} // namespace
 
 Target::Target(const std::string &arch, bool optimize) {
   LLVMInitializeNVPTXTargetInfo();
@@ -77,11 +40,15 @@ Target::~Target() = default;
 
 void Target::run(Module &module, std::span<const Step> steps, const std::set<std::string> &disabled) const {
   const ErrorCollector errors(module.getContext());
+  // It takes vector loads apart, and loses the mark of __ldg as it does.
+  PassInstrumentationCallbacks filter;
+  filter.registerShouldRunOptionalPassCallback(
+      [](StringRef pass, const Any &) { return pass != "VectorCombinePass"; });
   LoopAnalysisManager loops;
   FunctionAnalysisManager functions;
   CGSCCAnalysisManager components;
   ModuleAnalysisManager modules;
-  PassBuilder builder(machine_.get());
+  PassBuilder builder(machine_.get(), PipelineTuningOptions(), std::nullopt, &filter);
   registerPasses(builder);
   builder.registerModuleAnalyses(modules);
   builder.registerCGSCCAnalyses(components);

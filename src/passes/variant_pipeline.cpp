@@ -1,14 +1,12 @@
 #include "passes/variant_pipeline.h"
 
 #include "passes/kernel_facts.h"
+#include "passes/module_image.h"
 #include "passes/module_state.h"
 #include "passes/pipelines.h"
 #include "support/error.h"
 
-#include <llvm/ADT/StringExtras.h>
-#include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/Linker/Linker.h>
-#include <llvm/Support/Compression.h>
 #include <llvm/Transforms/IPO/Internalize.h>
 
 using namespace llvm;
@@ -19,24 +17,18 @@ namespace {
 /// Reads only the kernel and what it needs; a file that uses Thrust may hold hundreds of others.
 std::unique_ptr<Module> extractKernel(const ModuleImage &image, const std::string &name,
                                       LLVMContext &context) {
-  SmallVector<uint8_t, 0> bitcode;
-  if (llvm::Error error = compression::zstd::decompress(arrayRefFromStringRef(image.compressedBitcode),
-                                                        bitcode, image.bitcodeSize))
-    fail("cannot unpack the embedded bitcode: {}", toString(std::move(error)));
-  auto whole = getLazyBitcodeModule(MemoryBufferRef(toStringRef(bitcode), name), context);
-  if (!whole)
-    fail("cannot read the embedded bitcode: {}", toString(whole.takeError()));
-  Function *kernel = (*whole)->getFunction(name);
+  std::unique_ptr<Module> whole = openImage(image, context);
+  Function *kernel = whole->getFunction(name);
   if (!kernel)
     fail("the embedded bitcode has no kernel {}", name);
   kernel->setLinkage(GlobalValue::ExternalLinkage);
-  for (GlobalVariable &list : make_early_inc_range((*whole)->globals()))
+  for (GlobalVariable &list : make_early_inc_range(whole->globals()))
     if (list.hasAppendingLinkage())
       list.eraseFromParent();
 
   auto module = std::make_unique<Module>(name, context);
   module->getOrInsertFunction(name, kernel->getFunctionType());
-  if (Linker::linkModules(*module, std::move(*whole), Linker::LinkOnlyNeeded))
+  if (Linker::linkModules(*module, std::move(whole), Linker::LinkOnlyNeeded))
     fail("cannot extract {} from the embedded bitcode", name);
   for (GlobalObject &object : module->global_objects())
     object.setComdat(nullptr);

@@ -1,6 +1,7 @@
 #include "runtime/runtime.h"
 
 #include "gpu/toolkit.h"
+#include "runtime/embedded_kernels.h"
 #include "support/error.h"
 #include "support/log.h"
 #include "variant/naming.h"
@@ -12,21 +13,6 @@ namespace {
 
 /// Each cudaDeviceReset makes a new context; the oldest are forgotten.
 constexpr size_t maxContexts = 32;
-
-/// One row for each architecture that the kernel was compiled for.
-std::vector<const HoneKernelV1 *> rowsFor(const HoneProgramV1 &program, const void *hostFunction) {
-  std::vector<const HoneKernelV1 *> rows;
-  for (const HoneObjectV1 *object = program.objects; object; object = object->next) {
-    const bool foundBefore = !rows.empty();
-    for (const HoneKernelV1 &row : std::span(object->kernels, object->kernelCount))
-      if (row.hostFunction == hostFunction) {
-        if (foundBefore)
-          fail("several objects define it, and CUDA does not say whose it runs");
-        rows.push_back(&row);
-      }
-  }
-  return rows;
-}
 
 /// The toolkit that built the generic kernel, unless the program has moved to a machine without it.
 std::string toolkitFor(const KernelSummary &summary) {
@@ -70,34 +56,25 @@ Runtime::Kernel Runtime::meet(const HoneProgramV1 &program, const void *hostFunc
   Kernel met{.program = &program, .table = nullptr, .mayWait = true};
   std::string name = fmt::format("the kernel at {}", hostFunction);
   try {
-    const std::vector<const HoneKernelV1 *> rows = rowsFor(program, hostFunction);
-    if (rows.empty())
+    if (!isEmbedded(program, hostFunction))
       fail("it was not compiled with specialisation, or is in another library");
     cudaFunction_t generic = nullptr;
     if (program.getFuncBySymbol(&generic, hostFunction) != cudaSuccess)
       fail("CUDA cannot load it");
 
     const unsigned arch = driver_->attribute(generic, CU_FUNC_ATTRIBUTE_PTX_VERSION);
-    std::optional<KernelSummary> summary;
-    std::string_view image;
-    for (const HoneKernelV1 *row : rows)
-      if (auto candidate = decode<KernelSummary>({row->summary, row->summarySize}); candidate.arch == arch) {
-        name = identifyEntry(candidate.name).name;
-        if (summary)
-          fail("it was compiled twice for compute_{}, and CUDA does not say which it runs", arch);
-        summary = std::move(candidate);
-        image = {row->image, row->imageSize};
-      }
-    if (!summary)
-      fail("it holds no bitcode for compute_{}", arch);
-    met.mayWait = summary->mayWait;
-    if (!summary->refusal.empty())
-      fail("{}", summary->refusal);
-    if (summary->readsConstantsInLoop && !eager_)
+    auto [summary, image, doubt] = findEmbedded(program, hostFunction, arch);
+    name = identifyEntry(summary.name).name;
+    if (!doubt.empty())
+      fail("{}", doubt);
+    met.mayWait = summary.mayWait;
+    if (!summary.refusal.empty())
+      fail("{}", summary.refusal);
+    if (summary.readsConstantsInLoop && !eager_)
       fail("a variant would lose the constant bank, which it reads in a loop");
-    summary->toolkitRoot = toolkitFor(*summary);
+    summary.toolkitRoot = toolkitFor(summary);
     met.table = std::make_shared<VariantTable>(Services{*driver_, queue_, activity, eager_}, generic,
-                                               std::move(*summary), image);
+                                               std::move(summary), image);
   } catch (const Error &error) {
     log("{}: stays generic: {}", name, error.what());
   }
@@ -109,7 +86,7 @@ bool Runtime::launch(const HoneProgramV1 &program, const HoneLaunchV1 &launch) {
     return false;
   std::shared_ptr<Context> context = currentContext();
   // A thread's first runtime call gives it its context. If this one fails, the launch will too.
-  if (cudaFunction_t ignored = nullptr; !context && !rowsFor(program, launch.hostFunction).empty() &&
+  if (cudaFunction_t ignored = nullptr; !context && isEmbedded(program, launch.hostFunction) &&
                                         program.getFuncBySymbol(&ignored, launch.hostFunction) == cudaSuccess)
     context = currentContext();
   // A graph's arguments can be changed after the guard has seen them.

@@ -20,6 +20,12 @@ struct DeviceOptions {
   bool fastMath = false;
   /// Other modules may use this one's functions and variables, and define those it declares.
   bool relocatable = false;
+  /// Sets this module's names apart from those of the others in a device link.
+  std::string unitIdentity;
+  /// -dlto: bitcode is kept for the device link even if not for variants.
+  bool linkTimeOptimization = false;
+  /// Device functions stay in the PTX of a whole program even if nothing calls them.
+  bool keepFunctions = false;
   /// False under --hone-no-specialize.
   bool specialize = true;
   std::set<std::string> disabledPasses;

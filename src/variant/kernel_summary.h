@@ -54,6 +54,8 @@ struct KernelSummary {
   bool mayWait = false;
   /// A variant reads constant memory through a pointer, which in a loop may cost more than it wins.
   bool readsConstantsInLoop = false;
+  /// A device link may have taken another object's code for it, unless that link says otherwise.
+  bool awaitsLink = false;
 };
 
 /// The runtime keeps a launch's values in arrays of this size.

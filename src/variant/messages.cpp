@@ -10,8 +10,12 @@ namespace hone {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Place, source, index, offset, size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Slot, place, type, wantsValue, wantsAlignment, access)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelSummary, name, arch, imageDigest, toolkitRoot, refusal,
-                                   parameterCount, slots, variables, work, mayWait, readsConstantsInLoop)
+// Objects of earlier releases lack the last field.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(KernelSummary, name, arch, imageDigest, toolkitRoot, refusal,
+                                                parameterCount, slots, variables, work, mayWait,
+                                                readsConstantsInLoop, awaitsLink)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LinkUnit, moduleId, machineCode, ptx, flushToZero, specialize,
+                                   hasOpenCalls, kernels, sharedKernels)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fact, value, kind, group)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Extent, begin, end)
 // Only what is still needed once the numerics are fixed in the bitcode.
@@ -31,6 +35,10 @@ constexpr size_t digestSize = 32;
 std::string digestOf(std::string_view bytes) {
   const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
   return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+}
+
+std::string linkedKernelKey(std::string_view imageDigest, std::string_view kernel) {
+  return digestOf(fmt::format("{}{}", imageDigest, kernel));
 }
 
 template <class Message> std::string encode(const Message &message) {
@@ -54,10 +62,12 @@ template <class Message> Message decode(std::string_view bytes) {
 
 template std::string encode(const Facts &);
 template std::string encode(const KernelSummary &);
+template std::string encode(const LinkUnit &);
 template std::string encode(const ModuleImage &);
 template std::string encode(const VariantRequest &);
 template std::string encode(const Variant &);
 template KernelSummary decode(std::string_view);
+template LinkUnit decode(std::string_view);
 template ModuleImage decode(std::string_view);
 template VariantRequest decode(std::string_view);
 template Variant decode(std::string_view);

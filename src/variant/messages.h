@@ -3,6 +3,7 @@
 #include "variant/device_options.h"
 #include "variant/facts.h"
 #include "variant/kernel_summary.h"
+#include "variant/link_unit.h"
 
 #include <string>
 #include <string_view>
@@ -36,7 +37,7 @@ struct Variant {
   std::string fatbin;
 };
 
-/// The bytes carry a format number and a checksum. For the types above, KernelSummary and Facts.
+/// The bytes carry a format number and a checksum. For the types above, KernelSummary, LinkUnit and Facts.
 template <class Message> std::string encode(const Message &message);
 
 /// Throws an Error if the bytes are damaged or in another format.

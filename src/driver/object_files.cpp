@@ -1,0 +1,71 @@
+#include "driver/object_files.h"
+
+#include <fmt/format.h>
+#include <llvm/Object/Archive.h>
+
+namespace hone::driver {
+namespace fs = std::filesystem;
+namespace {
+
+using namespace llvm;
+
+/// As the linker would find it: nothing if a shared library comes first.
+std::optional<std::string> findStaticLibrary(StringRef name, const Arguments &flags) {
+  for (StringRef folder : flags) {
+    if (!folder.consume_front("-L"))
+      continue;
+    const bool exact = name.starts_with(':');
+    const std::string stem =
+        fmt::format("{}/{}{}", folder.str(), exact ? "" : "lib", name.substr(exact).str());
+    std::error_code ignored;
+    if (!exact && fs::exists(stem + ".so", ignored))
+      break;
+    if (const std::string path = exact ? stem : stem + ".a"; fs::exists(path, ignored))
+      return path;
+  }
+  return std::nullopt;
+}
+
+bool isSharedLibrary(const fs::path &path) {
+  return path.extension() == ".so" || StringRef(path.filename().native()).contains(".so.");
+}
+
+} // namespace
+
+Arguments staticInputs(const Build &build, const Arguments &inputs) {
+  Arguments files = inputs, flags = build.options.libraries;
+  append(flags, build.toolkitLibraryFlags());
+  for (StringRef library : flags)
+    if (library.consume_front("-l") && library != "cudadevrt")
+      if (const auto path = findStaticLibrary(library, flags); path && !is_contained(files, *path))
+        files.push_back(*path);
+  std::erase_if(files, isSharedLibrary);
+  return files;
+}
+
+void forEachObject(const Arguments &files, function_ref<void(const object::ObjectFile &)> visit) {
+  for (const std::string &file : files) {
+    const auto binary = expectedToOptional(object::createBinary(file));
+    if (!binary)
+      continue;
+    if (const auto *object = dyn_cast<object::ObjectFile>(binary->getBinary())) {
+      visit(*object);
+    } else if (const auto *archive = dyn_cast<object::Archive>(binary->getBinary())) {
+      llvm::Error error = llvm::Error::success();
+      for (const object::Archive::Child &child : archive->children(error))
+        if (const auto member = expectedToOptional(child.getAsBinary()))
+          if (const auto *object = dyn_cast<object::ObjectFile>(member->get()))
+            visit(*object);
+      consumeError(std::move(error));
+    }
+  }
+}
+
+StringRef sectionOf(const object::ObjectFile &object, StringRef name) {
+  for (const object::SectionRef &section : object.sections())
+    if (expectedToOptional(section.getName()) == name)
+      return expectedToOptional(section.getContents()).value_or("");
+  return {};
+}
+
+} // namespace hone::driver

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "driver/build.h"
+
+#include <llvm/Object/ObjectFile.h>
+
+namespace hone::driver {
+
+/// Those of `inputs` that are not shared libraries, and the static libraries that -l names.
+Arguments staticInputs(const Build &build, const Arguments &inputs);
+
+/// Visits each of `files` that is an object, and each object in an archive. The linkers report the rest.
+void forEachObject(const Arguments &files, llvm::function_ref<void(const llvm::object::ObjectFile &)> visit);
+
+/// Empty if there is no such section.
+llvm::StringRef sectionOf(const llvm::object::ObjectFile &object, llvm::StringRef name);
+
+inline bool holdsRelocatableCode(const llvm::object::ObjectFile &object) {
+  return !sectionOf(object, "__nv_relfatbin").empty();
+}
+
+} // namespace hone::driver

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "driver/build.h"
+#include "gpu/assembler.h"
+#include "passes/route_launches.h"
+
+namespace hone::driver {
+
+/// What the bitcode in relocatable objects adds to nvlink's work.
+struct WholeProgram {
+  /// Code that is optimised across files and takes the place of nvlink's; empty if there is none.
+  std::vector<FatbinImage> images;
+  /// What the runtime must know of the code that is used.
+  std::vector<LinkedKernels> kernels;
+};
+
+/// `moduleIds` are those of the objects in `files` that nvlink has taken.
+WholeProgram optimizeAcrossFiles(const Build &build, const Arguments &files,
+                                 const std::set<std::string> &moduleIds,
+                                 const std::set<Architecture> &realArchitectures);
+
+} // namespace hone::driver

@@ -1,0 +1,72 @@
+#include "passes/module_image.h"
+
+#include "passes/module_state.h"
+#include "passes/parameter_fields.h"
+#include "passes/summarize_kernel.h"
+#include "support/error.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/Bitcode/BitcodeWriter.h>
+#include <llvm/Support/Compression.h>
+#include <llvm/Support/MemoryBuffer.h>
+
+using namespace llvm;
+
+namespace hone {
+namespace {
+
+std::string pack(const Module &module, const DeviceOptions &options) {
+  SmallVector<char, 0> bitcode;
+  raw_svector_ostream stream(bitcode);
+  WriteBitcodeToFile(module, stream);
+  SmallVector<uint8_t, 0> compressed;
+  compression::zstd::compress(arrayRefFromStringRef(stream.str()), compressed);
+  return encode(ModuleImage{options, toStringRef(compressed).str(), bitcode.size()});
+}
+
+LinkUnit describeForLink(const Module &module, const DeviceOptions &options) {
+  LinkUnit unit{.flushToZero = options.flushToZero, .specialize = options.specialize};
+  for (const Function &function : module)
+    if (isKernel(function) && !function.isDeclaration()) {
+      unit.kernels.push_back(function.getName().str());
+      if (function.isWeakForLinker())
+        unit.sharedKernels.push_back(unit.kernels.back());
+    } else if (!function.hasLocalLinkage() && !isSystemCall(function)) {
+      unit.hasOpenCalls |= any_of(function.users(), IsaPred<CallBase>);
+    }
+  return unit;
+}
+
+} // namespace
+
+SpecializationImage makeImage(Module &module, const DeviceOptions &options,
+                              const std::filesystem::path &toolkit) {
+  SpecializationImage image{.bitcode = pack(module, options), .forVariants = options.specialize};
+  if (options.relocatable)
+    image.forLink = describeForLink(module, options);
+  const std::string digest = digestOf(image.bitcode);
+  for (Function &function : module)
+    if (options.specialize && isKernel(function) && !function.isDeclaration()) {
+      KernelSummary summary = summarizeKernel(function);
+      summary.arch = std::stoul(options.arch);
+      summary.imageDigest = digest;
+      summary.toolkitRoot = toolkit;
+      summary.awaitsLink = options.relocatable && function.isWeakForLinker();
+      image.summaries[summary.name] = encode(summary);
+    }
+  return image;
+}
+
+std::unique_ptr<Module> openImage(const ModuleImage &image, LLVMContext &context) {
+  SmallVector<uint8_t, 0> bitcode;
+  if (llvm::Error error = compression::zstd::decompress(arrayRefFromStringRef(image.compressedBitcode),
+                                                        bitcode, image.bitcodeSize))
+    fail("cannot unpack the embedded bitcode: {}", toString(std::move(error)));
+  auto module = getOwningLazyBitcodeModule(MemoryBuffer::getMemBufferCopy(toStringRef(bitcode)), context);
+  if (!module)
+    fail("cannot read the embedded bitcode: {}", toString(module.takeError()));
+  return std::move(*module);
+}
+
+} // namespace hone

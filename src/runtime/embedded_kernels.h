@@ -1,0 +1,23 @@
+#pragma once
+
+#include "shim/interface.h"
+#include "variant/kernel_summary.h"
+
+#include <string_view>
+
+namespace hone {
+
+/// What the program's objects hold of one kernel.
+struct EmbeddedKernel {
+  KernelSummary summary;
+  std::string_view image;
+  /// Why the generic kernel may have been made from something else, if so.
+  std::string doubt{};
+};
+
+bool isEmbedded(const HoneProgramV1 &program, const void *hostFunction);
+
+/// For the virtual architecture that the generic kernel was made from. Throws an Error if there is nothing.
+EmbeddedKernel findEmbedded(const HoneProgramV1 &program, const void *hostFunction, unsigned arch);
+
+} // namespace hone
