@@ -19,3 +19,12 @@ foreach(folder IN LISTS lit_folders)
              COMMAND ${LLVM_TOOLS_BINARY_DIR}/lit -sv --no-progress-bar ${CMAKE_CURRENT_BINARY_DIR}/lit/${name})
   endif()
 endforeach()
+
+# With these before the emulator on the library path, Hone takes the paths that it takes on a GPU.
+add_library(fake_driver SHARED fake_gpu/driver.cpp)
+add_library(fake_cupti SHARED fake_gpu/cupti.cpp)
+target_link_libraries(fake_cupti PRIVATE hone_cupti_headers)
+set_target_properties(fake_driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1)
+set_target_properties(fake_cupti PROPERTIES OUTPUT_NAME cupti SUFFIX .so.13)
+set_target_properties(fake_driver fake_cupti PROPERTIES CXX_VISIBILITY_PRESET default
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/fake_gpu)

@@ -1,23 +1,31 @@
 #include "cli/commands.h"
 #include "support/error.h"
 #include "variant/cache.h"
+#include "variant/header_cache.h"
 
 namespace hone::cli {
+
+constexpr double mebibyte = 1 << 20;
 
 int cacheCommand(std::span<const std::string> arguments) {
   if (arguments.size() != 1 || (arguments[0] != "info" && arguments[0] != "clear"))
     fail("cache takes one word; write `hone cache info` or `hone cache clear`");
-  const Cache cache = Cache::open();
-  const auto usage = cache.usage();
+  const Cache variants = Cache::open();
+  const HeaderCache headers = HeaderCache::open();
+  const CacheUsage ofVariants = variants.usage(), ofHeaders = headers.usage();
   if (arguments[0] == "clear") {
-    cache.clear();
-    fmt::print("removed {} {} from {}\n", usage.entries, usage.entries == 1 ? "entry" : "entries",
-               cache.folder().string());
+    variants.clear();
+    headers.clear();
+    fmt::print("removed {} {} and {:.1f} MiB of precompiled headers from {}\n", ofVariants.entries,
+               ofVariants.entries == 1 ? "entry" : "entries", ofHeaders.bytes / mebibyte,
+               variants.folder().string());
     return 0;
   }
-  constexpr double mebibyte = 1 << 20;
-  fmt::print("folder:  {}\nentries: {}\nsize:    {:.1f} MiB of at most {:.0f} MiB\n", cache.folder().string(),
-             usage.entries, usage.bytes / mebibyte, Cache::limitBytes / mebibyte);
+  fmt::print("folder:  {}\nentries: {}\nsize:    {:.1f} MiB of at most {:.0f} MiB\n",
+             variants.folder().string(), ofVariants.entries, ofVariants.bytes / mebibyte,
+             Cache::limitBytes / mebibyte);
+  fmt::print("headers: {:.1f} MiB of at most {:.0f} MiB\n", ofHeaders.bytes / mebibyte,
+             HeaderCache::limitBytes / mebibyte);
   return 0;
 }
 

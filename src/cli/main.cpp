@@ -13,13 +13,20 @@ struct Subcommand {
 };
 
 constexpr std::array subcommands = {
-    Subcommand{"run",
-               "[--device=auto|gpu|emulator] [--report=FILE] (FILE.cu... [nvcc options] | PROGRAM) [-- args]",
-               "Builds the sources, if any, runs the program, and exits as it did.\n"
-               "      --device   auto is the GPU if there is one, else the emulator\n"
-               "      --report   writes each kernel's counters on the emulator as JSON",
-               hone::cli::runCommand},
-    Subcommand{"cache", "info|clear", "Shows or empties the cache of specialised kernels.",
+    Subcommand{
+        "run", "[--device=auto|gpu|emulator] [--report=FILE] (FILE.cu... [nvcc options] | PROGRAM) [-- args]",
+        "Builds the sources, if any, runs the program, and exits as it did.\n"
+        "      --device   auto is the GPU if there is one, else the emulator\n"
+        "      --report   writes each kernel's time on a GPU, or its counters on the emulator, as JSON",
+        hone::cli::runCommand},
+    Subcommand{
+        "compare", "[--device=auto|gpu|emulator] [--report=FILE] FILE.cu... [nvcc options] [-- args]",
+        "Builds with nvcc, stock Clang and Hone, runs each, checks that the outputs agree, and prints\n"
+        "      a table for each kernel. Fails if Hone's build does, or prints something else than nvcc's.\n"
+        "      --report   also writes the figures as JSON",
+        hone::cli::compareCommand},
+    Subcommand{"cache", "info|clear",
+               "Shows or empties the cache of specialised kernels and precompiled headers.",
                hone::cli::cacheCommand},
 };
 

@@ -43,6 +43,8 @@ pid_t startProcess(const Command &command) {
   posix_spawn_file_actions_init(&actions);
   for (const auto [theirs, ours] : command.descriptors)
     posix_spawn_file_actions_adddup2(&actions, ours, theirs);
+  if (!command.folder.empty())
+    posix_spawn_file_actions_addchdir_np(&actions, command.folder.c_str());
 
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);

@@ -8,15 +8,19 @@
 
 namespace hone {
 
+/// Changes to our environment; an empty optional removes the variable.
+using Environment = std::map<std::string, std::optional<std::string>>;
+
 struct Command {
   /// The program, looked up on PATH if it has no slash, and its arguments. No shell is involved.
   std::vector<std::string> arguments;
-  /// Changes to our environment; an empty optional removes the variable.
-  std::map<std::string, std::optional<std::string>> environment;
+  Environment environment;
   /// Descriptors of the child, each with the one of ours that it copies.
   std::map<int, int> descriptors;
   /// Starts a process group with default signal handling and no descriptors past the standard streams.
   bool isolated = false;
+  /// Where it runs; empty for our own folder.
+  std::string folder;
 };
 
 pid_t startProcess(const Command &command);

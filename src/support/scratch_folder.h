@@ -6,7 +6,7 @@
 
 namespace hone {
 
-/// A command's one temporary folder, also removed when a signal ends the command. It holds no subfolders.
+/// A command's one temporary folder, also removed when a signal ends the command.
 /// It takes over signal handlers, so it is not for code in the user's process.
 class ScratchFolder {
 public:

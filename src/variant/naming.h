@@ -13,6 +13,8 @@ struct KernelIdentity {
   std::string name;
   /// "generic", or "specialized-TAG".
   std::string variant;
+
+  bool operator==(const KernelIdentity &) const = default;
 };
 
 KernelIdentity identifyEntry(std::string_view entryName);

@@ -16,7 +16,9 @@ config.environment["CUDA_HOME"] = config.cuda_root
 config.environment["HONE_CACHE_DIR"] = os.path.join(config.test_exec_root, "cache")
 
 library = config.hone_build + "/lib/hone"
+fake = config.hone_build + "/tests/fake_gpu"
 config.substitutions += [
+    ("%fake-gpu", f"env LD_LIBRARY_PATH={fake}:{library}/emulator LD_PRELOAD=libcuda.so.1"),
     ("%emulate", "hone run --device=emulator"),
     ("%opt", f"opt -load-pass-plugin={library}/libhone_opt.so -S"),
     ("%lib", library),

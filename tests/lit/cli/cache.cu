@@ -3,10 +3,12 @@
 // EMPTY: folder: [[FOLDER]]
 // EMPTY-NEXT: entries: 0
 // EMPTY-NEXT: size: 0.0 MiB of at most {{[0-9]+}} MiB
+// EMPTY-NEXT: headers: 0.0 MiB of at most {{[0-9]+}} MiB
 
 // RUN: env HONE_SPECIALIZE=eager %emulate %s
 // RUN: touch %t/not-ours
 // RUN: hone cache info | grep 'entries: 1$'
+// RUN: hone cache info | grep 'headers: [1-9]'
 // RUN: hone cache clear | grep 'removed 1 entry'
 // RUN: hone cache info | FileCheck -DFOLDER=%t --check-prefix=EMPTY %s
 // RUN: test -e %t/not-ours

@@ -1,4 +1,4 @@
-#include "cli/device.h"
+#include "measure/device.h"
 
 #include "gpu/installed_devices.h"
 #include "gpu/toolkit.h"
@@ -7,30 +7,37 @@
 #include "support/files.h"
 #include "support/log.h"
 
-#include <cstdlib>
-
-namespace hone::cli {
+namespace hone {
 namespace fs = std::filesystem;
 namespace {
 
-enum class Place { First, Last };
-
-void addToSearchList(const char *variable, const std::string &entry, Place place) {
-  std::string list = entry;
-  if (const auto old = environmentValue(variable))
-    list = place == Place::First ? entry + ":" + *old : *old + ":" + entry;
-  setenv(variable, list.c_str(), /*replace=*/1);
+/// Two search lists as one.
+std::string joined(const std::string &first, const std::string &second) {
+  return first.empty() || second.empty() ? first + second : first + ":" + second;
 }
 
-void selectEmulator() {
+std::string inherited(const char *variable) { return environmentValue(variable).value_or(""); }
+
+Environment emulatorEnvironment() {
   const fs::path folder = installPrefix() / "lib/hone/emulator";
   if (!fs::exists(folder / "libcudart.so.13"))
     fail("the emulator is missing from {}; build or install all of Hone", folder.string());
   if (folder.native().find_first_of(":;") != std::string::npos)
     fail("the loader cannot search {}; move Hone to a path without ':' or ';'", folder.string());
-  addToSearchList("LD_LIBRARY_PATH", folder, Place::First);
   // An RPATH is searched before LD_LIBRARY_PATH, but a library that is already loaded wins over both.
-  addToSearchList("LD_PRELOAD", "libhone_preload.so", Place::Last);
+  return {{"LD_LIBRARY_PATH", joined(folder, inherited("LD_LIBRARY_PATH"))},
+          {"LD_PRELOAD", joined(inherited("LD_PRELOAD"), "libhone_preload.so")}};
+}
+
+Environment gpuEnvironment() {
+  try {
+    const Toolkit toolkit = Toolkit::find();
+    const std::string folders = joined(toolkit.libraryFolder(), toolkit.root / "extras/CUPTI/lib64");
+    return {{"LD_LIBRARY_PATH", joined(inherited("LD_LIBRARY_PATH"), folders)}};
+  } catch (const Error &error) {
+    log("{}", error.what()); // A program that is already built may find its libraries without a toolkit.
+    return {};
+  }
 }
 
 } // namespace
@@ -61,14 +68,13 @@ void checkEmulable(const fs::path &program) {
     fail("{} needs an older CUDA runtime than the emulator's; rebuild it with CUDA 13", program.string());
 }
 
-void selectRuntime(Device device) {
-  if (device == Device::Emulator)
-    return selectEmulator();
-  try {
-    addToSearchList("LD_LIBRARY_PATH", Toolkit::find().libraryFolder(), Place::Last);
-  } catch (const Error &error) {
-    log("{}", error.what()); // A program that is already built may find its libraries without a toolkit.
-  }
+Environment environmentFor(Device device, const fs::path &report) {
+  Environment environment = device == Device::Gpu ? gpuEnvironment() : emulatorEnvironment();
+  if (!report.empty())
+    environment["HONE_REPORT"] = report;
+  if (!report.empty() && device == Device::Gpu)
+    environment["CUDA_INJECTION64_PATH"] = installPrefix() / "lib/hone/libhone_profiler.so";
+  return environment;
 }
 
-} // namespace hone::cli
+} // namespace hone

@@ -1,9 +1,11 @@
 #pragma once
 
+#include "support/process.h"
+
 #include <filesystem>
 #include <string_view>
 
-namespace hone::cli {
+namespace hone {
 
 enum class Device { Gpu, Emulator };
 
@@ -13,7 +15,7 @@ Device chooseDevice(std::string_view name);
 /// Throws if the emulator cannot take the place of this program's CUDA runtime.
 void checkEmulable(const std::filesystem::path &program);
 
-/// Changes our environment so that the programs we start run on `device`.
-void selectRuntime(Device device);
+/// What makes a program run on `device`, and write a report if a file is named.
+Environment environmentFor(Device device, const std::filesystem::path &report = {});
 
-} // namespace hone::cli
+} // namespace hone

@@ -1,0 +1,123 @@
+#include "cli/commands.h"
+#include "cli/comparison.h"
+#include "cli/request.h"
+#include "cli/stock_clang.h"
+#include "gpu/installed_devices.h"
+#include "support/environment.h"
+#include "support/error.h"
+#include "support/scratch_folder.h"
+
+#include <iostream>
+#include <poll.h>
+#include <sys/resource.h>
+#include <unistd.h>
+#include <utility>
+
+namespace hone::cli {
+namespace fs = std::filesystem;
+namespace {
+
+double childrensProcessorSeconds() {
+  rusage usage{};
+  getrusage(RUSAGE_CHILDREN, &usage);
+  return static_cast<double>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+         static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+}
+
+std::string architectureOf(Device device) {
+  return device == Device::Gpu ? fmt::format("sm_{}", installedComputeCapabilities().front())
+                               : environmentValue("HONE_EMULATOR_ARCH").value_or("sm_90");
+}
+
+Words compileCommand(Build build, Words arguments) {
+  const Toolkit toolkit = Toolkit::find();
+  if (build == Build::Clang)
+    return stockClangCommand(arguments, toolkit);
+  if (build == Build::Nvcc)
+    std::erase_if(arguments, [](const std::string &word) { return word.starts_with("--hone-"); });
+  arguments.insert(arguments.begin(),
+                   build == Build::Nvcc ? toolkit.tool("nvcc") : installPrefix() / "bin/honecc");
+  arguments.insert(arguments.end(),
+                   {"-cudart", "shared", "-Xptxas", "-v", "-L" + toolkit.libraryFolder().string()});
+  return arguments;
+}
+
+BuildResult compile(Build build, const Words &arguments, const fs::path &program) {
+  Words command = compileCommand(build, arguments);
+  if (!fs::exists(command.front()))
+    return {.failure = command.front() + " is missing"};
+  command.insert(command.end(), {"-o", program});
+  const double before = childrensProcessorSeconds();
+  const Outcome outcome =
+      runTrial({.arguments = command, .environment = {{"HONE_CACHE_DIR", program.parent_path() / "cache"}}});
+  if (build == Build::Generic && outcome.status != 0) {
+    fmt::print(stderr, "{}{}", outcome.output, outcome.errors);
+    fail("honecc cannot build the program, so there is nothing to compare");
+  }
+  if (outcome.status == 0 && access(program.c_str(), X_OK) != 0)
+    return {.failure = "these options build no program; remove -c, -ptx, --dryrun or the like"};
+  return {.failure = outcome.failure(),
+          .compileSeconds = childrensProcessorSeconds() - before,
+          .resources = parseResources(outcome.output + outcome.errors)};
+}
+
+/// Each run gets a copy. A terminal, or a pipe on which nothing has come, counts as empty.
+std::string takeInput() {
+  pollfd input{.fd = STDIN_FILENO, .events = POLLIN};
+  if (isatty(STDIN_FILENO) || poll(&input, 1, 0) <= 0)
+    return {};
+  return {std::istreambuf_iterator<char>(std::cin), {}};
+}
+
+void addVariantResources(const fs::path &dumps, std::vector<KernelResources> &resources) {
+  std::error_code noVariants;
+  for (const fs::directory_entry &file : fs::directory_iterator(dumps, noVariants))
+    if (file.path().extension() == ".txt")
+      std::ranges::copy(parseResources(readFile(file)), std::back_inserter(resources));
+}
+
+} // namespace
+
+int compareCommand(std::span<const std::string> arguments) {
+  Request request = parseRequest("compare", arguments);
+  if (request.buildArguments.empty())
+    fail("nothing to compare; give CUDA sources, as each compiler must build them");
+  Comparison comparison{.device = chooseDevice(request.device)};
+  const fs::path report = request.report.empty() ? fs::path() : prepareReport(request.report);
+  if (!request.choosesArchitecture())
+    request.buildArguments.push_back("-arch=" + architectureOf(comparison.device));
+
+  const ScratchFolder scratch;
+  Contest contest{
+      .arguments = request.programArguments, .device = comparison.device, .scratch = scratch.path()};
+  for (const Build build : {Build::Generic, Build::Nvcc, Build::Clang}) {
+    const fs::path program = scratch.path() / keyOf(build) / request.programName();
+    fs::create_directory(program.parent_path());
+    BuildResult &result = comparison.builds[build] = compile(build, request.buildArguments, program);
+    if (build == Build::Generic)
+      result.firstCompileSeconds = std::exchange(
+          result.compileSeconds, compile(build, request.buildArguments, program).compileSeconds);
+    if (result.failure.empty())
+      contest.programs[build] = program;
+    else if (build == Build::Generic)
+      fail("{}", result.failure);
+  }
+  comparison.builds[Build::Specialized] = comparison.builds[Build::Generic];
+  contest.programs[Build::Specialized] = contest.programs[Build::Generic];
+  contest.input = takeInput();
+
+  bool honeIsRight = true;
+  for (auto &[build, standing] : runContest(contest)) {
+    if (build == Build::Generic || build == Build::Specialized)
+      honeIsRight &= standing.difference.empty() && standing.outcome.status == 0;
+    comparison.builds[build].standing = std::move(standing);
+  }
+  addVariantResources(scratch.path() / "variants", comparison.builds[Build::Specialized].resources);
+
+  fmt::print("{}", formatComparison(comparison));
+  if (!report.empty())
+    writeFileAtomically(report, formatComparisonAsJson(comparison));
+  return honeIsRight ? 0 : 1;
+}
+
+} // namespace hone::cli

@@ -1,0 +1,182 @@
+#include "cli/comparison.h"
+
+#include <algorithm>
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+namespace hone::cli {
+namespace {
+
+/// One build's sums over the variants of a kernel, or over all kernels.
+struct Figures {
+  uint64_t launches = 0;
+  uint64_t specializedLaunches = 0;
+  unsigned registers = 0;
+  std::optional<unsigned> spillBytes;
+  double issueCost = 0;
+  double nanoseconds = 0;
+
+  void add(const KernelReport &kernel, std::optional<unsigned> spills) {
+    launches += kernel.launches;
+    specializedLaunches += kernel.identity.variant == "generic" ? 0 : kernel.launches;
+    registers = std::max(registers, kernel.registers);
+    spillBytes = std::max(spillBytes, spills);
+    issueCost += kernel.issueCost;
+    nanoseconds += nanosecondsOf(kernel);
+  }
+};
+
+struct Table {
+  std::string title;
+  std::map<Build, Figures> rows;
+};
+
+std::optional<unsigned> spillsOf(const KernelReport &kernel, const BuildResult &build) {
+  std::optional<unsigned> bytes;
+  for (const KernelResources &resources : build.resources)
+    if (identifyEntry(resources.name) == kernel.identity)
+      bytes = std::max(bytes.value_or(0), resources.spillBytes);
+  return bytes;
+}
+
+/// "reduce", of "void cub::reduce<int>(int*)".
+std::string bareName(std::string_view name) {
+  std::string bare;
+  int depth = 0;
+  for (const char letter : name) {
+    depth += (letter == '<' || letter == '(') - (letter == '>' || letter == ')');
+    if (depth == 0 && (letter == ' ' || letter == ':'))
+      bare.clear();
+    else if (depth == 0 && letter != '>' && letter != ')')
+      bare += letter;
+  }
+  return bare;
+}
+
+/// Compilers spell lambdas and libraries' namespaces differently, so kernels are paired by their bare names
+/// and the order of their first launches.
+std::vector<Table> tabulate(const Comparison &comparison) {
+  std::vector<Table> tables;
+  Table total{.title = "All kernels"};
+  std::map<std::pair<std::string, size_t>, size_t> positions;
+  for (const auto &[build, result] : comparison.builds) {
+    std::map<std::string, std::map<std::string, size_t>> ordinals;
+    for (const KernelReport &kernel : result.standing.report.kernels) {
+      const std::string bare = bareName(kernel.identity.name);
+      auto &namesakes = ordinals[bare];
+      const size_t ordinal = namesakes.try_emplace(kernel.identity.name, namesakes.size()).first->second;
+      const auto [position, isNew] = positions.try_emplace({bare, ordinal}, tables.size());
+      if (isNew)
+        tables.push_back({.title = kernel.identity.name});
+      for (Table *table : {&tables[position->second], &total})
+        table->rows[build].add(kernel, spillsOf(kernel, result));
+    }
+  }
+  if (tables.size() > 1)
+    tables.push_back(total);
+  return tables;
+}
+
+std::string formatTable(const Table &table, Device device) {
+  constexpr size_t titleWidth = 110;
+  const auto nvcc = table.rows.find(Build::Nvcc);
+  const auto ratio = [&](const Figures &row, double Figures::*figure) {
+    return nvcc == table.rows.end() || row.*figure == 0
+               ? ""
+               : fmt::format("{:.2f}", nvcc->second.*figure / row.*figure);
+  };
+  const bool timed = device == Device::Gpu;
+  std::string text =
+      fmt::format("\n{:.{}}{}\n{:20}{:>10}{:>11}{:>9}", table.title, titleWidth,
+                  table.title.size() > titleWidth ? "..." : "", "", "launches", "registers", "spills");
+  text += timed
+              ? fmt::format("{:>18}{:>7}\n", "GPU time, us", "ratio")
+              : fmt::format("{:>14}{:>7}{:>20}{:>7}\n", "issue cost", "ratio", "modelled time, us", "ratio");
+  for (const auto &[build, row] : table.rows) {
+    text += fmt::format("  {:18}{:>10}{:>11}{:>9}", titleOf(build), row.launches, row.registers,
+                        row.spillBytes ? fmt::format("{} B", *row.spillBytes) : "?");
+    if (!timed)
+      text += fmt::format("{:>14.0f}{:>7}", row.issueCost, ratio(row, &Figures::issueCost));
+    text += fmt::format("{:>{}.1f}{:>7}", row.nanoseconds / 1e3, timed ? 18 : 20,
+                        ratio(row, &Figures::nanoseconds));
+    if (build == Build::Specialized && row.specializedLaunches < row.launches)
+      text += fmt::format("  ({} generic)", row.launches - row.specializedLaunches);
+    text += '\n';
+  }
+  return text;
+}
+
+std::string formatCompileTimes(const Comparison &comparison) {
+  std::string text = "Compile and link, seconds of CPU time\n";
+  for (const Build build : {Build::Nvcc, Build::Clang, Build::Generic}) {
+    const BuildResult &result = comparison.builds.at(build);
+    text += fmt::format("  {:18}", build == Build::Generic ? "Hone" : titleOf(build));
+    text += result.failure.empty() ? fmt::format("{:>10.2f}", result.compileSeconds)
+                                   : "does not build it: " + result.failure;
+    if (result.firstCompileSeconds)
+      text += fmt::format("  ({:.2f} with an empty cache)", *result.firstCompileSeconds);
+    text += '\n';
+  }
+  return text;
+}
+
+std::string formatVerdict(const Comparison &comparison) {
+  const BuildResult &nvcc = comparison.builds.at(Build::Nvcc);
+  std::string text;
+  for (const auto &[build, result] : comparison.builds)
+    if (!result.standing.difference.empty())
+      text += fmt::format("The output of {} differs: {}\n", titleOf(build), result.standing.difference);
+  if (!nvcc.failure.empty())
+    text = "The outputs were not compared, as there is no build by nvcc.\n";
+  else if (text.empty())
+    text = "The outputs agree.\n";
+  const Outcome &first =
+      (nvcc.failure.empty() ? nvcc : comparison.builds.at(Build::Generic)).standing.outcome;
+  if (first.status != 0)
+    text += fmt::format("The program failed, with {}\n", first.failure());
+  return text;
+}
+
+} // namespace
+
+std::string formatComparison(const Comparison &comparison) {
+  std::string text = formatCompileTimes(comparison);
+  const std::vector<Table> tables = tabulate(comparison);
+  for (const Table &table : tables)
+    text += formatTable(table, comparison.device);
+  if (tables.empty())
+    text += "\nNo kernel was measured.\n";
+  else
+    text += "\nA ratio is nvcc's figure divided by that row's, so above 1 is a gain.\n";
+  if (!tables.empty() && comparison.device == Device::Emulator)
+    text += "Issue cost and modelled time are proxies from the emulator, not times on a GPU.\n";
+  return text + formatVerdict(comparison);
+}
+
+std::string formatComparisonAsJson(const Comparison &comparison) {
+  using Json = nlohmann::ordered_json;
+  Json json = {{"format", 1}, {"device", comparison.device == Device::Gpu ? gpuDevice : emulatorDevice}};
+  const bool compared = comparison.builds.at(Build::Nvcc).failure.empty();
+  for (const auto &[build, result] : comparison.builds) {
+    Json &entry = json["builds"][keyOf(build)];
+    if (!result.failure.empty()) {
+      entry["error"] = result.failure;
+      continue;
+    }
+    const Standing &standing = result.standing;
+    entry = {{"compile_seconds", result.compileSeconds}, {"exit_status", standing.outcome.status}};
+    if (result.firstCompileSeconds)
+      entry["first_compile_seconds"] = *result.firstCompileSeconds;
+    if (compared)
+      entry["output_agrees"] = standing.difference.empty();
+    if (!standing.difference.empty())
+      entry["difference"] = standing.difference;
+    entry["kernels"] = Json::parse(formatReport(standing.report)).at("kernels");
+    for (size_t index = 0; index < standing.report.kernels.size(); ++index)
+      if (const auto spills = spillsOf(standing.report.kernels[index], result))
+        entry["kernels"][index]["spill_bytes"] = *spills;
+  }
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+} // namespace hone::cli

@@ -1,0 +1,64 @@
+#include "cli/request.h"
+
+#include "support/error.h"
+#include "support/options.h"
+
+#include <algorithm>
+#include <array>
+#include <unistd.h>
+
+namespace hone::cli {
+namespace fs = std::filesystem;
+
+bool isSource(const std::string &word) {
+  return !word.starts_with('-') &&
+         std::ranges::any_of(std::array{".cu", ".cpp", ".cc", ".cxx", ".c", ".o"},
+                             [&](const char *suffix) { return word.ends_with(suffix); });
+}
+
+std::string Request::programName() const {
+  return fs::path(*std::ranges::find_if(buildArguments, isSource)).stem();
+}
+
+bool Request::choosesArchitecture() const {
+  return std::ranges::any_of(buildArguments, [](const std::string &word) {
+    return std::ranges::any_of(std::array{"-arch", "--gpu-", "-code", "-gencode", "--generate-code"},
+                               [&](const char *prefix) { return word.starts_with(prefix); });
+  });
+}
+
+Request parseRequest(std::string_view command, std::span<const std::string> words) {
+  Request request;
+  while (!words.empty() && words[0] != "--" && request.program.empty()) {
+    if (takeOption(words, "--device", request.device) || takeOption(words, "--report", request.report))
+      continue;
+    if (words[0] == "--check")
+      fail("--check is not available yet; run without it");
+    // All after a program's name is its own: test runners put no "--" there.
+    if (request.buildArguments.empty() && !words[0].starts_with('-') && !isSource(words[0]))
+      request.program = words[0];
+    else
+      request.buildArguments.push_back(words[0]);
+    words = words.subspan(1);
+  }
+  if (!words.empty() && words[0] == "--")
+    words = words.subspan(1);
+  request.programArguments.assign(words.begin(), words.end());
+  if (!request.buildArguments.empty() && std::ranges::none_of(request.buildArguments, isSource))
+    fail("'{0}' is no option of hone {1}, and there is no source to compile with it; see hone {1} --help",
+         request.buildArguments.front(), command);
+  return request;
+}
+
+fs::path prepareReport(const std::string &file) {
+  const fs::path path = fs::absolute(file);
+  if (isSource(path))
+    fail("the report would replace {}; write --report=FILE.json", file);
+  if (fs::is_regular_file(fs::symlink_status(path)))
+    unlink(path.c_str());
+  if (fs::is_directory(path) || access((fs::exists(path) ? path : path.parent_path()).c_str(), W_OK) != 0)
+    fail("cannot write the report {}; name a file in a writable folder", file);
+  return path;
+}
+
+} // namespace hone::cli

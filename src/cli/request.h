@@ -1,0 +1,36 @@
+#pragma once
+
+#include "measure/device.h"
+
+#include <span>
+#include <string>
+#include <vector>
+
+namespace hone::cli {
+
+using Words = std::vector<std::string>;
+
+/// What `hone run` and `hone compare` are asked to do.
+struct Request {
+  std::string device = "auto";
+  std::string report;
+  /// Either sources and their options, or a program.
+  Words buildArguments;
+  std::string program;
+  Words programArguments;
+
+  /// The name of the first source, without its folder and suffix.
+  std::string programName() const;
+  bool choosesArchitecture() const;
+};
+
+/// `command` is for messages.
+Request parseRequest(std::string_view command, std::span<const std::string> words);
+
+bool isSource(const std::string &word);
+
+/// Its absolute path. Removes an older report, which must not pass for this run's, and throws if no new one
+/// could be written.
+std::filesystem::path prepareReport(const std::string &file);
+
+} // namespace hone::cli
