@@ -17,5 +17,7 @@ foreach(component IN LISTS components)
   add_subdirectory(${folder})
 endforeach()
 
+add_subdirectory(bench)
+
 enable_testing()
 add_subdirectory(tests)

@@ -1,4 +1,5 @@
 // The report sums a kernel's launches, those of exit handlers too. A forked child runs but writes none.
+// NOT ON A GPU: it reads HONE_REPORT, and launches in a forked child.
 // RUN: nvcc -cudart shared %s -o %t
 // RUN: rm -f %t.json
 // RUN: env HONE_EMULATOR_THREADS=2 %emulate --report=%t.json %t && FileCheck %s < %t.json

@@ -1,0 +1,90 @@
+// The parts that ask whether Hone's programs are right.
+
+#include "measure/output_difference.h"
+#include "parts.h"
+
+#include <fmt/format.h>
+
+namespace hone::bench {
+namespace fs = std::filesystem;
+namespace {
+
+constexpr unsigned programsAtOnce = 6;
+
+/// A benchmark prints the digest of its results on stderr, as they may differ from nvcc's in the last bit.
+Outcome runInMode(const Session &session, const Words &command, const char *mode, const fs::path &folder) {
+  Environment environment = specializationIn(mode, folder / "cache");
+  environment["HONE_LOG"] = "1";
+  Outcome outcome = session.run(command, environment);
+  for (const std::string &line : splitLines(outcome.errors))
+    if (line.starts_with("digest "))
+      outcome.output += line + "\n";
+  return outcome;
+}
+
+void check(Session &session, const fs::path &program) {
+  const std::string name = program.stem();
+  const fs::path folder = session.newFolder();
+  std::vector<Outcome> generic;
+  Json result;
+  // The eager run leaves its variants in the cache for the last.
+  for (const char *mode : {"off", "eager", "auto"}) {
+    const Outcome outcome = runInMode(session, {program}, mode, folder);
+    std::string failure = outcome.failure();
+    if (generic.empty())
+      generic.push_back(outcome);
+    if (failure.empty() && outcome.output != generic.front().output) {
+      generic.push_back(runInMode(session, {program}, "off", folder));
+      failure = describeDifference(generic, outcome, "the generic kernels'");
+    }
+    if (!failure.empty())
+      session.recordFailure(fmt::format("{} with {}", name, mode), failure, outcome);
+    result[mode] = {{"passed", failure.empty()}, {"variants", variantsLoaded(outcome)}};
+    for (const std::string &line : splitLines(outcome.errors))
+      if (line.starts_with("hone: "))
+        result[mode]["log"].push_back(fmt::format("{:.400}", line));
+  }
+  session.record(name, result);
+}
+
+} // namespace
+
+void runChecks(Session &session) {
+  std::vector<fs::path> programs;
+  for (const char *folder : {"checks", "benchmark"})
+    for (const auto &[name, builds] : session.programsIn(folder))
+      programs.push_back(builds.at(Build::Generic));
+  session.forEach(programs.size(), programsAtOnce, [&](size_t index) { check(session, programs[index]); });
+
+  // Hone falls back on the generic kernel without a word, so all could pass with no variant tried.
+  const Json &results = session.results().at("parts").at("checks").at("results");
+  for (const char *mode : {"eager", "auto"})
+    if (std::ranges::all_of(results, [&](const Json &result) { return result.at(mode).at("variants") == 0; }))
+      session.recordFailure(mode, "no variant was loaded; the logs in results.json say why");
+}
+
+void runSanitizer(Session &session) {
+  const auto sanitizer = session.findGpuTool("compute-sanitizer");
+  if (!sanitizer)
+    return;
+  const Programs programs = session.programsIn("benchmark");
+  // Widened and moved loads, shared memory, and libraries.
+  std::vector<std::pair<std::string, std::string>> runs = {
+      {"matmul_naive", "memcheck"}, {"conv_layer", "memcheck"}, {"pooling", "initcheck"},
+      {"layer_norm", "racecheck"},  {"scan", "synccheck"},      {"cub_calls", "memcheck"}};
+  std::erase_if(runs, [&](const auto &run) { return !programs.contains(run.first); });
+  session.forEach(runs.size(), programsAtOnce, [&](size_t index) {
+    const auto &[program, tool] = runs[index];
+    const Outcome outcome =
+        runInMode(session,
+                  {*sanitizer, "--tool", tool, "--error-exitcode", "1", "--target-processes",
+                   "application-only", programs.at(program).at(Build::Specialized)},
+                  "eager", session.newFolder());
+    const std::string name = fmt::format("{} under {}", program, tool);
+    if (outcome.status != 0)
+      session.recordFailure(name, outcome.failure(), outcome);
+    session.record(name, {{"passed", outcome.status == 0}, {"variants", variantsLoaded(outcome)}});
+  });
+}
+
+} // namespace hone::bench

@@ -1,0 +1,159 @@
+#include "session.h"
+
+#include "gpu/installed_devices.h"
+#include "gpu/toolkit.h"
+#include "summary.h"
+#include "support/environment.h"
+#include "support/error.h"
+
+#include <atomic>
+#include <future>
+
+namespace hone::bench {
+namespace fs = std::filesystem;
+namespace {
+
+constexpr int resultsFormat = 1;
+
+std::string describeMachine(Device device) {
+  if (device == Device::Emulator)
+    return "the emulator";
+  if (findOnPath("nvidia-smi")) {
+    const Outcome answer =
+        runTrial({.arguments = {"nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"}},
+                 std::chrono::seconds(20));
+    if (answer.status == 0 && !answer.output.empty())
+      return splitLines(answer.output).front();
+  }
+  return fmt::format("an sm_{} GPU", installedComputeCapabilities().front());
+}
+
+Json readJson(const fs::path &file) {
+  Json json = Json::parse(readFile(file), nullptr, /*allow_exceptions=*/false);
+  if (!json.is_object())
+    fail("{} is damaged", file.string());
+  return json;
+}
+
+} // namespace
+
+Session::Session(Device device, bool small, fs::path output)
+    : device(device), size(small || device == Device::Emulator ? "small" : "full"), bundle(installPrefix()),
+      output(fs::absolute(std::move(output))) {
+  if (!fs::exists(bundle / "manifest.json"))
+    fail("this program runs from a bundle; make one with scripts/bundle");
+  const Json run = {{"format", resultsFormat},
+                    {"bundle", readJson(bundle / "manifest.json")},
+                    {"device", device == Device::Gpu ? gpuDevice : emulatorDevice},
+                    {"machine", describeMachine(device)},
+                    {"size", size}};
+  const fs::path file = this->output / "results.json";
+  results_ = fs::exists(file) ? readJson(file) : Json{{"run", run}, {"parts", Json::object()}};
+  if (results_["run"] != run)
+    fail("{} is from another bundle, device or size; name another folder with --output", file.string());
+  fs::create_directories(this->output);
+  // The programs look where Hone was when they were built.
+  setenv("HONE_RUNTIME", (bundle / "lib/hone/libhone_runtime.so.1").c_str(), /*replace=*/1);
+}
+
+Programs Session::programsIn(const char *folder) const {
+  Programs programs;
+  std::error_code noFolder;
+  for (const fs::directory_entry &file : fs::directory_iterator(bundle / folder, noFolder))
+    for (const Build build : allBuilds)
+      if (file.path().extension() == (build < Build::Generic ? "." + keyOf(build) : ".hone"))
+        programs[file.path().stem()][build] = file;
+  return programs;
+}
+
+std::optional<fs::path> Session::findGpuTool(const char *name) {
+  const fs::path tool = findOnPath(name).value_or(Toolkit::find().tool(name));
+  if (device == Device::Gpu && fs::exists(tool))
+    return tool;
+  recordNote(fmt::format("Skipped: it needs a GPU and {}.", name));
+  return std::nullopt;
+}
+
+fs::path Session::newFolder() {
+  const std::lock_guard lock(mutex_);
+  const fs::path folder = scratch_.path() / std::to_string(++folders_);
+  fs::create_directory(folder);
+  return folder;
+}
+
+Outcome Session::runOn(Device target, Words arguments, Environment environment) const {
+  environment.merge(environmentFor(target));
+  return runTrial(
+      {.arguments = std::move(arguments), .environment = std::move(environment), .folder = scratch_.path()},
+      std::chrono::seconds(device == Device::Gpu ? 25 : 600));
+}
+
+void Session::beginPart(const std::string &name, Clock::time_point deadline) {
+  part_ = name;
+  deadline_ = deadline;
+  results_["parts"][name] = {
+      {"results", Json::object()}, {"failures", Json::array()}, {"notes", Json::array()}};
+  save();
+}
+
+bool Session::hasTimeFor(Clock::duration duration) const {
+  return device == Device::Emulator || Clock::now() + duration < deadline_;
+}
+
+void Session::forEach(size_t count, unsigned threads, const std::function<void(size_t)> &action) {
+  std::atomic<size_t> next = 0;
+  std::vector<std::future<void>> workers(std::min(threads, std::thread::hardware_concurrency()));
+  for (std::future<void> &worker : workers)
+    worker = std::async(std::launch::async, [&] {
+      while (hasTimeFor()) {
+        const size_t index = next++;
+        if (index >= count)
+          return;
+        action(index);
+      }
+    });
+  for (std::future<void> &worker : workers)
+    worker.get();
+  if (next < count)
+    recordNote(fmt::format("Time ran out with {} of {} left; run this part alone.", count - next, count));
+}
+
+void Session::record(const std::string &name, Json result) {
+  const std::lock_guard lock(mutex_);
+  results_["parts"][part_]["results"][name] = std::move(result);
+  save();
+}
+
+void Session::recordFailure(const std::string &name, const std::string &cause, const Outcome &outcome) {
+  static constexpr size_t keptBytes = 8000;
+  const auto tail = [](const std::string &text) {
+    return text.substr(text.size() - std::min(text.size(), keptBytes));
+  };
+  const std::lock_guard lock(mutex_);
+  fmt::print(stderr, "  FAILED {}: {}\n", name, cause);
+  results_["parts"][part_]["failures"].push_back(
+      {{"name", name}, {"cause", cause}, {"stdout", tail(outcome.output)}, {"stderr", tail(outcome.errors)}});
+  save();
+}
+
+void Session::recordNote(const std::string &text) {
+  const std::lock_guard lock(mutex_);
+  results_["parts"][part_]["notes"].push_back(text);
+  save();
+}
+
+void Session::save() const {
+  writeFileAtomically(output / "results.json",
+                      results_.dump(1, ' ', false, Json::error_handler_t::replace) + "\n");
+  writeFileAtomically(output / "summary.md", summarize(results_));
+  if (const std::string chart = drawChart(results_); !chart.empty())
+    writeFileAtomically(output / "chart.svg", chart);
+}
+
+size_t variantsLoaded(const Outcome &outcome) {
+  return std::ranges::count_if(splitLines(outcome.errors), [](const std::string &line) {
+    return line.find(": loaded specialized-") != std::string::npos;
+  });
+}
+
+} // namespace hone::bench
