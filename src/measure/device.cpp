@@ -1,11 +1,14 @@
 #include "measure/device.h"
 
+#include "gpu/binary_reading.h"
 #include "gpu/installed_devices.h"
 #include "gpu/toolkit.h"
 #include "support/environment.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/log.h"
+
+#include <elf.h>
 
 namespace hone {
 namespace fs = std::filesystem;
@@ -24,9 +27,18 @@ Environment emulatorEnvironment() {
     fail("the emulator is missing from {}; build or install all of Hone", folder.string());
   if (folder.native().find_first_of(":;") != std::string::npos)
     fail("the loader cannot search {}; move Hone to a path without ':' or ';'", folder.string());
-  // An RPATH is searched before LD_LIBRARY_PATH, but a library that is already loaded wins over both.
+  // An RPATH is searched before LD_LIBRARY_PATH, but a library that is already loaded wins over both. The
+  // first of the two leads a static runtime to the second.
   return {{"LD_LIBRARY_PATH", joined(folder, inherited("LD_LIBRARY_PATH"))},
-          {"LD_PRELOAD", joined(inherited("LD_PRELOAD"), "libhone_preload.so")}};
+          {"LD_PRELOAD", joined(inherited("LD_PRELOAD"), "libhone_redirect.so:libhone_preload.so")}};
+}
+
+bool hasSymbolTable(std::string_view program) {
+  const auto header = recordAt<Elf64_Ehdr>(program, 0);
+  for (unsigned index = 0; index < header.e_shnum; ++index)
+    if (recordAt<Elf64_Shdr>(program, header.e_shoff + index * sizeof(Elf64_Shdr)).sh_type == SHT_SYMTAB)
+      return true;
+  return false;
 }
 
 Environment gpuEnvironment() {
@@ -61,8 +73,9 @@ void checkEmulable(const fs::path &program) {
   const auto holds = [&](std::string_view text) { return contents.find(text) != std::string::npos; };
   if (!contents.starts_with("\177ELF") || holds("libcudart.so.13"))
     return;
-  if (holds("CUDA driver version is insufficient for CUDA runtime version"))
-    fail("{} holds a static CUDA runtime, which the emulator cannot replace; link it with -cudart shared",
+  if (holds("CUDA driver version is insufficient for CUDA runtime version") && !hasSymbolTable(contents))
+    fail("{} holds a static CUDA runtime, which the emulator cannot find in a stripped program; link it with "
+         "-cudart shared",
          program.string());
   if (holds("libcudart.so.1") && holds("__cudaRegisterFatBinary"))
     fail("{} needs an older CUDA runtime than the emulator's; rebuild it with CUDA 13", program.string());

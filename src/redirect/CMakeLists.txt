@@ -1,0 +1,5 @@
+add_library(hone_redirect MODULE redirect.cpp)
+# It starts before every other library, the C++ runtime included, and so must not need that.
+target_compile_options(hone_redirect PRIVATE -fno-exceptions)
+target_link_options(hone_redirect PRIVATE -nostdlib++ -Wl,-z,initfirst,-z,defs)
+set_target_properties(hone_redirect PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/emulator)

@@ -1,0 +1,146 @@
+// A static CUDA runtime is beyond the reach of the dynamic loader. This library is preloaded just before the
+// emulator. Before any constructor runs, it finds such runtimes by their symbols, in the program and the
+// libraries that it starts with, and turns each entry point into a jump to the emulator's. Only memory
+// changes.
+
+#include <array>
+#include <cstdio>
+#include <cstring>
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <link.h>
+#include <span>
+#include <string_view>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace hone {
+namespace {
+
+constexpr const char *runtimeName = "libcudart.so.13";
+constexpr const char *registrationName = "__cudaRegisterFatBinary";
+
+void *emulatorEntry(const char *name) { return dlvsym(RTLD_NEXT, name, runtimeName); }
+
+/// The loader does not know that a library with a static runtime needs the emulator's constructors before its
+/// own.
+void **startAndRegister(void *fatbin) {
+  dlopen(runtimeName, RTLD_LAZY | RTLD_NOLOAD);
+  return reinterpret_cast<decltype(&startAndRegister)>(emulatorEntry(registrationName))(fatbin);
+}
+
+/// The full symbol table of a file, which the loader does not map. Empty if the file is stripped or damaged.
+class SymbolTable {
+public:
+  explicit SymbolTable(const char *path) {
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (struct stat status{}; descriptor >= 0 && fstat(descriptor, &status) == 0)
+      if (void *start = mmap(nullptr, status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+          start != MAP_FAILED)
+        file_ = {static_cast<char *>(start), static_cast<size_t>(status.st_size)};
+    if (descriptor >= 0)
+      close(descriptor);
+    const auto header = part<Elf64_Ehdr>(0, sizeof(Elf64_Ehdr));
+    if (header.empty())
+      return;
+    const auto sections = part<Elf64_Shdr>(header[0].e_shoff, header[0].e_shnum * sizeof(Elf64_Shdr));
+    for (const Elf64_Shdr &section : sections)
+      if (section.sh_type == SHT_SYMTAB && section.sh_link < sections.size()) {
+        symbols_ = part<Elf64_Sym>(section.sh_offset, section.sh_size);
+        names_ = part<char>(sections[section.sh_link].sh_offset, sections[section.sh_link].sh_size);
+      }
+  }
+  ~SymbolTable() {
+    if (!file_.empty())
+      munmap(file_.data(), file_.size());
+  }
+  SymbolTable(const SymbolTable &) = delete;
+  SymbolTable &operator=(const SymbolTable &) = delete;
+
+  template <class Visit> void forEachCudaFunction(Visit visit) const {
+    if (names_.empty() || names_.back() != '\0')
+      return;
+    for (const Elf64_Sym &symbol : symbols_)
+      if (isHiddenFunction(symbol) && symbol.st_name < names_.size())
+        if (const std::string_view name = &names_[symbol.st_name];
+            name.starts_with("cuda") || name.starts_with("__cuda"))
+          visit(&names_[symbol.st_name], symbol);
+  }
+
+  bool defines(std::string_view function) const {
+    bool found = false;
+    forEachCudaFunction([&](const char *name, const Elf64_Sym &) { found |= name == function; });
+    return found;
+  }
+
+private:
+  /// As a static runtime's are. The emulator, and any tool that stands in front of it, export theirs.
+  static bool isHiddenFunction(const Elf64_Sym &symbol) {
+    return ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF &&
+           (ELF64_ST_BIND(symbol.st_info) == STB_LOCAL || ELF64_ST_VISIBILITY(symbol.st_other) == STV_HIDDEN);
+  }
+
+  template <class T> std::span<const T> part(size_t offset, size_t bytes) const {
+    if (offset > file_.size() || bytes > file_.size() - offset)
+      return {};
+    return {reinterpret_cast<const T *>(file_.data() + offset), bytes / sizeof(T)};
+  }
+
+  std::span<char> file_;
+  std::span<const Elf64_Sym> symbols_;
+  std::span<const char> names_;
+};
+
+[[noreturn]] void giveUp(const char *path, const char *why) {
+  dprintf(STDERR_FILENO,
+          "hone: error: cannot replace the static CUDA runtime in %s: %s; link it with -cudart shared\n",
+          path, why);
+  _exit(1);
+}
+
+/// Returns whether the system allows it.
+bool protectCode(const dl_phdr_info &module, int access) {
+  for (const Elf64_Phdr &segment : std::span(module.dlpi_phdr, module.dlpi_phnum))
+    if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X)) {
+      const uintptr_t start = module.dlpi_addr + segment.p_vaddr, slack = start % getpagesize();
+      if (mprotect(reinterpret_cast<void *>(start - slack), segment.p_memsz + slack, access) != 0)
+        return false;
+    }
+  return true;
+}
+
+int redirectModule(dl_phdr_info *module, size_t, void *) {
+  const char *path = *module->dlpi_name ? module->dlpi_name : "/proc/self/exe";
+  const SymbolTable table(path);
+  if (!table.defines(registrationName))
+    return 0;
+  if (!table.defines("cudaMemDiscardBatchAsync"))
+    giveUp(path, "it is older than CUDA 13");
+  if (!protectCode(*module, PROT_READ | PROT_WRITE))
+    giveUp(path, "the system forbids changing code");
+  table.forEachCudaFunction([&](const char *name, const Elf64_Sym &symbol) {
+    const void *target = std::strcmp(name, registrationName) ? emulatorEntry(name)
+                                                             : reinterpret_cast<void *>(startAndRegister);
+    if (!target)
+      return;
+    // movabs $target, %rax; jmp *%rax. No entry point is variadic, so %rax is free.
+    std::array<unsigned char, 12> jump = {0x48, 0xb8, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xe0};
+    std::memcpy(&jump[2], static_cast<const void *>(&target), sizeof target);
+    // The runtime's functions start at multiples of 16, so a shorter one is followed by padding.
+    if (symbol.st_size < jump.size() && symbol.st_value % 16 != 0)
+      giveUp(path, "one of its functions is too short");
+    std::memcpy(reinterpret_cast<void *>(module->dlpi_addr + symbol.st_value), jump.data(), jump.size());
+  });
+  if (!protectCode(*module, PROT_READ | PROT_EXEC))
+    giveUp(path, "the system forbids changing code");
+  return 0;
+}
+
+[[gnu::constructor]] void redirectStaticRuntimes() {
+  if (emulatorEntry(registrationName))
+    dl_iterate_phdr(redirectModule, nullptr);
+}
+
+} // namespace
+} // namespace hone
