@@ -51,6 +51,20 @@ void checkValue(const Option &option, StringRef name, StringRef value) {
     fail("{} does not take '{}'; use {}", name.str(), value.str(), option.value);
 }
 
+Arguments itemsOf(const Option &option, const std::string &value) {
+  if (!option.isList())
+    return {value};
+  if (!option.value.starts_with("FILE") && !option.value.starts_with("FOLDER"))
+    return splitList(value);
+  // Build systems do not escape the commas in a path.
+  if (std::error_code ignored; std::filesystem::exists(value, ignored))
+    return {value};
+  Arguments paths = splitList(value);
+  for (std::string &path : paths) // nvcc hands them to a shell.
+    std::erase(path, '"');
+  return paths;
+}
+
 std::string cureForUnknown(StringRef word) {
   const StringRef name = word.split('=').first.ltrim('-');
   for (const OptionGroup &group : optionGroups())
@@ -108,7 +122,7 @@ public:
       if (!option.wholeCommand)
         append(options_.wordsForEachSource, {first, words.begin() + at + 1});
       const std::string value = match->value.value_or("");
-      for (const std::string &item : option.isList() ? splitList(value) : Arguments{value})
+      for (const std::string &item : itemsOf(option, value))
         apply(option, name, item, depth);
     }
   }

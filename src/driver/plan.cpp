@@ -188,17 +188,21 @@ void runProgram(const Build &build, const std::string &program) {
   build.run(command);
 }
 
-bool runsWithoutBuilding(const Options &options) {
-  return options.goal == Goal::Run && options.inputs.size() == 1 &&
-         options.inputs[0].language == Language::Unknown && access(options.inputs[0].path.c_str(), X_OK) == 0;
+/// The program, if -run is given one in place of sources. Meson quotes it, as nvcc hands it to a shell.
+std::optional<std::string> finishedProgram(const Options &options) {
+  if (options.goal != Goal::Run || options.inputs.size() != 1 || options.inputs[0].language != Language::Unknown)
+    return std::nullopt;
+  std::string path = options.inputs[0].path;
+  std::erase(path, '"');
+  return access(path.c_str(), X_OK) == 0 ? std::optional(path) : std::nullopt;
 }
 
 void takeSteps(Build &build) {
   const Options &options = build.options;
   if (options.linkerScript == "gen-lcs")
     return build.write(options.output.empty() ? "-" : outputPath(options, ""), hostLinkerScript(build));
-  if (runsWithoutBuilding(options))
-    return runProgram(build, options.inputs.front().path);
+  if (const auto program = finishedProgram(options))
+    return runProgram(build, *program);
   checkInputs(options);
 
   Arguments objects = compileSources(build);

@@ -19,7 +19,7 @@ Arguments splitList(std::string_view text) {
   Arguments items(1);
   bool quoted = false;
   for (size_t at = 0; at < text.size(); ++at) {
-    if (text.substr(at).starts_with("\\,")) {
+    if (text[at] == '\\' && at + 1 < text.size()) {
       items.back() += text[++at];
     } else if (text[at] == ',' && !quoted) {
       items.emplace_back();

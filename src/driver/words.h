@@ -9,7 +9,8 @@ namespace hone::driver {
 /// Splits at white space as a shell does, removing quotes. Nothing is expanded.
 Arguments splitWords(std::string_view text);
 
-/// Splits an option's value at commas, as nvcc does: not at "\,", nor between double quotes, which stay.
+/// Splits an option's value at commas, as nvcc does: not between double quotes, which stay, nor at a
+/// letter after a backslash, which goes.
 Arguments splitList(std::string_view text);
 
 /// The words as a line that a shell would split in the same way.

@@ -5,6 +5,7 @@
 #include "support/environment.h"
 #include "support/error.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Verifier.h>
@@ -16,6 +17,19 @@
 using namespace llvm;
 
 namespace hone {
+
+namespace {
+
+/// ptxas refuses any byte outside ASCII, even in the comments where LLVM names a source.
+std::string withAsciiComments(std::string ptx) {
+  for (size_t at = 0; (at = ptx.find("//", at)) != std::string::npos;)
+    for (; at < ptx.size() && ptx[at] != '\n'; ++at)
+      if (!isASCII(ptx[at]))
+        ptx[at] = '?';
+  return ptx;
+}
+
+} // namespace
 
 Target::Target(const std::string &arch, bool optimize) {
   LLVMInitializeNVPTXTargetInfo();
@@ -84,7 +98,7 @@ std::string Target::emitPtx(Module &module) const {
     passes.run(module);
   }
   errors.check();
-  return ptx.str().str();
+  return withAsciiComments(ptx.str().str());
 }
 
 } // namespace hone

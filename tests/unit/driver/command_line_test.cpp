@@ -42,6 +42,13 @@ TEST(CommandLine, SplitsListsButNotAtEscapedOrQuotedCommas) {
             (Arguments{"-O2", "-g", "-Wall", "-Wl,-z,now"}));
 }
 
+TEST(CommandLine, RemovesTheQuotingThatNvccAndItsShellRemove) {
+  EXPECT_EQ(parseCommandLine({R"(-DS=\"a\,b\")", R"(-DT="a\\n")", R"(-I"c,d","e f")"}).preprocessor,
+            (Arguments{R"(-DS="a,b")", R"(-DT="a\n")", "-Ic,d", "-Ie f"}));
+  EXPECT_EQ(parseCommandLine({R"(-Xcompiler=\"-fPIC\")"}).hostFlags, Arguments{"-fPIC"});
+  EXPECT_EQ(parseCommandLine({"-Xlinker", R"(-rpath,\\\$ORIGIN)"}).linkerFlags, (Arguments{"-rpath", "$ORIGIN"}));
+}
+
 TEST(CommandLine, LetsExplicitNumericsOverrideFastMathInAnyOrder) {
   for (const char *line : {"-ftz=false --use_fast_math", "--use_fast_math -ftz=false"}) {
     const DeviceOptions device = parse(line).device;
