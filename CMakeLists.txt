@@ -19,5 +19,11 @@ endforeach()
 
 add_subdirectory(bench)
 
-enable_testing()
-add_subdirectory(tests)
+include(cmake/Install.cmake)
+
+option(BUILD_TESTING "Build the tests" ON)
+if(BUILD_TESTING)
+  find_package(GTest REQUIRED)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

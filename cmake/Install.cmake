@@ -1,0 +1,31 @@
+# Programs find their parts as ../lib/hone, so these folders are fixed and an installation can be moved.
+install(TARGETS honecc hone hone-jit DESTINATION bin)
+install(DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY} DESTINATION lib PATTERN libhone_opt.so EXCLUDE)
+install(DIRECTORY docs examples DESTINATION share/doc/hone)
+install(FILES README.md DESTINATION share/doc/hone)
+
+# A program that was built on another machine asks the loader for the runtime by this name.
+file(CREATE_LINK hone/libhone_runtime.so.1 ${PROJECT_BINARY_DIR}/lib/libhone_runtime.so.1 SYMBOLIC)
+install(FILES ${PROJECT_BINARY_DIR}/lib/libhone_runtime.so.1 DESTINATION lib)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_NAME hone)
+set(CPACK_PACKAGE_CONTACT "The Hone project")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "CUDA compiler that takes nvcc's place")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+    "honecc takes nvcc's options, and also compiles variants of each kernel for
+the launches that really happen. hone runs programs on a GPU or an emulator.
+Both need a CUDA 13 toolkit, which may be installed in any way.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# What no library names: the host compiler, ar, Clang's own headers, and its OpenMP runtime.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++, binutils, libclang-common-${LLVM_VERSION_MAJOR}-dev")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libomp-${LLVM_VERSION_MAJOR}-dev")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cuda-toolkit-13-0")
+set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE
+    WORLD_READ WORLD_EXECUTE)
+set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CPACK_STRIP_FILES ON)
+set(CPACK_VERBATIM_VARIABLES ON)
+include(CPack)
