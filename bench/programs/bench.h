@@ -101,12 +101,12 @@ private:
   size_t count_;
 };
 
-/// Times each repetition of `work` with events. At full size, three more come first to warm up.
+/// Times each repetition of `work` with events. If there are several, three more come first to warm up.
 template <class Work> void measure(Work work) {
   cudaEvent_t begin, end;
   CUDA(cudaEventCreate(&begin));
   CUDA(cudaEventCreate(&end));
-  for (int repetition = sized(0, -3); repetition < repetitions; ++repetition) {
+  for (int repetition = repetitions > 1 ? -3 : 0; repetition < repetitions; ++repetition) {
     CUDA(cudaEventRecord(begin));
     work();
     CUDA(cudaEventRecord(end));

@@ -59,10 +59,14 @@ void forEachProgram(Session &session, const char *folder, unsigned threads, cons
 } // namespace
 
 void runProxies(Session &session) {
-  constexpr unsigned programsAtOnce = 8;
+  constexpr unsigned programsAtOnce = 16;
   forEachProgram(session, "benchmark", programsAtOnce, [&](const std::string &name, const auto &builds) {
+    // With one thread, no block spins for another, and the counts are the same in every run.
     runAndRecord(session, name,
-                 {.programs = builds, .device = Device::Emulator, .scratch = session.newFolder()});
+                 {.programs = builds,
+                  .environment = {{"HONE_EMULATOR_THREADS", "1"}},
+                  .device = Device::Emulator,
+                  .scratch = session.newFolder()});
   });
 }
 

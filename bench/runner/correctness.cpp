@@ -33,10 +33,10 @@ void check(Session &session, const fs::path &program) {
     std::string failure = outcome.failure();
     if (generic.empty())
       generic.push_back(outcome);
-    if (failure.empty() && outcome.output != generic.front().output) {
-      generic.push_back(runInMode(session, {program}, "off", folder));
-      failure = describeDifference(generic, outcome, "the generic kernels'");
-    }
+    if (failure.empty())
+      failure = describeLastingDifference(
+          generic, [&] { return runInMode(session, {program}, "off", folder); }, outcome,
+          "the generic kernels'");
     if (!failure.empty())
       session.recordFailure(fmt::format("{} with {}", name, mode), failure, outcome);
     result[mode] = {{"passed", failure.empty()}, {"variants", variantsLoaded(outcome)}};

@@ -55,7 +55,8 @@ std::string table(const Json &programs, const std::vector<Column> &columns) {
 }
 
 std::string medianAndSpread(const Json &samples) {
-  return fmt::format("{:.3f} ±{:.1f}%", median(samples), 50 * spread(samples));
+  const std::string middle = fmt::format("{:.3f}", median(samples));
+  return samples.size() == 1 ? middle : fmt::format("{} ±{:.1f}%", middle, 50 * spread(samples));
 }
 
 const char *clockOf(const Json &results) {

@@ -11,8 +11,6 @@ namespace fs = std::filesystem;
 namespace {
 
 constexpr int roundsOnGpu = 3;
-/// Enough for a time that is printed with few digits to vary.
-constexpr size_t runsToSeeVariation = 3;
 
 struct Runs {
   std::vector<Outcome> outcomes;
@@ -20,6 +18,7 @@ struct Runs {
 };
 
 Outcome run(const Contest &contest, Build build, Environment environment, const fs::path &report = {}) {
+  environment.insert(contest.environment.begin(), contest.environment.end());
   environment.merge(environmentFor(contest.device, report));
   Command command{
       .arguments = {contest.programs.at(build)}, .environment = environment, .folder = contest.folder};
@@ -57,15 +56,6 @@ Report medianReport(const std::vector<Report> &reports) {
   return result;
 }
 
-std::string differenceFromNvcc(const Contest &contest, Runs &nvcc, const Outcome &outcome) {
-  std::string difference = describeDifference(nvcc.outcomes, outcome);
-  while (!difference.empty() && !outcome.timedOut && nvcc.outcomes.size() < runsToSeeVariation) {
-    nvcc.outcomes.push_back(run(contest, Build::Nvcc, {}));
-    difference = describeDifference(nvcc.outcomes, outcome);
-  }
-  return difference;
-}
-
 } // namespace
 
 std::string keyOf(Build build) {
@@ -97,12 +87,14 @@ std::map<Build, Standing> runContest(const Contest &contest) {
       if (round == 0 || !runs[build].outcomes.back().timedOut)
         runAndRecord(contest, build, runs[build]);
 
+  const auto runNvcc = [&] { return run(contest, Build::Nvcc, {}); };
   std::map<Build, Standing> standings;
   for (const auto &[build, own] : runs) {
     Standing &standing = standings[build] = {own.outcomes.front(), medianReport(own.reports), {}};
     if (build != Build::Nvcc && runs.contains(Build::Nvcc))
       for (size_t round = 0; round < own.outcomes.size() && standing.difference.empty(); ++round)
-        standing.difference = differenceFromNvcc(contest, runs[Build::Nvcc], own.outcomes[round]);
+        standing.difference =
+            describeLastingDifference(runs[Build::Nvcc].outcomes, runNvcc, own.outcomes[round]);
   }
   return standings;
 }

@@ -54,4 +54,17 @@ std::string describeDifference(const std::vector<Outcome> &references, const Out
   return {};
 }
 
+std::string describeLastingDifference(std::vector<Outcome> &references,
+                                      const std::function<Outcome()> &runReference, const Outcome &other,
+                                      std::string_view whose) {
+  // Enough for a time that is printed with few digits to vary.
+  constexpr size_t mostRuns = 4;
+  std::string difference = describeDifference(references, other, whose);
+  while (!difference.empty() && other.status == references.front().status && references.size() < mostRuns) {
+    references.push_back(runReference());
+    difference = describeDifference(references, other, whose);
+  }
+  return difference;
+}
+
 } // namespace hone

@@ -1,4 +1,5 @@
 // Checks typical kernels against the host, and prints the processor time of each for docs/emulator.md.
+// NOT ON A GPU: the times are the emulator's.
 // RUN: nvcc -O2 -cudart shared %s -o %t && %emulate %t
 
 #include "Inputs/expect.cuh"

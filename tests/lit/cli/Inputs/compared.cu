@@ -6,9 +6,11 @@ __global__ void work(int *out, int divisor) { out[threadIdx.x] = int(threadIdx.x
 /// Too many sums for the registers that a test allows.
 template <class Function> __global__ void crowded(int *out, Function function) {
   int values[40];
+#pragma unroll
   for (int i = 0; i < 40; ++i)
     values[i] = out[i];
   __syncthreads();
+#pragma unroll
   for (int i = 0; i < 40; ++i)
     out[threadIdx.x * 40 + i] = function(values[i], values[39 - i]);
 }
