@@ -30,8 +30,11 @@ void lowerKernelAnnotations(Module &device) {
     const auto *fields = cast<ConstantStruct>(entry);
     auto *kernel = dyn_cast<Function>(fields->getOperand(0)->stripPointerCasts());
     StringRef attribute;
-    if (!kernel || !getConstantStringInfo(fields->getOperand(1), attribute) ||
-        !attribute.starts_with("nvvm."))
+    if (!kernel || !getConstantStringInfo(fields->getOperand(1), attribute))
+      continue;
+    if (attribute == "hone.inline_hint")
+      kernel->addFnAttr(Attribute::InlineHint);
+    if (!attribute.starts_with("nvvm."))
       continue;
     // LLVM's word for a cluster whose shape comes with the launch is the size 0.
     const SmallVector<std::string> numbers = numbersIn(*fields->getOperand(4));

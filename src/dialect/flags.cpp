@@ -9,6 +9,7 @@ std::vector<std::string> clangFlags() {
   return {
       "-isystem", installPrefix() / "lib/hone/include",
       "-isystem", HONE_CLANG_WRAPPERS,
+      "-iquote", installPrefix() / "lib/hone/include/__hone/quoted",
       "-include", "__hone/cuda.h",
       // A function for both sides is checked only on the sides that use it.
       "-fgpu-defer-diag",
@@ -16,9 +17,12 @@ std::vector<std::string> clangFlags() {
       "-Xclang", "-no-enable-noundef-analysis", "-fno-strict-return", "-fno-strict-float-cast-overflow",
       // Errors in Clang that nvcc and g++ let pass.
       "-Wno-register", "-Wno-c++11-narrowing", "-Wno-reserved-user-defined-literal",
-      "-Wno-missing-template-arg-list-after-template-kw",
+      "-Wno-missing-template-arg-list-after-template-kw", "-Wno-invalid-constexpr", "-Wno-elaborated-enum-base",
+      "-Wno-error=return-mismatch", "-Wno-error=address-of-temporary", "-Wno-error=parentheses",
+      "-Wno-error=non-pod-varargs",
       // Warnings that they do not give.
       "-Wno-unknown-warning-option", "-Wno-pass-failed", "-Wno-vla-cxx-extension", "-Wno-cuda-compat",
+      "-Wno-implicit-const-int-float-conversion",
       // Templates are mangled as by nvcc and g++, whose objects ours link with.
       "-fclang-abi-compat=17",
   };

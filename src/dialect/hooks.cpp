@@ -1,14 +1,16 @@
 #include "dialect/hooks.h"
 
+#include "dialect/declarations.h"
+#include "dialect/error_filter.h"
 #include "dialect/inline_ptx.h"
-#include "dialect/unused_templates.h"
+#include "dialect/marks.h"
+#include "dialect/pragmas.h"
 
 #include <clang/AST/Attr.h>
 #include <clang/AST/DeclTemplate.h>
 #include <clang/Basic/DiagnosticSema.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/MultiplexConsumer.h>
-#include <clang/Lex/Pragma.h>
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Sema/Sema.h>
 
@@ -17,39 +19,46 @@ namespace {
 
 using namespace clang;
 
-/// Watches tokens on their way to the parser, and escapes the register names in the text of asm statements.
-class InlinePtxEscaper {
+/// Watches tokens on their way to the parser, and rewrites the strings of asm statements for Clang.
+class InlinePtxRewriter {
 public:
-  explicit InlinePtxEscaper(Preprocessor &preprocessor) : preprocessor_(preprocessor) {}
+  explicit InlinePtxRewriter(Preprocessor &preprocessor) : preprocessor_(preprocessor) {}
 
   void operator()(const Token &token) {
-    if (token.is(tok::kw_asm))
-      inAssembly_ = true;
-    else if (inAssembly_ && token.is(tok::string_literal))
-      escape(const_cast<Token &>(token));
-    else if (!token.isOneOf(tok::kw_volatile, tok::l_paren))
-      inAssembly_ = false;
+    if (token.is(tok::kw_asm)) {
+      part_ = Part::Text;
+      depth_ = 0;
+    } else if (part_ == Part::None) {
+      return;
+    } else if (token.is(tok::l_paren)) {
+      ++depth_;
+    } else if (token.is(tok::r_paren) && --depth_ <= 0) {
+      part_ = Part::None;
+    } else if (token.isOneOf(tok::colon, tok::coloncolon)) {
+      part_ = Part::Operands;
+    } else if (token.is(tok::string_literal) && depth_ == 1) {
+      rewrite(const_cast<Token &>(token));
+    }
   }
 
 private:
-  void escape(Token &token) {
-    const std::string written = preprocessor_.getSpelling(token), escaped = escapeRegisterNames(written);
-    if (escaped == written)
+  enum class Part { None, Text, Operands };
+
+  void rewrite(Token &token) {
+    const std::string written = preprocessor_.getSpelling(token);
+    const std::string wanted = part_ == Part::Text  ? escapeRegisterNames(written)
+                               : written == "\"C\"" ? '"' + std::string(stringConstraint) + '"'
+                                                    : written;
+    if (wanted == written)
       return;
     token.clearFlag(Token::NeedsCleaning);
-    preprocessor_.CreateString(escaped, token, token.getLocation(), token.getLocation());
+    preprocessor_.CreateString(wanted, token, token.getLocation(), token.getLocation());
   }
 
   Preprocessor &preprocessor_;
-  bool inAssembly_ = false;
+  Part part_ = Part::None;
+  int depth_ = 0;
 };
-
-/// These only tune diagnostics that Clang does not have.
-void acceptDiagnosticPragmas(Preprocessor &preprocessor) {
-  for (const char *name : {"nv_diagnostic", "nv_diag_suppress", "nv_diag_default", "nv_diag_warning",
-                           "nv_diag_once", "nv_exec_check_disable", "hd_warning_disable"})
-    preprocessor.AddPragmaHandler(new EmptyPragmaHandler(name));
-}
 
 template <class Attribute> bool isMarked(const Decl &declaration) {
   const auto *attribute = declaration.getAttr<Attribute>();
@@ -87,29 +96,59 @@ class ClosureSides : public ASTConsumer {
   }
 };
 
-/// nvcc lets a __host__ __device__ template or inline function name a host function, and objects only if the
-/// call survives optimisation. So Clang's pending errors are dropped, and ptxas reports what is left.
+/// nvcc lets a __host__ __device__ function name a function of the other side. On the device it objects only
+/// if the call survives optimisation, and on the host the call ends the program. So Clang's pending errors
+/// are dropped; ptxas reports what is left, and defineDeviceOnlyFunctions does the rest.
 class WrongSideCalls : public ASTConsumer {
 public:
   explicit WrongSideCalls(CompilerInstance &compiler) : compiler_(compiler) {}
 
 private:
+  /// Clang's error is pending, not immediate, only in a function that it need not emit.
+  bool shouldSkipFunctionBody(Decl *declaration) override {
+    FunctionDecl *function = declaration->getAsFunction();
+    const LangOptions &language = compiler_.getLangOpts();
+    if (function && language.CUDAIsDevice && !language.GPURelocatableDeviceCode &&
+        function->hasAttr<CUDAHostAttr>() && function->hasAttr<CUDADeviceAttr>())
+      function->setImplicitlyInline();
+    return !language.CUDAIsDevice;
+  }
+
   bool HandleTopLevelDecl(DeclGroupRef) override {
     auto &pending = compiler_.getSema().DeviceDeferredDiags;
     for (auto entry = pending.begin(); entry != pending.end(); ++entry) {
       auto &diagnostics = entry->second;
       for (auto at = diagnostics.begin(); at != diagnostics.end();)
-        at = isWrongSideCall(*at) ? diagnostics.erase(at, skipNotes(at + 1, diagnostics.end())) : at + 1;
+        at = permit(*entry->first, at->second) ? diagnostics.erase(at, skipNotes(at + 1, diagnostics.end()))
+                                               : at + 1;
       if (diagnostics.empty())
         pending.erase(entry);
     }
     return true;
   }
 
-  static bool isWrongSideCall(const PartialDiagnosticAt &diagnostic) {
-    // The arguments are the callee's side and then 0 for a function, 1 for a variable.
-    const PartialDiagnostic &details = diagnostic.second;
-    return details.getDiagID() == diag::err_ref_bad_target && details.getStorage()->DiagArgumentsVal[1] == 0;
+  /// Clang would compile for the host a member that is defined in its class.
+  void HandleTranslationUnit(ASTContext &context) override {
+    for (FunctionDecl *callee : deviceOnly_)
+      if (FunctionDecl *definition = callee->getDefinition())
+        definition->setBody(
+            CompoundStmt::Create(context, {}, {}, callee->getLocation(), callee->getLocation()));
+  }
+
+  bool permit(const FunctionDecl &caller, const PartialDiagnostic &diagnostic) {
+    // The arguments are the callee's side; 0 for a function or 1 for a variable; and the callee.
+    if (diagnostic.getDiagID() != diag::err_ref_bad_target ||
+        diagnostic.getStorage()->DiagArgumentsVal[1] != 0)
+      return false;
+    if (compiler_.getLangOpts().CUDAIsDevice)
+      return true;
+    auto *callee = reinterpret_cast<NamedDecl *>(diagnostic.getStorage()->DiagArgumentsVal[2]);
+    if (!caller.isTemplateInstantiation() || !isa<CXXMethodDecl>(callee))
+      return false;
+    if (!callee->hasAttr<SectionAttr>())
+      callee->addAttr(SectionAttr::CreateImplicit(callee->getASTContext(), marks::deviceOnly));
+    deviceOnly_.push_back(cast<FunctionDecl>(callee));
+    return true;
   }
 
   template <class Iterator> static Iterator skipNotes(Iterator at, Iterator end) {
@@ -117,6 +156,35 @@ private:
   }
 
   CompilerInstance &compiler_;
+  std::vector<FunctionDecl *> deviceOnly_;
+};
+
+/// Clang puts a copy of each constant host variable in the device's constant memory, which holds 64 KiB.
+/// Here there is one only if device code uses it, and a large one goes to global memory as under nvcc.
+class HostConstants : public ASTConsumer {
+  bool HandleTopLevelDecl(DeclGroupRef group) override {
+    for (Decl *declaration : group)
+      visit(*declaration);
+    return true;
+  }
+
+  static void visit(Decl &declaration) {
+    if (isa<NamespaceDecl, LinkageSpecDecl>(declaration))
+      for (Decl *member : cast<DeclContext>(declaration).noload_decls())
+        visit(*member);
+    auto *variable = dyn_cast<VarDecl>(&declaration);
+    if (!variable || !variable->hasAttr<CUDAConstantAttr>() || isMarked<CUDAConstantAttr>(*variable) ||
+        isMarked<CUDADeviceAttr>(*variable) || !variable->hasInit() || variable->isTemplated())
+      return;
+    ASTContext &context = variable->getASTContext();
+    if (variable->isExternallyVisible())
+      variable->setImplicitlyInline();
+    constexpr int64_t mostBytes = 16384;
+    if (context.getTypeSizeInChars(variable->getType()).getQuantity() > mostBytes) {
+      variable->dropAttr<CUDAConstantAttr>();
+      variable->addAttr(CUDADeviceAttr::CreateImplicit(context));
+    }
+  }
 };
 
 /// The host side does not parse the bodies of kernels and free device functions. They have been checked on
@@ -150,16 +218,24 @@ class DeviceBodySkipper : public ASTConsumer {
 std::unique_ptr<ASTConsumer> withHooks(CompilerInstance &compiler,
                                        std::unique_ptr<ASTConsumer> codeGenerator) {
   Preprocessor &preprocessor = compiler.getPreprocessor();
-  acceptDiagnosticPragmas(preprocessor);
+  addPragmaHandlers(preprocessor);
+  compiler.getFrontendOpts().SkipFunctionBodies = true;
 
+  std::function<void(const Token &)> mendOnToken;
   std::vector<std::unique_ptr<ASTConsumer>> consumers;
-  consumers.push_back(holdErrorsInTemplates(compiler));
+  consumers.push_back(filterErrors(compiler));
+  consumers.push_back(mendDeclarations(mendOnToken));
   consumers.push_back(std::make_unique<ClosureSides>());
+  consumers.push_back(std::make_unique<WrongSideCalls>(compiler));
   if (compiler.getLangOpts().CUDAIsDevice) {
-    preprocessor.setTokenWatcher(InlinePtxEscaper(preprocessor));
-    consumers.push_back(std::make_unique<WrongSideCalls>(compiler));
+    preprocessor.setTokenWatcher(
+        [mendOnToken, rewrite = InlinePtxRewriter(preprocessor)](const Token &token) mutable {
+          mendOnToken(token);
+          rewrite(token);
+        });
+    consumers.push_back(std::make_unique<HostConstants>());
   } else {
-    compiler.getFrontendOpts().SkipFunctionBodies = true;
+    preprocessor.setTokenWatcher(mendOnToken);
     consumers.push_back(std::make_unique<DeviceBodySkipper>());
   }
   consumers.push_back(std::move(codeGenerator));

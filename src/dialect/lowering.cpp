@@ -1,27 +1,15 @@
 #include "dialect/lowering.h"
 
-#include "dialect/inline_ptx.h"
 #include "dialect/lowering_steps.h"
+#include "dialect/marks.h"
 
+#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/IRBuilder.h>
-#include <llvm/IR/InlineAsm.h>
-#include <llvm/IR/InstIterator.h>
 
 namespace hone::dialect {
 namespace {
 
 using namespace llvm;
-
-/// Clang has already unescaped the statements with operands, and PTX has no use for %%.
-void unescapeInlinePtx(Module &device) {
-  for (Function &function : device)
-    for (Instruction &instruction : instructions(function))
-      if (auto *call = dyn_cast<CallBase>(&instruction); call && call->isInlineAsm()) {
-        const auto *old = cast<InlineAsm>(call->getCalledOperand());
-        call->setCalledOperand(InlineAsm::get(old->getFunctionType(), unescapePercents(old->getAsmString()),
-                                              old->getConstraintString(), old->hasSideEffects()));
-      }
-}
 
 /// Vtables name these, and no device library defines them.
 void defineVirtualTraps(Module &device) {
@@ -47,6 +35,57 @@ void reuniteStaticVariables(Module &device) {
   }
   for (GlobalVariable *stale : staleVariables)
     stale->eraseFromParent();
+}
+
+void defineSharedVariables(Module &device) {
+  for (GlobalVariable &variable : device.globals())
+    if (variable.getSection() == marks::definedShared) {
+      variable.setSection("");
+      variable.setInitializer(UndefValue::get(variable.getValueType()));
+      variable.setLinkage(GlobalValue::InternalLinkage);
+    }
+}
+
+/// Clang has no way to write atomicCAS, which is relaxed and for one device. See clang_wrapper.h.
+void lowerCompareAndSwap(Module &device) {
+  for (const char *name : {"__hone_cas_16", "__hone_cas_32", "__hone_cas_64"}) {
+    Function *function = device.getFunction(name);
+    if (!function)
+      continue;
+    for (User *user : make_early_inc_range(function->users())) {
+      auto *call = cast<CallInst>(user);
+      IRBuilder<> builder(call);
+      Value *outcome =
+          builder.CreateAtomicCmpXchg(call->getArgOperand(0), call->getArgOperand(1), call->getArgOperand(2),
+                                      {}, AtomicOrdering::Monotonic, AtomicOrdering::Monotonic,
+                                      device.getContext().getOrInsertSyncScopeID("device"));
+      call->replaceAllUsesWith(builder.CreateExtractValue(outcome, 0));
+      call->eraseFromParent();
+    }
+    function->eraseFromParent();
+  }
+}
+
+/// Under nvcc too, a __device__ function that the host reaches ends the program with status 1.
+void defineDeviceOnlyFunctions(Module &host) {
+  for (Function &function : host) {
+    if (function.getSection() != marks::deviceOnly)
+      continue;
+    function.setSection("");
+    function.deleteBody();
+    function.setComdat(nullptr);
+    function.setLinkage(GlobalValue::InternalLinkage);
+    IRBuilder<> builder(BasicBlock::Create(host.getContext(), "", &function));
+    const std::string message =
+        "hone: host code called the __device__ function " + demangle(function.getName()) + "\n";
+    builder.CreateCall(
+        host.getOrInsertFunction("write", builder.getInt64Ty(), builder.getInt32Ty(), builder.getPtrTy(),
+                                 builder.getInt64Ty()),
+        {builder.getInt32(2), builder.CreateGlobalString(message), builder.getInt64(message.size())});
+    builder.CreateCall(host.getOrInsertFunction("exit", builder.getVoidTy(), builder.getInt32Ty()),
+                       builder.getInt32(1));
+    builder.CreateUnreachable();
+  }
 }
 
 void restrictKernelPointers(Module &device) {
@@ -86,7 +125,10 @@ void lowerDevice(Module &module, const DeviceSettings &settings) {
   lowerKernelAnnotations(module);
   lowerIndexVariables(module);
   markManagedVariables(module);
-  unescapeInlinePtx(module);
+  defineSharedVariables(module);
+  lowerInlinePtx(module);
+  lowerCompareAndSwap(module);
+  lowerWideConversions(module);
   defineVirtualTraps(module);
   lowerMathCalls(module);
   if (settings.fastMath)
@@ -97,6 +139,7 @@ void lowerDevice(Module &module, const DeviceSettings &settings) {
 
 void lowerHost(Module &module, const HostSettings &settings) {
   redirectManagedVariables(module);
+  defineDeviceOnlyFunctions(module);
   renameRelocatableModule(module, settings.unitIdentity);
   // The headers rename every call but the one that Clang itself writes into each kernel's stub.
   if (Function *launch = module.getFunction("cudaLaunchKernel"); launch && settings.perThreadStream)

@@ -10,6 +10,12 @@ void lowerKernelAnnotations(llvm::Module &device);
 /// Replaces threadIdx, blockIdx, blockDim and gridDim with reads of special registers.
 void lowerIndexVariables(llvm::Module &device);
 
+/// Undoes the escapes in asm statements that Clang left, and puts in the strings of "C" operands.
+void lowerInlinePtx(llvm::Module &device);
+
+/// Spells out conversions between 128-bit integers and floating point, for which NVPTX has no library.
+void lowerWideConversions(llvm::Module &device);
+
 /// Sends libm calls and math intrinsics that have no PTX instruction to libdevice.
 void lowerMathCalls(llvm::Module &device);
 

@@ -2,6 +2,7 @@
 // that uses it has the runtime load the module first. nvcc's objects do the same, so the two can share
 // variables.
 #include "dialect/lowering_steps.h"
+#include "dialect/marks.h"
 
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/IRBuilder.h>
@@ -16,7 +17,7 @@ using namespace llvm;
 SmallVector<GlobalVariable *> takeManagedVariables(Module &module) {
   SmallVector<GlobalVariable *> variables;
   for (GlobalVariable &variable : module.globals())
-    if (variable.getSection() == "hone.managed") {
+    if (variable.getSection() == marks::managed) {
       variable.setSection("");
       variables.push_back(&variable);
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 
 namespace clang {
@@ -10,31 +11,27 @@ class PreprocessorOptions;
 
 namespace hone::dialect {
 
-/// Some of what nvcc accepts Clang takes only after a small edit that cannot change the meaning. The edits
-/// are found from Clang's errors and made in memory, and the source is parsed again. Lines keep their
-/// numbers.
+/// Some of what nvcc accepts Clang takes only after a small edit that cannot change the meaning. The hooks
+/// attach such edits to Clang's errors; they are made in memory, and the source is parsed again.
 class SourceRepairs {
 public:
-  /// Notes the edit that cures this error, if there is one.
+  /// Notes the edits that cure this error, if there are any.
   void consider(const clang::Diagnostic &error);
-  /// Whether errors of this kind are ever cured.
-  static bool mayCure(unsigned diagnosticId);
   /// Makes the noted edits. Returns whether there were any, so that parsing again can help.
   bool apply();
   /// Has Clang read the edited files in place of those on disk.
   void substitute(clang::PreprocessorOptions &options) const;
 
-  struct Edit {
-    size_t length;
-    std::string replacement;
-  };
-  /// By offset.
-  using Edits = std::map<size_t, Edit>;
-
 private:
+  struct Edit {
+    size_t offset, length;
+    std::string replacement;
+    auto operator<=>(const Edit &) const = default;
+  };
   struct File {
     std::string text;
-    Edits pending;
+    /// A template or a macro draws the same edit at each use.
+    std::set<Edit> pending;
   };
   std::map<std::string, File> files_;
 };

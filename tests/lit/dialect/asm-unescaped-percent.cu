@@ -1,5 +1,5 @@
 // Inline PTX naming a special register and a local predicate with one % instead of two.
-// RUN: %emulate %s
+// RUN: %case
 #include "Inputs/check.h"
 
 __global__ void k(int *d) {

@@ -1,5 +1,5 @@
 // threadIdx is a real uint3 and blockDim a real dim3: auto copies, structured bindings, sizeof.
-// RUN: %emulate %s
+// RUN: %case
 #include "Inputs/check.h"
 
 template <class V> __device__ int sum3(V v) { return v.x + v.y + v.z; }

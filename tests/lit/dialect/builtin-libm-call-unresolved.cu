@@ -1,5 +1,5 @@
 // __builtin_ forms of libm functions, as used by standard-library headers, in device code.
-// RUN: %emulate %s
+// RUN: %case
 #include "Inputs/check.h"
 
 __global__ void k(int *d) {

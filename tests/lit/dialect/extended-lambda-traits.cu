@@ -1,5 +1,5 @@
 // The __nv_is_extended_*_lambda traits tell __device__ from __host__ __device__ closures.
-// RUN: %emulate %s --extended-lambda
+// RUN: %case --extended-lambda
 #include "Inputs/check.h"
 
 template <class F> __global__ void k(int *d, F f, int tag) { *d = f(tag); }

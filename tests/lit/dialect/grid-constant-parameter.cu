@@ -1,5 +1,5 @@
 // The address of a __grid_constant__ parameter goes to a non-inlined function; __isGridConstant must agree.
-// RUN: %emulate %s
+// RUN: %case
 #include "Inputs/check.h"
 
 struct Table {

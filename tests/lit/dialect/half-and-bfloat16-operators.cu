@@ -1,5 +1,5 @@
 // __half, __half2 and bfloat16 operators, comparisons and atomicAdd.
-// RUN: %emulate %s -arch=sm_80
+// RUN: %case -arch=sm_80
 #include "Inputs/check.h"
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>

@@ -1,5 +1,5 @@
 // A helper is marked __host__ __device__ only when __CUDA_ARCH__ is defined, and a kernel calls it.
-// RUN: %emulate %s
+// RUN: %case
 #include "Inputs/check.h"
 
 #if defined(__CUDA_ARCH__)

@@ -1,5 +1,5 @@
 // Unqualified min/max in host code (mixed and 64-bit types) used to size a launch.
-// RUN: %emulate %s
+// RUN: %case
 #include "Inputs/check.h"
 
 __global__ void k(int *d, long long big) {

@@ -1,5 +1,5 @@
 // A kernel made hot on aligned, disjoint buffers is then given misaligned, overlapping ones.
-// RUN: env HONE_SPECIALIZE=eager %emulate %s
+// RUN: %case
 #include "Inputs/check.h"
 
 __global__ void k(int *to, const int *from) {

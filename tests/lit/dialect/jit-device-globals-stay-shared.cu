@@ -1,5 +1,5 @@
 // A hot kernel must share __device__ state with other kernels and see later __constant__ updates.
-// RUN: env HONE_SPECIALIZE=eager %emulate %s
+// RUN: %case
 #include "Inputs/check.h"
 
 __constant__ int step;

@@ -1,5 +1,5 @@
 // One lambda type is launched many times with one captured value, then with others; a cache must key on captures.
-// RUN: env HONE_SPECIALIZE=eager %emulate %s --extended-lambda
+// RUN: %case --extended-lambda
 #include "Inputs/check.h"
 
 template <class F> __global__ void k(F f) { f(); }

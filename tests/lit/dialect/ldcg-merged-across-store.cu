@@ -1,5 +1,5 @@
 // Two __ldcg loads of one address with a store between them must not be merged.
-// RUN: %emulate %s
+// RUN: %case
 #include "Inputs/check.h"
 
 __global__ void k(int *d) {

@@ -1,5 +1,5 @@
 // __managed__ scalar and array written by the host, updated by a kernel, read by the host.
-// RUN: %emulate %s
+// RUN: %case
 #include "Inputs/check.h"
 
 __managed__ int total = 5;

@@ -1,5 +1,5 @@
 // Calls have the types that they have under nvcc, and a program's own min and max win on the host.
-// RUN: %emulate %s -arch=sm_80
+// RUN: %case -arch=sm_80
 #include "Inputs/check.h"
 
 using namespace std;

@@ -1,5 +1,5 @@
 // Cache-hint stores and loads: __stcg, __stcs, __stwb, __ldca, __ldlu.
-// RUN: %emulate %s
+// RUN: %case
 #include "Inputs/check.h"
 
 __global__ void k(int *d) {

@@ -1,5 +1,5 @@
 // A non-void device function has no return and its value is unused; the caller must carry on.
-// RUN: %emulate %s
+// RUN: %case
 #include "Inputs/check.h"
 
 __device__ int store(int *p, int v) { *p = v; }

@@ -1,5 +1,5 @@
 // A function-style cast to a dependent type, without typename, inside a kernel template.
-// RUN: %emulate %s
+// RUN: %case
 #include "Inputs/check.h"
 
 struct Config {

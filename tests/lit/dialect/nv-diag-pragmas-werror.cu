@@ -1,5 +1,5 @@
 // nv_diag_suppress silences a narrowing and an unused-variable diagnostic under warnings-as-errors.
-// RUN: %emulate %s -Werror all-warnings
+// RUN: %case -Werror all-warnings
 #include "Inputs/check.h"
 
 struct Extent {

@@ -1,5 +1,5 @@
 // Code gated on __CUDACC_VER_MAJOR__, __CUDACC_RDC__ and similar macros must take the nvcc branch.
-// RUN: %emulate %s -rdc=true --extended-lambda --expt-relaxed-constexpr
+// RUN: %case -rdc=true --extended-lambda --expt-relaxed-constexpr
 #include "Inputs/check.h"
 
 __global__ void k(int *d) {

@@ -1,5 +1,5 @@
 // Unroll counts that are zero, negative or partly parenthesised, and a pragma that precedes no loop.
-// RUN: %emulate %s
+// RUN: %case
 #include "Inputs/check.h"
 
 template <int N> __global__ void k(int *d) {

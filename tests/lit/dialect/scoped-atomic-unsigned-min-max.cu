@@ -1,5 +1,5 @@
 // atomicMax/atomicMin _block and _system on unsigned values with the top bit set must compare unsigned.
-// RUN: %emulate %s
+// RUN: %case
 #include "Inputs/check.h"
 
 __global__ void k(int *d) {

@@ -1,5 +1,5 @@
 // Only one lane sets a variable before it is broadcast; the guard around the atomic must survive.
-// RUN: %emulate %s
+// RUN: %case
 #include "Inputs/check.h"
 
 __global__ void k(int *d) {

@@ -1,5 +1,5 @@
 // sqrtf must be correctly rounded by default: compare with __fsqrt_rn on 65536 inputs.
-// RUN: %emulate %s
+// RUN: %case
 #include "Inputs/check.h"
 
 __global__ void k(int *d) {

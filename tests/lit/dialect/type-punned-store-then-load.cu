@@ -1,5 +1,5 @@
 // One buffer is written as int, then as float, then read as int; nvcc reloads it.
-// RUN: %emulate %s
+// RUN: %case
 #include "Inputs/check.h"
 
 __global__ void k(int *as_int, float *as_float, int *out) {

@@ -1,5 +1,5 @@
 // An error in a function template counts only if the template is instantiated, however that comes about.
-// RUN: %emulate %s
+// RUN: %case
 // RUN: not honecc -c -DUSED %s -o %t.o 2>&1 | FileCheck --implicit-check-not=error: %s
 #include "Inputs/check.h"
 
@@ -7,7 +7,7 @@
 template <class T> __global__ void kernel(T *out) { *out = missing; }
 
 template <class T> struct Box {
-  // CHECK-DAG: :[[@LINE+1]]:{{.*}} error: no member named 'absent'
+  // CHECK-DAG: :[[@LINE+2]]:{{.*}} error: no member named 'absent'
   __device__ T broken() {
     return [&] { return this->absent; }();
   }

@@ -1,5 +1,5 @@
 // A host-only class template with a defaulted virtual destructor is explicitly instantiated next to a kernel.
-// RUN: %emulate %s -std=c++20
+// RUN: %case -std=c++20
 #include "Inputs/check.h"
 
 int released = 0;

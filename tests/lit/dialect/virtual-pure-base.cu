@@ -1,5 +1,5 @@
 // Objects of an abstract base with an out-of-line constructor are built in one kernel and called in another.
-// RUN: %emulate %s
+// RUN: %case
 #include "Inputs/check.h"
 
 struct Op {

@@ -1,5 +1,5 @@
 // __reduce_max_sync and __reduce_add_sync with a run-time mask: mask and value must not be swapped.
-// RUN: %emulate %s -arch=sm_80
+// RUN: %case -arch=sm_80
 #include "Inputs/check.h"
 
 __global__ void k(int *d) {

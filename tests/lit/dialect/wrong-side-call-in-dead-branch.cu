@@ -1,5 +1,5 @@
 // A __host__ __device__ template names a host-only function in a branch the device never takes.
-// RUN: %emulate %s
+// RUN: %case
 #include "Inputs/check.h"
 
 struct Logger {

@@ -14,9 +14,8 @@
 #undef __nv_pure__
 #define __nv_pure__ __attribute__((pure))
 
-// Only a hint.
 #undef __inline_hint__
-#define __inline_hint__
+#define __inline_hint__ __attribute__((annotate("hone.inline_hint")))
 
 #undef __block_size__
 #define __block_size__(...) _Pragma("GCC error \"__block_size__ is not supported; use __launch_bounds__\"")

@@ -11,6 +11,10 @@
 #undef blockDim
 #undef gridDim
 
+#include <time.h>
+#define clock __clang_clock
+#define powi __clang_powi
+#define powif __clang_powif
 #define __ldcg __clang_ldcg
 #define __ldcs __clang_ldcs
 #define __ldcv __clang_ldcv
@@ -37,18 +41,21 @@
 
 // Clang's atomicCAS is sequentially consistent across the system, which costs a full fence. CUDA's is
 // relaxed, though nvcc moves no access past it.
-#define __HONE_CAS(address, expected, desired)                                                               \
+extern "C" {
+__attribute__((device)) unsigned short __hone_cas_16(unsigned short *, unsigned short, unsigned short);
+__attribute__((device)) int __hone_cas_32(int *, int, int);
+__attribute__((device)) long long __hone_cas_64(long long *, long long, long long);
+}
+#define __HONE_CAS(bits, address, expected, desired)                                                         \
   ({                                                                                                         \
-    __typeof__(*(address)) __old = expected;                                                                 \
     asm volatile("" ::: "memory");                                                                           \
-    __scoped_atomic_compare_exchange_n(address, &__old, desired, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED,  \
-                                       __MEMORY_SCOPE_DEVICE);                                               \
+    const auto __old = __hone_cas_##bits(address, expected, desired);                                        \
     asm volatile("" ::: "memory");                                                                           \
     __old;                                                                                                   \
   })
-#define __nvvm_atom_cas_gen_us __HONE_CAS
-#define __nvvm_atom_cas_gen_i __HONE_CAS
-#define __nvvm_atom_cas_gen_ll __HONE_CAS
+#define __nvvm_atom_cas_gen_us(...) __HONE_CAS(16, __VA_ARGS__)
+#define __nvvm_atom_cas_gen_i(...) __HONE_CAS(32, __VA_ARGS__)
+#define __nvvm_atom_cas_gen_ll(...) __HONE_CAS(64, __VA_ARGS__)
 
 // The wrapper defines these only after __vimax3_u32 and its kin, which would then compare as signed.
 static inline __attribute__((device)) unsigned min(unsigned, unsigned);
@@ -57,7 +64,13 @@ static inline __attribute__((device)) unsigned max(unsigned, unsigned);
 #define __HONE_IN_CLANG_WRAPPER
 #include <__clang_cuda_runtime_wrapper.h>
 #undef __HONE_IN_CLANG_WRAPPER
+#undef cuuint32_t
+#undef CUDA_VERSION
+#pragma pop_macro("CUDA_VERSION")
 
+#undef clock
+#undef powi
+#undef powif
 #undef __ldcg
 #undef __ldcs
 #undef __ldcv

@@ -3,30 +3,13 @@
 #pragma once
 #pragma clang system_header
 
-// A build may define these, as in -DN=1024. The wrapper uses them, in cuda.h above all, and nvcc's headers do
-// not.
+#define __HONE_IN_PRELUDE
+
+// A build may define this, as in -DN=1024. The wrapper uses it, and nvcc's headers do not.
 #pragma push_macro("N")
 #undef N
-#pragma push_macro("Depth")
-#undef Depth
-#pragma push_macro("Flags")
-#undef Flags
-#pragma push_macro("Format")
-#undef Format
-#pragma push_macro("Height")
-#undef Height
-#pragma push_macro("Pitch")
-#undef Pitch
-#pragma push_macro("Width")
-#undef Width
 #include <__hone/clang_wrapper.h>
 #pragma pop_macro("N")
-#pragma pop_macro("Depth")
-#pragma pop_macro("Flags")
-#pragma pop_macro("Format")
-#pragma pop_macro("Height")
-#pragma pop_macro("Pitch")
-#pragma pop_macro("Width")
 
 // nvcc's headers bring these in, and programs rely on it.
 #include <assert.h>
@@ -41,7 +24,18 @@
 #include <functional>
 #endif
 
+// Ranks a function above Clang's of the same signature.
+#define __HONE_PREFERRED __attribute__((enable_if(true, "")))
+
+#include <__hone/atomics.h>
 #include <__hone/attributes.h>
-#include <__hone/intrinsics.h>
+#include <__hone/c_library.h>
+#include <__hone/cures.h>
 #include <__hone/lambda_traits.h>
 #include <__hone/math.h>
+
+// These need min and max for the host.
+#include <__hone/intrinsics.h>
+
+#undef __HONE_PREFERRED
+#undef __HONE_IN_PRELUDE

@@ -22,6 +22,55 @@ __device__ inline int __reduce_add_sync(unsigned __mask, int __value) {
 }
 #endif
 
+// The toolkit writes __vimax3_s32 and its kin for both sides, and the wrapper reads them for the device.
+#pragma push_macro("__device__")
+#pragma push_macro("__CUDA_ARCH__")
+#undef __device__
+#undef __CUDA_ARCH__
+#undef __CUDA_AND_AT_LEAST_SM_70__
+#undef __CUDA_AND_AT_LEAST_SM_75__
+#undef __DEVICE_FUNCTIONS_HPP__
+#define __device__
+#define __CUDA_INCLUDE_COMPILER_INTERNAL_HEADERS__
+#include <crt/device_functions.hpp>
+#undef __CUDA_INCLUDE_COMPILER_INTERNAL_HEADERS__
+#pragma pop_macro("__CUDA_ARCH__")
+#pragma pop_macro("__device__")
+
+static inline unsigned short __nv_bswap16(unsigned short __x) { return __builtin_bswap16(__x); }
+static inline unsigned __nv_bswap32(unsigned __x) { return __builtin_bswap32(__x); }
+static inline unsigned long long __nv_bswap64(unsigned long long __x) { return __builtin_bswap64(__x); }
+
+// Clang's is a statement.
+#undef __prof_trigger
+#define __prof_trigger(counter) ({ asm volatile("pmevent %0;" : : "n"(counter)); })
+
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 1000
+#define __HONE_PAIR(value) "l"(__builtin_bit_cast(unsigned long long, value))
+#define __HONE_ON_PAIRS(...)                                                                                 \
+  unsigned long long __result;                                                                               \
+  asm(__VA_ARGS__);                                                                                          \
+  return __builtin_bit_cast(float2, __result);
+#define __HONE_PAIR_ARITHMETIC(suffix, mode)                                                                 \
+  static __device__ inline float2 __fadd2_##suffix(float2 __x, float2 __y) {                                 \
+    __HONE_ON_PAIRS("add." mode ".f32x2 %0, %1, %2;" : "=l"(__result) : __HONE_PAIR(__x), __HONE_PAIR(__y))  \
+  }                                                                                                          \
+  static __device__ inline float2 __fmul2_##suffix(float2 __x, float2 __y) {                                 \
+    __HONE_ON_PAIRS("mul." mode ".f32x2 %0, %1, %2;" : "=l"(__result) : __HONE_PAIR(__x), __HONE_PAIR(__y))  \
+  }                                                                                                          \
+  static __device__ inline float2 __ffma2_##suffix(float2 __x, float2 __y, float2 __z) {                     \
+    __HONE_ON_PAIRS("fma." mode ".f32x2 %0, %1, %2, %3;" : "=l"(__result) : __HONE_PAIR(__x),                \
+                    __HONE_PAIR(__y), __HONE_PAIR(__z))                                                      \
+  }
+__HONE_PAIR_ARITHMETIC(rn, "rn")
+__HONE_PAIR_ARITHMETIC(rz, "rz")
+__HONE_PAIR_ARITHMETIC(rd, "rm")
+__HONE_PAIR_ARITHMETIC(ru, "rp")
+#undef __HONE_PAIR_ARITHMETIC
+#undef __HONE_ON_PAIRS
+#undef __HONE_PAIR
+#endif
+
 extern "C" {
 
 __device__ float __nv_fast_tanhf(float);

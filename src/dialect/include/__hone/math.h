@@ -1,9 +1,6 @@
 // Overloads that give calls in host and device code the types and values they have under nvcc.
 #pragma once
 
-// Ranks a function above Clang's of the same signature.
-#define __HONE_PREFERRED __attribute__((enable_if(true, "")))
-
 // An integer exponent makes pow a double operation. Clang's multiply repeatedly in the type of the base.
 static __device__ inline double pow(float __base, int __exponent) __HONE_PREFERRED {
   return __nv_pow(__base, __exponent);
@@ -24,7 +21,25 @@ static __device__ inline float scalbln(float __x, long __n) __HONE_PREFERRED {
 }
 static __device__ inline float scalblnf(float __x, long __n) __HONE_PREFERRED { return scalbln(__x, __n); }
 
-#undef __HONE_PREFERRED
+// Clang only declares these.
+static __device__ inline double nan(const char *__tag) { return __nv_nan((const signed char *)__tag); }
+static __device__ inline float nanf(const char *__tag) { return __nv_nanf((const signed char *)__tag); }
+
+static __device__ inline int __signbit(double __x) { return __signbitd(__x); }
+
+// Clang has these for the device only, so on the host a float would become a double.
+#define __HONE_HOST_FLOAT(name)                                                                              \
+  static inline float name(float __x) { return name##f(__x); }
+__HONE_HOST_FLOAT(erfinv)
+__HONE_HOST_FLOAT(exp10)
+__HONE_HOST_FLOAT(j0)
+__HONE_HOST_FLOAT(j1)
+__HONE_HOST_FLOAT(y0)
+__HONE_HOST_FLOAT(y1)
+#undef __HONE_HOST_FLOAT
+static inline float jn(int __n, float __x) { return jnf(__n, __x); }
+static inline float yn(int __n, float __x) { return ynf(__n, __x); }
+static inline void sincos(float __x, float *__sine, float *__cosine) { sincosf(__x, __sine, __cosine); }
 
 namespace std {
 using ::pow;

@@ -1,0 +1,169 @@
+#include "dialect/error_filter.h"
+
+#include "dialect/cures.h"
+#include "dialect/marks.h"
+
+#include <clang/AST/ASTConsumer.h>
+#include <clang/AST/ASTMutationListener.h>
+#include <clang/Basic/DiagnosticSema.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Sema/Sema.h>
+
+namespace hone::dialect {
+namespace {
+
+using namespace clang;
+
+/// A held error is an annotation of its template, and so outlives a precompiled header.
+constexpr StringRef heldErrorPrefix = "hone.error:";
+
+/// Stands in front of the compiler's own consumer of diagnostics.
+class ErrorFilter : public DiagnosticConsumer {
+public:
+  explicit ErrorFilter(CompilerInstance &compiler)
+      : compiler_(compiler), engine_(compiler.getDiagnostics()), next_(*engine_.getClient()),
+        ownedNext_(engine_.takeClient()) {}
+
+  void HandleDiagnostic(DiagnosticsEngine::Level level, const Diagnostic &diagnostic) override {
+    const bool isError = level == DiagnosticsEngine::Error, isNote = level == DiagnosticsEngine::Note;
+    if (isError)
+      lastError_ = diagnostic.getLocation();
+    if (!isNote)
+      silent_ = false;
+    if (silent_)
+      return;
+    if ((isError || isNote) && compiler_.hasSema() && diagnostic.getLocation().isValid()) {
+      if (const Edits edits = cureFor(diagnostic, lastError_, compiler_.getSema()); !edits.empty())
+        return passWithEdits(diagnostic, edits);
+      if (isError && (waive(diagnostic) || hold(diagnostic)))
+        return forget();
+    }
+    pass(level, diagnostic);
+  }
+
+  void BeginSourceFile(const LangOptions &language, const Preprocessor *preprocessor) override {
+    next_.BeginSourceFile(language, preprocessor);
+  }
+  void EndSourceFile() override { next_.EndSourceFile(); }
+
+  void release(FunctionDecl &pattern, SourceLocation use) {
+    if (!pattern.hasAttr<AnnotateAttr>())
+      return;
+    llvm::erase_if(pattern.getAttrs(), [&](const Attr *attribute) {
+      const auto *annotation = dyn_cast<AnnotateAttr>(attribute);
+      StringRef text = annotation ? annotation->getAnnotation() : "";
+      if (!text.consume_front(heldErrorPrefix))
+        return false;
+      engine_.Report(attribute->getLocation(), engine_.getCustomDiagID(DiagnosticsEngine::Error, "%0"))
+          << text;
+      if (use.isValid())
+        engine_.Report(use, engine_.getCustomDiagID(DiagnosticsEngine::Note, "the template is used here"));
+      return true;
+    });
+  }
+
+  /// Clang passes over a declaration that an error has spoilt, so a use of it could go unnoticed.
+  void releaseInvalid() {
+    for (FunctionDecl *pattern : patterns_)
+      if (pattern->isInvalidDecl())
+        release(*pattern, {});
+  }
+
+private:
+  void pass(DiagnosticsEngine::Level level, const Diagnostic &diagnostic) {
+    DiagnosticConsumer::HandleDiagnostic(level, diagnostic);
+    next_.HandleDiagnostic(level, diagnostic);
+  }
+
+  void passWithEdits(const Diagnostic &diagnostic, const Edits &edits) {
+    DiagnosticStorage storage;
+    storage.FixItHints.assign(edits.begin(), edits.end());
+    const unsigned id = engine_.getCustomDiagID(DiagnosticsEngine::Error, "%0");
+    pass(DiagnosticsEngine::Error,
+         Diagnostic(&engine_, diagnostic.getLocation(), id, storage, textOf(diagnostic)));
+  }
+
+  /// The engine has counted the error, and would generate no code.
+  void forget() {
+    silent_ = true;
+    if (getNumErrors() == 0)
+      engine_.Reset(/*soft=*/true);
+  }
+
+  bool waive(const Diagnostic &error) const {
+    switch (error.getID()) {
+    case diag::err_cuda_extern_shared: {
+      // nvcc takes it for a definition.
+      auto *variable = reinterpret_cast<NamedDecl *>(error.getRawArg(0));
+      variable->addAttr(CUDASharedAttr::Create(variable->getASTContext()));
+      variable->addAttr(SectionAttr::CreateImplicit(variable->getASTContext(), marks::definedShared));
+      return true;
+    }
+    // nvcc also counts `const float` as a constant. LLVM folds such a size, and PTX can allocate any other.
+    case diag::err_cuda_vla:
+      return true;
+    default:
+      return false;
+    }
+  }
+
+  bool hold(const Diagnostic &error) {
+    const Sema &sema = compiler_.getSema();
+    FunctionDecl *function = sema.getCurFunctionDecl();
+    if (error.getID() < diag::DIAG_START_SEMA || error.getID() >= diag::DIAG_START_ANALYSIS ||
+        !sema.CodeSynthesisContexts.empty() || !function || !function->isDependentContext() ||
+        !function->willHaveBody())
+      return false;
+    function->addAttr(AnnotateAttr::CreateImplicit(
+        function->getASTContext(), heldErrorPrefix.str() + textOf(error), nullptr, 0, error.getLocation()));
+    patterns_.push_back(function);
+    return true;
+  }
+
+  static std::string textOf(const Diagnostic &diagnostic) {
+    llvm::SmallString<128> text;
+    diagnostic.FormatDiagnostic(text);
+    return std::string(text);
+  }
+
+  CompilerInstance &compiler_;
+  DiagnosticsEngine &engine_;
+  DiagnosticConsumer &next_;
+  std::unique_ptr<DiagnosticConsumer> ownedNext_;
+  std::vector<FunctionDecl *> patterns_;
+  SourceLocation lastError_;
+  /// The notes of an error go where it goes.
+  bool silent_ = false;
+};
+
+class InstantiationWatcher : public ASTConsumer, ASTMutationListener {
+public:
+  explicit InstantiationWatcher(ErrorFilter &errors) : errors_(errors) {}
+
+private:
+  ASTMutationListener *GetASTMutationListener() override { return this; }
+
+  void InstantiationRequested(const ValueDecl *declaration) override {
+    if (const auto *function = dyn_cast<FunctionDecl>(declaration))
+      FunctionDefinitionInstantiated(function);
+  }
+
+  void FunctionDefinitionInstantiated(const FunctionDecl *function) override {
+    if (FunctionDecl *pattern = function->getTemplateInstantiationPattern())
+      errors_.release(*pattern, function->getPointOfInstantiation());
+  }
+
+  void HandleTranslationUnit(ASTContext &) override { errors_.releaseInvalid(); }
+
+  ErrorFilter &errors_;
+};
+
+} // namespace
+
+std::unique_ptr<ASTConsumer> filterErrors(CompilerInstance &compiler) {
+  auto *errors = new ErrorFilter(compiler);
+  compiler.getDiagnostics().setClient(errors);
+  return std::make_unique<InstantiationWatcher>(*errors);
+}
+
+} // namespace hone::dialect

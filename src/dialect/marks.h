@@ -1,0 +1,15 @@
+#pragma once
+
+#include <llvm/ADT/StringRef.h>
+
+/// What the headers and hooks leave on declarations for the lowering steps. They are section names, as those
+/// reach the IR even where there is no definition.
+namespace hone::dialect::marks {
+
+inline constexpr llvm::StringLiteral managed = "hone.managed";
+/// An `extern __shared__` variable that has a size.
+inline constexpr llvm::StringLiteral definedShared = "hone.defined_shared";
+/// A __device__ function that host code names.
+inline constexpr llvm::StringLiteral deviceOnly = "hone.device_only";
+
+} // namespace hone::dialect::marks
