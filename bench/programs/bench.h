@@ -101,21 +101,27 @@ private:
   size_t count_;
 };
 
-/// Times each repetition of `work` with events. If there are several, three more come first to warm up.
+/// Times each repetition of `work` with events. They are queued without a pause, so that the host's cost
+/// shows only where it holds the GPU up. If there are several, three more come first to warm up.
 template <class Work> void measure(Work work) {
-  cudaEvent_t begin, end;
-  CUDA(cudaEventCreate(&begin));
-  CUDA(cudaEventCreate(&end));
-  for (int repetition = repetitions > 1 ? -3 : 0; repetition < repetitions; ++repetition) {
-    CUDA(cudaEventRecord(begin));
+  for (int warmUp = 0; warmUp < (repetitions > 1 ? 3 : 0); ++warmUp) {
     work();
-    CUDA(cudaEventRecord(end));
     CUDA(cudaDeviceSynchronize());
-    CUDA(cudaGetLastError());
+  }
+  std::vector<cudaEvent_t> marks(repetitions + 1);
+  for (cudaEvent_t &mark : marks)
+    CUDA(cudaEventCreate(&mark));
+  CUDA(cudaEventRecord(marks[0]));
+  for (int done = 1; done <= repetitions; ++done) {
+    work();
+    CUDA(cudaEventRecord(marks[done]));
+  }
+  CUDA(cudaDeviceSynchronize());
+  CUDA(cudaGetLastError());
+  for (int done = 1; done <= repetitions; ++done) {
     float milliseconds = 0;
-    CUDA(cudaEventElapsedTime(&milliseconds, begin, end));
-    if (repetition >= 0)
-      std::fprintf(stderr, "milliseconds %.6f\n", milliseconds);
+    CUDA(cudaEventElapsedTime(&milliseconds, marks[done - 1], marks[done]));
+    std::fprintf(stderr, "milliseconds %.6f\n", milliseconds);
   }
 }
 

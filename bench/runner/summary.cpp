@@ -36,6 +36,10 @@ Column columnOf(const std::string &title, const Json &programs, const char *key,
   return column;
 }
 
+Column variantsColumn(const Json &programs) {
+  return columnOf("variants", programs, "variants", [](const Json &count) { return count.dump(); });
+}
+
 std::string table(const Json &programs, const std::vector<Column> &columns) {
   const auto row = [&](const std::string &first, const auto &cell) {
     std::string text = "| " + first;
@@ -94,13 +98,11 @@ std::string summarizeBenchmark(const Json &results, const Json &programs) {
   const Ratios specialized = ratiosOf(programs, "specialized");
   return fmt::format("{} by events: medians, ± half the distance between the quartiles.\n\n",
                      clockOf(results)) +
-         table(programs,
-               {columnOf("nvcc, ms", programs, "nvcc", medianAndSpread),
-                columnOf("specialised, ms", programs, "specialized", medianAndSpread),
-                ratioColumn("stock Clang", ratiosOf(programs, "clang")),
-                ratioColumn("ahead of time", ratiosOf(programs, "generic")),
-                ratioColumn("specialised", specialized),
-                columnOf("variants", programs, "variants", [](const Json &count) { return count.dump(); })}) +
+         table(programs, {columnOf("nvcc, ms", programs, "nvcc", medianAndSpread),
+                          columnOf("specialised, ms", programs, "specialized", medianAndSpread),
+                          ratioColumn("stock Clang", ratiosOf(programs, "clang")),
+                          ratioColumn("ahead of time", ratiosOf(programs, "generic")),
+                          ratioColumn("specialised", specialized), variantsColumn(programs)}) +
          (ranOnGpu(results) && !specialized.empty() ? judgeGoal(specialized) : "");
 }
 
@@ -176,7 +178,7 @@ std::string summarizeProcesses(const Json &results, const Json &programs) {
                      ranOnGpu(results) ? "" : " on the emulator, which says nothing of a GPU") +
          table(programs, {columnOf("nvcc, s", programs, "nvcc", medianAndSpread),
                           ratioColumn("cold cache", ratiosOf(programs, "cold")),
-                          ratioColumn("warm cache", ratiosOf(programs, "warm"))});
+                          ratioColumn("warm cache", ratiosOf(programs, "warm")), variantsColumn(programs)});
 }
 
 std::string summarizeSanitizer(const Json &, const Json &runs) {

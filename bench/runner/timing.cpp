@@ -85,12 +85,15 @@ void runProcesses(Session &session) {
   std::vector<Entry> entries = entriesOf(session);
   inRounds(session, entries, [&](Entry &entry, int) {
     // The warm run finds what the cold one had time to compile.
-    const Environment environment = specializationIn("auto", session.newFolder() / "cache");
+    Environment environment = specializationIn("auto", session.newFolder() / "cache");
+    environment["HONE_LOG"] = "1";
     for (const std::string run : {"nvcc", "cold", "warm"}) {
       const fs::path &program = entry.builds.at(run == "nvcc" ? Build::Nvcc : Build::Specialized);
       const Outcome outcome = session.run({program, session.size, repetitions}, environment);
       if (passed(session, entry, run, outcome))
         entry.result[run].push_back(outcome.seconds);
+      if (run == "warm")
+        entry.result["variants"] = variantsLoaded(outcome);
     }
   });
 }
