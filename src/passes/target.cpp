@@ -1,6 +1,7 @@
 #include "passes/target.h"
 
 #include "passes/error_collector.h"
+#include "passes/pass_budget.h"
 #include "passes/pass_registry.h"
 #include "support/environment.h"
 #include "support/error.h"
@@ -92,6 +93,7 @@ std::string Target::emitPtx(Module &module) const {
   SmallString<0> ptx;
   {
     raw_svector_ostream stream(ptx);
+    const PassBudget budget(module);
     legacy::PassManager passes;
     passes.add(new TargetLibraryInfoWrapperPass(machine_->getTargetTriple()));
     machine_->addPassesToEmitFile(passes, stream, nullptr, CodeGenFileType::AssemblyFile);
