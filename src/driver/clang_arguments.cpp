@@ -148,7 +148,6 @@ Arguments commonArguments(const Build &build, const std::string &source) {
   flags.emplace_back("-U__CUDA_ARCH_LIST__");
   append(flags, build.preprocessorFlags());
   append(flags, options.languageFlags);
-  append(flags, options.cudaWarnings);
   return flags;
 }
 
@@ -178,6 +177,7 @@ Arguments deviceArguments(const Build &build, const std::string &source, const A
   append(flags, architectureMacros(architecture));
   append(flags, dialect::deviceFlags());
   append(flags, hostFlagsForDevice(options.hostFlags));
+  append(flags, options.cudaWarnings);
   if (!options.device.optimize)
     append(flags, {"-O0", "-g", "--cuda-noopt-device-debug"});
   else if (options.lineInfo || options.deviceDebug)
@@ -193,6 +193,7 @@ Arguments hostArguments(const Build &build, const std::string &source) {
   append(flags,
          {"--cuda-host-only", "--cuda-gpu-arch=sm_" + build.targets.back().virtualArchitecture.name()});
   llvm::copy_if(build.options.hostFlags, std::back_inserter(flags), std::not_fn(onlyTunesGcc));
+  append(flags, build.options.cudaWarnings);
   append(flags, dialect::hostFlags());
   append(flags, {"-x", "cuda", source});
   return flags;

@@ -11,8 +11,8 @@
 
 namespace hone::driver {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HeaderRecord, stamps, identifiers, searchedNames, includedFiles,
-                                   faultyFunctions, refusal)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HeaderRecord, stamps, identifiers, shieldedMacros, searchedNames,
+                                   includedFiles, faultyFunctions, refusal)
 
 namespace {
 

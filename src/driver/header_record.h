@@ -14,6 +14,8 @@ struct HeaderRecord {
   std::map<std::string, std::string> stamps;
   /// Every identifier that the preprocessor met, each between spaces. No other macro can matter.
   std::string identifiers;
+  /// Those of them that our own header undefines while others use them as plain names, and then restores.
+  std::set<std::string> shieldedMacros;
   /// Every name that was looked for on the include path. No folder without one can matter.
   std::set<std::string> searchedNames;
   /// For Make rules, in the order of inclusion.

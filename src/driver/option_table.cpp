@@ -1,5 +1,6 @@
 #include "driver/option_table.h"
 
+#include "dialect/pragmas.h"
 #include "driver/words.h"
 #include "support/error.h"
 
@@ -124,6 +125,41 @@ Option forWholeCommand(Option option) {
   return option;
 }
 
+void suppressWarning(Options &options, Value number) {
+  for (const std::string_view name : dialect::clangWarningsFor(number))
+    options.cudaWarnings.push_back(fmt::format("-Wno-{}", name));
+}
+
+void enableWarning(Options &options, Value number) {
+  for (const std::string_view name : dialect::clangWarningsFor(number))
+    append(options.cudaWarnings, {fmt::format("-W{}", name), fmt::format("-Wno-error={}", name)});
+}
+
+void promoteWarning(Options &options, Value number) {
+  const auto names = dialect::clangWarningsFor(number);
+  if (names.empty())
+    fmt::print(stderr, "honecc: warning: Hone has no warning that stands for {}, so it cannot be an error\n",
+               number);
+  for (const std::string_view name : names)
+    options.cudaWarnings.push_back(fmt::format("-Werror={}", name));
+}
+
+/// The rest of these options tune only how nvcc's front end words its messages.
+void tuneFrontEnd(Options &options, Value text) {
+  Action last;
+  std::string words = text;
+  std::erase_if(words, [](char letter) { return letter == '"' || letter == '\''; });
+  std::ranges::replace_if(words, [](char letter) { return letter == ' ' || letter == '='; }, ',');
+  for (const std::string &word : splitList(words))
+    if (word.starts_with('-'))
+      last = word == "--diag_suppress"  ? suppressWarning
+             : word == "--diag_warning" ? enableWarning
+             : word == "--diag_error"   ? promoteWarning
+                                        : nullptr;
+    else if (last)
+      last(options, word);
+}
+
 void silenceWarnings(Options &options, Value) {
   options.languageFlags.emplace_back("-w");
   options.device.ptxasOptions.emplace_back("--disable-warnings");
@@ -230,6 +266,12 @@ std::vector<Option> language() {
        "Warn of an extended lambda that implicitly captures this", warn("ext-lambda-captures-this")},
       {"Wno-deprecated-declarations", "Wno-deprecated-declarations", "", "Do not warn of deprecated names",
        add(&Options::languageFlags, "-Wno-deprecated-declarations")},
+      {"diag-suppress", "diag-suppress", "NUMBER,...",
+       "Turn off Clang's warning for this one of nvcc's, if it has one", suppressWarning},
+      {"diag-warn", "diag-warn", "NUMBER,...", "Turn it on", enableWarning},
+      {"diag-error", "diag-error", "NUMBER,...", "Make it an error", promoteWarning},
+      {"cudafe-options", "Xcudafe", "OPTIONS",
+       "--diag_suppress, --diag_warning and --diag_error act likewise; others have no effect", tuneFrontEnd},
       {"brief-diagnostics", "brief-diag", "true|false", "Leave the source line and column out of diagnostics",
        [](Options &options, Value on) {
          append(options.cudaWarnings, on == "true" ? Arguments{"-fno-caret-diagnostics", "-fno-show-column"}
@@ -370,7 +412,7 @@ std::vector<Option> information() {
 }
 
 std::vector<Option> withoutEffect() {
-  constexpr std::string_view numbers = "Clang's diagnostics have no numbers; use -Xcompiler -Wno-NAME";
+  constexpr std::string_view numbers = "Clang's diagnostics have names, and always show them";
   constexpr std::string_view speed = "Affects only how fast nvcc compiles";
   constexpr std::string_view windows = "Only for Windows";
   return {
@@ -383,15 +425,11 @@ std::vector<Option> withoutEffect() {
       harmless("split-compile-extended", "split-compile-extended", "NUMBER", speed),
       harmless("Ofast-compile", "Ofc", "LEVEL", speed),
       harmless("jobserver", "jobserver", "", speed),
-      harmless("diag-suppress", "diag-suppress", "NUMBER,...", numbers),
-      harmless("diag-warn", "diag-warn", "NUMBER,...", numbers),
       harmless("display-error-number", "err-no", "", numbers),
       harmless("no-display-error-number", "no-err-no", "", numbers),
       harmless("fdevice-syntax-only", "fdevice-syntax-only", "", speed),
       harmless("gen-opt-lto", "gen-opt-lto", "", "Bitcode is always optimised"),
       harmless("cicc-options", "Xcicc", "OPTION,...", "Tunes an optimiser that is not used"),
-      harmless("cudafe-options", "Xcudafe", "OPTION,...",
-               "Tunes the diagnostics of a front end that is not used"),
       harmless("optimization-info", "opt-info", "KIND,...", "Reports on an optimiser that is not used"),
       harmless("extra-device-vectorization", "extra-device-vectorization", "",
                "Accesses are always vectorised"),
@@ -417,7 +455,6 @@ std::vector<Option> unsupported() {
               "remove it, and run the program with `hone run --device=emulator`"),
       refused("ltoir", "ltoir", "only nvcc writes NVIDIA's own IR; use -ptx, or add --hone-fallback"),
       refused("optix-ir", "optix-ir", "only nvcc writes NVIDIA's own IR; use -ptx, or add --hone-fallback"),
-      refused("diag-error", "diag-error", "use -Xcompiler -Werror=NAME with Clang's name for the warning"),
       refused("extensible-whole-program", "ewp", "use -rdc=true"),
       refused("compile-as-tools-patch", "astoolspatch", "add --hone-fallback"),
       refused("qpp-config", "qpp-config", "remove it; it is for QNX"),

@@ -42,9 +42,9 @@ private:
   HeaderRecord &record_;
 };
 
-class SearchWatcher : public PPCallbacks {
+class DirectiveWatcher : public PPCallbacks {
 public:
-  explicit SearchWatcher(HeaderRecord &record) : record_(record) {}
+  DirectiveWatcher(HeaderRecord &record, const SourceManager &sources) : record_(record), sources_(sources) {}
 
 private:
   void InclusionDirective(SourceLocation, const Token &, StringRef name, bool, CharSourceRange,
@@ -56,8 +56,15 @@ private:
                   SrcMgr::CharacteristicKind) override {
     record_.searchedNames.emplace(name);
   }
+  void PragmaDirective(SourceLocation place, PragmaIntroducerKind) override {
+    StringRef rest =
+        sources_.getFilename(place).ends_with("/__hone/cuda.h") ? sources_.getCharacterData(place) : "";
+    if (rest.consume_front("#pragma pop_macro(\""))
+      record_.shieldedMacros.emplace(rest.split('"').first);
+  }
 
   HeaderRecord &record_;
+  const SourceManager &sources_;
 };
 
 /// A header that Clang has anything to say about is not precompiled, so that it is said every time.
@@ -110,17 +117,14 @@ private:
   TranslationUnitKind getTranslationUnitKind() override { return TU_Prefix; }
 
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &compiler, StringRef) override {
-    compiler.getPreprocessor().addPPCallbacks(std::make_unique<SearchWatcher>(record_));
+    compiler.getPreprocessor().addPPCallbacks(
+        std::make_unique<DirectiveWatcher>(record_, compiler.getSourceManager()));
     std::vector<std::unique_ptr<ASTConsumer>> writers;
     writers.push_back(std::make_unique<ListTrimmer>());
     writers.push_back(std::make_unique<PCHGenerator>(
         compiler.getPreprocessor(), compiler.getModuleCache(), precompiledHeaderPath, "", header,
         compiler.getCodeGenOpts(), ArrayRef<std::shared_ptr<ModuleFileExtension>>()));
-    auto consumer = dialect::withHooks(compiler, std::make_unique<MultiplexConsumer>(std::move(writers)));
-    // The hooks hold some errors back for later, which a header would forget.
-    hooksClient_ = compiler.getDiagnostics().takeClient();
-    compiler.getDiagnostics().setClient(new RefuseOnDiagnostic(record_));
-    return consumer;
+    return dialect::withHooks(compiler, std::make_unique<MultiplexConsumer>(std::move(writers)));
   }
 
   void ExecuteAction() override {
@@ -146,7 +150,6 @@ private:
   }
 
   HeaderRecord &record_;
-  std::unique_ptr<DiagnosticConsumer> hooksClient_;
 };
 
 } // namespace

@@ -29,30 +29,39 @@ std::string macroName(StringRef definition) {
 
 bool isOurs(StringRef include) { return include.starts_with("__hone/"); }
 
+/// Only a guess, which saves making a header that would turn out to lack the macro.
+bool isUsuallyMet(StringRef macro) {
+  return (macro.starts_with('_') && macro != "__CUDA_ARCH_LIST__") || macro.starts_with("CUDA_") ||
+         macro == "NDEBUG";
+}
+
 /// The macros and folders of a command line, divided into those in the header and those left out.
 class Selection {
 public:
   Selection(const CompilerInvocation &invocation, const Arguments &userFolders) : invocation_(invocation) {
     for (const auto &[definition, undefines] : invocation.getPreprocessorOpts().Macros)
-      if (const StringRef text = definition;
-          text.starts_with('_') || text.starts_with("CUDA_") || macroName(text) == "NDEBUG")
-        macros.insert(macroName(text));
+      if (const std::string name = macroName(definition); isUsuallyMet(name))
+        macros.insert(name);
     std::multiset<std::string> unmatched(userFolders.begin(), userFolders.end());
     for (const auto &[index, folder] : llvm::enumerate(folders()))
-      if (folder.Group == frontend::Angled || folder.Group == frontend::Quoted ||
+      if (folder.Group == frontend::Angled ||
+          (folder.Group == frontend::Quoted && !StringRef(folder.Path).contains("/__hone/")) ||
           (folder.Group == frontend::System && unmatched.extract(folder.Path)))
         foldersLeftOut_.insert(index);
   }
 
   /// Takes in what `record` has met. Returns whether there was any.
   bool grow(const HeaderRecord &record) {
-    const size_t before = macros.size();
-    for (const auto &[definition, undefines] : invocation_.getPreprocessorOpts().Macros)
-      if (record.mentions(macroName(definition)))
-        macros.insert(macroName(definition));
     const size_t added = std::erase_if(foldersLeftOut_, [&](size_t index) {
       return record.searches(folders()[index].Path) && !isIgnored(folders()[index]);
     });
+    // A header of the user's may well ask for a name such as N.
+    readsUserFolder_ |= added > 0;
+    const size_t before = macros.size();
+    for (const auto &[definition, undefines] : invocation_.getPreprocessorOpts().Macros)
+      if (const std::string name = macroName(definition);
+          record.mentions(name) && (readsUserFolder_ || !record.shieldedMacros.contains(name)))
+        macros.insert(name);
     return added + macros.size() > before;
   }
 
@@ -96,6 +105,7 @@ private:
   const CompilerInvocation &invocation_;
   /// By position.
   std::set<size_t> foldersLeftOut_;
+  bool readsUserFolder_ = false;
 };
 
 bool suitsPrecompiling(const CompilerInvocation &invocation) {

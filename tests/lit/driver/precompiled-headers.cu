@@ -17,6 +17,7 @@
 // Macros, folders and files that the headers never meet need no header of their own.
 // RUN: echo '#define VALUE 42' > value.h
 // RUN: compile -DVALUE=41 -Iempty -isystem empty -I%cuda/include && made 0 && grep -w 41 out.ptx
+// RUN: compile -DN=40 -DVALUE=N && made 0 && grep -w 40 out.ptx
 // RUN: compile -include value.h && made 0 && grep -w 42 out.ptx
 // RUN: compile -DVALUE=41 -UVALUE && made 0 && cmp out.ptx 1.ptx
 

@@ -46,7 +46,18 @@ TEST(CommandLine, RemovesTheQuotingThatNvccAndItsShellRemove) {
   EXPECT_EQ(parseCommandLine({R"(-DS=\"a\,b\")", R"(-DT="a\\n")", R"(-I"c,d","e f")"}).preprocessor,
             (Arguments{R"(-DS="a,b")", R"(-DT="a\n")", "-Ic,d", "-Ie f"}));
   EXPECT_EQ(parseCommandLine({R"(-Xcompiler=\"-fPIC\")"}).hostFlags, Arguments{"-fPIC"});
-  EXPECT_EQ(parseCommandLine({"-Xlinker", R"(-rpath,\\\$ORIGIN)"}).linkerFlags, (Arguments{"-rpath", "$ORIGIN"}));
+  EXPECT_EQ(parseCommandLine({"-Xlinker", R"(-rpath,\\\$ORIGIN)"}).linkerFlags,
+            (Arguments{"-rpath", "$ORIGIN"}));
+}
+
+TEST(CommandLine, TranslatesTheNumbersOfWarnings) {
+  const Arguments suppressed = parse("-diag-suppress 177").cudaWarnings;
+  EXPECT_EQ(std::ranges::count(suppressed, "-Wno-unused-variable"), 1);
+  for (const char *line :
+       {"-diag-suppress=99999,177", "-Xcudafe --diag_suppress=declared_but_not_referenced",
+        "-Xcudafe=--diag_suppress=99999,177,--display_error_number", "-Xcudafe '--diag_suppress 177'"})
+    EXPECT_EQ(parse(line).cudaWarnings, suppressed) << line;
+  EXPECT_EQ(std::ranges::count(parse("-diag-error 177").cudaWarnings, "-Werror=unused-variable"), 1);
 }
 
 TEST(CommandLine, LetsExplicitNumericsOverrideFastMathInAnyOrder) {
