@@ -38,8 +38,10 @@ bool parseTuningDirective(Lexer &lexer, Function &function) {
     parseCount(lexer);
   else if (lexer.accept(".pragma"))
     lexer.skipStatement();
+  else if (lexer.accept(".explicitcluster"))
+    function.needsCluster = true;
   else
-    return lexer.accept(".noreturn") || lexer.accept(".explicitcluster");
+    return lexer.accept(".noreturn");
   return true;
 }
 

@@ -47,6 +47,7 @@ struct Function {
   std::optional<Extent> maxThreads;
   std::optional<Extent> requiredThreads;
   std::optional<Extent> requiredCluster;
+  bool needsCluster = false;
   /// With its braces. Empty for a declaration.
   std::string_view bodyText;
   unsigned bodyLine = 0;

@@ -17,10 +17,15 @@ constexpr TypeFacts types[] = {{"pred", 1}, {"b8", 1},  {"b16", 2}, {"b32", 4}, 
                                {"s32", 4},  {"s64", 8}, {"f16", 2}, {"f16x2", 4}, {"bf16", 2}, {"bf16x2", 4},
                                {"tf32", 4}, {"f32", 4}, {"f64", 8}};
 
-constexpr std::pair<std::string_view, Space> spaces[] = {
-    {"global", Space::Global},      {"const", Space::Const},      {"shared", Space::Shared},
-    {"shared::cta", Space::Shared}, {"local", Space::Local},      {"param", Space::Param},
-    {"param::entry", Space::Param}, {"param::func", Space::Param}};
+constexpr std::pair<std::string_view, Space> spaces[] = {{"global", Space::Global},
+                                                         {"const", Space::Const},
+                                                         {"shared", Space::Shared},
+                                                         {"shared::cta", Space::Shared},
+                                                         {"shared::cluster", Space::Shared},
+                                                         {"local", Space::Local},
+                                                         {"param", Space::Param},
+                                                         {"param::entry", Space::Param},
+                                                         {"param::func", Space::Param}};
 
 } // namespace
 

@@ -50,9 +50,13 @@ DeviceHeap &Context::heap() {
 Function &Context::function(Module &module, std::string_view name) {
   const Symbol *symbol = module.program.find(name);
   require(symbol && symbol->function && symbol->function->isKernel, cudaErrorSymbolNotFound);
-  if (!module.functions.contains(symbol))
-    module.functions[symbol] = functions.add(std::make_unique<Function>(module, *symbol));
-  return *module.functions[symbol];
+  return function(module, *symbol);
+}
+
+Function &Context::function(Module &module, const Symbol &kernel) {
+  if (!module.functions.contains(&kernel))
+    module.functions[&kernel] = functions.add(std::make_unique<Function>(module, kernel));
+  return *module.functions[&kernel];
 }
 
 void Context::unload(Module &module) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "emulator/api/arrays.h"
 #include "emulator/api/module.h"
 #include "emulator/api/streams.h"
 
@@ -27,6 +28,7 @@ public:
   cudaMemPool_t defaultPool() { return reinterpret_cast<cudaMemPool_t>(&memory); }
 
   Function &function(Module &module, std::string_view name);
+  Function &function(Module &module, const Symbol &kernel);
   void unload(Module &module);
 
   // Declared first, as modules release their variables into it.
@@ -37,6 +39,10 @@ public:
   std::unordered_map<const void *, Module *> modulesByBinary;
   std::unordered_map<const void *, Function *> functionsByStub;
   Streams streams;
+  Handles<Array> arrays;
+  Handles<Mipmap> mipmaps;
+  Textures textures;
+  uint64_t lastTextureHandle = 0;
 
   /// The error of the kernel that failed.
   cudaError_t failure = cudaSuccess;

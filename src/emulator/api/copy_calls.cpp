@@ -78,10 +78,64 @@ cudaError_t fill(Box to, int value, cudaExtent extent, Timing timing) {
   });
 }
 
+/// `position` and `extent` count bytes along a row.
+Box boxIn(const Image &image, const cudaPos &position, const cudaExtent &extent) {
+  const auto fits = [](size_t first, size_t count, size_t size) {
+    return first <= size && count <= size - first;
+  };
+  require(fits(position.x, extent.width, image.rowBytes()) &&
+          fits(position.y, extent.height, image.size[1]) && fits(position.z, extent.depth, image.size[2]));
+  return {{image.start, image.rowPitch, image.rowBytes(), image.size[1]}, position};
+}
+
+/// Where an array takes part, its position and the extent count texels.
 cudaError_t copyBox(const cudaMemcpy3DParms *box, Timing timing) {
   return runtimeCall([&](Context &context) {
-    require(box && !box->srcArray && !box->dstArray);
-    copy(context, {box->dstPtr, box->dstPos}, {box->srcPtr, box->srcPos}, box->extent, box->kind, timing);
+    require(box && !(box->srcArray && box->srcPtr.ptr) && !(box->dstArray && box->dstPtr.ptr));
+    cudaExtent extent = box->extent;
+    const cudaArray *anyArray = box->srcArray ? box->srcArray : box->dstArray;
+    const size_t texelBytes = anyArray ? context.arrays.at(anyArray).image.texelBytes() : 1;
+    extent.width *= texelBytes;
+    const auto side = [&](cudaArray_t array, const cudaPitchedPtr &pointer, const cudaPos &at) {
+      return array ? boxIn(context.arrays.at(array).image, {at.x * texelBytes, at.y, at.z}, extent)
+                   : Box(pointer, at);
+    };
+    copy(context, side(box->dstArray, box->dstPtr, box->dstPos),
+         side(box->srcArray, box->srcPtr, box->srcPos), extent, box->kind, timing);
+  });
+}
+
+/// One side of a two-dimensional copy: a place in an array, or else plain memory.
+struct Plane {
+  cudaArray_const_t array = nullptr;
+  size_t byte = 0, row = 0;
+  const void *memory = nullptr;
+  size_t pitch = 0;
+
+  static Plane at(const void *memory, size_t pitch) { return {.memory = memory, .pitch = pitch}; }
+};
+
+cudaError_t copyPlane(Plane to, Plane from, size_t width, size_t height, cudaMemcpyKind kind, Timing timing) {
+  return runtimeCall([&](Context &context) {
+    const cudaExtent extent{width, height, 1};
+    const auto side = [&](const Plane &plane) {
+      return plane.memory ? Box(plane.memory, plane.pitch)
+                          : boxIn(context.arrays.at(plane.array).image, {plane.byte, plane.row, 0}, extent);
+    };
+    copy(context, side(to), side(from), extent, kind, timing);
+  });
+}
+
+/// The older calls, whose range runs on from one row of an array to the next.
+cudaError_t copyRun(Plane to, Plane from, size_t size, cudaMemcpyKind kind, Timing timing) {
+  return runtimeCall([&](Context &context) {
+    const auto side = [&](const Plane &plane) {
+      if (plane.memory)
+        return Box(plane.memory, size);
+      const Image &image = context.arrays.at(plane.array).image;
+      return Box(boxIn(image, {plane.byte, plane.row, 0}, {1, 1, 1}).start, size);
+    };
+    copy(context, side(to), side(from), {size, 1, 1}, kind, timing);
   });
 }
 
@@ -169,4 +223,51 @@ cudaError_t cudaMemset3D(cudaPitchedPtr to, int value, cudaExtent extent) {
 
 cudaError_t cudaMemset3DAsync(cudaPitchedPtr to, int value, cudaExtent extent, cudaStream_t stream) {
   return fill({to, {}}, value, extent, stream);
+}
+
+cudaError_t cudaMemcpy2DToArray(cudaArray_t to, size_t byte, size_t row, const void *from, size_t pitch,
+                                size_t width, size_t height, cudaMemcpyKind kind) {
+  return copyPlane({to, byte, row}, Plane::at(from, pitch), width, height, kind, synchronous);
+}
+
+cudaError_t cudaMemcpy2DFromArray(void *to, size_t pitch, cudaArray_const_t from, size_t byte, size_t row,
+                                  size_t width, size_t height, cudaMemcpyKind kind) {
+  return copyPlane(Plane::at(to, pitch), {from, byte, row}, width, height, kind, synchronous);
+}
+
+cudaError_t cudaMemcpyToArray(cudaArray_t to, size_t byte, size_t row, const void *from, size_t size,
+                              cudaMemcpyKind kind) {
+  return copyRun({to, byte, row}, Plane::at(from, size), size, kind, synchronous);
+}
+
+cudaError_t cudaMemcpyFromArray(void *to, cudaArray_const_t from, size_t byte, size_t row, size_t size,
+                                cudaMemcpyKind kind) {
+  return copyRun(Plane::at(to, size), {from, byte, row}, size, kind, synchronous);
+}
+
+cudaError_t cudaMemcpy2DToArrayAsync(cudaArray_t to, size_t byte, size_t row, const void *from, size_t pitch,
+                                     size_t width, size_t height, cudaMemcpyKind kind, cudaStream_t stream) {
+  return copyPlane({to, byte, row}, Plane::at(from, pitch), width, height, kind, stream);
+}
+
+cudaError_t cudaMemcpy2DFromArrayAsync(void *to, size_t pitch, cudaArray_const_t from, size_t byte,
+                                       size_t row, size_t width, size_t height, cudaMemcpyKind kind,
+                                       cudaStream_t stream) {
+  return copyPlane(Plane::at(to, pitch), {from, byte, row}, width, height, kind, stream);
+}
+
+cudaError_t cudaMemcpyToArrayAsync(cudaArray_t to, size_t byte, size_t row, const void *from, size_t size,
+                                   cudaMemcpyKind kind, cudaStream_t stream) {
+  return copyRun({to, byte, row}, Plane::at(from, size), size, kind, stream);
+}
+
+cudaError_t cudaMemcpyFromArrayAsync(void *to, cudaArray_const_t from, size_t byte, size_t row, size_t size,
+                                     cudaMemcpyKind kind, cudaStream_t stream) {
+  return copyRun(Plane::at(to, size), {from, byte, row}, size, kind, stream);
+}
+
+cudaError_t cudaMemcpy2DArrayToArray(cudaArray_t to, size_t toByte, size_t toRow, cudaArray_const_t from,
+                                     size_t fromByte, size_t fromRow, size_t width, size_t height,
+                                     cudaMemcpyKind kind) {
+  return copyPlane({to, toByte, toRow}, {from, fromByte, fromRow}, width, height, kind, synchronous);
 }

@@ -23,7 +23,7 @@ const DeviceLimits &chooseDevice() {
   fail("HONE_EMULATOR_ARCH={} is none of{}", *wanted, names);
 }
 
-/// What the emulator lacks, such as textures and clusters, is left at 0.
+/// What the emulator lacks is left at 0.
 cudaDeviceProp describe(const DeviceLimits &device) {
   cudaDeviceProp properties{};
   fmt::format_to_n(properties.name, sizeof properties.name - 1, "Hone emulator ({})", device.product);
@@ -49,6 +49,11 @@ cudaDeviceProp describe(const DeviceLimits &device) {
   properties.memPitch = INT_MAX;
   properties.textureAlignment = properties.surfaceAlignment = 512;
   properties.texturePitchAlignment = 32;
+  properties.maxTexture1D = properties.maxTexture2D[0] = properties.maxSurface2D[0] = 131072;
+  properties.maxTexture2D[1] = properties.maxSurface2D[1] = 65536;
+  std::ranges::fill(properties.maxTexture3D, 16384);
+  std::ranges::fill(properties.maxSurface3D, 16384);
+  properties.clusterLaunch = device.arch >= 90;
   properties.asyncEngineCount = 2;
   properties.deviceNumaId = -1;
   for (int *feature :
@@ -107,6 +112,13 @@ int deviceAttribute(cudaDeviceAttr attribute) {
   case cudaDevAttrTextureAlignment: return properties.textureAlignment;
   case cudaDevAttrSurfaceAlignment: return properties.surfaceAlignment;
   case cudaDevAttrTexturePitchAlignment: return properties.texturePitchAlignment;
+  case cudaDevAttrMaxTexture1DWidth: return properties.maxTexture1D;
+  case cudaDevAttrMaxTexture2DWidth: return properties.maxTexture2D[0];
+  case cudaDevAttrMaxTexture2DHeight: return properties.maxTexture2D[1];
+  case cudaDevAttrMaxTexture3DWidth: return properties.maxTexture3D[0];
+  case cudaDevAttrMaxTexture3DHeight: return properties.maxTexture3D[1];
+  case cudaDevAttrMaxTexture3DDepth: return properties.maxTexture3D[2];
+  case cudaDevAttrClusterLaunch: return properties.clusterLaunch;
   case cudaDevAttrAsyncEngineCount: return properties.asyncEngineCount;
   case cudaDevAttrNumaId: return properties.deviceNumaId;
   // clang-format on

@@ -10,6 +10,8 @@ struct LaunchRequest {
   size_t dynamicSharedBytes = 0;
   cudaStream_t stream = nullptr;
   bool cooperative = false;
+  /// In blocks.
+  std::optional<ptx::Extent> cluster = std::nullopt;
 
   /// The runtime's and the driver's launch attributes have one layout.
   void apply(std::span<const cudaLaunchAttribute> attributes);
@@ -22,6 +24,8 @@ std::vector<std::byte> packArguments(const Function &function, void **pointers);
 /// calls.
 void launchKernel(Context &context, Function &function, const LaunchRequest &request,
                   std::vector<std::byte> arguments);
+
+unsigned maxClusterBlocks(const Function &function);
 
 /// On one multiprocessor.
 int maxActiveBlocks(const Function &function, int threads, size_t dynamicSharedBytes);

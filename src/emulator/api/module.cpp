@@ -62,7 +62,7 @@ Function::Function(Module &module, const Symbol &symbol)
   attributes.maxDynamicSharedSizeBytes =
       std::max<int>(DeviceLimits::sharedPerBlock - kernel->staticSharedBytes, 0);
   attributes.preferredShmemCarveout = cudaSharedmemCarveoutDefault;
-  attributes.clusterDimMustBeSet = declaration().requiredCluster.has_value();
+  attributes.clusterDimMustBeSet = declaration().requiredCluster.has_value() || declaration().needsCluster;
   attributes.requiredClusterWidth = cluster[0];
   attributes.requiredClusterHeight = cluster[1];
   attributes.requiredClusterDepth = cluster[2];

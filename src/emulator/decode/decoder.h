@@ -79,6 +79,8 @@ public:
   Slot source(size_t position, ptx::Type type) { return source(operand(position), type); }
   Slot destination(const ptx::Operand &operand, ptx::Type type);
   Slot destination(size_t position, ptx::Type type) { return destination(operand(position), type); }
+  /// The low and the high 64 bits of a 128-bit register.
+  std::array<Slot, 2> halves(size_t position);
   Address address(size_t position, ptx::Space space);
   unsigned blockAt(const ptx::Operand &label) const { return blockOf_[label.index]; }
   StackObject stackObject(const ptx::Operand &variable) const;
@@ -86,6 +88,11 @@ public:
 
   template <class T> Slot constant(T value) { return linkage_.kernel.constants.slotOf(value); }
   Slot temporary(ptx::Type type) { return registers_.temporary(ptx::sizeOf(type)); }
+  /// The address of a copy that lasts as long as the kernel, for an op's `immediate`.
+  template <class T> int64_t keep(T detail) {
+    return reinterpret_cast<intptr_t>(
+        linkage_.kernel.details.emplace_back(std::make_shared<const T>(std::move(detail))).get());
+  }
   Slot carry() { return registers_.carry(); }
 
   // Results.

@@ -87,6 +87,13 @@ Slot Decoder::destination(const ptx::Operand &operand, Type type) {
   return narrow;
 }
 
+std::array<Slot, 2> Decoder::halves(size_t position) {
+  const ptx::Operand &whole = operand(position);
+  require(whole.kind == Kind::Register && routine_.body.registers[whole.index] == Type::B128);
+  const Slot low = registers_.slotOf(whole.index);
+  return {low, {low.location + static_cast<intptr_t>(sizeof(Lanes<uint64_t>))}};
+}
+
 const Symbol &Decoder::symbolOf(const ptx::Operand &name) const {
   if (name.kind != Kind::Symbol)
     unsupported("with those operands");

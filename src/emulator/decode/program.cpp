@@ -1,5 +1,6 @@
 #include "emulator/decode/program.h"
 
+#include "emulator/instructions/device_runtime_calls.h"
 #include "emulator/instructions/system_calls.h"
 #include "support/arithmetic.h"
 #include "support/error.h"
@@ -19,6 +20,9 @@ Linkage linkageOf(const Symbol &symbol) {
 } // namespace
 
 Program::Program(std::vector<std::string> texts, DeviceMemory &memory) : memory_(memory) {
+  if (std::ranges::any_of(texts,
+                          [](const std::string &text) { return text.find("__cudaCDP2") != text.npos; }))
+    texts.push_back(deviceRuntimeLibrary());
   texts.emplace_back(systemCallLibrary());
   modules_.reserve(texts.size());
   for (std::string &text : texts)
@@ -114,6 +118,13 @@ const Symbol *Program::find(std::string_view name) const {
   for (const ptx::Module &module : modules_)
     if (const Symbol *symbol = resolve(module, name))
       return symbol;
+  return nullptr;
+}
+
+const Symbol *Program::kernelAt(uint64_t address) const {
+  for (const auto &symbol : symbols_)
+    if (symbol->function && symbol->function->isKernel && symbol->address == address)
+      return symbol.get();
   return nullptr;
 }
 

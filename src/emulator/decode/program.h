@@ -33,6 +33,8 @@ public:
   const Symbol *resolve(const ptx::Module &from, std::string_view name) const;
   /// Looks in every module, and at internal names too.
   const Symbol *find(std::string_view name) const;
+  /// Null if device code knows no kernel under that address.
+  const Symbol *kernelAt(uint64_t address) const;
 
   std::span<std::byte> constantBank() const { return constantBank_; }
 

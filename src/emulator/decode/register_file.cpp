@@ -9,7 +9,8 @@ unsigned rowsFor(unsigned bytes) { return divideRoundingUp(bytes, sizeof(uint32_
 
 /// Errs towards no, which only costs a slot.
 bool writesFirstOperand(const ptx::Instruction &instruction) {
-  constexpr std::string_view readers[] = {"bar", "barrier", "brx", "call", "nanosleep", "syscall"};
+  constexpr std::string_view readers[] = {"bar",       "barrier",      "brx",    "call",
+                                          "nanosleep", "stackrestore", "syscall"};
   return !instruction.guard && !instruction.operands.empty() &&
          instruction.operands[0].kind != ptx::Operand::Kind::Address &&
          std::ranges::find(readers, instruction.opcode) == std::end(readers);

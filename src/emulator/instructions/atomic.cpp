@@ -59,8 +59,9 @@ Cells locateCells(const Op &op, Warp &warp, unsigned size) {
     const bool fits = isShared ? uint64_t{offset} + size <= shared.size()
                                : warp.block->allocationAt(address, op).contains(address, size);
     if (!fits || (address & (size - 1)) != 0)
-      locate(warp, lane, space, address, size);
-    cells.addresses[lane] = isShared ? reinterpret_cast<uint64_t>(&shared[offset]) : address;
+      cells.addresses[lane] = reinterpret_cast<uint64_t>(locate(warp, lane, space, address, size));
+    else
+      cells.addresses[lane] = isShared ? reinterpret_cast<uint64_t>(&shared[offset]) : address;
     cells.shared |= isShared ? laneBit(lane) : 0;
   });
   if (warp.meter) {
@@ -84,6 +85,51 @@ void update(const Op &op, Warp &warp) {
       }
     warp.lanes<T>(op.slots[1])[lane] = toWord(old);
   });
+}
+
+/// exch and, if `Compares`, cas of 128 bits. A slot is a register's low half, which the high one follows.
+template <bool Compares> void updateWide(const Op &op, Warp &warp) {
+  using Pair = std::array<uint64_t, 2>;
+  const auto halves = [&](size_t position) { return &warp.lanes<uint64_t>(op.slots[position]); };
+  const Cells cells = locateCells(op, warp, sizeof(Pair));
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  forEachLane(warp.active, [&](unsigned lane) {
+    const auto operand = [&](size_t position) {
+      return Pair{halves(position)[0][lane], halves(position)[1][lane]};
+    };
+    Pair &cell = *reinterpret_cast<Pair *>(cells.addresses[lane]);
+    const Pair old = cell;
+    if (!Compares || old == operand(2))
+      cell = operand(Compares ? 3 : 2);
+    halves(1)[0][lane] = old[0];
+    halves(1)[1][lane] = old[1];
+  });
+}
+
+void emitWide(Decoder &decoder, Op op) {
+  const bool compares = decoder.takeOne({"exch", "cas"});
+  op.run = compares ? updateWide<true> : updateWide<false>;
+  op.slots[1] = decoder.halves(0)[0];
+  op.slots[2] = decoder.halves(2)[0];
+  op.slots[3] = decoder.halves(compares ? 3 : 2)[0];
+  decoder.emit(op);
+  emitPoll(decoder, op, op.slots[1], Type::B64);
+}
+
+/// Each element of a vector is atomic by itself.
+void emitForElements(Decoder &decoder, Op op, Type type, bool returnsOld) {
+  const std::span<const ptx::Operand> operands = takeElements(decoder, returnsOld ? 2 : 1);
+  decoder.require(!returnsOld || decoder.parts(0).size() == operands.size());
+  std::vector<Slot> olds;
+  for (const ptx::Operand &operand : operands) {
+    op.slots[1] = olds.emplace_back(decoder.temporary(type));
+    op.slots[2] = op.slots[3] = decoder.source(operand, type);
+    decoder.emit(op);
+    op.immediate += ptx::sizeOf(type);
+  }
+  for (size_t element = 0; returnsOld && element < olds.size(); ++element)
+    decoder.copy(decoder.destination(decoder.parts(0)[element], type), olds[element], type);
 }
 
 Handler takeAddition(Decoder &decoder, Type type) {
@@ -126,7 +172,11 @@ void decodeAtomic(Decoder &decoder) {
   const bool returnsOld = decoder.opcode() == "atom";
   const size_t address = returnsOld ? 1 : 0;
   Op op = takeAddress(decoder, address);
+  if (type == Type::B128)
+    return emitWide(decoder, op);
   op.run = takeOperation(decoder, type);
+  if (decoder.parts(address + 1).size() > 1)
+    return emitForElements(decoder, op, type, returnsOld);
   op.slots[1] = returnsOld ? decoder.destination(0, type) : decoder.temporary(type);
   op.slots[2] = decoder.source(address + 1, type);
   op.slots[3] = decoder.has("cas") ? decoder.source(address + 2, type) : op.slots[2];

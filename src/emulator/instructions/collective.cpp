@@ -2,7 +2,7 @@
 // threads have met, and find what the others brought in Warp::published.
 
 #include "emulator/instructions/families.h"
-#include "emulator/machine/thread_block.h"
+#include "emulator/machine/cluster.h"
 
 #include <utility>
 
@@ -159,7 +159,20 @@ void reduceAtBarrier(const Op &op, Warp &warp) {
   warp.write(op.slots[0], broadcast(results[op.mode]));
 }
 
+void arriveInCluster(const Op &, Warp &warp) { warp.block->cluster().arrive(warp); }
+
+void decodeClusterBarrier(Decoder &decoder) {
+  decoder.take("aligned");
+  decoder.takeAny({"release", "relaxed", "acquire"});
+  if (decoder.takeOne({"wait", "arrive"}))
+    decoder.emit({.run = arriveInCluster});
+  else
+    decoder.endBlock(Terminator::Kind::ClusterWait);
+}
+
 void decodeBarrier(Decoder &decoder) {
+  if (decoder.take("cluster"))
+    return decodeClusterBarrier(decoder);
   if (decoder.take("warp")) {
     meet(decoder);
     return;

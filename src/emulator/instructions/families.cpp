@@ -24,13 +24,17 @@ const Opcode *findOpcode(const ptx::Instruction &instruction) {
   // Never destroyed, as a kernel may first be launched from an exit handler.
   static const Index &anyType =
       *new Index(indexOf({atomicFamily(), bitFamily(), collectiveFamily(), compareFamily(), controlFamily(),
-                          convertFamily(), memoryFamily(), moveFamily(), systemCallFamily()}));
+                          convertFamily(), deviceRuntimeFamily(), memoryFamily(), moveFamily(),
+                          systemCallFamily(), textureFamily(), videoFamily()}));
   static const Index &integers = *new Index(indexOf({integerFamily()}));
+  static const Index &integerPairs = *new Index(indexOf({integerPairFamily()}));
   static const Index &floats = *new Index(indexOf({floatFamily()}));
   static const Index &halves = *new Index(indexOf({halfFamily()}));
 
   if (const Opcode *opcode = lookUp(anyType, instruction.opcode))
     return opcode;
+  if (instruction.has("u16x2") || instruction.has("s16x2"))
+    return lookUp(integerPairs, instruction.opcode);
   for (const std::string_view modifier : instruction.modifiers)
     if (const std::optional<ptx::Type> type = ptx::typeNamed(modifier))
       return lookUp(ptx::isHalf(*type)    ? halves

@@ -19,12 +19,18 @@ Family collectiveFamily();
 Family compareFamily();
 Family controlFamily();
 Family convertFamily();
+Family deviceRuntimeFamily();
 Family floatFamily();
 Family halfFamily();
 Family integerFamily();
 Family memoryFamily();
 Family moveFamily();
 Family systemCallFamily();
+Family textureFamily();
+Family videoFamily();
+
+/// In video.cpp.
+Family integerPairFamily();
 
 /// Null if no family has it.
 const Opcode *findOpcode(const ptx::Instruction &instruction);

@@ -177,6 +177,21 @@ template <class Move> void inGlobal(const Op &op, Warp &warp) {
     countAccess(warp, Space::Global, Move::access, at);
 }
 
+/// For addresses outside the block's own bank, which are faults unless they lie in another of its cluster.
+template <class Move, class Base>
+[[gnu::noinline]] void inOtherBanks(const Op &op, Warp &warp, unsigned width) {
+  checkEachLane(op, warp, op.space, width);
+  const Mask active = warp.active;
+  const Lanes<Base> bases = warp.lanes<Base>(op.slots[0]);
+  forEachLane(active, [&](unsigned lane) {
+    warp.active = laneBit(lane);
+    const Footprint<uint32_t> at(bases, op, warp.active, width);
+    const std::byte *place = locate(warp, lane, op.space, at.first, width, op.unusedTail);
+    Move::move(op, warp, at, reinterpret_cast<uintptr_t>(place) - at.first);
+  });
+  warp.active = active;
+}
+
 /// Shared, constant or parameter memory.
 template <class Move, class Base> void inBank(const Op &op, Warp &warp) {
   if (warp.active == 0)
@@ -191,10 +206,10 @@ template <class Move, class Base> void inBank(const Op &op, Warp &warp) {
     return Move::move(op, warp, runs, origin);
   }
   const Footprint<uint32_t> at(bases, op, warp.active, Move::size * op.count);
-  if (!at.fits(0, bank.size()))
-    checkEachLane(op, warp, op.space, at.width);
   if (warp.meter)
     countAccess(warp, op.space, Move::access, at);
+  if (!at.fits(0, bank.size()))
+    return inOtherBanks<Move, Base>(op, warp, at.width);
   Move::move(op, warp, at, origin);
 }
 
@@ -247,12 +262,18 @@ void splitBySpace(const Op &op, Warp &warp, Handler (*choose)(const Op &)) {
 
 template <class Move> void inAnySpace(const Op &op, Warp &warp) { splitBySpace(op, warp, handlerFor<Move>); }
 
-/// The elements of the operand at `position`, which must be as many as .v2 or .v4 says.
-std::span<const ptx::Operand> takeElements(Decoder &decoder, size_t position) {
-  const std::optional<unsigned> vector = decoder.takeAny({"v2", "v4"});
-  const std::span<const ptx::Operand> elements = decoder.parts(position);
-  decoder.require(elements.size() == (vector ? 2U << *vector : 1));
-  return elements;
+/// Gives `op` the elements of the operand at `position`, which is 0 in a load, and returns their type. A
+/// 128-bit register is a vector of two.
+Type takeData(Decoder &decoder, size_t position, Op &op) {
+  const Type type = decoder.takeType();
+  if (type == Type::B128) {
+    for (const Slot half : decoder.halves(position))
+      op.slots[++op.count] = half;
+    return Type::B64;
+  }
+  for (const ptx::Operand &element : takeElements(decoder, position))
+    op.slots[++op.count] = position == 0 ? decoder.destination(element, type) : decoder.source(element, type);
+  return type;
 }
 
 Type unsignedOfSameSize(Type type) {
@@ -262,10 +283,8 @@ Type unsignedOfSameSize(Type type) {
 
 void decodeLoad(Decoder &decoder) {
   const bool polls = takeOrderAndHints(decoder);
-  const Type type = decoder.takeType();
   Op op = takeAddress(decoder, 1);
-  for (const ptx::Operand &element : takeElements(decoder, 0))
-    op.slots[++op.count] = decoder.destination(element, type);
+  const Type type = takeData(decoder, 0, op);
   if (const unsigned width = ptx::sizeOf(type) * op.count; decoder.usedBytes() != 0)
     op.unusedTail = width - std::min<unsigned>(width, std::bit_width(decoder.usedBytes()));
   op.run = decoder.forType<uint32_t, uint64_t, uint8_t, int8_t, uint16_t, int16_t>(
@@ -278,11 +297,9 @@ void decodeLoad(Decoder &decoder) {
 
 void decodeStore(Decoder &decoder) {
   takeOrderAndHints(decoder);
-  const Type type = decoder.takeType();
   Op op = takeAddress(decoder, 0);
+  const Type type = takeData(decoder, 1, op);
   decoder.require(op.space != Space::Const && op.space != Space::Param);
-  for (const ptx::Operand &element : takeElements(decoder, 1))
-    op.slots[++op.count] = decoder.source(element, type);
   op.run = decoder.forType<uint32_t, uint64_t, uint8_t, uint16_t>(
       unsignedOfSameSize(type), [&]<class T> { return handlerFor<Store<T>>(op); });
   decoder.emit(op);

@@ -34,6 +34,13 @@ Op takeAddress(Decoder &decoder, size_t position) {
                                        (named == ptx::Space::Param ? Uncounted : 0))};
 }
 
+std::span<const ptx::Operand> takeElements(Decoder &decoder, size_t position) {
+  const std::optional<unsigned> vector = decoder.takeAny({"v2", "v4"});
+  const std::span<const ptx::Operand> elements = decoder.parts(position);
+  decoder.require(elements.size() == (vector ? 2U << *vector : 1));
+  return elements;
+}
+
 void emitPoll(Decoder &decoder, const Op &access, Slot value, ptx::Type type) {
   Op op = access;
   op.run = Decoder::forWord(type, []<class W> { return Handler{poll<W>}; });

@@ -1,5 +1,6 @@
 #include "emulator/instructions/families.h"
 #include "emulator/machine/addressing.h"
+#include "emulator/machine/cluster.h"
 
 namespace hone::emulator {
 namespace {
@@ -37,8 +38,22 @@ template <class W> void emitUnpack(Decoder &decoder, Type type) {
                     decoder.constant<uint32_t>(position * 8 * ptx::sizeOf(type) / parts.size())});
 }
 
+void emitWideMove(Decoder &decoder) {
+  const auto half = [&](size_t position, size_t index) {
+    const std::span<const ptx::Operand> parts = decoder.parts(position);
+    decoder.require(parts.size() <= 2);
+    return parts.size() == 1 ? decoder.halves(position)[index]
+           : position == 0   ? decoder.destination(parts[index], Type::B64)
+                             : decoder.source(parts[index], Type::B64);
+  };
+  for (const size_t index : {0, 1})
+    decoder.copy(half(0, index), half(1, index), Type::B64);
+}
+
 void decodeMove(Decoder &decoder) {
   const Type type = decoder.takeType();
+  if (type == Type::B128)
+    return emitWideMove(decoder);
   Decoder::forWord(type, [&]<class W> {
     if (decoder.parts(0).size() > 1)
       emitUnpack<W>(decoder, type);
@@ -77,10 +92,63 @@ void decodeIsInSpace(Decoder &decoder) {
                 decoder.constant(genericBase(decoder, space)), decoder.constant(size)});
 }
 
+constexpr uint32_t rankBits = UINT32_MAX << Cluster::rankShift;
+
+template <class W> W inBlockOfRank(W address, uint32_t rank) {
+  return (address & ~W{rankBits}) | (rank + 1) << Cluster::rankShift;
+}
+
+void decodeMapAddress(Decoder &decoder) {
+  decoder.take("shared::cluster");
+  decoder.apply(Decoder::forWord(decoder.takeType(), []<class W> { return laneByLane<inBlockOfRank<W>>(); }));
+}
+
+void readRank(const Op &op, Warp &warp) {
+  forEachLane(warp.active, [&](unsigned lane) {
+    const uint32_t tag = warp.read<uint32_t>(op.slots[1], lane) >> Cluster::rankShift;
+    warp.lanes<uint32_t>(op.slots[0])[lane] = tag != 0 ? tag - 1 : warp.block->rank();
+  });
+}
+
+void decodeGetRank(Decoder &decoder) {
+  decoder.take("shared::cluster");
+  decoder.takeType();
+  decoder.emit({readRank, {decoder.destination(0, Type::U32), decoder.source(1, Type::U32)}});
+}
+
+/// `immediate` is the alignment. Each lane gets as much as any asks for.
+void allocateOnStack(const Op &op, Warp &warp) {
+  uint64_t most = 0;
+  forEachLane(warp.active,
+              [&](unsigned lane) { most = std::max(most, warp.read<uint64_t>(op.slots[1], lane)); });
+  if (warp.active != 0)
+    warp.write(op.slots[0], broadcast<uint64_t>(warp.growStack(most, op.immediate)));
+}
+
+void saveStack(const Op &op, Warp &warp) { warp.write(op.slots[0], broadcast<uint64_t>(warp.stackEnd())); }
+
+void restoreStack(const Op &op, Warp &warp) {
+  uint32_t end = 0;
+  forEachLane(warp.active,
+              [&](unsigned lane) { end = std::max(end, warp.read<uint32_t>(op.slots[0], lane)); });
+  warp.shrinkStack(end);
+}
+
+void decodeStack(Decoder &decoder) {
+  decoder.takeOne({"u64"});
+  if (decoder.opcode() == "stackrestore")
+    return decoder.emit({restoreStack, {decoder.source(0, Type::U32)}});
+  const Slot result = decoder.destination(0, Type::U64);
+  if (decoder.opcode() == "stacksave")
+    return decoder.emit({saveStack, {result}});
+  const int64_t alignment = decoder.operandCount() > 2 ? decoder.operand(2).value : 0;
+  decoder.emit({allocateOnStack, {result, decoder.source(1, Type::U64)}, std::max<int64_t>(alignment, 8)});
+}
+
 constexpr Opcode opcodes[] = {
-    {"mov", decodeMove},
-    {"cvta", decodeConvertAddress},
-    {"isspacep", decodeIsInSpace},
+    {"mapa", decodeMapAddress},     {"getctarank", decodeGetRank}, {"alloca", decodeStack},
+    {"stacksave", decodeStack},     {"stackrestore", decodeStack}, {"mov", decodeMove},
+    {"cvta", decodeConvertAddress}, {"isspacep", decodeIsInSpace},
 };
 
 } // namespace

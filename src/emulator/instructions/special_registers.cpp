@@ -64,6 +64,19 @@ constexpr SpecialRegister specialRegisters[] = {
     uniform<[](Warp &warp, unsigned) { return warp.launch->dynamicSharedBytes; }>("%dynamic_smem_size"),
     uniform<[](Warp &warp, unsigned) -> uint32_t { return warp.block->bank(ptx::Space::Shared).size(); }>(
         "%total_smem_size"),
+    uniform<[](Warp &warp, unsigned axis) { return warp.launch->cluster[axis]; }>("%cluster_nctaid"),
+    uniform<[](Warp &warp, unsigned axis) { return warp.launch->gridInClusters()[axis]; }>("%nclusterid"),
+    uniform<[](Warp &warp, unsigned axis) {
+      return warp.block->coordinates()[axis] / warp.launch->cluster[axis];
+    }>("%clusterid"),
+    uniform<[](Warp &warp, unsigned axis) {
+      return warp.block->coordinates()[axis] % warp.launch->cluster[axis];
+    }>("%cluster_ctaid"),
+    uniform<[](Warp &warp, unsigned) { return warp.block->rank(); }>("%cluster_ctarank"),
+    uniform<[](Warp &warp, unsigned) -> uint32_t { return volumeOf(warp.launch->cluster); }>(
+        "%cluster_nctarank"),
+    uniform<[](Warp &warp, unsigned) -> uint32_t { return warp.launch->explicitCluster; }>(
+        "%is_explicit_cluster"),
     // Cooperative groups find their grid's workspace here.
     uniform<[](Warp &warp, unsigned) -> uint32_t { return warp.launch->gridWorkspace >> 32; }>("%envreg1"),
     uniform<[](Warp &warp, unsigned) -> uint32_t { return warp.launch->gridWorkspace; }>("%envreg2"),

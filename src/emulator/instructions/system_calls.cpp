@@ -27,9 +27,18 @@ constexpr std::string_view library = R"(
 }
 
 .weak .func (.param .b64 result) malloc(.param .b64 size) {
-  .reg .b64 %r;
+  .reg .b64 %r, %alignment;
   ld.param.b64 %r, [size];
-  syscall.malloc %r;
+  mov.b64 %alignment, 1;
+  syscall.malloc %r, %alignment;
+  st.param.b64 [result], %r;
+}
+
+.weak .func (.param .b64 result) __cuda_syscall_aligned_malloc(.param .b64 size, .param .b64 alignment) {
+  .reg .b64 %r, %alignment;
+  ld.param.b64 %r, [size];
+  ld.param.b64 %alignment, [alignment];
+  syscall.malloc %r, %alignment;
   st.param.b64 [result], %r;
 }
 
@@ -67,7 +76,9 @@ void print(const Op &op, Warp &warp) {
 
 void allocate(const Op &op, Warp &warp) {
   Lanes<uint64_t> &values = warp.lanes<uint64_t>(op.slots[0]);
-  forEachLane(warp.active, [&](unsigned lane) { values[lane] = warp.launch->heap->allocate(values[lane]); });
+  forEachLane(warp.active, [&](unsigned lane) {
+    values[lane] = warp.launch->heap->allocate(values[lane], warp.read<uint64_t>(op.slots[1], lane));
+  });
 }
 
 void release(const Op &op, Warp &warp) {
@@ -93,7 +104,7 @@ void failAssertion(const Op &op, Warp &warp) {
 
 void decodeSystemCall(Decoder &decoder) {
   constexpr std::pair<Handler, size_t> calls[] = {
-      {print, 2}, {allocate, 1}, {release, 1}, {failAssertion, 4}};
+      {print, 2}, {allocate, 2}, {release, 1}, {failAssertion, 4}};
   const auto [handler, argumentCount] = calls[decoder.takeOne({"printf", "malloc", "free", "assert"})];
   decoder.require(!decoder.isGuarded());
   decoder.kernel().usesHeap |= handler == allocate || handler == release;

@@ -1,5 +1,6 @@
 #include "emulator/machine/addressing.h"
 
+#include "emulator/machine/cluster.h"
 #include "emulator/machine/fault.h"
 
 #include <cstring>
@@ -33,6 +34,12 @@ std::byte *locate(Warp &warp, unsigned lane, Space space, uint64_t address, unsi
   } else if (space == Space::Local) {
     if (address + size <= warp.stackEnd())
       return warp.local.byteAt(address, lane);
+  } else if (space == Space::Shared && address >> Cluster::rankShift != 0) {
+    const std::span<std::byte> bank =
+        warp.block->cluster().sharedMemoryOf((address >> Cluster::rankShift) - 1);
+    if (const uint64_t offset = address % (1 << Cluster::rankShift);
+        offset + size - unusedTail <= bank.size())
+      return &bank[offset];
   } else if (const std::span<std::byte> bank = warp.block->bank(space);
              address + size - unusedTail <= bank.size()) {
     return &bank[address];

@@ -5,6 +5,7 @@
 #include "ptx/body.h"
 
 #include <deque>
+#include <memory>
 #include <span>
 #include <unordered_map>
 
@@ -64,6 +65,8 @@ struct Terminator {
     Barrier,
     /// Counts towards a barrier without waiting for it.
     BarrierArrival,
+    /// Waits until the whole cluster has arrived at its barrier.
+    ClusterWait,
   };
 
   Kind kind = Kind::Continue;
@@ -133,6 +136,8 @@ struct Kernel {
   ConstantPool constants;
   /// Why some instructions cannot be run.
   std::deque<std::string> refusals;
+  /// The operands of ops that have too many for their slots.
+  std::vector<std::shared_ptr<const void>> details;
   std::span<std::byte> constantBank;
   /// Offsets are into the launch's parameter buffer.
   std::vector<StackObject> parameters;

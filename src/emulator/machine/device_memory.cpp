@@ -79,16 +79,20 @@ const Allocation *DeviceMemory::find(uint64_t address) const {
   return next != allocations_.end() && next->second.address() <= address ? &next->second : nullptr;
 }
 
-uint64_t DeviceHeap::allocate(uint64_t size) {
+uint64_t DeviceHeap::allocate(uint64_t size, uint64_t alignment) {
   constexpr uint64_t granule = 16;
   size = roundUp(std::clamp<uint64_t>(size, 1, maxSize), granule);
+  alignment = std::clamp<uint64_t>(alignment, 1, maxSize);
   const std::lock_guard lock(mutex_);
-  const auto gap =
-      std::find_if(gaps_.begin(), gaps_.end(), [&](const auto &entry) { return entry.second >= size; });
+  const auto gap = std::find_if(gaps_.begin(), gaps_.end(), [&](const auto &entry) {
+    return entry.first + entry.second >= roundUp(entry.first, alignment) + size;
+  });
   if (gap == gaps_.end())
     return 0;
-  const auto [address, room] = *gap;
-  gaps_.erase(gap);
+  const uint64_t address = roundUp(gap->first, alignment), room = gap->first + gap->second - address;
+  gap->second = address - gap->first;
+  if (gap->second == 0)
+    gaps_.erase(gap);
   if (room > size)
     gaps_[address + size] = room - size;
   blocks_[address] = size;

@@ -55,7 +55,7 @@ public:
   explicit DeviceHeap(const Allocation &arena) : gaps_{{arena.address(), arena.size}} {}
 
   /// 0 if there is no room.
-  uint64_t allocate(uint64_t size);
+  uint64_t allocate(uint64_t size, uint64_t alignment = 1);
   /// False if `allocate` did not give that address.
   bool release(uint64_t address);
 

@@ -1,6 +1,6 @@
 #include "emulator/machine/launch.h"
 
-#include "emulator/machine/thread_block.h"
+#include "emulator/machine/cluster.h"
 #include "emulator/machine/worker_pool.h"
 
 #include <atomic>
@@ -10,9 +10,9 @@
 namespace hone::emulator {
 namespace {
 
-using Blocks = std::vector<std::unique_ptr<ThreadBlock>>;
+using Clusters = std::vector<std::unique_ptr<Cluster>>;
 
-/// After so many rounds in which all its blocks spin, a worker assumes that they wait for one not yet
+/// After so many rounds in which all its clusters spin, a worker assumes that they wait for one not yet
 /// started.
 constexpr unsigned roundsBeforeStartingMore = 8;
 
@@ -31,14 +31,14 @@ private:
   std::fenv_t saved_{};
 };
 
-/// Hands out blocks in the order of their index, which algorithms that look back at earlier blocks rely on.
+/// Hands out clusters in the order of their index, which algorithms that look back at earlier blocks rely on.
 class GridRun {
 public:
   GridRun(const Launch &launch, LaunchOutput &output)
-      : launch_(launch), output_(output), blockCount_(volumeOf(launch.grid)) {}
+      : launch_(launch), output_(output), clusterCount_(volumeOf(launch.gridInClusters())) {}
 
   void run() {
-    runOnWorkers(blockCount_ - 1, [this] { work(); });
+    runOnWorkers(clusterCount_ - 1, [this] { work(); });
     if (failure_)
       std::rethrow_exception(failure_);
   }
@@ -48,9 +48,9 @@ private:
     const DefaultFloatingPoint floatingPoint;
     LaunchOutput output;
     std::exception_ptr failure;
-    Blocks blocks = takeSpareBlock();
+    Clusters clusters = takeSpareCluster();
     try {
-      runBlocks(blocks, output);
+      runClusters(clusters, output);
     } catch (...) {
       failure = std::current_exception();
       failed_ = true;
@@ -60,62 +60,63 @@ private:
     output_.printed.merge(output.printed);
     if (!failure_)
       failure_ = failure;
-    spareBlocks().push_back(std::move(blocks.front()));
+    spareClusters().push_back(std::move(clusters.front()));
   }
 
-  /// A worker holds a single block, unless that spins.
-  void runBlocks(Blocks &blocks, LaunchOutput &output) {
-    blocks.front()->prepare(launch_, output);
-    size_t running = startNext(*blocks.front());
+  /// A worker holds a single cluster, unless that spins.
+  void runClusters(Clusters &clusters, LaunchOutput &output) {
+    clusters.front()->prepare(launch_, output);
+    size_t running = startNext(*clusters.front());
     for (unsigned idleRounds = 0; running > 0 && !failed_;) {
       ++idleRounds;
       for (size_t position = 0; position < running; ++position) {
-        if (!blocks[position]->run())
+        if (!clusters[position]->run())
           continue;
         idleRounds = 0;
-        if (!startNext(*blocks[position]))
-          std::swap(blocks[position], blocks[--running]);
+        if (!startNext(*clusters[position]))
+          std::swap(clusters[position], clusters[--running]);
       }
       if (idleRounds < roundsBeforeStartingMore)
         continue;
       idleRounds = 0;
       std::this_thread::yield();
-      for (size_t more = running; more > 0 && nextBlock_ < blockCount_ && running < launch_.residentBlocks;
+      for (size_t more = running; more > 0 && nextCluster_ < clusterCount_ &&
+                                  running * volumeOf(launch_.cluster) < launch_.residentBlocks;
            --more) {
-        blocks.push_back(std::make_unique<ThreadBlock>());
-        blocks.back()->prepare(launch_, output);
-        running += startNext(*blocks.back());
+        clusters.push_back(std::make_unique<Cluster>());
+        clusters.back()->prepare(launch_, output);
+        running += startNext(*clusters.back());
       }
     }
   }
 
-  bool startNext(ThreadBlock &block) {
-    const uint64_t index = nextBlock_++;
-    if (index < blockCount_)
-      block.start(index);
-    return index < blockCount_;
+  bool startNext(Cluster &cluster) {
+    const uint64_t index = nextCluster_++;
+    if (index < clusterCount_)
+      cluster.start(index);
+    return index < clusterCount_;
   }
 
   /// Kept between launches, as allocating registers would dominate short ones.
-  static Blocks &spareBlocks() {
-    static Blocks &blocks = *new Blocks;
-    return blocks;
+  static Clusters &spareClusters() {
+    static Clusters &clusters = *new Clusters;
+    return clusters;
   }
 
-  Blocks takeSpareBlock() {
+  Clusters takeSpareCluster() {
     const std::lock_guard lock(mutex_);
-    if (spareBlocks().empty())
-      spareBlocks().push_back(std::make_unique<ThreadBlock>());
-    Blocks taken;
-    taken.push_back(std::move(spareBlocks().back()));
-    spareBlocks().pop_back();
+    if (spareClusters().empty())
+      spareClusters().push_back(std::make_unique<Cluster>());
+    Clusters taken;
+    taken.push_back(std::move(spareClusters().back()));
+    spareClusters().pop_back();
     return taken;
   }
 
   const Launch &launch_;
   LaunchOutput &output_;
-  const uint64_t blockCount_;
-  std::atomic<uint64_t> nextBlock_ = 0;
+  const uint64_t clusterCount_;
+  std::atomic<uint64_t> nextCluster_ = 0;
   std::atomic<bool> failed_ = false;
   std::mutex mutex_;
   std::exception_ptr failure_;

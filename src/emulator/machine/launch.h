@@ -3,6 +3,7 @@
 #include "emulator/machine/code.h"
 #include "emulator/machine/device_memory.h"
 #include "emulator/machine/meter.h"
+#include "emulator/machine/texture.h"
 #include "gpu/device_limits.h"
 
 namespace hone::emulator {
@@ -13,6 +14,8 @@ constexpr ptx::Extent coordinatesOf(uint64_t index, const ptx::Extent &extent) {
   return {static_cast<unsigned>(index % extent[0]), static_cast<unsigned>(index / extent[0] % extent[1]),
           static_cast<unsigned>(index / extent[0] / extent[1])};
 }
+
+class DeviceRuntime;
 
 /// Everything a grid needs to run; it stays constant meanwhile.
 struct Launch {
@@ -31,6 +34,15 @@ struct Launch {
   uint64_t gridWorkspace = 0;
   /// Whether to fill the output's measurements.
   bool measured = false;
+  /// In blocks. It divides the grid.
+  ptx::Extent cluster{1, 1, 1};
+  bool explicitCluster = false;
+  const Textures *textures = nullptr;
+  DeviceRuntime *runtime = nullptr;
+
+  ptx::Extent gridInClusters() const {
+    return {grid[0] / cluster[0], grid[1] / cluster[1], grid[2] / cluster[2]};
+  }
 };
 
 /// What a launch, or a part of it, did besides changing memory.

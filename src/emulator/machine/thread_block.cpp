@@ -7,7 +7,9 @@
 
 namespace hone::emulator {
 
-void ThreadBlock::prepare(const Launch &launch, LaunchOutput &output) {
+void ThreadBlock::prepare(const Launch &launch, LaunchOutput &output, Cluster &cluster, unsigned rank) {
+  cluster_ = &cluster;
+  rank_ = rank;
   launch_ = &launch;
   output_ = &output;
   recentAllocations_.fill({});
@@ -49,7 +51,7 @@ void ThreadBlock::start(uint64_t index) {
 bool ThreadBlock::run() {
   while (unfinishedWarps_ > 0) {
     bool anyRan = false, anySpins = false;
-    for (const auto &warp : std::span(warps_).first(warpCount_)) {
+    for (const auto &warp : warps()) {
       if (warp->state() != Warp::State::Runnable)
         continue;
       anyRan = true;

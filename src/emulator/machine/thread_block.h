@@ -4,6 +4,8 @@
 
 namespace hone::emulator {
 
+class Cluster;
+
 /// A block that is being run: its warps, shared memory and barriers. One is reused for many.
 class ThreadBlock {
 public:
@@ -17,7 +19,7 @@ public:
   };
 
   /// Binds the block to a launch; `start` then picks a place in its grid.
-  void prepare(const Launch &launch, LaunchOutput &output);
+  void prepare(const Launch &launch, LaunchOutput &output, Cluster &cluster, unsigned rank);
   void start(uint64_t index);
 
   /// True once the block has finished; false if it should be run again after others have had a turn.
@@ -25,6 +27,9 @@ public:
 
   const Launch &launch() const { return *launch_; }
   Meter *meter() { return launch_->measured ? &meter_ : nullptr; }
+  Cluster &cluster() const { return *cluster_; }
+  unsigned rank() const { return rank_; }
+  std::span<const std::unique_ptr<Warp>> warps() const { return std::span(warps_).first(warpCount_); }
   uint64_t index() const { return index_; }
   const ptx::Extent &coordinates() const { return coordinates_; }
   const Lanes<uint32_t> &threadCoordinates(unsigned warp, unsigned axis) const {
@@ -55,6 +60,8 @@ private:
 
   const Launch *launch_ = nullptr;
   LaunchOutput *output_ = nullptr;
+  Cluster *cluster_ = nullptr;
+  unsigned rank_ = 0;
   uint64_t index_ = 0;
   ptx::Extent coordinates_{};
   std::vector<std::unique_ptr<Warp>> warps_;

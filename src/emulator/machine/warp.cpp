@@ -26,6 +26,7 @@ void Warp::start(ThreadBlock &owner, unsigned warpIndex) {
   live = threads >= warpSize ? allLanes : laneBit(threads) - 1;
   state_ = State::Runnable;
   atCollective_ = futilePolls_ = iterations_ = 0;
+  clusterArrivals = lastError = {};
   freeFrames_.clear();
   for (Frame &frame : frames_)
     freeFrames_.push_back(&frame);
@@ -34,6 +35,7 @@ void Warp::start(ThreadBlock &owner, unsigned warpIndex) {
 }
 
 Warp::State Warp::run() {
+  passClusterBarrier();
   for (Path &path : paths_)
     if (path.state == Path::State::Spinning)
       path.state = Path::State::Ready;
@@ -44,8 +46,9 @@ Warp::State Warp::run() {
       releaseCollectives(false);
     if (takeReadyPath(path, horizon))
       runPath(path, horizon);
-    else if (std::ranges::any_of(paths_,
-                                 [](const Path &other) { return other.state == Path::State::Spinning; }))
+    else if (std::ranges::any_of(paths_, [](const Path &other) {
+               return other.state == Path::State::Spinning || other.state == Path::State::AtClusterBarrier;
+             }))
       return state_ = State::Runnable;
     else if (!releaseCollectives(true))
       return state_ = paths_.empty() ? State::Finished : State::AtBarrier;
@@ -167,6 +170,8 @@ void Warp::leaveBlock(const Path &path) {
   case Kind::Barrier:
   case Kind::BarrierArrival:
     return schedule({path.block, path.frame, path.lanes, Path::State::AtBarrier});
+  case Kind::ClusterWait:
+    return schedule({path.block, path.frame, path.lanes, Path::State::AtClusterBarrier});
   }
 }
 

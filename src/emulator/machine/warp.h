@@ -46,7 +46,10 @@ public:
 
   /// The running function's part of local memory.
   uint32_t stackBase() const { return frame_->stackBase; }
-  uint32_t stackEnd() const { return frame_->stackBase + frame_->routine->stackBytes; }
+  uint32_t stackEnd() const { return frame_->stackEnd; }
+  /// Makes room at the end of the stack for all active lanes, and returns its address.
+  uint32_t growStack(uint64_t bytes, uint32_t alignment);
+  void shrinkStack(uint32_t end);
 
   /// Notes a look at memory that others may change. Seeing the same again and again is taken for spinning.
   void notePoll(uint64_t observation);
@@ -63,6 +66,10 @@ public:
   /// Null unless the launch is measured.
   Meter *meter = nullptr;
   LocalMemory local;
+  /// How often each thread has arrived at the cluster's barrier.
+  Lanes<uint32_t> clusterArrivals{};
+  /// What cudaGetLastError gives each thread.
+  Lanes<uint32_t> lastError{};
 
   /// For a collective's completion: the lanes that took part, and the value that each published.
   Mask participants = 0;
@@ -74,7 +81,7 @@ private:
     Frame *caller = nullptr;
     const BasicBlock *callSite = nullptr;
     unsigned depth = 0;
-    uint32_t stackBase = 0;
+    uint32_t stackBase = 0, stackEnd = 0;
     /// The lanes that have yet to return.
     Mask lanes = 0;
     std::vector<Row> registers;
@@ -82,7 +89,7 @@ private:
 
   struct Path {
     /// A path at a collective or barrier waits in its block's terminator.
-    enum class State : uint8_t { Ready, Spinning, AtCollective, AtBarrier };
+    enum class State : uint8_t { Ready, Spinning, AtCollective, AtBarrier, AtClusterBarrier };
 
     const BasicBlock *block;
     Frame *frame;
@@ -113,6 +120,7 @@ private:
   void arriveAtCollective(const Path &path);
   bool releaseCollectives(bool evenIncomplete);
   void release(Path::State waiting, Mask lanes);
+  void passClusterBarrier();
   void complete(const Path &path);
 
   uintptr_t registerTop_ = 0;

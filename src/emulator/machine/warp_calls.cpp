@@ -14,7 +14,7 @@ constexpr uint32_t frameAlignment = 128;
 
 Warp::Frame *Warp::newFrame(const Routine &routine, Frame *caller, Mask lanes) {
   const unsigned depth = caller ? caller->depth + 1 : 0;
-  const uint32_t base = caller ? roundUp(caller->stackBase + caller->routine->stackBytes, frameAlignment) : 0;
+  const uint32_t base = caller ? roundUp(caller->stackEnd, frameAlignment) : 0;
   if (depth > maxDepth || uint64_t{base} + routine.stackBytes > maxStackBytes)
     throw Fault(Fault::Kind::StackOverflow, "the stack overflows", firstLane(lanes));
   local.reserve(base + routine.stackBytes);
@@ -23,10 +23,26 @@ Warp::Frame *Warp::newFrame(const Routine &routine, Frame *caller, Mask lanes) {
     freeFrames_.push_back(&frames_.emplace_back());
   Frame *frame = freeFrames_.back();
   freeFrames_.pop_back();
-  *frame = {&routine, caller, nullptr, depth, base, lanes, std::move(frame->registers)};
+  *frame = {
+      &routine, caller, nullptr, depth, base, base + routine.stackBytes, lanes, std::move(frame->registers)};
   if (frame->registers.size() < routine.registerRows)
     frame->registers.resize(routine.registerRows);
   return frame;
+}
+
+uint32_t Warp::growStack(uint64_t bytes, uint32_t alignment) {
+  const uint32_t start = roundUp(frame_->stackEnd, alignment);
+  if (bytes > maxStackBytes || start + bytes > maxStackBytes)
+    throw Fault(Fault::Kind::StackOverflow, "the stack overflows", firstLane(active));
+  frame_->stackEnd = start + bytes;
+  local.reserve(frame_->stackEnd);
+  return start;
+}
+
+/// The lanes of a frame share its end, so it stays while others may use what lies before it.
+void Warp::shrinkStack(uint32_t end) {
+  if (active == (frame_->lanes & live))
+    frame_->stackEnd = std::clamp(end, frame_->stackBase + frame_->routine->stackBytes, frame_->stackEnd);
 }
 
 void Warp::copyStackObjects(std::span<const StackObject> from, uint32_t fromBase,

@@ -1,4 +1,4 @@
-#include "emulator/machine/warp.h"
+#include "emulator/machine/cluster.h"
 
 namespace hone::emulator {
 
@@ -73,6 +73,16 @@ Warp::BarrierRequest Warp::barrierRequest() {
     }
   }
   return request;
+}
+
+void Warp::passClusterBarrier() {
+  Mask passing = 0;
+  for (const Path &path : paths_)
+    if (path.state == Path::State::AtClusterBarrier &&
+        block->cluster().allHaveArrived(clusterArrivals[firstLane(path.lanes)]))
+      passing |= path.lanes;
+  if (passing != 0)
+    release(Path::State::AtClusterBarrier, passing);
 }
 
 void Warp::leaveBarrier() {

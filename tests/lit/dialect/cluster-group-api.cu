@@ -1,10 +1,5 @@
 // cooperative_groups::this_cluster and distributed shared memory between two blocks.
-// The emulator cannot run this, so the test links it and reads its PTX.
-// RUN: rm -rf %t && mkdir %t && cd %t
-// RUN: honecc -arch=sm_90 --keep %s && cat *.ptx | FileCheck %s
-// CHECK-DAG: .reqnctapercluster 2, 1, 1
-// CHECK-DAG: barrier.cluster.arrive
-// CHECK-DAG: mapa
+// RUN: %case -arch=sm_90
 #include "Inputs/check.h"
 #include <cooperative_groups.h>
 

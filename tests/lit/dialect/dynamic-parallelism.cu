@@ -1,9 +1,5 @@
 // A kernel launches a child grid and then a tail-launch grid that reads the result.
-// The emulator cannot run this, so the test links it and reads its PTX.
-// RUN: rm -rf %t && mkdir %t && cd %t
-// RUN: honecc -rdc=true -lcudadevrt --keep %s && cat *.ptx | FileCheck %s
-// CHECK-DAG: call{{.*}}__cudaCDP2GetParameterBuffer
-// CHECK-DAG: call{{.*}}__cudaCDP2LaunchDevice
+// RUN: %case -rdc=true -lcudadevrt
 #include "Inputs/check.h"
 
 __global__ void child(int *d, int add) { d[threadIdx.x] = threadIdx.x + add; }

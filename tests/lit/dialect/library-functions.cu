@@ -1,5 +1,5 @@
 // Functions of the toolkit that Clang's headers lack, or give another type or meaning.
-// RUN: honecc -arch=sm_90 -c %s -o %t.o
+// RUN: %case -arch=sm_90
 #include "Inputs/check.h"
 
 #include <type_traits>
@@ -48,6 +48,6 @@ int main() {
   int *d = deviceInts(), *e = deviceInts();
   library<<<1, 1>>>(d, -((__int128(1) << 100) + (__int128(1) << 47) + 1));
   atomics<<<1, 1>>>(e);
-  return expect(d, {2, 1, 1, 0, 1}) || expect(e, {3, 3, 0, 4, 5, 0, 6, 0}) || __vimax3_u32(1, -1, 2) != ~0U ||
+  return expect(d, {2, 1, 1, 1, 1}) || expect(e, {3, 3, 0, 4, 5, 0, 6, 0}) || __vimax3_u32(1, -1, 2) != ~0U ||
          __nv_bswap16(1) != 256;
 }

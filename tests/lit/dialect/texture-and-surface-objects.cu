@@ -1,9 +1,5 @@
 // A surface write in one kernel is read back through a texture object in the next.
-// The emulator cannot run this, so the test links it and reads its PTX.
-// RUN: rm -rf %t && mkdir %t && cd %t
-// RUN: honecc -arch=sm_75 --keep %s && cat *.ptx | FileCheck %s
-// CHECK-DAG: sust.b.2d.b32
-// CHECK-DAG: tex.2d.v4.s32.f32
+// RUN: %case
 #include "Inputs/check.h"
 
 __global__ void fill(cudaSurfaceObject_t s) {

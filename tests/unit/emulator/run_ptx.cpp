@@ -19,8 +19,9 @@ PtxRun runPtx(const std::string &code, unsigned threads, unsigned blocks, const 
     })";
   PtxRun run{.results = std::vector<uint64_t>(size_t{threads} * blocks)};
   DeviceMemory memory;
-  memory.registerRange(run.results.data(), run.results.size() * sizeof(uint64_t));
-  void *parameters[] = {run.results.data(), memory.allocate(4096, Allocation::Kind::Device).start};
+  // Unlike a vector, an allocation begins a sector.
+  const Allocation results = memory.allocate(run.results.size() * sizeof(uint64_t), Allocation::Kind::Device);
+  void *parameters[] = {results.start, memory.allocate(4096, Allocation::Kind::Device).start};
   Program program({text}, memory);
   const std::unique_ptr<Kernel> kernel = buildKernel(program, *program.find("test"));
   LaunchOutput output;
@@ -33,6 +34,7 @@ PtxRun runPtx(const std::string &code, unsigned threads, unsigned blocks, const 
            .residentBlocks = blocks,
            .measured = true},
           output);
+  std::ranges::copy(results.bytes(), std::as_writable_bytes(std::span(run.results)).begin());
   run.counters = output.measurements.counters;
   run.work = output.measurements.totalWork();
   return run;
