@@ -110,7 +110,7 @@ int check(const std::string &file) {
   const std::vector<Form> forms = allForms();
   Kernels kernels(forms);
   size_t checked = 0, differing = 0;
-  std::istringstream lines(readFile(file));
+  std::istringstream lines(readTextFile(file));
   for (std::string line; std::getline(lines, line);) {
     std::istringstream words(line);
     std::string spelling;

@@ -61,12 +61,8 @@ void forEachProgram(Session &session, const char *folder, unsigned threads, cons
 void runProxies(Session &session) {
   constexpr unsigned programsAtOnce = 16;
   forEachProgram(session, "benchmark", programsAtOnce, [&](const std::string &name, const auto &builds) {
-    // With one thread, no block spins for another, and the counts are the same in every run.
     runAndRecord(session, name,
-                 {.programs = builds,
-                  .environment = {{"HONE_EMULATOR_THREADS", "1"}},
-                  .device = Device::Emulator,
-                  .scratch = session.newFolder()});
+                 {.programs = builds, .device = Device::Emulator, .scratch = session.newFolder()});
   });
 }
 
@@ -74,7 +70,7 @@ void runExtraPrograms(Session &session) {
   const fs::path folder = session.bundle / "extra";
   forEachProgram(session, "extra", 1, [&](const std::string &name, const auto &builds) {
     const fs::path arguments = folder / (name + ".args");
-    std::istringstream words(fs::exists(arguments) ? readFile(arguments) : "");
+    std::istringstream words(fs::exists(arguments) ? readTextFile(arguments) : "");
     runAndRecord(session, name,
                  {.programs = builds,
                   .arguments = {std::istream_iterator<std::string>(words), {}},

@@ -37,9 +37,9 @@ Json readJson(const fs::path &file) {
 
 } // namespace
 
-Session::Session(Device device, bool small, fs::path output)
+Session::Session(Device device, bool small, const fs::path &output)
     : device(device), size(small || device == Device::Emulator ? "small" : "full"), bundle(installPrefix()),
-      output(fs::absolute(std::move(output))) {
+      output(fs::absolute(output)) {
   if (!fs::exists(bundle / "manifest.json"))
     fail("this program runs from a bundle; make one with scripts/bundle");
   const Json run = {{"format", resultsFormat},
@@ -67,7 +67,7 @@ Programs Session::programsIn(const char *folder) const {
 }
 
 std::optional<fs::path> Session::findGpuTool(const char *name) {
-  const fs::path tool = findOnPath(name).value_or(Toolkit::find().tool(name));
+  fs::path tool = findOnPath(name).value_or(Toolkit::find().tool(name));
   if (device == Device::Gpu && fs::exists(tool))
     return tool;
   recordNote(fmt::format("Skipped: it needs a GPU and {}.", name));

@@ -20,7 +20,7 @@ using Programs = std::map<std::string, std::map<Build, std::filesystem::path>>;
 class Session {
 public:
   /// Takes over the results that an earlier run of this bundle left in `output`.
-  Session(Device device, bool small, std::filesystem::path output);
+  Session(Device device, bool small, const std::filesystem::path &output);
 
   Programs programsIn(const char *folder) const;
   /// A program of the toolkit's that a part needs on a GPU. If there is none, notes why the part is skipped.

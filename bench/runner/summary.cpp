@@ -235,7 +235,7 @@ std::string summarize(const Json &results) {
     for (const Json &note : part.at("notes"))
       remarks += fmt::format("- {}\n", note.get<std::string>());
     if (!part.at("results").empty())
-      remarks = summarizePart(results, part.at("results")) + (remarks.empty() ? "" : "\n") + remarks;
+      remarks.insert(0, summarizePart(results, part.at("results")) + (remarks.empty() ? "" : "\n"));
     if (!remarks.empty())
       text += fmt::format("\n## {}\n\n{}", name, remarks);
   }

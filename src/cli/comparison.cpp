@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
+#include <regex>
 
 namespace hone::cli {
 namespace {
@@ -77,8 +78,16 @@ std::vector<Table> tabulate(const Comparison &comparison) {
   return tables;
 }
 
+/// A library's kernels have names of thousands of letters.
+std::string shortened(const std::string &name) {
+  constexpr size_t width = 110, worthReading = 1000;
+  if (name.size() <= width)
+    return name;
+  const std::string plain = std::regex_replace(name.substr(0, worthReading), std::regex(R"(\w+::)"), "");
+  return plain.size() <= width ? plain : plain.substr(0, width) + "...";
+}
+
 std::string formatTable(const Table &table, Device device) {
-  constexpr size_t titleWidth = 110;
   const auto nvcc = table.rows.find(Build::Nvcc);
   const auto ratio = [&](const Figures &row, double Figures::*figure) {
     return nvcc == table.rows.end() || row.*figure == 0
@@ -86,9 +95,8 @@ std::string formatTable(const Table &table, Device device) {
                : fmt::format("{:.2f}", nvcc->second.*figure / row.*figure);
   };
   const bool timed = device == Device::Gpu;
-  std::string text =
-      fmt::format("\n{:.{}}{}\n{:20}{:>10}{:>11}{:>9}", table.title, titleWidth,
-                  table.title.size() > titleWidth ? "..." : "", "", "launches", "registers", "spills");
+  std::string text = fmt::format("\n{}\n{:20}{:>10}{:>11}{:>9}", shortened(table.title), "", "launches",
+                                 "registers", "spills");
   text += timed
               ? fmt::format("{:>18}{:>7}\n", "GPU time, us", "ratio")
               : fmt::format("{:>14}{:>7}{:>20}{:>7}\n", "issue cost", "ratio", "modelled time, us", "ratio");

@@ -1,6 +1,7 @@
 #include "measure/contest.h"
 
 #include "measure/output_difference.h"
+#include "support/environment.h"
 #include "support/files.h"
 
 #include <algorithm>
@@ -18,7 +19,9 @@ struct Runs {
 };
 
 Outcome run(const Contest &contest, Build build, Environment environment, const fs::path &report = {}) {
-  environment.insert(contest.environment.begin(), contest.environment.end());
+  // With one thread, no block spins for another, and the counts are the same in every run.
+  if (contest.device == Device::Emulator)
+    environment["HONE_EMULATOR_THREADS"] = environmentValue("HONE_EMULATOR_THREADS").value_or("1");
   environment.merge(environmentFor(contest.device, report));
   Command command{
       .arguments = {contest.programs.at(build)}, .environment = environment, .folder = contest.folder};

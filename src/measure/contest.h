@@ -24,7 +24,6 @@ struct Contest {
   std::map<Build, std::filesystem::path> programs;
   std::vector<std::string> arguments;
   std::string input;
-  Environment environment;
   /// Where they run; empty for our own.
   std::filesystem::path folder;
   Device device;

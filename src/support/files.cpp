@@ -50,6 +50,13 @@ std::string readFile(const fs::path &path) {
   return contents;
 }
 
+std::string readTextFile(const fs::path &path) {
+  constexpr std::string_view mark = "\xEF\xBB\xBF";
+  std::string text = readFile(path);
+  text.erase(0, text.starts_with(mark) ? mark.size() : 0);
+  return text;
+}
+
 void writeFileAtomically(const fs::path &path, std::string_view contents, unsigned mode) {
   std::error_code ignored;
   const fs::file_status status = fs::symlink_status(path, ignored);

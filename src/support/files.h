@@ -8,6 +8,9 @@ namespace hone {
 
 std::string readFile(const std::filesystem::path &path);
 
+/// Without the byte order mark that some editors put first.
+std::string readTextFile(const std::filesystem::path &path);
+
 /// Writes beside `path` and renames, so that a reader sees the old contents or the new, never a part.
 /// A device, pipe or symbolic link is written through instead.
 void writeFileAtomically(const std::filesystem::path &path, std::string_view contents, unsigned mode = 0666);

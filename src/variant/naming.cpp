@@ -1,5 +1,6 @@
 #include "variant/naming.h"
 
+#include <charconv>
 #include <cstdlib>
 #include <cxxabi.h>
 #include <fmt/format.h>
@@ -8,6 +9,19 @@ namespace hone {
 namespace {
 
 constexpr std::string_view separator = "$hone$";
+
+/// Under separate compilation, nvcc and Clang each add a mark of the file to the name of a static kernel.
+std::string withoutFileMark(std::string_view symbol) {
+  constexpr std::string_view nvccPrefix = "__nv_static_";
+  if (symbol.starts_with(nvccPrefix)) {
+    // Then comes LENGTH_MARK_ and the name.
+    size_t length = 0;
+    const char *end = std::from_chars(symbol.begin() + nvccPrefix.size(), symbol.end(), length).ptr;
+    if (const size_t rest = symbol.end() - end; length < rest && length + 2 < rest)
+      symbol = {end + length + 2, symbol.end()};
+  }
+  return std::string(symbol.substr(0, symbol.rfind("__intern__")));
+}
 
 std::string demangle(const std::string &symbol) {
   // A C name such as "f" would demangle as a type.
@@ -26,7 +40,7 @@ std::string variantEntryName(std::string_view kernel, std::string_view tag) {
 
 KernelIdentity identifyEntry(std::string_view entryName) {
   const size_t at = entryName.rfind(separator);
-  return {demangle(std::string(entryName.substr(0, at))),
+  return {demangle(withoutFileMark(entryName.substr(0, at))),
           at == std::string_view::npos
               ? "generic"
               : fmt::format("specialized-{}", entryName.substr(at + separator.size()))};

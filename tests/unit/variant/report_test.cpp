@@ -32,6 +32,12 @@ TEST(Report, OfAGpuHasTimesAndNoCounters) {
   EXPECT_EQ(kernel.nanoseconds, 11U);
 }
 
+TEST(Report, NamesAStaticKernelAlikeForBothCompilers) {
+  EXPECT_EQ(identifyEntry("__nv_static_9__1a2b_m_c__ZL1kPi").name, "k(int*)");
+  EXPECT_EQ(identifyEntry("_ZL1kPi__intern__4ad87c27$hone$ab").name, "k(int*)");
+  EXPECT_EQ(identifyEntry("__nv_static_99_k").name, "__nv_static_99_k");
+}
+
 TEST(Report, OfTheFirstReleaseOpens) {
   const Report report = parseReport(R"({"format": 1, "device": "emulator", "kernels": [{"name": "k",
       "variant": "generic", "launches": 8, "registers": 32, "issue_cost": 1, "warp_instructions": 2,
