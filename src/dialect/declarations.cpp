@@ -74,10 +74,15 @@ private:
       return bothSides.giveTo(function);
     if (isInPrelude())
       return;
-    SmallVector<FunctionDecl *> namesakes;
+    SmallVector<FunctionDecl *> namesakes, deviceForms;
     for (NamedDecl *found : function.getDeclContext()->getRedeclContext()->lookup(function.getDeclName()))
       if (FunctionDecl *other = found->getAsFunction(); other && mayBeMerged(function, *other))
         namesakes.push_back(other);
+      else if (other && Sides::of(*other) == Sides{.device = true})
+        deviceForms.push_back(other);
+    // A function of the C library that is declared again for both sides has its device form already.
+    if (own == bothSides && lastToken_ == tok::semi && redeclared(function, deviceForms))
+      return Sides{.host = true}.giveTo(function);
     matchDependentFriends(function, namesakes);
     const bool specializes = function.getNumTemplateParameterLists() > 0 &&
                              !function.getDescribedFunctionTemplate() && !function.isDependentContext() &&

@@ -21,7 +21,7 @@ std::vector<std::string> clangFlags() {
       "-Wno-error=return-mismatch", "-Wno-error=address-of-temporary", "-Wno-error=parentheses",
       "-Wno-error=non-pod-varargs",
       // Warnings that they do not give.
-      "-Wno-unknown-warning-option", "-Wno-pass-failed", "-Wno-vla-cxx-extension", "-Wno-cuda-compat",
+      "-Wno-unknown-warning-option", "-Wno-pass-failed", "-Wno-cuda-compat",
       "-Wno-implicit-const-int-float-conversion",
       // Templates are mangled as by nvcc and g++, whose objects ours link with.
       "-fclang-abi-compat=17",

@@ -219,6 +219,9 @@ std::unique_ptr<ASTConsumer> withHooks(CompilerInstance &compiler,
                                        std::unique_ptr<ASTConsumer> codeGenerator) {
   Preprocessor &preprocessor = compiler.getPreprocessor();
   addPragmaHandlers(preprocessor);
+  // Not a flag, as -Wall would undo that.
+  compiler.getDiagnostics().setSeverityForGroup(diag::Flavor::WarningOrError, "vla-cxx-extension",
+                                                diag::Severity::Ignored);
   compiler.getFrontendOpts().SkipFunctionBodies = true;
 
   std::function<void(const Token &)> mendOnToken;

@@ -1,5 +1,5 @@
 // Thrust, CUB and libcu++ take their nvcc paths, without a warning.
-// RUN: honecc --extended-lambda -Xcompiler -Wall -Werror all-warnings -cudart shared %s -o %t
+// RUN: honecc -DNDEBUG --extended-lambda -Xcompiler -Wall -Werror all-warnings -cudart shared %s -o %t
 // RUN: %emulate %t
 #include "Inputs/check.h"
 

@@ -2,6 +2,9 @@
 // RUN: %case
 #include "Inputs/check.h"
 
+extern "C" __host__ __device__ int printf(const char *, ...);
+extern "C" __host__ __device__ void free(void *) noexcept;
+
 __device__ int deviceFirst();
 int deviceFirst() { return 1; }
 int hostFirst();
