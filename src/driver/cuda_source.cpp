@@ -13,8 +13,16 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/raw_ostream.h>
 
+#include <unistd.h>
+
 namespace hone::driver {
 namespace {
+
+bool isRunByCcache() {
+  std::error_code ignored;
+  return std::filesystem::read_symlink(fmt::format("/proc/{}/exe", getppid()), ignored).filename() ==
+         "ccache";
+}
 
 class CudaSource {
 public:
@@ -23,13 +31,17 @@ public:
         frontend_(options_) {}
 
   std::string preprocessed() {
+    // ccache judges by this text whether anything has changed, and would miss code that only the host sees.
+    if (isRunByCcache())
+      return preprocessAllSides();
     return preprocess(deviceArguments(build_, path_, build_.targets.back().virtualArchitecture));
   }
 
-  void readHeaders() {
+  std::string preprocessAllSides() {
+    std::string text;
     for (const Target &target : build_.targets)
-      preprocess(deviceArguments(build_, path_, target.virtualArchitecture));
-    preprocess(hostArguments(build_, path_));
+      text += preprocess(deviceArguments(build_, path_, target.virtualArchitecture));
+    return text + preprocess(hostArguments(build_, path_));
   }
 
   std::string makeRule(const std::string &target) const {
@@ -154,7 +166,7 @@ private:
 std::string produce(CudaSource &source, const Compilation &compilation) {
   switch (compilation.goal) {
   case Goal::Dependencies:
-    source.readHeaders();
+    source.preprocessAllSides();
     return source.makeRule(compilation.ruleTarget);
   case Goal::Preprocessed:
     return source.preprocessed();

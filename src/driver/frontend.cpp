@@ -23,6 +23,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Support/Path.h>
 #include <llvm/Support/TargetSelect.h>
+#include <llvm/Transforms/Utils/ModuleUtils.h>
 
 #include <set>
 
@@ -92,6 +93,17 @@ private:
   bool systemHeaders_;
 };
 
+/// In relocatable code Clang lists the other files' kernels and variables that the host uses, for its own linker.
+/// nvlink has no use for that, and it would count as taking their addresses.
+void dropListOfExternals(llvm::Module &module) {
+  llvm::GlobalVariable *list = module.getNamedGlobal("__clang_gpu_used_external");
+  if (!list)
+    return;
+  llvm::removeFromUsedLists(module, [&](llvm::Constant *entry) { return entry == list; });
+  list->removeDeadConstantUsers();
+  list->eraseFromParent();
+}
+
 /// Clang loads precompiled declarations at any moment, and by default reports them as if it had just finished
 /// parsing one. The hooks rely on that, so these go straight to the code generator.
 class HookedGenerator : public clang::MultiplexConsumer {
@@ -118,6 +130,7 @@ public:
   void withModule(const Frontend::ModuleStep &step) {
     llvm::Module *module = this->module();
     module->getContext().setDiagnosticHandler(std::make_unique<BackendDiagnostics>());
+    dropListOfExternals(*module);
     step(*module);
     if (module->getContext().getDiagHandlerPtr()->HasErrors)
       throw StepFailed();

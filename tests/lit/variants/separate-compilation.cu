@@ -2,7 +2,7 @@
 // variables with the generic kernels, and give the bits that nvlink's code gives.
 // RUN: rm -rf %t.dir %t.cache && mkdir %t.dir && cd %t.dir && flags="-arch=sm_80 -cudart shared -I %S/Inputs"
 // RUN: honecc $flags -dc %s -o main.o
-// RUN: honecc $flags -rdc=true -lib %S/Inputs/separate/library.cu %S/Inputs/separate/unused.cu -o libparts.a
+// RUN: honecc $flags -rdc=true -lib %S/Inputs/separate/library.cu %S/Inputs/separate/launched.cu -o libparts.a
 // RUN: honecc $flags --hone-disable=link-files main.o libparts.a -o apart
 // RUN: %run-off ./apart > expected
 // RUN: FileCheck --check-prefix=OUT %s < expected
@@ -26,11 +26,12 @@
 // With an object of nvcc's, or one with other numerics, nvlink's code is used. What lies within a file is still
 // specialised, but not a template that the other object has too.
 // RUN: nvcc $flags -dc %S/Inputs/separate/library.cu -o by-nvcc.o
-// RUN: honecc $flags main.o by-nvcc.o -o mixed
+// RUN: honecc $flags -dc %S/Inputs/separate/launched.cu -o launched.o
+// RUN: honecc $flags main.o launched.o by-nvcc.o -o mixed
 // RUN: %run-eager ./mixed | diff - expected
 // RUN: %launches | FileCheck --check-prefixes=CHECK,APART %s
 // RUN: honecc $flags -dc -ftz=true %S/Inputs/separate/library.cu -o flushing.o
-// RUN: env HONE_LOG=1 honecc $flags main.o flushing.o -o unlike 2>&1 | FileCheck --check-prefix=UNLIKE %s
+// RUN: env HONE_LOG=1 honecc $flags main.o launched.o flushing.o -o unlike 2>&1 | FileCheck --check-prefix=UNLIKE %s
 // RUN: %run-eager ./unlike | diff - expected
 // RUN: %launches | FileCheck --check-prefixes=CHECK,APART %s
 // UNLIKE: not optimising across files: the objects differ in -ftz
@@ -40,6 +41,8 @@
 // RUN: grep -w entry a_dlink.lto.ptx && not grep -w call a_dlink.lto.ptx
 #include "separate/shared.h"
 #include "testing.h"
+
+__global__ void store(int *out, int value);
 
 static __device__ int own = 5;
 
@@ -51,7 +54,7 @@ __global__ void evaluate(float *out, int degree) {
 
 __global__ void take(int *out, int divisor) { *out = nextTicket() * 2 / divisor; }
 
-__global__ void count(int *out, int divisor) { *out = own += 48 / divisor; }
+static __global__ void count(int *out, int divisor) { *out = own += 48 / divisor; }
 
 int main() {
   float *values = zeros<float>(33);
@@ -67,12 +70,12 @@ int main() {
   EXPECT(download(out, 32)[31] == 7);
   fill<<<1, 32>>>(zeros<long>(32), 3);
 
+  store<<<1, 1>>>(out, 77);
+  EXPECT(download(out, 1)[0] == 77);
   take<<<1, 1>>>(out, 2);
   take<<<1, 1>>>(out + 1, 2);
   count<<<1, 1>>>(out + 2, 3);
   count<<<1, 1>>>(out + 2, 6);
   const std::vector<int> results = download(out, 3);
-  int callCount = 0;
-  CUDA(cudaMemcpyFromSymbol(&callCount, calls, sizeof callCount));
-  std::printf("calls %d tickets %d %d own %d\n", callCount, results[0], results[1], results[2]);
+  std::printf("calls %d tickets %d %d own %d\n", calls, results[0], results[1], results[2]);
 }

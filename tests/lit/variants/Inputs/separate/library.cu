@@ -1,6 +1,6 @@
 #include "shared.h"
 
-__device__ int calls;
+__managed__ int calls;
 // The other file has one of this name too.
 static __device__ int own = 100;
 

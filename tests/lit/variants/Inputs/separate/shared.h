@@ -1,6 +1,6 @@
 #pragma once
 
-extern __device__ int calls;
+extern __managed__ int calls;
 __device__ float polynomial(float x, int degree);
 __device__ float product(float a, float b);
 __device__ int nextTicket();
