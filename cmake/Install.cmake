@@ -19,8 +19,8 @@ Both need a CUDA 13 toolkit, which may be installed in any way.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# What no library names: the host compiler, ar, Clang's own headers, and its OpenMP runtime.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++, binutils, libclang-common-${LLVM_VERSION_MAJOR}-dev")
+# What dpkg-shlibdeps does not find: the host compiler, ar, Clang's headers, LLVM behind a link, and OpenMP.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++, binutils, libclang-common-${LLVM_VERSION_MAJOR}-dev, libllvm${LLVM_VERSION_MAJOR}")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libomp-${LLVM_VERSION_MAJOR}-dev")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cuda-toolkit-13-0")
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE
