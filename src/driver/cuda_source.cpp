@@ -5,6 +5,7 @@
 #include "driver/device_tools.h"
 #include "driver/frontend.h"
 #include "driver/make_rule.h"
+#include "passes/bridge_openmp.h"
 #include "passes/kernel_stubs.h"
 #include "passes/route_launches.h"
 #include "support/environment.h"
@@ -95,6 +96,7 @@ private:
           host, {.perThreadStream = options_.perThreadStream, .unitIdentity = unitIdentity(build_, path_)});
       exportKernelStubs(host, {.localTemplates = options_.localTemplateStubs && !options_.device.relocatable,
                                .hidden = options_.hiddenDeviceEntities});
+      bridgeOpenMp(host, installPrefix());
       routeLaunches(host, images_, installPrefix());
     };
     return frontend_.compile(arguments, prepare, output);

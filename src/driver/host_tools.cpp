@@ -26,13 +26,14 @@ Arguments dependencyFlags(const DependencyOptions &options, const Compilation &c
   return flags;
 }
 
-/// Clang's OpenMP code calls LLVM's runtime. That one also serves g++'s code, so it goes before libgomp.
+/// Some of Clang's OpenMP code needs LLVM's runtime. That one also serves g++'s code, so it goes before
+/// libgomp.
 Arguments openMpRuntime(const Options &options) {
   if (!llvm::is_contained(options.hostFlags, "-fopenmp") && !llvm::is_contained(options.libraries, "-lgomp"))
     return {};
   const fs::path library = HONE_OPENMP_RUNTIME;
   if (!fs::exists(library))
-    fail("OpenMP needs {}; install libomp-22-dev", library.string());
+    return {};
   return {library, "-Wl,-rpath," + fs::canonical(library).parent_path().string()};
 }
 

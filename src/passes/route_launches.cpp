@@ -4,15 +4,14 @@
 
 #include "passes/route_launches.h"
 
+#include "passes/host_bitcode.h"
 #include "passes/kernel_stubs.h"
 #include "support/error.h"
 #include "variant/messages.h"
 
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
-#include <llvm/IRReader/IRReader.h>
 #include <llvm/Linker/Linker.h>
-#include <llvm/Support/SourceMgr.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
 using namespace llvm;
@@ -93,21 +92,13 @@ Function *makeCaller(Module &host, const Function &callee, ArrayRef<Value *> arg
 }
 
 std::unique_ptr<Module> loadShim(const Module &host, const std::filesystem::path &path) {
-  SMDiagnostic diagnostic;
-  std::unique_ptr<Module> shim = parseIRFile(path.string(), diagnostic, host.getContext());
-  if (!shim)
-    fail("cannot load {}: {}; reinstall Hone", path.string(), diagnostic.getMessage().str());
+  std::unique_ptr<Module> shim = loadHostBitcode(host, path);
   for (GlobalObject &object : shim->global_objects())
     if (!object.isDeclaration() && !object.hasLocalLinkage()) {
       object.setLinkage(GlobalValue::LinkOnceODRLinkage);
       object.setVisibility(GlobalValue::HiddenVisibility);
       object.setComdat(shim->getOrInsertComdat(object.getName()));
     }
-  // The user's options decide the code model, the size of wchar_t and the like.
-  for (NamedMDNode &node : make_early_inc_range(shim->named_metadata()))
-    node.eraseFromParent();
-  shim->setTargetTriple(host.getTargetTriple());
-  shim->setDataLayout(host.getDataLayout());
   return shim;
 }
 

@@ -1,9 +1,13 @@
-# The shim ships as bitcode, which honecc links into each object's host module.
-add_library(hone_shim_bitcode OBJECT shim.cpp)
-target_link_libraries(hone_shim_bitcode PRIVATE hone_cuda_headers)
-target_compile_options(hone_shim_bitcode PRIVATE -emit-llvm -O2 -g0 -fno-exceptions -fno-sanitize=all)
+# These ship as bitcode, which honecc links into each object's host module.
+add_custom_target(hone_shim ALL)
+foreach(name IN ITEMS shim openmp)
+  set(objects hone_${name}_bitcode)
+  add_library(${objects} OBJECT ${name}.cpp)
+  target_link_libraries(${objects} PRIVATE hone_cuda_headers)
+  target_compile_options(${objects} PRIVATE -emit-llvm -O2 -g0 -fno-exceptions -fno-sanitize=all)
 
-set(shim ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/shim.bc)
-add_custom_command(OUTPUT ${shim} COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_OBJECTS:hone_shim_bitcode> ${shim}
-                   DEPENDS hone_shim_bitcode $<TARGET_OBJECTS:hone_shim_bitcode>)
-add_custom_target(hone_shim ALL DEPENDS ${shim})
+  set(bitcode ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${name}.bc)
+  add_custom_command(OUTPUT ${bitcode} COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_OBJECTS:${objects}> ${bitcode}
+                     DEPENDS ${objects} $<TARGET_OBJECTS:${objects}>)
+  target_sources(hone_shim PRIVATE ${bitcode})
+endforeach()
