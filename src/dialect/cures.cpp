@@ -1,10 +1,12 @@
 #include "dialect/cures.h"
 
+#include <clang/Basic/Cuda.h>
 #include <clang/Basic/DiagnosticParse.h>
 #include <clang/Basic/DiagnosticSema.h>
 #include <clang/Basic/ParsedAttrInfo.h>
 #include <clang/Basic/SourceManager.h>
 #include <clang/Lex/Lexer.h>
+#include <clang/Lex/Preprocessor.h>
 #include <clang/Sema/Sema.h>
 
 namespace hone::dialect {
@@ -74,6 +76,8 @@ public:
                              (isWord(at(index + 2), "unroll") || isWord(at(index + 2), "nounroll"));
       if (directive && skip-- == 0)
         return {replacement(at(index + 1), "pragma nv_ignored")};
+      if (index < here_ && isUnrollMacro(at(index)) && skip-- == 0)
+        return {replacement(at(index), "")};
       lines += at(index).isAtStartOfLine() && !directive;
     }
     return {};
@@ -103,6 +107,15 @@ public:
   Edits dropDeviceBesideShared() const {
     const bool shared = isWord(at(here_ - 1), "__shared__") || isWord(at(here_ + 1), "__shared__");
     return shared && isWord(at(here_), "__device__") ? Edits{replacement(at(here_), "")} : Edits();
+  }
+
+  /// Host code may ask for the type of a call of a __device__ function or lambda, whose place this is.
+  Edits showToHost() const {
+    if (at(here_).is(tok::l_square))
+      return {insertion(at(pastBrackets(here_)).getLocation(), " __host__ ")};
+    if (at(here_).is(tok::raw_identifier) && at(here_ - 1).isNot(tok::coloncolon))
+      return {insertion(at(here_).getLocation(), "__host__ ")};
+    return {};
   }
 
   /// `"r"(a) "l"(b)` in an asm statement.
@@ -169,6 +182,17 @@ private:
     return index;
   }
 
+  bool isUnrollMacro(const Token &token) const {
+    Preprocessor &preprocessor = sema_.getPreprocessor();
+    const MacroInfo *macro =
+        token.is(tok::raw_identifier)
+            ? preprocessor.getMacroInfo(preprocessor.getIdentifierInfo(token.getRawIdentifier()))
+            : nullptr;
+    const ArrayRef<Token> body = macro && macro->isObjectLike() ? macro->tokens() : ArrayRef<Token>();
+    return body.size() == 4 && preprocessor.getSpelling(body[0]) == "_Pragma" &&
+           StringRef(preprocessor.getSpelling(body[2])).starts_with("\"unroll");
+  }
+
   bool isZero(const Token &token) const {
     const std::string spelling = Lexer::getSpelling(token, sema_.getSourceManager(), sema_.getLangOpts());
     return llvm::is_contained({"false", "nullptr", "NULL", "'\\0'"}, spelling) ||
@@ -226,6 +250,21 @@ const ParsedAttrInfoRegistry::Add<UnconstructedAttribute> registration("hone_unc
 
 } // namespace
 
+StringRef portableFixFor(const Diagnostic &error) {
+  switch (error.getID()) {
+  case diag::err_variable_object_no_init:
+    return "only `= {0}` is supported here; write `T a[n] = {0};` and then assign the first elements";
+  case diag::err_builtin_fn_use:
+    return "to take its address, wrap it in a __device__ function";
+  case diag::err_dynamic_var_init:
+    return "give the type a constexpr or an empty constructor, or copy the value with cudaMemcpyToSymbol";
+  case diag::err_cuda_nonstatic_constdev:
+    return "remove the attribute from a parameter; write `static` before it on a local variable";
+  default:
+    return {};
+  }
+}
+
 Edits cureFor(const Diagnostic &diagnostic, SourceLocation lastError, Sema &sema) {
   const SourceLocation place = sema.getSourceManager().getSpellingLoc(diagnostic.getLocation());
   const ArrayRef<CharSourceRange> ranges = diagnostic.getRanges();
@@ -253,6 +292,11 @@ Edits cureFor(const Diagnostic &diagnostic, SourceLocation lastError, Sema &sema
     return Text(sema, sema.getSourceManager().getFileLoc(diagnostic.getLocation())).zeroVariableArray();
   case diag::note_cuda_ovl_candidate_target_mismatch:
     return Text(sema, lastError).addSideToInstantiation();
+  case diag::note_ovl_candidate_bad_target:
+    if (!sema.isUnevaluatedContext() || sema.getSourceManager().isInSystemHeader(place) ||
+        diagnostic.getRawArg(3) != static_cast<uint64_t>(CUDAFunctionTarget::Device))
+      return {};
+    return Text(sema, place).showToHost();
   case diag::err_typecheck_pointer_arith_void_type:
     return wrap(ranges, "__hone_bytes(", sema);
   case diag::err_bad_reinterpret_cast_small_int:

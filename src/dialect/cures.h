@@ -16,4 +16,7 @@ using Edits = std::vector<clang::FixItHint>;
 /// nvcc would not take it either. They keep the numbers of all lines.
 Edits cureFor(const clang::Diagnostic &diagnostic, clang::SourceLocation lastError, clang::Sema &sema);
 
+/// What to write instead of a construct that nvcc may take and no edit can cure; empty for other errors.
+llvm::StringRef portableFixFor(const clang::Diagnostic &error);
+
 } // namespace hone::dialect

@@ -34,11 +34,13 @@ public:
       return;
     if ((isError || isNote) && compiler_.hasSema() && diagnostic.getLocation().isValid()) {
       if (const Edits edits = cureFor(diagnostic, lastError_, compiler_.getSema()); !edits.empty())
-        return passWithEdits(diagnostic, edits);
+        return passOwn(DiagnosticsEngine::Error, diagnostic.getLocation(), textOf(diagnostic), edits);
       if (isError && (waive(diagnostic) || hold(diagnostic)))
         return forget();
     }
     pass(level, diagnostic);
+    if (const StringRef fix = portableFixFor(diagnostic); isError && !fix.empty())
+      passOwn(DiagnosticsEngine::Note, diagnostic.getLocation(), fix);
   }
 
   void BeginSourceFile(const LangOptions &language, const Preprocessor *preprocessor) override {
@@ -75,12 +77,11 @@ private:
     next_.HandleDiagnostic(level, diagnostic);
   }
 
-  void passWithEdits(const Diagnostic &diagnostic, const Edits &edits) {
+  void passOwn(DiagnosticsEngine::Level level, SourceLocation place, StringRef text,
+               const Edits &edits = {}) {
     DiagnosticStorage storage;
     storage.FixItHints.assign(edits.begin(), edits.end());
-    const unsigned id = engine_.getCustomDiagID(DiagnosticsEngine::Error, "%0");
-    pass(DiagnosticsEngine::Error,
-         Diagnostic(&engine_, diagnostic.getLocation(), id, storage, textOf(diagnostic)));
+    pass(level, Diagnostic(&engine_, place, engine_.getCustomDiagID(level, "%0"), storage, text));
   }
 
   /// The engine has counted the error, and would generate no code.

@@ -10,6 +10,7 @@ struct Counter {
   __device__ ~Counter() { count = -1; }
 };
 
+#define UNROLL _Pragma("unroll")
 #define AT(base, bytes) *(int *)(base + bytes)
 
 template <class T> __global__ void k(void *d) {
@@ -25,6 +26,7 @@ template <class T> __global__ void k(void *d) {
   const float half = 0.5f;
   int sized[int(8 * half)];
   AT(start, 4) = sizeof sized + (unsigned)start % 4 + (start > 0);
+  UNROLL
   int sum = 0;
 #pragma unroll
 #pragma unroll 2
@@ -32,6 +34,14 @@ template <class T> __global__ void k(void *d) {
     sum += i;
   asm volatile("st.u32 [%1], %0;" :: "r"(sum) "l"(start + 8) : "memory");
 }
+
+__device__ int countOf(const Counter *counter) {
+  if (!counter)
+    return;
+  return counter->count;
+}
+
+__global__ void warnedOf(int *d) { *d = countOf(&Counter()) + (3 < *d < 2); }
 
 int dirtyStack(int n) {
   volatile int junk[n * 8];
@@ -48,5 +58,6 @@ int sumOfZeroed(int n) {
 int main(int count, char **) {
   int *d = deviceInts();
   k<Counter><<<1, 1>>>(d);
-  return expect(d, {5, 1, 17, 6}) || dirtyStack(count + 20) || sumOfZeroed(count + 20);
+  warnedOf<<<1, 1>>>(d + 4);
+  return expect(d, {5, 1, 17, 6, 101}) || dirtyStack(count + 20) || sumOfZeroed(count + 20);
 }

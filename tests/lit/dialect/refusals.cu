@@ -2,6 +2,7 @@
 // RUN: not honecc -c -DBLOCK_SIZE %s -o %t.o 2>&1 | FileCheck --check-prefix=BLOCK-SIZE %s
 // RUN: not honecc -c -DLIVE_CALL %s -o %t.o 2>&1 | FileCheck --check-prefix=LIVE-CALL %s
 // RUN: not honecc -c -DMANAGED_ADDRESS %s -o %t.o 2>&1 | FileCheck --check-prefix=MANAGED-ADDRESS %s
+// RUN: not honecc -c -DARRAY %s -o %t.o 2>&1 | FileCheck --check-prefix=ARRAY %s
 
 #if defined(BLOCK_SIZE)
 // BLOCK-SIZE: error: __block_size__ is not supported; use __launch_bounds__
@@ -12,6 +13,13 @@ __global__ void __block_size__((32, 1, 1)) kernel() {}
 int hostOnly();
 template <class T> __host__ __device__ T both() { return hostOnly(); }
 __global__ void kernel(int *out) { *out = both<int>(); }
+
+#elif defined(ARRAY)
+// ARRAY: note: only `= {0}` is supported here
+int first(int n) {
+  int values[n] = {1, 2};
+  return values[0];
+}
 
 #else
 // MANAGED-ADDRESS: error: the address of __managed__ variable value is not a constant

@@ -6,5 +6,8 @@
 #define CUDA_VERSION (__CUDACC_VER_MAJOR__ * 1000 + __CUDACC_VER_MINOR__ * 10)
 #define cuuint32_t unsigned
 #else
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wgnu-include-next"
 #include_next "cuda.h"
+#pragma clang diagnostic pop
 #endif
