@@ -153,7 +153,7 @@ public:
   /// An explicit instantiation must repeat its template's sides. The first try is the device, the second
   /// both.
   Edits addSideToInstantiation() const {
-    for (size_t index = here_; index-- > 0 && !at(index).isOneOf(tok::semi, tok::r_brace);)
+    for (size_t index = here_; index > 0 && !at(index).isOneOf(tok::semi, tok::r_brace); --index)
       if (isWord(at(index), "template") && at(index + 1).isNot(tok::less)) {
         const Token &next = at(index + 1);
         if (isWord(next, "__hone_both"))

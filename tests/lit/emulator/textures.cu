@@ -39,7 +39,8 @@ struct Objects {
 };
 
 __global__ void read(Objects o, float *out) {
-  const float4 corners = tex2Dgather<float4>(o.point, 1, 1);
+  bool resident = false;
+  const float4 corners = tex2Dgather<float4>(o.point, 1, 1, &resident);
   const float values[] = {
       tex2D<float>(o.point, 1.9f, 0.1f),
       tex2D<float>(o.point, -5, 7),
@@ -55,7 +56,7 @@ __global__ void read(Objects o, float *out) {
       tex2DGrad<float>(o.mipmap, 0.25f, 0.25f, {1, 0}, {0, 0.5f}),
       float(tex1Dfetch<int>(o.flat, 1)),
       float(tex1Dfetch<int>(o.flat, 2)),
-      1000 * corners.x + 100 * corners.y + 10 * corners.z + corners.w,
+      1000 * corners.x + 100 * corners.y + 10 * corners.z + corners.w * resident,
       surf2Dread<float>(o.surface, 40, 0, cudaBoundaryModeClamp),
       surf2Dread<float>(o.surface, 40, 0, cudaBoundaryModeZero),
   };

@@ -41,6 +41,16 @@ static inline unsigned short __nv_bswap16(unsigned short __x) { return __builtin
 static inline unsigned __nv_bswap32(unsigned __x) { return __builtin_bswap32(__x); }
 static inline unsigned long long __nv_bswap64(unsigned long long __x) { return __builtin_bswap64(__x); }
 
+// The toolkit passes the last two arguments in another order than Clang takes them.
+template <class __T>
+static __device__ typename __nv_itex_trait<__T>::type
+tex2Dgather(__T *__texels, cudaTextureObject_t __texture, float __x, float __y, bool *__isResident,
+            int __channel = 0) __HONE_PREFERRED {
+  unsigned char __resident;
+  __nv_tex_surf_handler("__itex2Dgather_sparse", __texels, __texture, __x, __y, &__resident, __channel);
+  *__isResident = __resident != 0;
+}
+
 // Clang's is a statement.
 #undef __prof_trigger
 #define __prof_trigger(counter) ({ asm volatile("pmevent %0;" : : "n"(counter)); })
