@@ -1,4 +1,5 @@
 // The command lines with which torch.utils.cpp_extension builds an extension, and Python loads it.
+// NOT ON A GPU: it is a library.
 // RUN: rm -rf %t && mkdir -p %t/torch/include && cd %t
 // RUN: %lib/bin/nvcc --generate-dependencies-with-compile --dependency-output kernel.cuda.o.d -ccbin gcc \
 // RUN:   -DTORCH_EXTENSION_NAME=extension -DTORCH_API_INCLUDE_EXTENSION_H '-DPYBIND11_COMPILER_TYPE="_gcc"' \

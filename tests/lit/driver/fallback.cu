@@ -1,4 +1,5 @@
 // --hone-fallback hands nvcc only the files that Hone rejects, and says so.
+// NOT ON A GPU: nvcc compiles it.
 // RUN: rm -rf %t && mkdir %t && cd %t
 // RUN: not honecc -c %s
 // RUN: env NVCC_APPEND_FLAGS=--hone-fallback honecc -rdc=true -cudart shared --hone-disable unroll -DSEVEN=7 \

@@ -1,4 +1,5 @@
 // A kernel may be defined in one compiler's object and launched from another's, g++'s too.
+// NOT ON A GPU: it is compiled twice, in two ways.
 // RUN: rm -rf %t && mkdir %t && cd %t
 // RUN: for cc in honecc nvcc; do $cc -c -DDEFINE=1 %s -o define-$cc.o && $cc -c %s -o use-$cc.o || exit; done
 // RUN: honecc -cudart shared define-honecc.o use-nvcc.o -o first && %emulate ./first | FileCheck %s

@@ -1,4 +1,5 @@
 // C and C++ files go to the host compiler, and link with CUDA ones directly or through a library.
+// ON A GPU: -DOFFSET=40 %S/Inputs/offset.c %S/Inputs/print.cpp
 // RUN: rm -rf %t && mkdir %t && cd %t
 // RUN: honecc -lib -DOFFSET=40 %S/Inputs/offset.c %S/Inputs/print.cpp -o libhost.a
 // RUN: honecc -O2 -g -m64 -std=c++17 -Xcompiler -Wall,-Werror -cudart shared %s -L. -lhost

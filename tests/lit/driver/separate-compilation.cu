@@ -1,5 +1,6 @@
 // Relocatable device code links in one command, through -dlink, and with nvcc's objects either way round.
 // The two sources are compiled under one name.
+// ON A GPU: -rdc=true %S/Inputs/scale.cu
 // RUN: rm -rf %t && mkdir %t && cd %t
 // RUN: cp %s kernel.cu && honecc -dc kernel.cu -o main.o
 // RUN: cp %S/Inputs/scale.cu kernel.cu && honecc -rdc=true -lib kernel.cu -o libscale.a

@@ -1,4 +1,5 @@
 // A kernel's fault is CUDA's error and one line. What the emulator lacks ends the program with one line.
+// NOT ON A GPU: it checks the emulator's messages.
 // RUN: nvcc -cudart shared -lineinfo -arch=sm_80 %s -o %t
 // RUN: %emulate %t overrun 2>&1 | FileCheck --check-prefix=BOUNDS %s
 // RUN: %emulate %t assert 2>&1 | FileCheck --check-prefix=ASSERT %s

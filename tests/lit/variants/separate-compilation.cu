@@ -1,5 +1,6 @@
 // The device link optimises across files. Kernels then have variants that reach into other files, share their
 // variables with the generic kernels, and give the bits that nvlink's code gives.
+// ON A GPU: -rdc=true -I %S/Inputs %S/Inputs/separate/library.cu %S/Inputs/separate/launched.cu
 // RUN: rm -rf %t.dir %t.cache && mkdir %t.dir && cd %t.dir && flags="-arch=sm_80 -cudart shared -I %S/Inputs"
 // RUN: honecc $flags -dc %s -o main.o
 // RUN: honecc $flags -rdc=true -lib %S/Inputs/separate/library.cu %S/Inputs/separate/launched.cu -o libparts.a
