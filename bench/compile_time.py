@@ -18,7 +18,15 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 HONECC = ROOT / "build" / "bin" / "honecc"
-OPTIONS = ("-O3", "-std=c++17", "--extended-lambda", "--expt-relaxed-constexpr", "-w", "-isystem", "/usr/include/eigen3")
+OPTIONS = (
+    "-O3",
+    "-std=c++17",
+    "--extended-lambda",
+    "--expt-relaxed-constexpr",
+    "-w",
+    "-isystem",
+    "/usr/include/eigen3",
+)
 SM_80 = ("-arch=sm_80",)
 THREE_TARGETS = tuple(f"-gencode=arch=compute_{n},code=sm_{n}" for n in (75, 80, 90))
 # A file is small if nvcc compiles it in less than this many times what it takes for an empty one.
