@@ -20,7 +20,7 @@ std::optional<std::string> findStaticLibrary(StringRef name, const Arguments &fl
     std::error_code ignored;
     if (!exact && fs::exists(stem + ".so", ignored))
       break;
-    if (const std::string path = exact ? stem : stem + ".a"; fs::exists(path, ignored))
+    if (std::string path = exact ? stem : stem + ".a"; fs::exists(path, ignored))
       return path;
   }
   return std::nullopt;

@@ -68,9 +68,11 @@ void HeaderCache::store(const std::string &key, std::string_view bytes) const {
     fail("{} is not a folder that only you can write to", entries_.string());
   writeFileAtomically(entries_ / key, (key + digestOf(bytes)).append(bytes), S_IRUSR | S_IWUSR);
   uint64_t total = 0;
-  for (const CacheFile &file : newestFirst(entries_))
-    if ((total += file.bytes) > limit_ && file.path.filename() != lockName)
+  for (const CacheFile &file : newestFirst(entries_)) {
+    total += file.bytes;
+    if (total > limit_ && file.path.filename() != lockName)
       unlink(file.path.c_str());
+  }
 }
 
 bool HeaderCache::hasRoom() const {
