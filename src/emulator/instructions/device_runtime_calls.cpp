@@ -22,7 +22,7 @@ struct Call {
   const Routine &routine;
 
   template <class T = uint64_t> T argument(size_t position) const {
-    std::array<uint32_t, sizeof(T) / sizeof(uint32_t)> words;
+    std::array<uint32_t, sizeof(T) / LocalMemory::wordBytes> words;
     for (uint32_t offset = warp.stackBase() + routine.parameters[position].offset; uint32_t &word : words)
       word = warp.local.wordsAt(std::exchange(offset, offset + sizeof word))[lane];
     return std::bit_cast<T>(words);
