@@ -56,9 +56,12 @@ def cases() -> list[Case]:
         Case(("examples/permute.cu",), (*SM_80, "-c", "-g", "-G"), "-G"),
         Case(("examples/permute.cu",), SM_80, "linked"),
         Case(
-            (f"{variants}/separate-compilation.cu", f"{variants}/Inputs/separate/library.cu"),
+            (
+                f"{variants}/separate-compilation.cu",
+                *(f"{variants}/Inputs/separate/{name}.cu" for name in ("library", "launched")),
+            ),
             (*SM_80, "-rdc=true", f"-I{variants}/Inputs"),
-            "2 files, -rdc, linked",
+            "3 files, -rdc, linked",
         ),
     ]
 
