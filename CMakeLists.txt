@@ -5,7 +5,7 @@ if(NOT CMAKE_CXX_COMPILER)
   set(CMAKE_C_COMPILER clang-22)
   set(CMAKE_CXX_COMPILER clang++-22)
 endif()
-project(Hone VERSION 0.1.0 LANGUAGES C CXX)
+project(Hone VERSION 0.2.0 LANGUAGES C CXX)
 
 include(cmake/Settings.cmake)
 include(cmake/Dependencies.cmake)
