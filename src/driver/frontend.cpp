@@ -93,8 +93,8 @@ private:
   bool systemHeaders_;
 };
 
-/// In relocatable code Clang lists the other files' kernels and variables that the host uses, for its own linker.
-/// nvlink has no use for that, and it would count as taking their addresses.
+/// In relocatable code Clang lists the other files' kernels and variables that the host uses, for its own
+/// linker. nvlink has no use for that, and it would count as taking their addresses.
 void dropListOfExternals(llvm::Module &module) {
   llvm::GlobalVariable *list = module.getNamedGlobal("__clang_gpu_used_external");
   if (!list)

@@ -190,7 +190,8 @@ void runProgram(const Build &build, const std::string &program) {
 
 /// The program, if -run is given one in place of sources. Meson quotes it, as nvcc hands it to a shell.
 std::optional<std::string> finishedProgram(const Options &options) {
-  if (options.goal != Goal::Run || options.inputs.size() != 1 || options.inputs[0].language != Language::Unknown)
+  if (options.goal != Goal::Run || options.inputs.size() != 1 ||
+      options.inputs[0].language != Language::Unknown)
     return std::nullopt;
   std::string path = options.inputs[0].path;
   std::erase(path, '"');
