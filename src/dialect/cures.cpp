@@ -8,6 +8,7 @@
 #include <clang/Lex/Lexer.h>
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Sema/Sema.h>
+#include <llvm/Support/Regex.h>
 
 namespace hone::dialect {
 namespace {
@@ -116,6 +117,14 @@ public:
     if (at(here_).is(tok::raw_identifier) && at(here_ - 1).isNot(tok::coloncolon))
       return {insertion(at(here_).getLocation(), "__host__ ")};
     return {};
+  }
+
+  /// Sends this call of printf to the one that takes structures. An overload would make its address
+  /// ambiguous.
+  Edits widenPrintf() const {
+    size_t name = here_ + isWord(at(here_), "std");
+    name += at(name).is(tok::coloncolon);
+    return isWord(at(name), "printf") ? Edits{replacement(at(name), "__hone_printf")} : Edits();
   }
 
   /// `"r"(a) "l"(b)` in an asm statement.
@@ -235,6 +244,27 @@ SourceLocation whereNamed(SourceLocation place, StringRef macro, const Sema &sem
   return place;
 }
 
+/// Hone 0.1.0 declared the driver API in every source, which nvcc does not.
+Edits includeDriverApi(SourceLocation place, Sema &sema) {
+  constexpr StringRef directive = "#include <cuda.h>\n#line 1\n", byteOrderMark = "\xEF\xBB\xBF";
+  const SourceManager &sources = sema.getSourceManager();
+  const StringRef name(sources.getCharacterData(place),
+                       Lexer::MeasureTokenLength(place, sources, sema.getLangOpts()));
+  const StringRef source = sources.getBufferData(sources.getMainFileID());
+  if (!llvm::Regex("^(CU([a-z_]|DA_)|cu[A-Z])").match(name) || source.contains(directive) ||
+      sema.getPreprocessor().isMacroDefined("__cuda_cuda_h__"))
+    return {};
+  const int start = source.starts_with(byteOrderMark) ? byteOrderMark.size() : 0;
+  return {
+      insertion(sources.getLocForStartOfFile(sources.getMainFileID()).getLocWithOffset(start), directive)};
+}
+
+bool refusesPrintfArgument(const Diagnostic &diagnostic) {
+  llvm::SmallString<128> text;
+  diagnostic.FormatDiagnostic(text);
+  return text.str().contains("non-scalar arg to printf");
+}
+
 /// Clang's own spelling wants the word `static`, which a __shared__ variable need not have.
 struct UnconstructedAttribute : ParsedAttrInfo {
   static constexpr Spelling spelling{AttributeCommonInfo::AS_GNU, "hone_unconstructed"};
@@ -303,8 +333,13 @@ Edits cureFor(const Diagnostic &diagnostic, SourceLocation lastError, Sema &sema
     return wrap(ranges.take_back(), "(unsigned long)(", sema);
   case diag::err_typecheck_ordered_comparison_of_pointer_and_zero:
     return wrap(ranges, "(unsigned long)(", sema);
+  case diag::err_undeclared_var_use:
+  case diag::err_undeclared_var_use_suggest:
+  case diag::err_unknown_typename:
+  case diag::err_unknown_typename_suggest:
+    return includeDriverApi(place, sema);
   default:
-    return {};
+    return refusesPrintfArgument(diagnostic) ? Text(sema, place).widenPrintf() : Edits();
   }
 }
 

@@ -21,14 +21,8 @@ __device__ inline void operator delete(void *__p, size_t, std::align_val_t) noex
 __device__ inline void operator delete[](void *__p, size_t, std::align_val_t) noexcept { free(__p); }
 #endif
 
-// Clang's printf takes only scalars. This one is chosen when an argument is a structure, and lays the
-// arguments out for vprintf: each promoted, and at its own alignment.
-template <class... __Arguments> struct __hone_any_structure : std::false_type {};
-template <class __First, class... __Rest>
-struct __hone_any_structure<__First, __Rest...>
-    : std::integral_constant<bool, __is_class(__First) || __is_union(__First) ||
-                                       __hone_any_structure<__Rest...>::value> {};
-
+// Clang's printf takes only scalars, so cures.cpp turns to __hone_printf where a call passes it a
+// structure. That lays the arguments out for vprintf: each promoted, and at its own alignment.
 template <class __T, bool = __is_arithmetic(__T) || __is_enum(__T)> struct __hone_promoted {
   using type = __T;
 };
@@ -44,9 +38,13 @@ template <class __T> __device__ int __hone_append(char *__buffer, size_t &__size
   return 0;
 }
 
+__host__ __device__ inline int __hone_printf(const char *__format) { return printf(__format); }
+
 template <class... __Arguments>
-__device__ typename std::enable_if<__hone_any_structure<__Arguments...>::value, int>::type
-printf(const char *__format, __Arguments... __arguments) {
+__host__ __device__ int __hone_printf(const char *__format, __Arguments... __arguments) {
+#ifndef __CUDA_ARCH__
+  return printf(__format, __arguments...);
+#else
   struct alignas(16) __Slot {
     typename std::aligned_union<8, __Arguments...>::type __room;
   } __slots[sizeof...(__Arguments)];
@@ -54,9 +52,11 @@ printf(const char *__format, __Arguments... __arguments) {
   const int __inOrder[] = {__hone_append(
       (char *)__slots, __size, static_cast<typename __hone_promoted<__Arguments>::type>(__arguments))...};
   return vprintf(__format, (const char *)__slots);
+#endif
 }
 
 namespace std {
+using ::__hone_printf;
 using ::clock;
 using ::printf;
 } // namespace std
