@@ -1,9 +1,9 @@
 #include "forms.h"
 
 #include "operands.h"
+#include "support/text.h"
 
 #include <fmt/format.h>
-#include <sstream>
 
 namespace hone::forms {
 namespace {
@@ -98,14 +98,6 @@ constexpr Family families[] = {
     {"redux.sync.{add.s32,min.s32,min.u32,max.s32,max.u32,and.b32,or.b32,xor.b32}", "T T count",
      "{0} %d, %a0, -1;"},
 };
-
-std::vector<std::string> split(std::string_view text, char separator) {
-  std::vector<std::string> parts;
-  std::istringstream stream{std::string(text)};
-  for (std::string part; std::getline(stream, part, separator);)
-    parts.push_back(part);
-  return parts;
-}
 
 void expand(const std::string &pattern, std::vector<std::string> &spellings) {
   const size_t open = pattern.find('{'), close = pattern.find('}');

@@ -1,9 +1,9 @@
 #include "cli/stock_clang.h"
 
 #include "support/options.h"
+#include "support/text.h"
 
 #include <regex>
-#include <sstream>
 
 namespace hone::cli {
 namespace {
@@ -44,14 +44,6 @@ constexpr Counterpart counterparts[] = {
      "-rdc=false",
      ""},
 };
-
-Words split(std::string_view text, char separator) {
-  Words items;
-  std::istringstream stream{std::string(text)};
-  for (std::string item; std::getline(stream, item, separator);)
-    items.push_back(item);
-  return items;
-}
 
 bool takeCounterpart(std::span<const std::string> &words, const Counterpart &counterpart, Words &command) {
   for (const std::string &name : split(counterpart.names, ' ')) {

@@ -1,5 +1,7 @@
 #include "dialect/cures.h"
 
+#include "support/text.h"
+
 #include <clang/Basic/Cuda.h>
 #include <clang/Basic/DiagnosticParse.h>
 #include <clang/Basic/DiagnosticSema.h>
@@ -246,7 +248,7 @@ SourceLocation whereNamed(SourceLocation place, StringRef macro, const Sema &sem
 
 /// Hone 0.1.0 declared the driver API in every source, which nvcc does not.
 Edits includeDriverApi(SourceLocation place, Sema &sema) {
-  constexpr StringRef directive = "#include <cuda.h>\n#line 1\n", byteOrderMark = "\xEF\xBB\xBF";
+  constexpr StringRef directive = "#include <cuda.h>\n#line 1\n";
   const SourceManager &sources = sema.getSourceManager();
   const StringRef name(sources.getCharacterData(place),
                        Lexer::MeasureTokenLength(place, sources, sema.getLangOpts()));

@@ -1,24 +1,18 @@
 #include "measure/trial.h"
 
 #include "support/files.h"
+#include "support/text.h"
 
 #include <algorithm>
 #include <array>
 #include <csignal>
 #include <fmt/format.h>
 #include <future>
-#include <sstream>
 #include <unistd.h>
 
 namespace hone {
 
-std::vector<std::string> splitLines(const std::string &text) {
-  std::vector<std::string> lines;
-  std::istringstream stream(text);
-  for (std::string line; std::getline(stream, line);)
-    lines.push_back(line);
-  return lines;
-}
+std::vector<std::string> splitLines(const std::string &text) { return split(text, '\n'); }
 
 std::string Outcome::failure() const {
   if (timedOut)

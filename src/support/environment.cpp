@@ -1,9 +1,10 @@
 #include "support/environment.h"
 
+#include "support/text.h"
+
 #include <cstdlib>
 #include <dlfcn.h>
 #include <link.h>
-#include <sstream>
 #include <unistd.h>
 
 namespace hone {
@@ -17,8 +18,7 @@ std::optional<std::string> environmentValue(const char *name) {
 }
 
 std::optional<fs::path> findOnPath(std::string_view name) {
-  std::istringstream folders(environmentValue("PATH").value_or(""));
-  for (std::string folder; std::getline(folders, folder, ':');) {
+  for (const std::string &folder : split(environmentValue("PATH").value_or(""), ':')) {
     fs::path candidate = fs::path(folder) / name;
     if (access(candidate.c_str(), X_OK) == 0 && !fs::is_directory(candidate))
       return candidate;

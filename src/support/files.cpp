@@ -1,6 +1,7 @@
 #include "support/files.h"
 
 #include "support/error.h"
+#include "support/text.h"
 
 #include <array>
 #include <cerrno>
@@ -51,9 +52,8 @@ std::string readFile(const fs::path &path) {
 }
 
 std::string readTextFile(const fs::path &path) {
-  constexpr std::string_view mark = "\xEF\xBB\xBF";
   std::string text = readFile(path);
-  text.erase(0, text.starts_with(mark) ? mark.size() : 0);
+  text.erase(0, text.starts_with(byteOrderMark) ? byteOrderMark.size() : 0);
   return text;
 }
 
