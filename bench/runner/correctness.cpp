@@ -12,9 +12,11 @@ namespace {
 constexpr unsigned programsAtOnce = 6;
 
 /// A benchmark prints the digest of its results on stderr, as they may differ from nvcc's in the last bit.
-Outcome runInMode(const Session &session, const Words &command, const char *mode, const fs::path &folder) {
+Outcome runInMode(const Session &session, const Words &command, const char *mode, const fs::path &folder,
+                  const std::string &form = {}) {
   Environment environment = specializationIn(mode, folder / "cache");
   environment["HONE_LOG"] = "1";
+  environment["HONE_FORM"] = form;
   Outcome outcome = session.run(command, environment);
   for (const std::string &line : splitLines(outcome.errors))
     if (line.starts_with("digest "))
@@ -28,10 +30,8 @@ void check(Session &session, const fs::path &program) {
   Words command = session.argumentsOf(program);
   command.insert(command.begin(), program);
   std::vector<Outcome> generic;
-  Json result;
-  // The eager run leaves its variants in the cache for the last.
-  for (const char *mode : {"off", "eager", "auto"}) {
-    const Outcome outcome = runInMode(session, command, mode, folder);
+  const auto checkRun = [&](const char *mode, const std::string &form) {
+    const Outcome outcome = runInMode(session, command, mode, folder, form);
     std::string failure = outcome.failure();
     if (generic.empty())
       generic.push_back(outcome);
@@ -40,12 +40,19 @@ void check(Session &session, const fs::path &program) {
           generic, [&] { return runInMode(session, command, "off", folder); }, outcome,
           "the generic kernels'");
     if (!failure.empty())
-      session.recordFailure(fmt::format("{} with {}", name, mode), failure, outcome);
-    result[mode] = {{"passed", failure.empty()}, {"variants", variantsLoaded(outcome)}};
+      session.recordFailure(fmt::format("{} with {}", name, form.empty() ? mode : form), failure, outcome);
+    Json result = {{"passed", failure.empty()}, {"variants", variantsLoaded(outcome)}};
     for (const std::string &line : splitLines(outcome.errors))
       if (line.starts_with("hone: "))
-        result[mode]["log"].push_back(fmt::format("{:.400}", line));
-  }
+        result["log"].push_back(fmt::format("{:.400}", line));
+    return result;
+  };
+  Json result;
+  // The eager run leaves its variants in the cache for the last.
+  for (const char *mode : {"off", "eager", "auto"})
+    result[mode] = checkRun(mode, "");
+  for (const std::string &form : session.wordsBeside(program, ".forms"))
+    result["forms"][form] = checkRun("eager", form);
   for (const std::string &line : splitLines(generic.front().errors))
     if (constexpr std::string_view prefix = "note: "; line.starts_with(prefix))
       session.recordNote(fmt::format("{}: {}", name, line.substr(prefix.size())));
@@ -56,10 +63,12 @@ void check(Session &session, const fs::path &program) {
 
 void runChecks(Session &session) {
   std::vector<fs::path> programs;
-  for (const char *folder : {"checks", "benchmark"})
+  for (const char *folder : {"benchmark", "checks"})
     for (const auto &[name, builds] : session.programsIn(folder))
       programs.push_back(builds.at(Build::Generic));
-  session.forEach(programs.size(), programsAtOnce, [&](size_t index) { check(session, programs[index]); });
+  if (!session.forEach(programs.size(), programsAtOnce,
+                       [&](size_t index) { check(session, programs[index]); }))
+    session.recordFailure("checks", "some programs were left out");
 
   // Hone falls back on the generic kernel without a word, so all could pass with no variant tried.
   const Json &results = session.results().at("parts").at("checks").at("results");

@@ -67,9 +67,9 @@ Programs Session::programsIn(const char *folder) const {
   return programs;
 }
 
-Words Session::argumentsOf(const fs::path &program) const {
+Words Session::wordsBeside(const fs::path &program, const char *extension) const {
   constexpr std::string_view placeholder = "{bundle}";
-  const fs::path file = fs::path(program).replace_extension(".args");
+  const fs::path file = fs::path(program).replace_extension(extension);
   std::istringstream text(fs::exists(file) ? readTextFile(file) : "");
   Words words;
   for (std::string word; text >> word;)
@@ -111,7 +111,7 @@ bool Session::hasTimeFor(Clock::duration duration) const {
   return device == Device::Emulator || Clock::now() + duration < deadline_;
 }
 
-void Session::forEach(size_t count, unsigned threads, const std::function<void(size_t)> &action) {
+bool Session::forEach(size_t count, unsigned threads, const std::function<void(size_t)> &action) {
   std::atomic<size_t> next = 0;
   std::vector<std::future<void>> workers(std::min(threads, std::thread::hardware_concurrency()));
   for (std::future<void> &worker : workers)
@@ -127,6 +127,7 @@ void Session::forEach(size_t count, unsigned threads, const std::function<void(s
     worker.get();
   if (next < count)
     recordNote(fmt::format("Time ran out with {} of {} left; run this part alone.", count - next, count));
+  return next >= count;
 }
 
 void Session::record(const std::string &name, Json result) {

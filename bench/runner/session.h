@@ -23,8 +23,10 @@ public:
   Session(Device device, bool small, const std::filesystem::path &output);
 
   Programs programsIn(const char *folder) const;
-  /// The words of the file NAME.args beside a program. `{bundle}` at the start of one is the bundle's folder.
-  Words argumentsOf(const std::filesystem::path &program) const;
+  /// The words of a file beside a program, if it exists. `{bundle}` at the start of one is the bundle's
+  /// folder.
+  Words wordsBeside(const std::filesystem::path &program, const char *extension) const;
+  Words argumentsOf(const std::filesystem::path &program) const { return wordsBeside(program, ".args"); }
   /// A program of the toolkit's that a part needs on a GPU. If there is none, notes why the part is skipped.
   std::optional<std::filesystem::path> findGpuTool(const char *name);
   /// An empty folder.
@@ -40,7 +42,8 @@ public:
   void beginPart(const std::string &name, Clock::time_point deadline);
   bool hasTimeFor(Clock::duration duration = {}) const;
   /// Calls `action(0)` to `action(count - 1)` while there is time, and notes how many it left out.
-  void forEach(size_t count, unsigned threads, const std::function<void(size_t)> &action);
+  /// Returns whether it reached all.
+  bool forEach(size_t count, unsigned threads, const std::function<void(size_t)> &action);
 
   // These write the results anew. Any thread may call them.
   void record(const std::string &name, Json result);

@@ -87,17 +87,21 @@ std::string summarizeChecks(const Json &, const Json &programs) {
     text += fmt::format("- `{}`: {} of {} programs pass, with {} variants.\n", mode, passed, programs.size(),
                         variants);
   }
-  return text;
+  size_t passed = 0, runs = 0;
+  for (const Json &program : programs)
+    for (const Json &run : program.value("forms", Json::object()))
+      passed += run.at("passed").get<bool>(), ++runs;
+  return text + fmt::format("- With a form forced: {} of {} runs pass.\n", passed, runs);
 }
 
 std::string judgeGoal(const Ratios &ratios) {
-  constexpr double goal = 1.5, mostLoss = 1.02;
+  constexpr double goal = 2, mostLoss = 1.02;
   std::vector<std::string> slower;
   for (const auto &[name, ratio] : ratios)
     if (1 / ratio > mostLoss)
       slower.push_back(name);
   const double mean = geometricMeanOf(ratios);
-  return fmt::format("\nThe goal, 1.5 times nvcc's speed with no program over 2% slower, is {}: {:.2f} over "
+  return fmt::format("\nThe goal, twice nvcc's speed with no program over 2% slower, is {}: {:.2f} over "
                      "{} programs; slower: {}.\n",
                      mean >= goal && slower.empty() ? "met" : "not met", mean, ratios.size(),
                      slower.empty() ? "none" : fmt::format("{}", fmt::join(slower, ", ")));

@@ -61,14 +61,13 @@ void timeWithEvents(Session &session, Entry &entry, Build build) {
 } // namespace
 
 void runBenchmark(Session &session) {
-  constexpr unsigned fillsAtOnce = 6;
   std::vector<Entry> entries = entriesOf(session);
-  session.forEach(entries.size(), fillsAtOnce, [&](size_t index) {
+  // One at a time, as the contests of forms are held here and their verdicts kept.
+  session.forEach(entries.size(), 1, [&](size_t index) {
     Entry &entry = entries[index];
     Environment environment = specializationIn("eager", entry.cache);
     environment["HONE_LOG"] = "1";
-    const Outcome outcome =
-        session.run({entry.builds.at(Build::Specialized), session.size, "1"}, environment);
+    const Outcome outcome = session.run({entry.builds.at(Build::Specialized), session.size}, environment);
     if (passed(session, entry, "Hone in eager mode", outcome))
       entry.result["compile_ms"] = compileTimes(outcome);
   });
