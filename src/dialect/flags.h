@@ -1,7 +1,5 @@
 #pragma once
 
-#include <llvm/ADT/ArrayRef.h>
-
 #include <string>
 #include <vector>
 
@@ -13,8 +11,5 @@ std::vector<std::string> clangFlags();
 /// Those for one side. The host's go after the user's.
 std::vector<std::string> deviceFlags();
 std::vector<std::string> hostFlags();
-
-/// Those that make host code behave as with g++. They go before the user's.
-std::vector<std::string> hostDefaults(llvm::ArrayRef<std::string> userFlags);
 
 } // namespace hone::dialect
