@@ -5,6 +5,9 @@
 // LLVM 22's inference leaves an address undecided if it comes only from constants of the generic space, such
 // as a local array that is never written. A choice between it and another pointer then takes the other's
 // space, and either loses an operand or reads the wrong memory. So no such address may reach a choice.
+//
+// It also moves a null pointer into the shared, local or constant space of the pointer that it meets, where
+// the first variable has the same address. So null is hidden from those choices and comparisons.
 
 #include "passes/address_spaces.h"
 #include "passes/passes.h"
@@ -22,10 +25,9 @@ namespace {
 enum class Origin : uint8_t { Decided, Variables, OtherConstants };
 
 /// Follows only what the inference follows, so a freeze or a parameter ends the search.
-Origin originOf(Value *pointer) {
-  SmallVector<Value *> pending = {pointer};
+SmallVector<Value *> sourcesOf(Value *pointer) {
+  SmallVector<Value *> pending = {pointer}, sources;
   SmallPtrSet<const Value *, 16> seen;
-  Origin origin = Origin::Variables;
   while (!pending.empty()) {
     Value *value = pending.pop_back_val();
     if (!seen.insert(value).second)
@@ -35,18 +37,32 @@ Origin originOf(Value *pointer) {
       pending.push_back(cast<User>(value)->getOperand(0));
     else if (isa<PHINode, SelectInst>(value))
       append_range(pending, choicesOf(*cast<Instruction>(value)));
-    else if (!isa<Constant>(value) || isa<AddrSpaceCastOperator>(value))
-      return Origin::Decided;
-    else if (!isa<GlobalVariable>(value))
-      origin = Origin::OtherConstants;
+    else
+      sources.push_back(value);
   }
-  return origin;
+  return sources;
+}
+
+Origin originOf(Value *pointer) {
+  const SmallVector<Value *> sources = sourcesOf(pointer);
+  if (!all_of(sources, IsaPred<Constant>) || any_of(sources, IsaPred<AddrSpaceCastOperator>))
+    return Origin::Decided;
+  return all_of(sources, IsaPred<GlobalVariable>) ? Origin::Variables : Origin::OtherConstants;
+}
+
+bool mayGetAnotherNull(Value *pointer) {
+  return any_of(sourcesOf(pointer), [](const Value *source) {
+    const auto *cast = dyn_cast<AddrSpaceCastOperator>(source);
+    const auto *parameter = dyn_cast<Argument>(source);
+    return isa<AllocaInst>(source) || (cast && cast->getSrcAddressSpace() != globalSpace) ||
+           (parameter && parameter->hasByValAttr());
+  });
 }
 
 void anchor(Use &use, Origin origin) {
-  auto *choice = cast<Instruction>(use.getUser());
-  auto *phi = dyn_cast<PHINode>(choice);
-  IRBuilder<NoFolder> builder(phi ? phi->getIncomingBlock(use)->getTerminator() : choice);
+  auto *user = cast<Instruction>(use.getUser());
+  auto *phi = dyn_cast<PHINode>(user);
+  IRBuilder<NoFolder> builder(phi ? phi->getIncomingBlock(use)->getTerminator() : user);
   // The back end puts such variables into global memory. The inference does not look through a freeze.
   Value *anchored = origin == Origin::Variables
                         ? builder.CreateAddrSpaceCast(
@@ -62,19 +78,25 @@ void anchor(Use &use, Origin origin) {
 
 bool anchorPointers(Function &function, FunctionAnalysisManager &) {
   bool changed = false;
-  for (Instruction &choice : instructions(function)) {
-    if (!isa<PHINode, SelectInst>(choice) || !isGenericPointer(choice) ||
-        originOf(&choice) != Origin::Decided)
-      continue;
-    for (Use &use : choicesOf(choice)) {
-      // A bare null or undefined pointer fits any space.
-      const Origin origin = isa<ConstantData>(use) ? Origin::Decided : originOf(use);
-      if (origin != Origin::Decided) {
-        anchor(use, origin);
-        changed = true;
+  for (Instruction &instruction : instructions(function))
+    if (isa<ICmpInst>(instruction) && isGenericPointer(*instruction.getOperand(0))) {
+      for (Use &use : instruction.operands())
+        if (isa<Constant>(use) && originOf(use) == Origin::OtherConstants &&
+            mayGetAnotherNull(instruction.getOperand(1 - use.getOperandNo()))) {
+          anchor(use, Origin::OtherConstants);
+          changed = true;
+        }
+    } else if (isa<PHINode, SelectInst>(instruction) && isGenericPointer(instruction) &&
+               originOf(&instruction) == Origin::Decided) {
+      for (Use &use : choicesOf(instruction)) {
+        const bool fitsAsItIs =
+            isa<UndefValue>(use) || (isa<ConstantPointerNull>(use) && !mayGetAnotherNull(&instruction));
+        if (const Origin origin = fitsAsItIs ? Origin::Decided : originOf(use); origin != Origin::Decided) {
+          anchor(use, origin);
+          changed = true;
+        }
       }
     }
-  }
   return changed;
 }
 

@@ -11,6 +11,7 @@
 // branch.
 
 #include "passes/entry_block.h"
+#include "passes/inline_ptx.h"
 #include "passes/launch_shape.h"
 #include "passes/memory_accesses.h"
 #include "passes/parameter_fields.h"
@@ -51,13 +52,6 @@ bool isUnderstood(CallBase &call) {
            code->getAsmString().find_first_of("%[") == StringRef::npos;
   return isa<IntrinsicInst>(call) && call.doesNotAccessMemory() && !call.mayHaveSideEffects() &&
          !call.getCalledFunction()->getName().starts_with("llvm.nvvm.read.ptx.sreg.");
-}
-
-/// A thread has one carry flag, and LLVM does not know that it links two statements.
-bool usesCarryFlag(const Instruction &instruction) {
-  const auto *call = dyn_cast<CallBase>(&instruction);
-  return call && call->isInlineAsm() &&
-         cast<InlineAsm>(call->getCalledOperand())->getAsmString().contains(".cc");
 }
 
 StringRef refuseLockStep(Function &kernel) {

@@ -22,15 +22,9 @@ namespace {
 
 bool isDefinedInLlvm(const Sealed &operation, ValueRanges &ranges) {
   CallInst &call = operation.call();
-  if (!call.getType()->isIntegerTy())
-    return false;
-  const unsigned width = call.getType()->getIntegerBitWidth();
   // Only what holds everywhere counts: LLVM may move the plain operation out from under a condition.
-  const ConstantRange right = ranges.anywhere(call.getArgOperand(1));
-  if (operation.isShift())
-    return right.getUnsignedMax().ult(width);
-  const bool isSigned = operation.opcode() == Instruction::SDiv || operation.opcode() == Instruction::SRem;
-  return !right.contains(APInt::getZero(width)) && !(isSigned && right.contains(APInt::getAllOnes(width)));
+  return call.getType()->isIntegerTy() &&
+         isDefinedFor(operation.opcode(), ranges.anywhere(call.getArgOperand(1)));
 }
 
 bool foldConstants(const Sealed &operation) {

@@ -18,10 +18,17 @@ using namespace llvm::PatternMatch;
 namespace hone {
 namespace {
 
+/// A product minus itself must be 0, and not the error of its rounding.
+bool cancels(const Value *sum) {
+  Value *term = nullptr;
+  return match(sum, m_FSub(m_Value(term), m_Deferred(term))) ||
+         match(sum, m_c_FAdd(m_Value(term), m_FNeg(m_Deferred(term))));
+}
+
 bool isFusableSum(const Value *value) {
   const auto *sum = dyn_cast<BinaryOperator>(value);
   return sum && (sum->getOpcode() == Instruction::FAdd || sum->getOpcode() == Instruction::FSub) &&
-         sum->hasAllowContract();
+         sum->hasAllowContract() && !cancels(sum);
 }
 
 bool feedsOnlySums(const Value *value) {

@@ -2,8 +2,37 @@
 
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InlineAsm.h>
+#include <llvm/Support/Regex.h>
 
 namespace hone {
+
+/// The text of an inline PTX statement; empty for any other instruction.
+inline llvm::StringRef inlinePtxOf(const llvm::Instruction &instruction) {
+  const auto *call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+  return call && call->isInlineAsm() ? llvm::cast<llvm::InlineAsm>(call->getCalledOperand())->getAsmString()
+                                     : "";
+}
+
+inline bool containsAny(llvm::StringRef text, std::initializer_list<llvm::StringRef> words) {
+  return llvm::any_of(words, [&](llvm::StringRef word) { return text.contains(word); });
+}
+
+/// A thread has one carry flag, which links the statements that set and read it.
+inline bool usesCarryFlag(const llvm::Instruction &instruction) {
+  return containsAny(inlinePtxOf(instruction), {".cc", "addc.", "subc.", "madc."});
+}
+
+inline bool writesMemory(llvm::StringRef ptx) {
+  static const llvm::Regex writer(
+      R"((^|[^[:alnum:]_.:])(st|atom|red|cp|stmatrix|sust|sured|multimem|wmma\.store)\.)");
+  return writer.match(ptx);
+}
+
+inline void rewriteInlinePtx(llvm::CallInst &call, const llvm::Twine &text, bool hasSideEffects) {
+  const auto *old = llvm::cast<llvm::InlineAsm>(call.getCalledOperand());
+  call.setCalledOperand(
+      llvm::InlineAsm::get(old->getFunctionType(), text.str(), old->getConstraintString(), hasSideEffects));
+}
 
 /// An instruction without side effects that the back end would not choose by itself.
 inline llvm::CallInst *createPurePtx(llvm::IRBuilderBase &builder, llvm::Type *result,

@@ -4,26 +4,10 @@
 #include "passes/parameter_fields.h"
 
 #include <llvm/Analysis/ValueTracking.h>
-#include <llvm/IR/PatternMatch.h>
 
 using namespace llvm;
 
 namespace hone {
-namespace {
-
-/// Taking a number from a counter tells a thread where to put its result. Every other atomic or volatile read
-/// may be a poll of a flag that announces new data.
-bool mayPoll(const MemoryAccess &access) {
-  const Instruction &instruction = *access.instruction;
-  if (access.plain || instruction.use_empty() || isOutOfReach(access))
-    return false;
-  const auto *atomic = dyn_cast<AtomicRMWInst>(&instruction);
-  return !atomic || PatternMatch::match(atomic->getValOperand(), PatternMatch::m_Zero()) ||
-         !is_contained({AtomicRMWInst::Add, AtomicRMWInst::Sub, AtomicRMWInst::UIncWrap},
-                       atomic->getOperation());
-}
-
-} // namespace
 
 bool KernelWrites::spares(const Value *root) const {
   const auto place = placeOf(root);
@@ -33,7 +17,7 @@ bool KernelWrites::spares(const Value *root) const {
 KernelWrites findWrites(const KernelMemory &memory) {
   KernelWrites writes{.anything = memory.opaqueWrite ? memory.opaqueWrite : memory.opaqueWait};
   for (const MemoryAccess &access : memory.accesses) {
-    if (mayPoll(access))
+    if (mayPoll(access) && !isOutOfReach(access))
       writes.anything = access.instruction;
     if (!access.writes)
       continue;

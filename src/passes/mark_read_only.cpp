@@ -1,10 +1,12 @@
 // Before:  kernel(ptr %in, ptr noalias %out) { load %in; store %out }
-// After:   kernel(ptr %in, ptr noalias %out) { load %in, !invariant.load; store %out }
+// After:   kernel(ptr %in, ptr noalias %out) { load %in, !alias.scope !read-only; store %out }
 //
-// The back end makes a load read-only (ld.global.nc) if its own pointer is __restrict__. It is enough that
-// the written ones are: what is written through those is reached through no other. ptxas may then move the
-// load across stores and barriers. A kernel that could wait for another writer is left alone.
+// nvcc makes a load read-only (ld.global.nc) if its own pointer is __restrict__. It is enough that the
+// written ones are: what is written through those is reached through no other. This rests on the program's
+// word, so it is only a hint (see read_only_hints.cpp). A kernel that could wait for another writer is left
+// alone.
 
+#include "passes/aliasing_hints.h"
 #include "passes/memory_accesses.h"
 #include "passes/parameter_fields.h"
 #include "passes/passes.h"
@@ -27,7 +29,7 @@ bool markReadOnly(Function &function, FunctionAnalysisManager &) {
       return false;
     for (const auto &[root, place] : access.roots) {
       const auto *parameter = dyn_cast<Argument>(root);
-      if (!parameter || !parameter->hasNoAliasAttr())
+      if (!parameter || !isRestrict(*parameter))
         return false;
       written.insert(root);
     }
@@ -37,7 +39,7 @@ bool markReadOnly(Function &function, FunctionAnalysisManager &) {
   for (const MemoryAccess &access : memory.accesses)
     if (isa<LoadInst>(access.instruction) && access.plain && !access.mayBeAnywhere && !access.roots.empty() &&
         none_of(access.roots, [&](const auto &root) { return written.contains(root.first); })) {
-      access.instruction->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(function.getContext(), {}));
+      hintReadOnly(*access.instruction);
       changed = true;
     }
   return changed;

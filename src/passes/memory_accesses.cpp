@@ -9,6 +9,7 @@
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/PatternMatch.h>
 
 using namespace llvm;
 
@@ -33,17 +34,6 @@ MemoryAccess describe(Instruction &instruction, const MemoryLocation &location, 
   return access;
 }
 
-SmallVector<MemoryAccess, 2> accessesOf(Instruction &instruction) {
-  if (auto *copy = dyn_cast<MemTransferInst>(&instruction))
-    return {describe(instruction, MemoryLocation::getForDest(copy), true),
-            describe(instruction, MemoryLocation::getForSource(copy), false)};
-  if (auto *fill = dyn_cast<MemSetInst>(&instruction))
-    return {describe(instruction, MemoryLocation::getForDest(fill), true)};
-  if (const auto location = MemoryLocation::getOrNone(&instruction))
-    return {describe(instruction, *location, !isa<LoadInst>(instruction))};
-  return {};
-}
-
 /// LLVM gives these unknown effects, but they change no memory and order only the threads of one block.
 bool isHarmless(const CallBase &call) {
   const Function *callee = call.getCalledFunction();
@@ -66,7 +56,7 @@ void noteCall(const CallBase &call, KernelMemory &memory) {
     const bool touchesMemory = text.contains('[');
     const bool orders = text.contains("fence") || text.contains("membar") || text.contains("griddep") ||
                         text.contains("barrier");
-    noteFirst(memory.undeclaredAccess, call, touchesMemory && call.doesNotAccessMemory());
+    noteFirst(memory.undeclaredAccess, call, touchesMemory && call.onlyAccessesInaccessibleMemory());
     noteFirst(memory.opaqueWrite, call, touchesMemory);
     noteFirst(memory.opaqueWait, call, touchesMemory || orders);
   } else if ((!callee || callee->isDeclaration()) && !call.onlyReadsMemory() && !isHarmless(call)) {
@@ -76,6 +66,27 @@ void noteCall(const CallBase &call, KernelMemory &memory) {
 }
 
 } // namespace
+
+SmallVector<MemoryAccess, 2> accessesOf(Instruction &instruction) {
+  if (auto *copy = dyn_cast<MemTransferInst>(&instruction))
+    return {describe(instruction, MemoryLocation::getForDest(copy), true),
+            describe(instruction, MemoryLocation::getForSource(copy), false)};
+  if (auto *fill = dyn_cast<MemSetInst>(&instruction))
+    return {describe(instruction, MemoryLocation::getForDest(fill), true)};
+  if (const auto location = MemoryLocation::getOrNone(&instruction))
+    return {describe(instruction, *location, !isa<LoadInst>(instruction))};
+  return {};
+}
+
+bool mayPoll(const MemoryAccess &access) {
+  const Instruction &instruction = *access.instruction;
+  if (access.plain || instruction.use_empty())
+    return false;
+  const auto *atomic = dyn_cast<AtomicRMWInst>(&instruction);
+  return !atomic || PatternMatch::match(atomic->getValOperand(), PatternMatch::m_Zero()) ||
+         !is_contained({AtomicRMWInst::Add, AtomicRMWInst::Sub, AtomicRMWInst::UIncWrap},
+                       atomic->getOperation());
+}
 
 bool isOutOfReach(const Value *object) {
   if (const auto *parameter = dyn_cast<Argument>(object))

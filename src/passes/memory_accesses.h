@@ -40,6 +40,13 @@ struct KernelMemory {
 
 KernelMemory analyzeMemory(llvm::Function &kernel);
 
+/// A copy lists its target first.
+llvm::SmallVector<MemoryAccess, 2> accessesOf(llvm::Instruction &instruction);
+
+/// Taking a number from a counter tells a thread where to put its result. Every other atomic or volatile read
+/// may be a poll of a flag that announces new data.
+bool mayPoll(const MemoryAccess &access);
+
 /// No pointer that the host passes can reach it, or nothing can write it.
 bool isOutOfReach(const llvm::Value *object);
 inline bool isOutOfReach(const MemoryAccess &access) { return access.roots.empty() && !access.mayBeAnywhere; }

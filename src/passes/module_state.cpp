@@ -1,5 +1,6 @@
 #include "passes/module_state.h"
 
+#include "passes/address_identity.h"
 #include "passes/address_spaces.h"
 #include "passes/memory_accesses.h"
 #include "passes/parameter_fields.h"
@@ -58,7 +59,8 @@ Globals globalsInValueOf(GlobalVariable &variable) {
 bool canCopy(GlobalVariable &variable) {
   return variable.getAddressSpace() == sharedSpace ||
          (variable.isConstant() && variable.hasDefinitiveInitializer() && variable.hasGlobalUnnamedAddr() &&
-          globalsInValueOf(variable).empty());
+          globalsInValueOf(variable).empty() &&
+          !findAddressObserver(variable, [](const User &) { return true; }));
 }
 
 Refusal refuseCode(Instruction &instruction) {
@@ -82,7 +84,24 @@ Refusal refuseAddresses(Instruction &instruction) {
     if (!isa<GlobalVariable>(global))
       return refuse(instruction, "it takes the address of " + demangle(global->getName()),
                     "take the address in a kernel of its own");
+  if (needsConstantBank(instruction))
+    return refuse(instruction,
+                  "it tests or converts an address of constant memory, which each module has its own of",
+                  "do that in a kernel of its own");
   return {};
+}
+
+/// A variant reads a __constant__ variable through its global address, which is another.
+Refusal refuseConstantAddress(const GlobalVariable &variable, ArrayRef<Function *> functions) {
+  const User *observer = findAddressObserver(variable, [&](const User &user) {
+    return isa<Instruction>(user) && is_contained(functions, cast<Instruction>(user).getFunction());
+  });
+  if (!observer)
+    return {};
+  return refuse(*cast<Instruction>(observer),
+                "it stores or tests the address of " + demangle(variable.getName()) +
+                    ", which is __constant__",
+                "pass an index instead, or make the variable __device__");
 }
 
 bool reaches(Function &function, const GlobalVariable &variable) {
@@ -179,8 +198,12 @@ StateUse findStateUse(Function &kernel) {
     globals.set_union(globalsOf(*function));
   StateUse use;
   for (GlobalValue *global : globals)
-    if (!canCopy(cast<GlobalVariable>(*global)))
-      use.variables.push_back(global->getName().str());
+    if (auto &variable = cast<GlobalVariable>(*global); !canCopy(variable)) {
+      if (variable.getAddressSpace() == constantSpace)
+        if (Refusal refusal = refuseConstantAddress(variable, functions))
+          return {.refusal = refusal};
+      use.variables.push_back(variable.getName().str());
+    }
   return use;
 }
 

@@ -19,8 +19,14 @@ bool releaseMath(llvm::Function &, llvm::FunctionAnalysisManager &);
 bool fuseMultiplyAdd(llvm::Function &, llvm::FunctionAnalysisManager &);
 /// Lowers division and square root as the function's "hone-division" and "hone-sqrt" attributes say.
 bool approximateMath(llvm::Function &, llvm::FunctionAnalysisManager &);
-/// Lets integer arithmetic that computes data, as opposed to addresses, wrap.
+/// Takes any byte but 0 for true.
+bool defineBooleans(llvm::Function &, llvm::FunctionAnalysisManager &);
+/// Lets all integer arithmetic wrap, except a loop's counter.
 bool defineOverflow(llvm::Function &, llvm::FunctionAnalysisManager &);
+/// Hides from LLVM the shifts and divisions that it could take to be undefined.
+bool sealIntegers(llvm::Function &, llvm::FunctionAnalysisManager &);
+/// Makes one rotation of two sealed shifts.
+bool joinRotations(llvm::Function &, llvm::FunctionAnalysisManager &);
 /// Hides from LLVM each operation that it could fold to other bits than the hardware gives.
 bool sealArithmetic(llvm::Function &, llvm::FunctionAnalysisManager &);
 /// Folds or reveals the sealed operations whose operands have come to make that safe.
@@ -29,6 +35,30 @@ bool foldSealed(llvm::Function &, llvm::FunctionAnalysisManager &);
 bool unsealArithmetic(llvm::Function &, llvm::FunctionAnalysisManager &);
 /// Leaves a kernel's struct parameters read-only, by giving those that it writes a local copy.
 bool copyWrittenParameters(llvm::Function &, llvm::FunctionAnalysisManager &);
+
+// These keep code on its side of whatever orders it.
+
+/// Tells LLVM which inline PTX depends on more than its operands.
+bool pinInlinePtx(llvm::Function &, llvm::FunctionAnalysisManager &);
+/// Confines the effect of __restrict__ to the code between two barriers.
+bool scopeRestrict(llvm::Function &, llvm::FunctionAnalysisManager &);
+/// Makes each __ldg an ordinary load with a hint (see aliasing_hints.h).
+bool deferReadOnlyHints(llvm::Function &, llvm::FunctionAnalysisManager &);
+/// Makes the hinted loads read-only, unless they follow a barrier or a wait that may bring new data.
+bool applyReadOnlyHints(llvm::Function &, llvm::FunctionAnalysisManager &);
+/// Keeps apart the tests by which the lanes of a warp take turns.
+bool keepTurns(llvm::Function &, llvm::FunctionAnalysisManager &);
+
+// These steer around faults of LLVM 22.
+
+/// Must precede each run of LLVM's inference of address spaces.
+bool anchorPointers(llvm::Function &, llvm::FunctionAnalysisManager &);
+/// Must precede each of LLVM's passes that takes indices apart.
+bool shieldIndices(llvm::Function &, llvm::FunctionAnalysisManager &);
+/// Keeps in local memory the arrays whose space the program asks for.
+bool keepQueriedArrays(llvm::Function &, llvm::FunctionAnalysisManager &);
+/// Rewrites what the back end is known to miscompile.
+bool shieldBackEnd(llvm::Function &, llvm::FunctionAnalysisManager &);
 
 // These make virtual calls cheap, in a module that is the whole program (see virtual_marks.h).
 
@@ -99,8 +129,6 @@ bool estimateThreadWork(llvm::Function &, llvm::FunctionAnalysisManager &);
 bool dropHints(llvm::Function &, llvm::FunctionAnalysisManager &);
 /// Names the address space of pointers that are passed to a function or loaded from memory.
 bool assignSpaces(llvm::Function &, llvm::FunctionAnalysisManager &);
-/// Must precede each run of LLVM's inference of address spaces.
-bool anchorPointers(llvm::Function &, llvm::FunctionAnalysisManager &);
 bool rejoinExtensions(llvm::Function &, llvm::FunctionAnalysisManager &);
 /// Before a launch's facts make more counts known.
 bool markInsistedLoops(llvm::Function &, llvm::FunctionAnalysisManager &);
@@ -122,7 +150,7 @@ bool scaleIndices(llvm::Function &, llvm::FunctionAnalysisManager &);
 bool freeInlinePtx(llvm::Function &, llvm::FunctionAnalysisManager &);
 /// Turns copies and fills of a known size into the widest accesses that their alignment allows.
 bool widenCopies(llvm::Function &, llvm::FunctionAnalysisManager &);
-/// Makes loads read-only in a kernel that writes only through __restrict__ pointers.
+/// Hints that loads are read-only in a kernel that writes only through __restrict__ pointers.
 bool markReadOnly(llvm::Function &, llvm::FunctionAnalysisManager &);
 /// Moves a computation into the branch that uses it.
 bool sinkIntoBranches(llvm::Function &, llvm::FunctionAnalysisManager &);

@@ -7,23 +7,26 @@ namespace hone {
 namespace {
 
 /// LLVM's inlining and simplification, which works up the call graph. Unlike -O3, it leaves out
-///  - vectorising, which takes vector loads apart and loses the mark of __ldg;
+///  - vectorising, which takes vector loads apart and loses the hint of __ldg;
 ///  - sinking the arms' common code, which turns two addresses into a choice of pointers.
 // clang-format off
 constexpr Step simplify = {
-    "function(lower-expect,simplifycfg,sroa,early-cse),ipsccp,called-value-propagation,globalopt,"
-    "function(instcombine<no-verify-fixpoint>,simplifycfg),always-inline,"
+    "function(lower-expect,early-cse,hone-keep-turns,simplifycfg,sroa,early-cse),"
+    "ipsccp,called-value-propagation,globalopt,"
+    "function(hone-keep-queried-arrays,hone-fold-sealed,instcombine<no-verify-fixpoint>,simplifycfg),always-inline,"
     "require<globals-aa>,function(invalidate<aa>),require<profile-summary>,"
     "cgscc(devirt<4>("
       "inline,function-attrs<skip-non-recursive-function-attrs>,argpromotion,"
       "function<eager-inv;no-rerun>("
-        "sroa,early-cse<memssa>,speculative-execution,correlated-propagation,simplifycfg<switch-range-to-icmp>,"
+        "sroa,hone-fold-sealed,early-cse<memssa>,hone-keep-turns,hone-keep-queried-arrays,"
+        "speculative-execution,correlated-propagation,simplifycfg<switch-range-to-icmp>,"
         "instcombine<no-verify-fixpoint>,aggressive-instcombine,tailcallelim,simplifycfg<switch-range-to-icmp>,"
         "reassociate,constraint-elimination,"
         "loop-mssa(loop-instsimplify,loop-simplifycfg,licm<no-allowspeculation>,loop-rotate,licm,"
                   "simple-loop-unswitch),"
         "simplifycfg,instcombine<no-verify-fixpoint>,loop(indvars,loop-deletion,loop-unroll-full),"
-        "sroa,gvn,sccp,bdce,instcombine<no-verify-fixpoint>,correlated-propagation,adce,memcpyopt,dse,"
+        "sroa,gvn,hone-fold-sealed,sccp,bdce,instcombine<no-verify-fixpoint>,"
+        "correlated-propagation,adce,memcpyopt,dse,"
         "loop-mssa(licm),simplifycfg<switch-range-to-icmp;switch-to-arithmetic;hoist-common-insts>,"
         "instcombine<no-verify-fixpoint>),"
       "function-attrs,function(require<should-not-run-function-passes>))),"
@@ -41,16 +44,21 @@ constexpr Step propagate = {
 std::vector<Step> definingSteps(const DeviceOptions &options) {
   return {
       {options.fuseMultiplyAdd ? "hone-allow-fusion" : "no-op-function"},
+      // Of LLVM's passes only SROA, which draws no conclusions from arithmetic, may run before these.
+      {"hone-define-booleans,sroa,hone-define-overflow,hone-seal-integers"},
+      {"hone-pin-inline-ptx,hone-defer-read-only-hints"},
+      {"hone-scope-restrict"},
       {"hone-free-inline-ptx", "free-inline-ptx"},
       {"nvvm-reflect,function(nvvm-intr-range)"},
       {"hone-hold-math", "hold-math"},
       simplify,
       // No function may be released while another still has calls to fold.
       {"function(hone-fold-math),function(hone-release-math),always-inline,ipsccp,globaldce"},
-      {"sroa,instcombine<no-verify-fixpoint>,simplifycfg,early-cse,correlated-propagation,simplifycfg"},
+      {"sroa,hone-scope-restrict,hone-fold-sealed,instcombine<no-verify-fixpoint>,simplifycfg,early-cse,"
+       "correlated-propagation,simplifycfg"},
       {"loop-mssa(licm),hone-mark-insisted-loops"},
       copyParameters,
-      {"hone-approximate-math,hone-fuse-multiply-add,hone-define-overflow,hone-seal-arithmetic"},
+      {"hone-approximate-math,hone-fuse-multiply-add,hone-join-rotations,hone-seal-arithmetic"},
   };
 }
 
@@ -95,7 +103,7 @@ std::vector<Step> tableSteps() {
       {"hone-split-arrays,adce,sroa", "split-arrays"},
       foldFacts,
       propagate,
-      {"loop-mssa(loop-rotate,licm)"},
+      {"loop-mssa(loop-rotate,licm),early-cse"},
       {"hone-evaluate-partially", "fold-tables"},
       // While the copies of a test still all have the same form.
       {"hone-merge-matches", "merge-matches"},
@@ -161,17 +169,17 @@ std::vector<Step> loweringSteps(bool prefetch) {
       {"hone-assign-spaces", "assign-spaces"},
       {"hone-anchor-pointers,infer-address-spaces", "infer-spaces"},
       {"infer-alignment", "widen-accesses"},
-      {"hone-rejoin-extensions,separate-const-offset-from-gep", "split-offsets"},
+      {"hone-rejoin-extensions,hone-shield-indices,separate-const-offset-from-gep", "split-offsets"},
       {"speculative-execution", "speculate"},
       // These two stand in for LLVM's loop strength reduction, and leave the rest to its straight-line
       // passes.
       {"hone-share-addresses", "share-addresses"},
       {"loop-simplify,hone-step-addresses", "step-addresses"},
-      {"slsr", "reduce-strength"},
+      {"hone-shield-indices,slsr", "reduce-strength"},
       {"gvn"},
       {"nary-reassociate", "reassociate"},
       {"early-cse,loop-mssa(licm),adce"},
-      {"infer-alignment,load-store-vectorizer", "widen-accesses"},
+      {"infer-alignment,hone-shield-indices,load-store-vectorizer", "widen-accesses"},
       // Once the loads have their final width, and no pass is left that would move them back.
       prefetch ? Step{"loop-simplify,hone-prefetch-loads,early-cse,adce", "prefetch"}
                : Step{"no-op-function"},
@@ -187,11 +195,13 @@ std::vector<Step> loweringSteps(bool prefetch) {
       {"hone-sink-into-branches", "sink-into-branches"},
       // After the last merging of equal values, so that each multiplication stays beside its addition.
       {"hone-scale-indices", "scale-indices"},
-      // The back end infers spaces again.
+      {"hone-apply-read-only-hints,hone-shield-back-end"},
+      // The back end merges accesses and infers spaces again.
+      {"hone-shield-indices", "widen-accesses"},
       {"hone-anchor-pointers", "infer-spaces"},
   };
 }
 
-std::vector<Step> debugSteps() { return {{"default<O0>,globaldce"}}; }
+std::vector<Step> debugSteps() { return {{"hone-define-booleans"}, {"default<O0>,globaldce"}}; }
 
 } // namespace hone

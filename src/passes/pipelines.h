@@ -29,10 +29,6 @@ inline constexpr Step splitByListStep = {"hone-split-branch-by-list,sroa,adce,si
 inline constexpr Step splitLoopsStep = {"loop-simplify,lcssa,hone-split-loops,simplifycfg", "split-loops"};
 inline constexpr Step coarsenStep = {"hone-coarsen-threads,early-cse,simplifycfg", "coarsen"};
 
-/// Those of the optimising steps that prove loads read-only.
-inline constexpr Step readOnlySteps[] = {{"hone-separate-pointers", "separate-pointers"},
-                                         {"hone-mark-read-only", "mark-read-only"}};
-
 /// From there to what the back end takes. Only the form of that name prefetches.
 std::vector<Step> loweringSteps(bool prefetch = false);
 

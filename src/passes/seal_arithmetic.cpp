@@ -3,7 +3,8 @@
 // When %s turns out to be 1, LLVM drops the multiplication, where the hardware would flush a denormal and
 // replace a NaN. It folds a shift by 32 or a division by 0 to poison, and sin.approx with the host's libm.
 // Constants appear at any point after folding a fact or unrolling, so these operations stay out of LLVM's
-// sight until the last pass, in the generic kernel as in its variants.
+// sight until the last pass, in the generic kernel as in its variants. Shifts and divisions are sealed before
+// the first simplification, or a division would already have told LLVM that its divisor is not 0.
 
 #include "passes/passes.h"
 #include "passes/sealed.h"
@@ -11,6 +12,7 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 using namespace llvm;
@@ -25,12 +27,19 @@ bool isFloatIntrinsic(const IntrinsicInst &call) {
          !call.getCalledFunction()->getAttributes().hasAttrSomewhere(Attribute::ImmArg);
 }
 
+bool mayBeUndefined(const Instruction &instruction) {
+  if (!instruction.isShift() && !instruction.isIntDivRem())
+    return false;
+  const APInt *right = nullptr;
+  return PatternMatch::match(instruction.getOperand(1), PatternMatch::m_APInt(right))
+             ? !isDefinedFor(instruction.getOpcode(), *right)
+             : !isa<Constant>(instruction.getOperand(1));
+}
+
 bool needsSeal(const Instruction &instruction) {
   if (const auto *intrinsic = dyn_cast<IntrinsicInst>(&instruction))
     return isFloatIntrinsic(*intrinsic);
-  if (instruction.isShift() || instruction.isIntDivRem())
-    return !isa<Constant>(instruction.getOperand(1));
-  return isa<FPExtInst, FPTruncInst, FPToSIInst, FPToUIInst>(instruction) ||
+  return mayBeUndefined(instruction) || isa<FPExtInst, FPTruncInst, FPToSIInst, FPToUIInst>(instruction) ||
          (isa<UnaryOperator, BinaryOperator>(instruction) && instruction.getType()->isFPOrFPVectorTy());
 }
 
@@ -54,6 +63,13 @@ void sealExtreme(Instruction &choice, Intrinsic::ID extreme) {
 }
 
 } // namespace
+
+bool sealIntegers(Function &function, FunctionAnalysisManager &) {
+  for (Instruction &instruction : make_early_inc_range(instructions(function)))
+    if (mayBeUndefined(instruction))
+      Sealed::seal(instruction);
+  return true;
+}
 
 bool sealArithmetic(Function &function, FunctionAnalysisManager &) {
   for (Instruction &instruction : make_early_inc_range(instructions(function))) {

@@ -126,6 +126,14 @@ Constant *Sealed::fold(ArrayRef<Constant *> operands) const {
 
 void Sealed::reveal() const { ReplaceInstWithInst(call_, createPlain()); }
 
+bool isDefinedFor(unsigned opcode, const ConstantRange &right) {
+  const unsigned width = right.getBitWidth();
+  if (Instruction::isShift(opcode))
+    return right.getUnsignedMax().ult(width);
+  const bool isSigned = opcode == Instruction::SDiv || opcode == Instruction::SRem;
+  return !right.contains(APInt::getZero(width)) && !(isSigned && right.contains(APInt::getAllOnes(width)));
+}
+
 Intrinsic::ID impliedExtreme(Instruction &choice) {
   if (!isa<SelectInst>(choice) || !choice.getType()->isFPOrFPVectorTy())
     return Intrinsic::not_intrinsic;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <llvm/IR/ConstantRange.h>
 #include <llvm/IR/Instructions.h>
 
 namespace hone {
@@ -34,6 +35,9 @@ private:
   explicit Sealed(llvm::CallInst *call) : call_(call) {}
   llvm::CallInst *call_;
 };
+
+/// Whether LLVM defines a shift or an integer division for all these right operands.
+bool isDefinedFor(unsigned opcode, const llvm::ConstantRange &right);
 
 /// The minimum or maximum that the back end would make of a choice such as `x < 1 ? x : 1`, if any. Unlike
 /// the choice, it may flush a denormal.

@@ -6,6 +6,7 @@
 // A load becomes read-only (ld.global.nc) if no thread of this kernel can write its group, and the kernel
 // has no means of waiting for another writer.
 
+#include "passes/aliasing_hints.h"
 #include "passes/kernel_facts.h"
 #include "passes/memory_accesses.h"
 #include "passes/parameter_fields.h"
@@ -41,13 +42,8 @@ void addScopes(Instruction &instruction, const Groups &groups, const std::map<un
   SmallVector<Metadata *> outside;
   for (const auto &[group, scope] : scopes)
     (groups.test(group) ? inside : outside).push_back(scope);
-  const auto extend = [&](unsigned kind, ArrayRef<Metadata *> list) {
-    if (!list.empty())
-      instruction.setMetadata(kind, MDNode::concatenate(instruction.getMetadata(kind),
-                                                        MDNode::get(instruction.getContext(), list)));
-  };
-  extend(LLVMContext::MD_alias_scope, inside);
-  extend(LLVMContext::MD_noalias, outside);
+  addAliasScopes(instruction, LLVMContext::MD_alias_scope, inside);
+  addAliasScopes(instruction, LLVMContext::MD_noalias, outside);
 }
 
 } // namespace

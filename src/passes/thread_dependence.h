@@ -4,8 +4,8 @@
 
 namespace hone {
 
-/// A guess, for costs only. LLVM's own analysis takes each sealed operation and each field of a parameter to
-/// vary. `acrossCalls` follows a device function's parameters to its callers.
+/// Whether it is plainly computed from the thread's index. LLVM's own analysis takes each sealed operation
+/// and each field of a parameter to vary. `acrossCalls` follows device functions' parameters and results.
 bool mayVaryByThread(const llvm::Value *value, bool acrossCalls = true);
 
 } // namespace hone

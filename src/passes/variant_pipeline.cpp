@@ -10,7 +10,6 @@
 #include "passes/tuning_facts.h"
 #include "support/error.h"
 
-#include <llvm/IR/InstIterator.h>
 #include <llvm/Linker/Linker.h>
 #include <llvm/Transforms/IPO/Internalize.h>
 #include <llvm/Transforms/Utils/Cloning.h>
@@ -149,14 +148,8 @@ FormCode VariantCompiler::compile(const Tuning &tuning, const std::string &entry
       return wasDisabled();
     run({&coarsenStep, 1});
   }
-  if (tuning.prefetches) {
-    if (state_->disabled.contains("prefetch"))
-      return wasDisabled();
-    // Programs use __ldg on bytes that were written before a barrier or a wait, so only a proof counts.
-    for (Instruction &instruction : instructions(form->getFunction(state_->kernel.name)))
-      instruction.setMetadata(LLVMContext::MD_invariant_load, nullptr);
-    run(readOnlySteps);
-  }
+  if (tuning.prefetches && state_->disabled.contains("prefetch"))
+    return wasDisabled();
   if (!attachedRefusal(*form))
     run(loweringSteps(tuning.prefetches));
   if (const Refusal refusal = attachedRefusal(*form))

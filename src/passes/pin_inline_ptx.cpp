@@ -1,0 +1,49 @@
+// Before:  %low = call asm "add.cc.u32 $0, $1, $2;"(%a, %b) memory(none)
+// After:   %low = call asm sideeffect "add.cc.u32 $0, $1, $2;"(%a, %b) memory(inaccessiblemem: readwrite)
+//
+// LLVM takes inline PTX without `volatile` for a function of its operands, which it may move, merge or drop.
+// That is wrong for statements that are linked by the carry flag or by a register that one of them declares,
+// and for those that access memory, as the toolkit's __ldg of a __half does.
+
+#include "passes/inline_ptx.h"
+#include "passes/passes.h"
+
+#include <llvm/IR/InstIterator.h>
+
+using namespace llvm;
+
+namespace hone {
+namespace {
+
+bool declaresForOthers(const Instruction &instruction) {
+  const StringRef text = inlinePtxOf(instruction);
+  return text.contains(".reg") && (text.find(".reg") < text.find('{') || text.count('{') != text.count('}'));
+}
+
+} // namespace
+
+bool pinInlinePtx(Function &function, FunctionAnalysisManager &) {
+  const bool sharesRegisters = any_of(instructions(function), declaresForOthers);
+  bool changed = false;
+  for (Instruction &instruction : instructions(function)) {
+    const StringRef text = inlinePtxOf(instruction);
+    if (text.empty() || instruction.mayReadOrWriteMemory())
+      continue;
+    MemoryEffects effects = MemoryEffects::none();
+    if (sharesRegisters || usesCarryFlag(instruction))
+      effects |= MemoryEffects::inaccessibleMemOnly();
+    // Textures do not change under a kernel.
+    if (text.contains('[') && !containsAny(text, {"tex.", "tld4."}))
+      effects |= writesMemory(text) ? MemoryEffects::unknown() : MemoryEffects::readOnly();
+    if (effects.doesNotAccessMemory())
+      continue;
+    auto &call = cast<CallInst>(instruction);
+    call.setMemoryEffects(effects);
+    // The back end looks only at this flag.
+    rewriteInlinePtx(call, text, /*hasSideEffects=*/true);
+    changed = true;
+  }
+  return changed;
+}
+
+} // namespace hone
