@@ -260,6 +260,10 @@ void detachVariables(Module &module, std::span<const std::string> variables) {
         function.addFnAttr(Attribute::AlwaysInline);
       }
   }
+  // The others were linked in only for the values that are gone now, and must not outlive them.
+  for (GlobalVariable &variable : module.globals())
+    if (!variable.isDeclaration() && !is_contained(variables, variable.getName()))
+      variable.setLinkage(GlobalValue::InternalLinkage);
   // Only now, as one variable's value may have held the address of another.
   for (const std::string &name : variables)
     if (GlobalVariable *variable = module.getNamedGlobal(name); variable->getAddressSpace() == constantSpace)

@@ -3,6 +3,7 @@
 // RUN: %run-eager %t
 // RUN: %launches | FileCheck %s
 // CHECK-DAG: countWalls: generic=0
+// CHECK-DAG: followLinks: generic=0
 // CHECK-DAG: sumWeights: generic=0
 #include "testing.h"
 
@@ -15,6 +16,14 @@ __global__ void countWalls(int *out, const char **tags, int n) {
   for (int k = 0; k < n; ++k)
     walls += tags[k] == wallTag();
   *out = walls;
+}
+
+__device__ int counter = 3, *nearLink = &counter, **farLink = &nearLink;
+
+__global__ void followLinks(int *out, int n) {
+  counter += n;
+  for (int k = 0; k < n; ++k)
+    out[k] = **farLink;
 }
 
 __constant__ int weights[4] = {1, 2, 3, 4};
@@ -45,6 +54,9 @@ int main() {
   label<<<1, 8>>>(tags);
   countWalls<<<1, 1>>>(out, tags, 8);
   EXPECT(download(out, 1)[0] == 8);
+
+  followLinks<<<1, 1>>>(out, 2);
+  EXPECT(download(out, 1)[0] == 5);
 
   sumWeights<<<1, 1>>>(out, 4);
   EXPECT(download(out, 1)[0] == 10);
