@@ -54,6 +54,9 @@ bool isUnderstood(CallBase &call) {
          !call.getCalledFunction()->getName().starts_with("llvm.nvvm.read.ptx.sreg.");
 }
 
+/// A thread has one carry flag, which its blocks would have to share.
+bool usesCarryFlag(const Instruction &instruction) { return inlinePtxOf(instruction).contains(".cc"); }
+
 StringRef refuseLockStep(Function &kernel) {
   if (analyzeMemory(kernel).wait || any_of(instructions(kernel), showsOrder))
     return "it prints, may wait for others, or has accesses whose order matters";

@@ -17,11 +17,6 @@ inline bool containsAny(llvm::StringRef text, std::initializer_list<llvm::String
   return llvm::any_of(words, [&](llvm::StringRef word) { return text.contains(word); });
 }
 
-/// A thread has one carry flag, which links the statements that set and read it.
-inline bool usesCarryFlag(const llvm::Instruction &instruction) {
-  return containsAny(inlinePtxOf(instruction), {".cc", "addc.", "subc.", "madc."});
-}
-
 inline bool writesMemory(llvm::StringRef ptx) {
   static const llvm::Regex writer(
       R"((^|[^[:alnum:]_.:])(st|atom|red|cp|stmatrix|sust|sured|multimem|wmma\.store)\.)");

@@ -8,12 +8,27 @@
 #include "passes/inline_ptx.h"
 #include "passes/passes.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/InstIterator.h>
 
 using namespace llvm;
 
 namespace hone {
 namespace {
+
+/// Whether it reads a carry that it has not set, or leaves one that it has not read. A chain that is whole in
+/// one statement, as in libdevice, may move.
+bool sharesCarry(StringRef text) {
+  bool isSet = false;
+  for (const StringRef operation : split(text, ';')) {
+    const bool reads = containsAny(operation, {"addc.", "subc.", "madc."});
+    if (reads && !isSet)
+      return true;
+    if (reads || operation.contains(".cc"))
+      isSet = operation.contains(".cc");
+  }
+  return isSet;
+}
 
 bool declaresForOthers(const Instruction &instruction) {
   const StringRef text = inlinePtxOf(instruction);
@@ -30,7 +45,7 @@ bool pinInlinePtx(Function &function, FunctionAnalysisManager &) {
     if (text.empty() || instruction.mayReadOrWriteMemory())
       continue;
     MemoryEffects effects = MemoryEffects::none();
-    if (sharesRegisters || usesCarryFlag(instruction))
+    if (sharesRegisters || sharesCarry(text))
       effects |= MemoryEffects::inaccessibleMemOnly();
     // Textures do not change under a kernel.
     if (text.contains('[') && !containsAny(text, {"tex.", "tld4."}))

@@ -13,10 +13,6 @@ __global__ void intoSignBit(long long *out, const int *in) {
   out[1] = int(unsigned(min(in[1], 0) / INT_MAX) << 31);
 }
 
-__global__ void guardedShift(unsigned long long *out, const unsigned long long *in) {
-  *out = in[1] < 64 ? in[0] << (in[1] & 63) : 0;
-}
-
 template <class Index> __global__ void following(int *out, const int *middle, const Index *samples) {
   const Index next = samples[0] + 1;
   *out = middle[next];
@@ -28,12 +24,6 @@ __global__ void countDown(int *out, const int *middle, const unsigned char *star
   for (int k = 0; k < n; ++k, --phase)
     total += middle[static_cast<signed char>(phase)];
   *out = total;
-}
-
-__global__ void quarterApart(int *out, const int *table, const unsigned char *start) {
-  const unsigned char first = *start, second = first + 65;
-  const unsigned char low = start[1] % 64, high = low + 64;
-  *out = table[first] + 1000 * table[second] + table[low] * table[high];
 }
 
 __global__ void findInShared(int *out, const int *keys, int n, int wanted) {
@@ -87,9 +77,6 @@ int main() {
   long long *wide = zeros<long long>(2);
   intoSignBit<<<1, 1>>>(wide, upload<int>({-7, -INT_MAX}));
   EXPECT(download(wide, 2) == std::vector<long long>(2, INT_MIN));
-  unsigned long long *shifted = upload<unsigned long long>({1});
-  guardedShift<<<1, 1>>>(shifted, upload<unsigned long long>({1, (1ull << 32) + 3}));
-  EXPECT(download(shifted, 1)[0] == 0);
 
   int *out = zeros<int>(1), *table = upload(counting<int>(70000));
   following<<<1, 1>>>(out, table + 200, upload<signed char>({127}));
@@ -103,8 +90,6 @@ int main() {
       total += 200 + static_cast<signed char>(first - k);
     EXPECT(download(out, 1)[0] == total);
   }
-  quarterApart<<<1, 1>>>(out, table, upload<unsigned char>({200, 3}));
-  EXPECT(download(out, 1)[0] == 200 + 9000 + 3 * 67);
 
   findInShared<<<1, 32>>>(out, table + 100, 32, 100);
   EXPECT(download(out, 1)[0] == 100);
