@@ -9,6 +9,7 @@
 
 #include <clang/AST/Attr.h>
 #include <clang/AST/DeclTemplate.h>
+#include <clang/AST/DynamicRecursiveASTVisitor.h>
 #include <clang/Basic/DiagnosticSema.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/MultiplexConsumer.h>
@@ -188,16 +189,26 @@ class HostConstants : public ASTConsumer {
   }
 };
 
-/// `delete` of such a class needs no vtable, so it works in any module.
-class FinalDestructors : public ASTConsumer {
-  void HandleTagDeclDefinition(TagDecl *tag) override {
-    const auto *record = dyn_cast<CXXRecordDecl>(tag);
-    if (!record || record->isDependentType() || record->isInvalidDecl() || !record->isPolymorphic())
+/// Marks `operator new` if the program can load device code as it runs, which may then free its objects.
+class CodeLoaders : public ASTConsumer, DynamicRecursiveASTVisitor {
+  void HandleTranslationUnit(ASTContext &context) override {
+    const TranslationUnitDecl *unit = context.getTranslationUnitDecl();
+    if (llvm::all_of(unit->noload_decls(), [&](Decl *declaration) {
+          return context.getSourceManager().isInSystemHeader(declaration->getLocation()) ||
+                 TraverseDecl(declaration);
+        }))
       return;
-    if (CXXDestructorDecl *destructor = record->getDestructor(); destructor && destructor->isVirtual() &&
-                                                                 record->isEffectivelyFinal() &&
-                                                                 !destructor->hasAttr<SectionAttr>())
-      destructor->addAttr(SectionAttr::CreateImplicit(tag->getASTContext(), marks::finalDestructor));
+    for (NamedDecl *overload : unit->lookup(context.DeclarationNames.getCXXOperatorName(OO_New)))
+      if (auto *function = dyn_cast<FunctionDecl>(overload); function && function->getDefinition())
+        function->getDefinition()->addAttr(SectionAttr::CreateImplicit(context, marks::loadsCode));
+  }
+
+  /// Ends the traversal at a function that loads code.
+  bool VisitDeclRefExpr(DeclRefExpr *reference) override {
+    const IdentifierInfo *name = reference->getDecl()->getIdentifier();
+    const StringRef loaders[] = {"dlopen", "dlmopen", "cudaLibraryLoad", "cudaGetDriverEntryPoint"};
+    return !name ||
+           llvm::none_of(loaders, [&](StringRef start) { return name->getName().starts_with(start); });
   }
 };
 
@@ -252,7 +263,7 @@ std::unique_ptr<ASTConsumer> withHooks(CompilerInstance &compiler,
         });
     consumers.push_back(defineWideShifts());
     consumers.push_back(std::make_unique<HostConstants>());
-    consumers.push_back(std::make_unique<FinalDestructors>());
+    consumers.push_back(std::make_unique<CodeLoaders>());
   } else {
     preprocessor.setTokenWatcher(mendOnToken);
     consumers.push_back(std::make_unique<DeviceBodySkipper>());

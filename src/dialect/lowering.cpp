@@ -22,11 +22,11 @@ void defineVirtualTraps(Module &device) {
     }
 }
 
-void markFinalDestructors(Module &device) {
+void noteLoadedCode(Module &device) {
   for (Function &function : device)
-    if (function.getSection() == marks::finalDestructor) {
+    if (function.getSection() == marks::loadsCode) {
       function.setSection("");
-      function.addFnAttr("hone-final");
+      device.getOrInsertNamedMetadata(marks::loadsCode)->addOperand(MDNode::get(device.getContext(), {}));
     }
 }
 
@@ -138,7 +138,7 @@ void lowerDevice(Module &module, const DeviceSettings &settings) {
   lowerCompareAndSwap(module);
   lowerWideConversions(module);
   defineVirtualTraps(module);
-  markFinalDestructors(module);
+  noteLoadedCode(module);
   lowerMathCalls(module);
   if (settings.fastMath)
     substituteFastMath(module);

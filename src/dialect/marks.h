@@ -11,7 +11,7 @@ inline constexpr llvm::StringLiteral managed = "hone.managed";
 inline constexpr llvm::StringLiteral definedShared = "hone.defined_shared";
 /// A __device__ function that host code names.
 inline constexpr llvm::StringLiteral deviceOnly = "hone.device_only";
-/// A virtual destructor that no class can override.
-inline constexpr llvm::StringLiteral finalDestructor = "hone.final";
+/// `operator new`, in a program that can load more device code as it runs.
+inline constexpr llvm::StringLiteral loadsCode = "hone.loads_code";
 
 } // namespace hone::dialect::marks

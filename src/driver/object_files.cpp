@@ -45,8 +45,6 @@ Arguments staticInputs(const Build &build, const Arguments &inputs) {
 
 bool linksOneModule(const Build &build) {
   const Options &options = build.options;
-  const auto isSource = [](const Input &input) { return input.language <= Language::Cxx; };
-  const auto isCuda = [](const Input &input) { return input.language == Language::Cuda; };
   const auto isPlainLibrary = [](StringRef flag) {
     return flag.starts_with("-L") ||
            is_contained({"-lm", "-lpthread", "-lrt", "-lgomp", "-lcudart", "-lcudart_static", "-lcublas",
@@ -57,7 +55,7 @@ bool linksOneModule(const Build &build) {
     return !flag.starts_with("-") || flag.starts_with("-l") || flag.starts_with("-Wl,") || flag == "-shared";
   };
   return options.goal <= Goal::Run && !options.shared && !options.device.relocatable &&
-         all_of(options.inputs, isSource) && count_if(options.inputs, isCuda) == 1 &&
+         options.inputs.size() == 1 && options.inputs.front().language == Language::Cuda &&
          all_of(options.libraries, isPlainLibrary) && options.linkerFlags.empty() &&
          none_of(options.forwardedLinkFlags, mayAddCode) && none_of(options.hostFlags, mayAddCode);
 }

@@ -1,8 +1,9 @@
 // SharedOA: the device's allocator of polymorphic objects, which packs those of each class together.
 //
-// A class fills its region of the arena first, and then takes chunks from the device heap. Each of those goes
-// back as soon as it is empty. Where no chunk is to be had, malloc serves the object itself, and failing
-// that another class lends a slot: a few survivors can keep its chunks alive all over the heap.
+// A class fills its region of the arena first. If the settings allow, it then takes chunks from the device
+// heap, each of which goes back as soon as it is empty. Where no chunk is to be had, malloc serves the object
+// itself, and failing that another class lends a slot: a few survivors can keep its chunks alive all over the
+// heap.
 //
 // A pool offers the free slots of one chunk as tickets, which a warp takes with one atomic addition. A ticket
 // is a right to some slot, and keeps the chunk alive as an object does. The lock is only for changing chunks.
@@ -184,6 +185,10 @@ struct alignas(128) Pool {
     write(chunks, read(chunks) - 1);
   }
 
+  bool hasManyHoles(const Kind &kind) const {
+    return read(available) >= static_cast<int32_t>(read(chunks) * (kind.capacity / reuseDivisor));
+  }
+
   /// Goes on round the ring to the first chunk with that many available slots.
   Offer offerHoles(const Kind &kind, uint32_t least) {
     Chunk *chunk = read(ring);
@@ -282,12 +287,12 @@ struct State {
 
   Chunk *chunkAt(uintptr_t address) {
     if (regionOf(address) >= __hone_object_settings.classes)
-      return pages.chunkAt(address);
+      return __hone_object_settings.growsIntoHeap ? pages.chunkAt(address) : nullptr;
     return reinterpret_cast<Chunk *>(address - (address - arena()) % chunkBytes);
   }
 
   Chunk *takeFromArena(Pool &pool, const Kind &kind) {
-    const auto [classes, regionShift, lookup] = __hone_object_settings;
+    const auto [classes, regionShift, lookup, growsIntoHeap] = __hone_object_settings;
     const uintptr_t offset = uintptr_t{read(pool.arenaChunks)} * chunkBytes;
     if (offset >> regionShift != 0 || (lookup == Lookup::ByAddressBits && !kind.isTyped))
       return nullptr;
@@ -314,11 +319,12 @@ struct State {
 
   /// Under the lock.
   Offer nextOffer(Pool &pool, const Kind &kind) {
-    const uint32_t least = kind.capacity / reuseDivisor;
-    if (read(pool.available) >= static_cast<int32_t>(read(pool.chunks) * least))
-      if (const Offer offer = pool.offerHoles(kind, least); offer.chunk())
+    if (pool.hasManyHoles(kind))
+      if (const Offer offer = pool.offerHoles(kind, kind.capacity / reuseDivisor); offer.chunk())
         return offer;
     Chunk *chunk = takeFromArena(pool, kind);
+    if (!chunk && !__hone_object_settings.growsIntoHeap)
+      return {};
     if (!chunk)
       chunk = takeFromHeap(kind);
     if (!chunk)
@@ -329,9 +335,18 @@ struct State {
     return Offer::of(chunk, 0);
   }
 
+  /// Such a pool is passed by, so that its objects do not queue for the lock on their way to malloc.
+  static bool isFull(const Pool &pool, const Kind &kind) {
+    const auto [classes, regionShift, lookup, growsIntoHeap] = __hone_object_settings;
+    return !growsIntoHeap && read(pool.arenaChunks) >> (regionShift - chunkShift) != 0 &&
+           !pool.hasManyHoles(kind) && !Offer{read(pool.offer)}.isOpen(kind);
+  }
+
   /// The first of `count` tickets, which is good unless there is no room. The later ones may not be.
   [[gnu::always_inline]] Offer takeTickets(const Kind &kind, uint32_t count, bool mayGrow = true) {
     Pool &pool = pools[kind.number - 1];
+    if (mayGrow && isFull(pool, kind))
+      return {};
     for (;;) {
       if (const Offer offer{add(pool.offer, count)}; offer.isOpen(kind)) {
         fence(); // With the one before the offer was made, this orders the clearing of the chunk's header.

@@ -29,6 +29,8 @@ struct Settings {
   /// A region has 2 to this power bytes.
   uint32_t regionShift;
   Lookup lookup;
+  /// Whether a class whose region is full takes chunks from the device heap.
+  uint32_t growsIntoHeap;
 };
 
 } // namespace hone::objects

@@ -26,7 +26,9 @@ ClassTable ClassTable::create(Module &module, Constant *contents, uint64_t strid
   // External, so that no pass takes it apart, drops it or lets a variant copy it.
   auto *variable = new GlobalVariable(module, contents->getType(), /*isConstant=*/true,
                                       GlobalValue::ExternalLinkage, contents, tableName);
-  variable->setAlignment(Align(8));
+  // A vtable pointer's low bits are then its offset, also in another device's copy of the table.
+  variable->setAlignment(
+      Align(std::bit_ceil<uint64_t>(module.getDataLayout().getTypeAllocSize(contents->getType()))));
   IRBuilder<> types(module.getContext());
   variable->setMetadata(strideName,
                         MDNode::get(module.getContext(), ConstantAsMetadata::get(types.getInt64(stride))));
@@ -49,11 +51,9 @@ std::optional<uint64_t> ClassTable::offsetOf(const Value &vtablePointer) const {
 Value *ClassTable::computeOffset(IRBuilderBase &builder, Value *vtablePointer) const {
   if (const auto offset = offsetOf(*vtablePointer))
     return builder.getInt32(*offset);
-  const auto lowHalf = [&](Value *address) {
-    return builder.CreateTrunc(builder.CreateBitOrPointerCast(address, builder.getInt64Ty()),
-                               builder.getInt32Ty());
-  };
-  return builder.CreateSub(lowHalf(vtablePointer), lowHalf(variable_));
+  Value *address = builder.CreateBitOrPointerCast(vtablePointer, builder.getInt64Ty());
+  return builder.CreateAnd(builder.CreateTrunc(address, builder.getInt32Ty()),
+                           variable_->getAlign()->value() - 1);
 }
 
 Value *ClassTable::computeType(IRBuilderBase &builder, Value *vtablePointer) const {

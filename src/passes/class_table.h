@@ -17,6 +17,9 @@ public:
   static constexpr llvm::StringLiteral packedClass = "hone-packed-class", repeatsBase = "hone-repeats-base";
   /// An attribute of a call that was virtual.
   static constexpr llvm::StringLiteral methodCall = "hone-method";
+  /// An attribute of a function that makes a virtual call for objects that are not of the call's static
+  /// class.
+  static constexpr llvm::StringLiteral dispatcher = "hone-dispatcher";
 
   static std::optional<ClassTable> of(llvm::Module &module);
   /// Class N has its first address point N strides into `contents`, and lies within half a stride of that.

@@ -1,12 +1,16 @@
 // Before:  call (load (load %p) + 8)(%p)        After:  switch (hone.type (load %p)) {
 //                                                       case 1: call @Circle::area(%p)
 //                                                       case 2, 3: call @Polygon::area(%p)
-//                                                       default: trap }
+//                                                       default: call @__hone_dispatch(%p) }
 //
 // The cases are the address points in the class table that serve the call's static class. So bases at an
-// offset, virtual bases and objects under construction need no rules of their own. Where all cases have one
-// function there is no test. A call through a pointer to a member compares the callee with each function
-// that it could be. If nothing reads the slots any more they are emptied, and unused functions go.
+// offset, virtual bases and objects under construction need no rules of their own. After a cast the object
+// may have any other class, and nvcc's call follows its vtable pointer. So the default goes to a function
+// that has a case for every address point with a fitting function in that slot, or traps if there are no
+// others. Where all have one function there is no test.
+//
+// A call through a pointer to a member compares the callee with each function that it could be. If nothing
+// calls through the slots any more they get numbers in place of the functions, and unused functions go.
 
 #include "passes/class_table.h"
 #include "passes/memory_accesses.h"
@@ -38,6 +42,10 @@ void makeDirect(CallInst &call, Function &callee) {
   call.setCalledFunction(&callee);
   call.setCallingConv(callee.getCallingConv());
   call.setMetadata(LLVMContext::MD_callees, nullptr);
+  for (const Argument &parameter : callee.args())
+    for (const auto kind : {Attribute::ByVal, Attribute::Alignment})
+      if (parameter.hasByValAttr() && parameter.hasAttribute(kind))
+        call.addParamAttr(parameter.getArgNo(), parameter.getAttribute(kind));
   for (const StringRef mark : {marks::staticClass, marks::slot, marks::memberCall})
     call.removeFnAttr(mark);
   call.addFnAttr(Attribute::get(call.getContext(), ClassTable::methodCall));
@@ -74,6 +82,29 @@ void emitTrap(IRBuilderBase &builder) {
   builder.CreateUnreachable();
 }
 
+unsigned positionOfThis(const CallInst &call) { return call.paramHasAttr(0, Attribute::StructRet); }
+
+/// A struct by value, a reference and a place for the result all have the type of a pointer.
+bool fits(const Function &callee, const CallInst &call) {
+  const auto bytesOf = [&](Type *copied) -> uint64_t {
+    return copied ? call.getDataLayout().getTypeAllocSize(copied).getFixedValue() : 0;
+  };
+  return callee.getFunctionType() == call.getFunctionType() &&
+         all_of(callee.args(), [&](const Argument &parameter) {
+           const unsigned position = parameter.getArgNo();
+           return bytesOf(parameter.getParamByValType()) == bytesOf(call.getParamByValType(position)) &&
+                  parameter.hasStructRetAttr() == call.paramHasAttr(position, Attribute::StructRet);
+         });
+}
+
+/// The bytes that every object has for which one of the functions is called.
+uint64_t commonBytes(const CallInst &call, const Cases &cases) {
+  uint64_t bytes = UINT64_MAX;
+  for (const Function *callee : cases.keys())
+    bytes = std::min(bytes, callee->getParamDereferenceableBytes(positionOfThis(call)));
+  return bytes;
+}
+
 class Devirtualizer {
 public:
   Devirtualizer(Module &module, const ClassTable &table) : module_(module), table_(table) {
@@ -82,26 +113,25 @@ public:
     for (const MDNode *node : nodes)
       addressPoints_[cast<MDString>(node->getOperand(1))->getString()].push_back(
           mdconst::extract<ConstantInt>(node->getOperand(0))->getZExtValue());
-    for (const CallInst *allocation : allocationsWith(module, ClassTable::packedClass))
-      if (!allocation->hasFnAttr(ClassTable::repeatsBase))
-        packed_.insert(numberInAttribute(*allocation, ClassTable::packedClass));
+    if (virtualOptionsOf(module).mode >= VirtualMode::Coal)
+      for (const CallInst *allocation : allocationsWith(module, ClassTable::packedClass))
+        if (!allocation->hasFnAttr(ClassTable::repeatsBase))
+          knownByAddress_.insert(numberInAttribute(*allocation, ClassTable::packedClass));
   }
 
   /// False if this module has no function for the call.
-  bool rewrite(CallInst &call, Record &record) const {
+  bool rewrite(CallInst &call, Record &record) {
     Cases cases;
     TypeTest::Classes candidates;
-    const uint64_t slot = numberInAttribute(call, marks::slot);
-    for (const uint64_t point :
-         addressPoints_.lookup(call.getFnAttr(marks::staticClass).getValueAsString())) {
-      auto *callee = dyn_cast_or_null<Function>(
-          table_.variable().getInitializer()->getAggregateElement((point + slot) / sizeof(uint64_t)));
-      if (!callee || isTrap(*callee))
+    const auto expected = addressPoints_.lookup(call.getFnAttr(marks::staticClass).getValueAsString());
+    for (const uint64_t point : expected) {
+      Function *callee = calleeAt(point, call);
+      if (!callee)
         continue;
-      if (callee->getFunctionType() != call.getFunctionType())
+      if (!fits(*callee, call))
         return false;
       cases[callee].push_back(table_.typeAt(point));
-      if (const uint32_t number = table_.classAt(point); packed_.contains(number)) {
+      if (const uint32_t number = table_.classAt(point); knownByAddress_.contains(number)) {
         candidates.set(number % candidates.size());
         // An address gives only the class, whichever of its bases it points at.
         if (number != table_.typeAt(point))
@@ -111,45 +141,103 @@ public:
     if (cases.empty())
       return false;
     note(record, call, to_vector(cases.keys()));
-    if (cases.size() == 1)
+
+    Cases possible;
+    bool hasOtherClasses = false;
+    for (const uint64_t point : addressPoints_.lookup(marks::anyClass))
+      if (Function *callee = calleeAt(point, call); callee && fits(*callee, call)) {
+        possible[callee].push_back(table_.typeAt(point));
+        hasOtherClasses |= !is_contained(expected, point);
+      }
+    if (possible.size() == 1)
       makeDirect(call, *cases.front().first);
     else
-      emitSwitch(call, cases, candidates);
+      emitSwitch(call, cases, hasOtherClasses ? &dispatcherFor(call, possible) : nullptr, candidates,
+                 commonBytes(call, possible));
     return true;
   }
 
 private:
-  void emitSwitch(CallInst &call, const Cases &cases, TypeTest::Classes candidates) const {
+  /// Null if the call cannot return.
+  Function *calleeAt(uint64_t addressPoint, const CallInst &call) const {
+    auto *callee = dyn_cast_or_null<Function>(table_.variable().getInitializer()->getAggregateElement(
+        (addressPoint + numberInAttribute(call, marks::slot)) / sizeof(uint64_t)));
+    return callee && !isTrap(*callee) ? callee : nullptr;
+  }
+
+  /// A function that makes the call for an object of any class. Calls of one slot and signature share it.
+  Function &dispatcherFor(const CallInst &call, const Cases &cases) {
+    LLVMContext &context = call.getContext();
+    Function &model = *cases.front().first;
+    // What a static class promises of its objects does not hold here, so only the calling convention is kept.
+    AttributeList convention;
+    for (unsigned position = 0; position < call.arg_size(); ++position)
+      for (const auto kind : {Attribute::ByVal, Attribute::StructRet})
+        if (const Attribute passing = call.getParamAttr(position, kind); passing.isValid()) {
+          AttrBuilder attributes(context);
+          attributes.addAttribute(passing).addAlignmentAttr(call.getParamAlign(position));
+          convention = convention.addParamAttributes(context, position, attributes);
+        }
+    Function *&dispatcher =
+        dispatchers_[{numberInAttribute(call, marks::slot), call.getFunctionType(), convention}];
+    if (dispatcher)
+      return *dispatcher;
+    dispatcher =
+        Function::Create(call.getFunctionType(), GlobalValue::InternalLinkage, "__hone_dispatch", module_);
+    dispatcher->setAttributes(convention);
+    for (const Attribute &attribute : model.getAttributes().getFnAttrs())
+      if (attribute.isStringAttribute())
+        dispatcher->addFnAttr(attribute);
+    for (const auto kind : {Attribute::Cold, Attribute::NoInline, Attribute::Convergent, Attribute::NoUnwind})
+      dispatcher->addFnAttr(kind);
+    dispatcher->addFnAttr(ClassTable::dispatcher);
+
+    IRBuilder<> builder(BasicBlock::Create(context, "", dispatcher));
+    CallInst *inner =
+        builder.CreateCall(&model, SmallVector<Value *>(make_pointer_range(dispatcher->args())));
+    inner->setAttributes(convention);
+    builder.CreateRet(inner->getType()->isVoidTy() ? nullptr : inner);
+    emitSwitch(*inner, cases, nullptr, {}, commonBytes(call, cases));
+    return *dispatcher;
+  }
+
+  /// Without a function for the other types, those trap.
+  void emitSwitch(CallInst &call, const Cases &cases, Function *otherwise, TypeTest::Classes candidates,
+                  uint64_t objectBytes) const {
     BasicBlock *head = call.getParent(), *join = head->splitBasicBlock(&call);
     head->getTerminator()->eraseFromParent();
     IRBuilder<> builder(&call);
     PHINode *result = call.use_empty() ? nullptr : builder.CreatePHI(call.getType(), cases.size());
-    const auto startBlock = [&] {
-      builder.SetInsertPoint(BasicBlock::Create(call.getContext(), "", head->getParent(), join));
-      return builder.GetInsertBlock();
-    };
-    BasicBlock *unknown = startBlock();
-    emitTrap(builder);
-
-    builder.SetInsertPoint(head);
-    const unsigned self = call.paramHasAttr(0, Attribute::StructRet);
-    uint64_t objectBytes = UINT64_MAX;
-    for (const Function *callee : cases.keys())
-      objectBytes = std::min(objectBytes, callee->getParamDereferenceableBytes(self));
-    Value *vtablePointer = builder.CreateLoad(builder.getPtrTy(), call.getArgOperand(self));
-    if (Function *translate = module_.getFunction(marks::deviceVtable))
-      vtablePointer = builder.CreateCall(translate, vtablePointer);
-    SwitchInst *choice =
-        builder.CreateSwitch(TypeTest::create(builder, vtablePointer, candidates, objectBytes), unknown);
-    for (const auto &[callee, types] : cases) {
-      BasicBlock *arm = startBlock();
-      for (const uint32_t type : types)
-        choice->addCase(builder.getInt32(type), arm);
+    const auto makeArm = [&](Function *callee) {
+      auto *arm = BasicBlock::Create(call.getContext(), "", head->getParent(), join);
+      builder.SetInsertPoint(arm);
+      if (!callee) {
+        emitTrap(builder);
+        return arm;
+      }
       CallInst *direct = builder.Insert(cast<CallInst>(call.clone()));
       makeDirect(*direct, *callee);
+      if (callee == otherwise)
+        direct->setAttributes(otherwise->getAttributes()
+                                  .removeFnAttributes(call.getContext())
+                                  .addFnAttribute(call.getContext(), ClassTable::methodCall));
       builder.CreateBr(join);
       if (result)
         result->addIncoming(direct, arm);
+      return arm;
+    };
+
+    builder.SetInsertPoint(head);
+    Value *vtablePointer = builder.CreateLoad(builder.getPtrTy(), call.getArgOperand(positionOfThis(call)));
+    if (Function *translate = module_.getFunction(marks::deviceVtable))
+      vtablePointer = builder.CreateCall(translate, vtablePointer);
+    SwitchInst *choice =
+        builder.CreateSwitch(TypeTest::create(builder, vtablePointer, candidates, objectBytes), join);
+    choice->setDefaultDest(makeArm(otherwise));
+    for (const auto &[callee, types] : cases) {
+      BasicBlock *arm = makeArm(callee);
+      for (const uint32_t type : types)
+        choice->addCase(builder.getInt32(type), arm);
     }
     if (result)
       call.replaceAllUsesWith(result);
@@ -159,14 +247,15 @@ private:
   Module &module_;
   const ClassTable &table_;
   StringMap<SmallVector<uint64_t>> addressPoints_;
-  DenseSet<uint32_t> packed_;
+  DenseSet<uint32_t> knownByAddress_;
+  DenseMap<std::tuple<uint64_t, FunctionType *, AttributeList>, Function *> dispatchers_;
 };
 
 void rewriteMemberCall(CallInst &call, Record &record) {
   constexpr size_t maxCallees = 32;
   SmallVector<Function *> callees;
   for (Function &function : *call.getModule())
-    if (function.getFunctionType() == call.getFunctionType() && function.hasAddressTaken() &&
+    if (fits(function, call) && function.hasAddressTaken() &&
         function.getCallingConv() == call.getCallingConv())
       callees.push_back(&function);
   if (callees.empty() || callees.size() > maxCallees)
@@ -178,10 +267,17 @@ void rewriteMemberCall(CallInst &call, Record &record) {
   changeToUnreachable(&call);
 }
 
-void emptySlots(GlobalVariable &table) {
+/// A program may still compare slots, to learn whether two classes have the same method.
+void numberSlots(GlobalVariable &table) {
   SmallVector<Constant *> slots;
-  for (unsigned place = 0; Constant *slot = table.getInitializer()->getAggregateElement(place); ++place)
-    slots.push_back(isa<Function>(slot) ? Constant::getNullValue(slot->getType()) : slot);
+  DenseMap<Constant *, uint64_t> numbers;
+  IRBuilder<> types(table.getContext());
+  for (unsigned place = 0; Constant *slot = table.getInitializer()->getAggregateElement(place); ++place) {
+    if (isa<Function>(slot))
+      slot = ConstantExpr::getIntToPtr(
+          types.getInt64(numbers.try_emplace(slot, numbers.size() + 1).first->second), slot->getType());
+    slots.push_back(slot);
+  }
   table.setInitializer(ConstantArray::get(cast<ArrayType>(table.getValueType()), slots));
 }
 
@@ -197,7 +293,7 @@ bool devirtualize(Module &module, ModuleAnalysisManager &) {
       if (const auto *call = dyn_cast<CallInst>(&instruction); call && call->isIndirectCall())
         calls.emplace_back(&instruction);
 
-  const Devirtualizer devirtualizer(module, *table);
+  Devirtualizer devirtualizer(module, *table);
   Record record;
   bool needsSlots = false;
   for (Value *value : calls)
@@ -211,7 +307,7 @@ bool devirtualize(Module &module, ModuleAnalysisManager &) {
   if (!record.empty())
     tellKernels(module, record);
   if (!needsSlots)
-    emptySlots(table->variable());
+    numberSlots(table->variable());
   return true;
 }
 

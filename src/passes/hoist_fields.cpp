@@ -56,6 +56,7 @@ bool hoistBefore(SwitchInst &choice, LoadInst &typeLoad, uint64_t objectBytes, A
     if (arm->getUniquePredecessor())
       collectFields(*arm, object, aliases, fields);
 
+  const bool hasOtherTypes = !isa<UnreachableInst>(choice.getDefaultDest()->getTerminator());
   bool changed = false;
   for (const auto &[place, loads] : fields) {
     const auto [offset, bits] = place;
@@ -70,7 +71,7 @@ bool hoistBefore(SwitchInst &choice, LoadInst &typeLoad, uint64_t objectBytes, A
     const bool mixesKinds =
         any_of(loads, [&](LoadInst *load) { return !CastInst::isBitCastable(type, load->getType()); });
     if (readers.size() < 2 || 2 * readers.size() < arms.size() || mixesKinds ||
-        (readers.size() < arms.size() && !isInEveryObject))
+        ((readers.size() < arms.size() || hasOtherTypes) && !isInEveryObject))
       continue;
     IRBuilder<> builder(&placeForFields(choice, typeLoad));
     Value *field =

@@ -67,9 +67,14 @@ bool inlineMethods(Module &module, ModuleAnalysisManager &) {
   Functions recursive;
   {
     CallGraph graph(module);
+    // Few programs ever reach a dispatcher, so a cycle through one must not keep their methods out of line.
+    for (const Function &function : module)
+      if (function.hasFnAttribute(ClassTable::dispatcher))
+        graph[&function]->removeAllCalledFunctions();
     for (auto component = scc_begin(&graph); !component.isAtEnd(); ++component)
       for (const CallGraphNode *node : *component)
-        if (Function *function = node->getFunction()) {
+        if (Function *function = node->getFunction();
+            function && !function->hasFnAttribute(ClassTable::dispatcher)) {
           calleesFirst.push_back(function);
           if (component.hasCycle())
             recursive.insert(function);

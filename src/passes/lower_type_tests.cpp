@@ -1,6 +1,5 @@
-// Before:  %t = hone.type %v        After:  %t = rotate right (%v - @__hone_vtables), by the stride's bits
-//
-// Only the low halves of the addresses take part.
+// Before:  %t = hone.type %v        After:  %t = rotate right (%v & (the table's alignment - 1)), by the
+//                                                stride's bits
 
 #include "passes/class_table.h"
 #include "passes/passes.h"

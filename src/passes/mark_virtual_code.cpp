@@ -52,8 +52,22 @@ void collectOffsetReads(Module &module, SmallPtrSetImpl<LoadInst *> &vtablePoint
     }
 }
 
-/// Later this would look like the copy of a plain struct, which cannot hold a vtable pointer.
-bool mayCopyObjectToHeap(const CallInst *copy) {
+/// Clang gives an assignment of a struct the same form as __builtin_memcpy. It is taken for an assignment,
+/// which keeps an object's class, if it goes to an element, a member or a result, or is aligned to 2 or 4.
+bool isAssignment(const MemTransferInst &copy) {
+  const auto *part = dyn_cast<GEPOperator>(copy.getRawDest());
+  return (part && part->getResultElementType()->isStructTy()) || isa<Argument>(copy.getRawDest()) ||
+         is_contained({2U, 4U}, copy.getDestAlign().valueOrOne().value());
+}
+
+bool mayCopyObjectToHeap(const Instruction &instruction) {
+  constexpr StringLiteral memcpyName = "_ZL6memcpyPvPKvm";
+  const auto *copy = dyn_cast<CallInst>(&instruction);
+  if (!copy || copy->getFunction()->getName() == memcpyName)
+    return false;
+  const auto *builtin = dyn_cast<MemTransferInst>(copy);
+  if (builtin ? isAssignment(*builtin) : copy->getCalledOperand()->getName() != memcpyName)
+    return false;
   const auto *size = dyn_cast<ConstantInt>(copy->getArgOperand(2));
   return (!size || size->getZExtValue() >= sizeof(void *)) &&
          !isa<AllocaInst, GlobalVariable>(getUnderlyingObject(copy->getArgOperand(0)));
@@ -79,7 +93,8 @@ public:
     for (CallInst *allocation : callsTo(module_, {"_Znwm", "_ZnwmRKSt9nothrow_t"}))
       markNew(*allocation);
     translateVtablePointers();
-    if (any_of(callsTo(module_, {"_ZL6memcpyPvPKvm"}), mayCopyObjectToHeap))
+    if (any_of(module_,
+               [](Function &function) { return any_of(instructions(function), mayCopyObjectToHeap); }))
       module_.getOrInsertNamedMetadata(marks::copiesBytes)->addOperand(MDNode::get(context_, {}));
   }
 
@@ -140,21 +155,29 @@ private:
     className.consume_front("vtable for ");
     const std::string name = nameInProgram(className, vtable);
     classes_.insert(name);
+    if (types.empty())
+      return;
 
-    ConstantInt *first = nullptr;
+    // A vtable has an array for each address point, which is the lowest offset in it that has a type.
+    const StructLayout &arrays =
+        *module_.getDataLayout().getStructLayout(cast<StructType>(vtable.getValueType()));
+    std::map<unsigned, uint64_t> addressPoints;
     for (const MDNode *entry : types) {
-      auto *offset = mdconst::extract<ConstantInt>(entry->getOperand(0));
-      if (!first || offset->getZExtValue() < first->getZExtValue())
-        first = offset;
+      const uint64_t offset = mdconst::extract<ConstantInt>(entry->getOperand(0))->getZExtValue();
+      uint64_t &point =
+          addressPoints.try_emplace(arrays.getElementContainingOffset(offset - 1), offset).first->second;
+      point = std::min(point, offset);
       // The others stand for pointers to members, or for classes that no call is made through.
       Metadata *type = entry->getOperand(1);
       if (isa<MDString>(type) ? !cast<MDString>(type)->getString().ends_with(".virtual")
                               : localTypes_.contains(type))
-        vtable.addTypeMetadata(offset->getZExtValue(), nameFor(type));
+        vtable.addTypeMetadata(offset, nameFor(type));
     }
-    if (first)
-      vtable.setMetadata(marks::vtable, MDNode::get(context_, {MDString::get(context_, name),
-                                                               ConstantAsMetadata::get(first)}));
+    for (const auto &[array, point] : addressPoints)
+      vtable.addTypeMetadata(point, MDString::get(context_, marks::anyClass));
+    Constant *first = ConstantInt::get(Type::getInt64Ty(context_), addressPoints.begin()->second);
+    vtable.setMetadata(marks::vtable, MDNode::get(context_, {MDString::get(context_, name),
+                                                             ConstantAsMetadata::get(first)}));
   }
 
   void markNew(CallInst &allocation) {

@@ -2,8 +2,8 @@
 //          @vtable.Circle = [0, 0, @area]
 //          malloc(16) "hone-new-class"="Circle"              malloc(16) "hone-packed-class"="1"
 //
-// With all vtables in one variable, a subtraction turns a vtable pointer into a small number, and a variant
-// needs one address for them all. The classes whose objects are to be packed come first.
+// With all vtables in one variable, a vtable pointer's low bits are a small number, and a variant needs one
+// address for them all. The classes whose objects are to be packed come first.
 //
 // The module must be the whole program. Whole programs cannot share objects: ptxas copies each function into
 // each kernel that may call it, and a slot is an offset in that kernel.
@@ -50,27 +50,20 @@ struct Vtable {
 
   bool repeatsBase() const {
     SmallPtrSet<Metadata *, 8> seen;
-    return any_of(types, [&](const auto &type) { return !seen.insert(type.second).second; });
-  }
-
-  /// Then another module's `delete` is a virtual call, which no compiler can make.
-  bool isDeletedOnlyHere() const {
-    return any_of(slots, [](const Constant *slot) {
-      const auto *function = dyn_cast<Function>(slot);
-      return function && function->getName().ends_with("D0Ev") &&
-             !function->hasFnAttribute(marks::finalDestructor);
+    return any_of(types, [&](const auto &type) {
+      return cast<MDString>(type.second)->getString() != marks::anyClass && !seen.insert(type.second).second;
     });
   }
 };
 
-/// Another module would hand a packed object to the driver's free, which knows nothing of it.
-bool mayPack(const Vtable &vtable, const VirtualOptions &options) {
-  return options.mode > VirtualMode::Auto ||
-         (options.mode == VirtualMode::Auto && (options.isOnlyModule || vtable.isDeletedOnlyHere()));
+/// Another module could hand a packed object to the driver's free, which knows nothing of it.
+bool mayPack(const Module &module) {
+  const VirtualOptions options = virtualOptionsOf(module);
+  return options.mode > VirtualMode::Auto || (options.mode == VirtualMode::Auto && options.isOnlyModule &&
+                                              !module.getNamedMetadata(marks::loadsCode));
 }
 
 void findAllocations(Module &module, MutableArrayRef<Vtable> vtables) {
-  const VirtualOptions options = virtualOptionsOf(module);
   StringMap<Vtable *> byName;
   for (Vtable &vtable : vtables)
     if (const auto [entry, isNew] = byName.try_emplace(vtable.mark.className, &vtable); !isNew)
@@ -78,7 +71,7 @@ void findAllocations(Module &module, MutableArrayRef<Vtable> vtables) {
   for (CallInst *allocation : allocationsWith(module, marks::newClass)) {
     Vtable *vtable = byName.lookup(allocation->getFnAttr(marks::newClass).getValueAsString());
     const auto *size = dyn_cast<ConstantInt>(allocation->getArgOperand(0));
-    if (vtable && size && size->getZExtValue() <= objects::maxObjectBytes && mayPack(*vtable, options) &&
+    if (vtable && size && size->getZExtValue() <= objects::maxObjectBytes &&
         (vtable->allocations.empty() || vtable->allocations.front()->getArgOperand(0) == size))
       vtable->allocations.push_back(allocation);
   }
@@ -120,7 +113,8 @@ bool numberClasses(Module &module, ModuleAnalysisManager &) {
   uint64_t stride = 0;
   for (GlobalVariable *variable : vtablesOf(module))
     stride = std::max(stride, std::bit_ceil(2 * vtables.emplace_back(*variable).reach()));
-  findAllocations(module, vtables);
+  if (mayPack(module))
+    findAllocations(module, vtables);
   std::ranges::partition(vtables, [](const Vtable &vtable) { return !vtable.allocations.empty(); });
 
   IRBuilder<> builder(module.getContext());

@@ -16,13 +16,25 @@ using namespace llvm;
 namespace hone {
 namespace {
 
-objects::Settings settingsFor(const VirtualOptions &options, uint32_t classes, bool looksUpClasses) {
-  objects::Settings settings{classes, objects::chunkShift, objects::Lookup::None};
-  if (looksUpClasses && options.mode == VirtualMode::TypePointer) {
-    const uint64_t share = (uint64_t{options.arenaMebibytes} << 20) / classes;
-    settings.regionShift = std::bit_width(std::max<uint64_t>(share, objects::chunkBytes)) - 1;
+/// The most that the default mode reserves.
+constexpr unsigned defaultArenaMebibytes = 32;
+
+/// The largest regions that fit.
+uint32_t regionShiftFor(uint64_t arenaMebibytes, uint32_t classes) {
+  return std::bit_width(std::max<uint64_t>((arenaMebibytes << 20) / classes, objects::chunkBytes)) - 1;
+}
+
+objects::Settings settingsFor(const VirtualOptions &options, const ObjectStore::Needs &needs) {
+  objects::Settings settings{needs.classes, objects::chunkShift, objects::Lookup::None, true};
+  if (options.mode == VirtualMode::Auto && needs.frees) {
+    // One survivor would keep a whole chunk of the heap, which under nvcc could serve other allocations.
+    settings.growsIntoHeap = false;
+    settings.regionShift =
+        regionShiftFor(std::min(options.arenaMebibytes, defaultArenaMebibytes), needs.classes);
+  } else if (needs.looksUpClasses && options.mode == VirtualMode::TypePointer) {
+    settings.regionShift = regionShiftFor(options.arenaMebibytes, needs.classes);
     settings.lookup = objects::Lookup::ByAddressBits;
-  } else if (looksUpClasses) {
+  } else if (needs.looksUpClasses) {
     settings.lookup = objects::Lookup::ByRange;
   }
   return settings;
@@ -61,12 +73,12 @@ void linkAllocator(Module &module, const objects::Settings &settings) {
 
 } // namespace
 
-ObjectStore::ObjectStore(Module &module, uint32_t classes, bool looksUpClasses) : module_(module) {
-  const objects::Settings settings = settingsFor(virtualOptionsOf(module), classes, looksUpClasses);
+ObjectStore::ObjectStore(Module &module, const Needs &needs) : module_(module) {
+  const objects::Settings settings = settingsFor(virtualOptionsOf(module), needs);
   linkAllocator(module, settings);
   IRBuilder<> types(module.getContext());
-  auto *bytes =
-      ArrayType::get(types.getInt8Ty(), objects::stateBytes + (uint64_t{classes} << settings.regionShift));
+  auto *bytes = ArrayType::get(types.getInt8Ty(),
+                               objects::stateBytes + (uint64_t{settings.classes} << settings.regionShift));
   auto *variable = new GlobalVariable(module, bytes, /*isConstant=*/false, GlobalValue::ExternalLinkage,
                                       Constant::getNullValue(bytes), "__hone_objects", nullptr,
                                       GlobalValue::NotThreadLocal, globalSpace);

@@ -7,8 +7,14 @@ namespace hone {
 /// A module's copy of the allocator in src/objects, and calls to it.
 class ObjectStore {
 public:
-  /// Links the allocator in, for the classes from 1 to `classes`.
-  ObjectStore(llvm::Module &module, uint32_t classes, bool looksUpClasses);
+  struct Needs {
+    /// Those from 1 to this number are packed.
+    uint32_t classes;
+    bool looksUpClasses, frees;
+  };
+
+  /// Links the allocator in.
+  ObjectStore(llvm::Module &module, const Needs &needs);
 
   llvm::Value *allocate(llvm::IRBuilderBase &builder, uint32_t number, uint64_t size, bool isTyped) const;
   /// A function that takes the place of free.

@@ -11,7 +11,8 @@
 // in a member, while it is made or destroyed, or after placement new. Each is put there by a store in this
 // module. Where that is a store to a new object, the class's addresses are never believed. Any other store
 // checks its address as it runs, and withdraws what that says if it disagrees. Where the program calls memcpy
-// on what may be a packed object, no address is believed.
+// on what may be a packed object, no address is believed. But any plain store could copy a vtable pointer, so
+// only the modes that a user names take a class from an address.
 
 #include "objects/layout.h"
 #include "passes/object_store.h"
@@ -145,7 +146,7 @@ bool packObjects(Module &module, ModuleAnalysisManager &) {
       (release && !release->isDeclaration()))
     return false;
   const Trust trust =
-      virtualOptionsOf(module).mode == VirtualMode::SharedOa ? Trust() : Trust(*table, allocations);
+      virtualOptionsOf(module).mode < VirtualMode::Coal ? Trust() : Trust(*table, allocations);
   const SmallVector<TypeTest> shortCuts = findShortCuts(module, trust);
 
   if (!shortCuts.empty())
@@ -156,7 +157,7 @@ bool packObjects(Module &module, ModuleAnalysisManager &) {
   uint32_t classes = 0;
   for (const CallInst *allocation : allocations)
     classes = std::max(classes, classOf(*allocation));
-  const ObjectStore store(module, classes, !shortCuts.empty());
+  const ObjectStore store(module, {classes, !shortCuts.empty(), release && !release->use_empty()});
   if (release) {
     release->replaceAllUsesWith(&store.makeFree());
     release->eraseFromParent();

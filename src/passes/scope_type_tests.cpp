@@ -1,10 +1,11 @@
-// Before:  loop { %v = load %p; switch (hone.type %v) ...; store (%a + %b), %out }
-// After:   loop { %v = load %p, !alias.scope; ...; store (%a + %b), %out, !noalias }
+// Before:  loop { %v = load %p; switch (hone.type %v) ...; store (%x * %y), %out }
+// After:   loop { %v = load %p, !alias.scope; ...; store (%x * %y), %out, !noalias }
 //
 // This lets LLVM hoist the test of a type out of a loop, and share it between calls. C++ would allow that
 // across any store, but programs do put a new object where an old one was, by placement new or byte by byte.
-// Only a store of a number that the program has computed is sure not to make a vtable pointer. Such a store
-// may still overwrite a dead one, so the scopes go again before any pass could move a load later.
+// Only a store that owes no bits to a load or an address is sure not to make a vtable pointer: a constant or
+// the result of floating-point arithmetic. Such a store may still overwrite a dead one, so the scopes go
+// again before any pass could move a load later.
 
 #include "passes/class_table.h"
 #include "passes/passes.h"
@@ -32,15 +33,13 @@ bool mayCarryBytes(Value *stored) {
   for (size_t next = 0; next < sources.size(); ++next) {
     Value *value = sources[next];
     const auto sealed = Sealed::match(value);
-    const unsigned opcode = sealed ? sealed->opcode() : Operator::getOpcode(value);
-    if (isa<ConstantData, CmpInst>(value) || (sealed && !sealed->isShift()) ||
-        is_contained({Instruction::Add, Instruction::Sub, Instruction::Mul}, opcode))
+    if (isa<ConstantData, CmpInst>(value) || (sealed && value->getType()->isFPOrFPVectorTy()))
       continue;
     if (next >= maxSearch ||
         !(sealed || isa<BinaryOperator, CastInst, PHINode, SelectInst, InsertElementInst, FreezeInst>(value)))
       return true;
     if (sealed)
-      sources.insert(sealed->call().getArgOperand(0));
+      sources.insert_range(sealed->call().args());
     else
       sources.insert_range(cast<User>(value)->operand_values());
   }
@@ -49,7 +48,7 @@ bool mayCarryBytes(Value *stored) {
 
 bool keepsTypes(Instruction &instruction) {
   if (const auto *update = dyn_cast<AtomicRMWInst>(&instruction))
-    return update->getOperation() != AtomicRMWInst::Xchg && update->use_empty();
+    return update->isFloatingPointOperation() && update->use_empty();
   auto *store = dyn_cast<StoreInst>(&instruction);
   return store && store->isSimple() && !mayCarryBytes(store->getValueOperand());
 }
@@ -65,7 +64,8 @@ bool scopeTypeTests(Function &function, FunctionAnalysisManager &) {
   if (tests.empty())
     return false;
   for (const TypeTest &test : tests)
-    if (auto *load = dyn_cast<LoadInst>(test.vtablePointer()))
+    if (auto *load = dyn_cast<LoadInst>(test.vtablePointer());
+        load && all_of(load->users(), [](User *user) { return TypeTest::match(user).has_value(); }))
       add(*load, LLVMContext::MD_alias_scope);
   for (Instruction &instruction : instructions(function))
     if (keepsTypes(instruction))

@@ -16,11 +16,13 @@ inline constexpr llvm::StringLiteral staticClass = "hone-static-class", slot = "
 inline constexpr llvm::StringLiteral memberCall = "hone-member-call";
 /// An attribute of a call to malloc: the name of the class whose object it is for.
 inline constexpr llvm::StringLiteral newClass = "hone-new-class";
-/// An attribute of a destructor that any file can call without the vtable. The dialect sets it.
-inline constexpr llvm::StringLiteral finalDestructor = "hone-final";
+/// Named metadata of a module whose program can load more device code as it runs. The dialect sets it.
+inline constexpr llvm::StringLiteral loadsCode = "hone.loads_code";
+/// In a vtable's type metadata, the class that every address point serves.
+inline constexpr llvm::StringLiteral anyClass = "hone.any";
 /// Metadata of a vtable: its class's name, and the offset of its first address point.
 inline constexpr llvm::StringLiteral vtable = "hone.vtable";
-/// Named metadata of a module that calls memcpy on what may be an object in the heap.
+/// Named metadata of a module that copies bytes to what may be an object in the heap.
 inline constexpr llvm::StringLiteral copiesBytes = "hone.copies_bytes";
 /// In hone/objects.h, the function from any vtable pointer to the device's.
 inline constexpr llvm::StringLiteral deviceVtable = "__hone_device_vtable";

@@ -1,7 +1,9 @@
 // The allocator packs each class, reuses freed memory, holds what malloc would, and gives the heap back.
-// RUN: %run-in-auto
+// RUN: %run-in-shared-oa
+// RUN: %honecc --hone-arena=1 %s -o %t && %emulate %t
 // RUN: %honecc --hone-virtual=type-pointer --hone-arena=1 %s -o %t && %emulate %t
-// ON A GPU: -I %S/../variants/Inputs
+// ON A GPU: -I %S/../variants/Inputs --hone-virtual=shared-oa
+// ON A GPU: -I %S/../variants/Inputs --hone-arena=1
 // ON A GPU: -I %S/../variants/Inputs --hone-virtual=type-pointer --hone-arena=1
 #include "testing.h"
 

@@ -1,12 +1,16 @@
 // memcpy puts an object of another class in a packed one's place, or inside it, with no constructor.
-// RUN: %run-in-auto && %counters | FileCheck %s
-// RUN: %run-in-type-pointer
-// RUN: %honecc -rdc=true %s -o %t && %emulate %t
-// ON A GPU: -I %S/../variants/Inputs
+// RUN: %run-in-coal && %counters | FileCheck %s
+// RUN: %honecc --hone-virtual=type-pointer -DCOPY=__builtin_memcpy %s -o %t && %emulate %t
+// RUN: %honecc --hone-virtual=coal -rdc=true -DCOPY=__builtin_memmove %s -o %t && %emulate %t
+// ON A GPU: -I %S/../variants/Inputs --hone-virtual=coal
 // CHECK: indirect calls: 0;
 #include "testing.h"
 
 #include <cassert>
+
+#ifndef COPY
+#define COPY memcpy
+#endif
 
 struct Shape {
   __device__ virtual ~Shape() {}
@@ -30,8 +34,8 @@ __global__ void make(Row *rows) { rows[threadIdx.x] = {new Shape, new Square, ne
 
 __global__ void copy(Row *rows) {
   const Row &row = rows[threadIdx.x];
-  memcpy(static_cast<void *>(row.overwritten), static_cast<void *>(row.square), sizeof(Square));
-  memcpy(row.crate->contents, static_cast<void *>(row.square), sizeof(Square));
+  COPY(static_cast<void *>(row.overwritten), static_cast<void *>(row.square), sizeof(Square));
+  COPY(row.crate->contents, static_cast<void *>(row.square), sizeof(Square));
 }
 
 __global__ void call(Row *rows) {

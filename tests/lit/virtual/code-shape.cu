@@ -1,7 +1,7 @@
 // The examples at the head of the passes on virtual functions.
 // RUN: honecc -arch=sm_80 -ptx --hone-virtual=switch %s -o - | FileCheck %s --check-prefixes=CHECK,SWITCH
 // RUN: honecc -arch=sm_80 -ptx --hone-virtual=shared-oa %s -o - | FileCheck %s --check-prefixes=CHECK,PACKED,OA
-// RUN: honecc -arch=sm_80 -ptx %s -o - | FileCheck %s --check-prefixes=CHECK,PACKED,COAL
+// RUN: honecc -arch=sm_80 -ptx --hone-virtual=coal %s -o - | FileCheck %s --check-prefixes=CHECK,PACKED,COAL
 // RUN: honecc -arch=sm_80 -ptx --hone-virtual=type-pointer %s -o - | FileCheck %s --check-prefixes=CHECK,PACKED,TP
 // RUN: honecc -arch=sm_80 -ptx --hone-virtual=indirect %s -o - | FileCheck %s --check-prefix=OPEN
 // RUN: honecc -arch=sm_80 -ptx -rdc=true %s -o - | FileCheck %s --check-prefix=OPEN
@@ -24,8 +24,8 @@ struct Square : Shape {
   int side = 2;
 };
 
-// The slots are empty, and no method is left.
-// CHECK: .b8 __hone_vtables[{{[0-9]+}}];
+// The slots hold numbers, and no method is left.
+// CHECK: __hone_vtables[{{[0-9]+}}] = {{[{0-9, }]+}};
 // CHECK-NOT: .func {{.*}}area
 
 // CHECK-LABEL: .entry make(
@@ -57,7 +57,7 @@ extern "C" __global__ void each(Shape **shapes, int *out) { out[threadIdx.x] = s
 // The whole warp has one object.
 // CHECK-LABEL: .entry same(
 // CHECK-NOT: __hone_objects
-// CHECK: __hone_vtables
+// CHECK: shf.{{[lr]}}.wrap
 // CHECK-NOT: __hone_objects
 extern "C" __global__ void same(Shape **shapes, int *out) { out[threadIdx.x] = shapes[blockIdx.x]->area(); }
 
@@ -68,12 +68,12 @@ extern "C" __global__ void oneFunction(Shape *shape, int *out) { *out = shape->s
 
 // The test comes before the loops, although they store.
 // CHECK-LABEL: .entry loop(
-// CHECK: __hone_vtables
+// CHECK: shf.{{[lr]}}.wrap
 // CHECK: Inner Loop Header
-// CHECK-NOT: __hone_vtables
+// CHECK-NOT: shf.{{[lr]}}.wrap
 // CHECK-NOT: trap
 // CHECK: Inner Loop Header
-extern "C" __global__ void loop(Shape *shape, int *out, int count) {
+extern "C" __global__ void loop(Shape *shape, float *out, int count) {
 #pragma nounroll
   for (int i = 0; i < count; ++i)
     out[i] += shape->area();

@@ -1,7 +1,6 @@
 // A few survivors keep one class's chunks alive all over the heap. Another class still gets the room between them.
-// RUN: %run-in-auto
 // RUN: %run-in-shared-oa
-// ON A GPU: -I %S/../variants/Inputs
+// ON A GPU: -I %S/../variants/Inputs --hone-virtual=shared-oa
 #include "testing.h"
 
 #include <algorithm>

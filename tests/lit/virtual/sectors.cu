@@ -1,7 +1,7 @@
 // Each technique takes its part of the memory traffic away. A warp's objects are of two classes in turn.
 // RUN: %run-in-switch && %counters | FileCheck %s --check-prefix=SWITCH
-// RUN: %run-in-shared-oa && %counters | FileCheck %s --check-prefix=OA
-// RUN: %run-in-auto && %counters | FileCheck %s --check-prefix=COAL
+// RUN: %run-in-auto && %counters | FileCheck %s --check-prefix=OA
+// RUN: %run-in-coal && %counters | FileCheck %s --check-prefix=COAL
 // RUN: %run-in-type-pointer && %counters | FileCheck %s --check-prefix=TP
 // NOT ON A GPU: it tests the emulator's counters
 //

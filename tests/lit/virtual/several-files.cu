@@ -8,7 +8,7 @@
 // RUN: %honecc %t.o %t.nvcc.o -o %t && %emulate --report=%t.json %t
 // RUN: %counters | FileCheck %s --check-prefix=OPEN
 //
-// Without it, another module may still free an object, and then that is not packed.
+// Without it, another module may still free an object, even one whose destructor is virtual.
 // RUN: %honecc %s %S/Inputs/other-file.cu -o %t && %emulate --report=%t.json %t
 // RUN: %counters | FileCheck %s --check-prefix=CLOSED
 // ON A GPU: -I %S/../variants/Inputs -rdc=true %S/Inputs/other-file.cu
@@ -28,10 +28,11 @@ struct Pet : Animal {
 };
 } // namespace
 
-__global__ void countLegs(Plain **plain, Final **final) {
+__global__ void countLegs(Plain **plain, Final **final, void **spares) {
   const int i = threadIdx.x;
   plain[i] = new Plain;
   final[i] = new Final;
+  spares[i] = new Pet;
   Animal *pet = new Pet;
   assert(hidden(plain[i])->value() == 1 && hidden(i % 2 ? pet : final[i])->legs() == (i % 2 ? 4 : 0));
 #ifdef __CUDACC_RDC__
@@ -46,7 +47,8 @@ int main() {
   constexpr int count = 32;
   Plain **plain = zeros<Plain *>(count);
   Final **final = zeros<Final *>(count);
-  countLegs<<<1, count>>>(plain, final);
-  deleteInOtherModule(plain, final, count);
+  void **spares = zeros<void *>(count);
+  countLegs<<<1, count>>>(plain, final, spares);
+  deleteInOtherModule(plain, final, spares, count);
   CUDA(cudaDeviceSynchronize());
 }

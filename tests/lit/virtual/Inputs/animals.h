@@ -14,4 +14,4 @@ struct Final final : Animal {
 };
 
 __device__ Animal *makeInOtherFile();
-void deleteInOtherModule(Plain **plain, Final **final, int count);
+void deleteInOtherModule(Plain **plain, Final **final, void **spares, int count);
