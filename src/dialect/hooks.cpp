@@ -253,6 +253,7 @@ std::unique_ptr<ASTConsumer> withHooks(CompilerInstance &compiler,
   std::vector<std::unique_ptr<ASTConsumer>> consumers;
   consumers.push_back(filterErrors(compiler));
   consumers.push_back(mendDeclarations(mendOnToken));
+  consumers.push_back(defineWideShifts());
   consumers.push_back(std::make_unique<ClosureSides>());
   consumers.push_back(std::make_unique<WrongSideCalls>(compiler));
   if (compiler.getLangOpts().CUDAIsDevice) {
@@ -261,7 +262,6 @@ std::unique_ptr<ASTConsumer> withHooks(CompilerInstance &compiler,
           mendOnToken(token);
           rewrite(token);
         });
-    consumers.push_back(defineWideShifts());
     consumers.push_back(std::make_unique<HostConstants>());
     consumers.push_back(std::make_unique<CodeLoaders>());
   } else {

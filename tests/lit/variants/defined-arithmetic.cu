@@ -96,6 +96,7 @@ int main() {
 
   shifts<<<1, 1>>>(out, upload<int>({0x12345678, 32, 1}));
   EXPECT(download(out, 5) == (Ints{-1, -1, -1, -1, 0x34567812}));
+  EXPECT((1u << 32) - 1 == UINT_MAX);
   divideThenTest<<<1, 1>>>(out, upload<int>({10, 0, 0}));
   EXPECT(download(out, 2) == (Ints{7, 8}));
 
