@@ -29,6 +29,15 @@ inline void rewriteInlinePtx(llvm::CallInst &call, const llvm::Twine &text, bool
       llvm::InlineAsm::get(old->getFunctionType(), text.str(), old->getConstraintString(), hasSideEffects));
 }
 
+/// A statement that costs no instruction, but that LLVM moves no access across.
+inline llvm::CallInst *createCompilerFence(llvm::Instruction &before, llvm::StringRef comment) {
+  llvm::IRBuilder<> builder(&before);
+  llvm::CallInst *fence = builder.CreateCall(
+      llvm::InlineAsm::get(llvm::FunctionType::get(builder.getVoidTy(), false), comment, "~{memory}", true));
+  fence->setDoesNotThrow();
+  return fence;
+}
+
 /// An instruction without side effects that the back end would not choose by itself.
 inline llvm::CallInst *createPurePtx(llvm::IRBuilderBase &builder, llvm::Type *result,
                                      const llvm::Twine &text, llvm::StringRef constraints,

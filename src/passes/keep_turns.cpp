@@ -6,6 +6,7 @@
 // between the tests. For one thread the tests exclude each other, so LLVM would make them the arms of one
 // switch, which the lanes run in any order. The empty statement costs no instruction.
 
+#include "passes/inline_ptx.h"
 #include "passes/memory_accesses.h"
 #include "passes/parameter_fields.h"
 #include "passes/passes.h"
@@ -17,8 +18,6 @@
 #include <llvm/Analysis/PostDominators.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
-#include <llvm/IR/IRBuilder.h>
-#include <llvm/IR/InlineAsm.h>
 
 using namespace llvm;
 
@@ -180,11 +179,7 @@ bool keepTurns(Function &function, FunctionAnalysisManager &analyses) {
   for (BasicBlock &block : function)
     finder.addMeetingPlaces(block, places);
   for (Instruction *place : places) {
-    IRBuilder<> builder(place);
-    CallInst *meeting = builder.CreateCall(InlineAsm::get(FunctionType::get(builder.getVoidTy(), false),
-                                                          "// the lanes take turns", "~{memory}", true));
-    meeting->setConvergent();
-    meeting->setDoesNotThrow();
+    createCompilerFence(*place, "// the lanes take turns")->setConvergent();
     function.setConvergent();
   }
   return !places.empty();

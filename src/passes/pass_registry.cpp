@@ -33,6 +33,7 @@ constexpr std::pair<StringLiteral, Entry<Function>> functionEntries[] = {
     {"hone-scope-restrict", scopeRestrict},
     {"hone-defer-read-only-hints", deferReadOnlyHints},
     {"hone-apply-read-only-hints", applyReadOnlyHints},
+    {"hone-order-waits", orderWaits},
     {"hone-keep-turns", keepTurns},
     {"hone-shield-indices", shieldIndices},
     {"hone-keep-queried-arrays", keepQueriedArrays},

@@ -46,6 +46,8 @@ bool scopeRestrict(llvm::Function &, llvm::FunctionAnalysisManager &);
 bool deferReadOnlyHints(llvm::Function &, llvm::FunctionAnalysisManager &);
 /// Makes the hinted loads read-only, unless they follow a barrier or a wait that may bring new data.
 bool applyReadOnlyHints(llvm::Function &, llvm::FunctionAnalysisManager &);
+/// Keeps accesses behind a loop that polls a flag, even if no fence follows it.
+bool orderWaits(llvm::Function &, llvm::FunctionAnalysisManager &);
 /// Keeps apart the tests by which the lanes of a warp take turns.
 bool keepTurns(llvm::Function &, llvm::FunctionAnalysisManager &);
 

@@ -18,7 +18,7 @@ constexpr Step simplify = {
     "cgscc(devirt<4>("
       "inline,function-attrs<skip-non-recursive-function-attrs>,argpromotion,"
       "function<eager-inv;no-rerun>("
-        "sroa,hone-fold-sealed,early-cse<memssa>,hone-keep-turns,hone-keep-queried-arrays,"
+        "sroa,hone-fold-sealed,early-cse<memssa>,hone-keep-turns,hone-order-waits,hone-keep-queried-arrays,"
         "speculative-execution,correlated-propagation,simplifycfg<switch-range-to-icmp>,"
         "instcombine<no-verify-fixpoint>,aggressive-instcombine,tailcallelim,simplifycfg<switch-range-to-icmp>,"
         "reassociate,constraint-elimination,"

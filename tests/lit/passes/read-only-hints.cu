@@ -36,6 +36,21 @@ __global__ void afterProducer(float *out, const float *produced, const float *__
   }
 }
 
+// Nor does LLVM move a load above a wait that has no fence.
+// CHECK-LABEL: .entry afterFlag(
+// CHECK-NOT: .nc
+// CHECK: in Loop:
+// CHECK-NEXT: ld.global.b32
+__global__ void afterFlag(float *__restrict__ out, const float *__restrict__ data, volatile int *ready,
+                          int n) {
+  for (int k = 0; k < n; ++k) {
+    if (k == 0)
+      while (!*ready) {
+      }
+    out[k] = *data;
+  }
+}
+
 // Between barriers __restrict__ still counts: the factor is loaded once.
 // CHECK-LABEL: .entry stillApart(
 // CHECK: bar.sync
