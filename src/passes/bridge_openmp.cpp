@@ -8,7 +8,7 @@
 #include "support/error.h"
 
 #include <llvm/IR/Constants.h>
-#include <llvm/IR/InstrTypes.h>
+#include <llvm/IR/IRBuilder.h>
 #include <llvm/Linker/Linker.h>
 
 using namespace llvm;
@@ -38,9 +38,37 @@ void keepChunksInOrder(Function *call) {
           ConstantInt::get(schedule->getType(), (schedule->getZExtValue() & ~nonmonotonic) | monotonic));
 }
 
+/// Critical sections of one name exclude each other across files, so they take the locks that g++'s code
+/// takes. Both runtimes serve these calls.
+void useGccLocks(Module &host, StringRef llvmCall, StringRef gccSuffix) {
+  Function *function = host.getFunction(llvmCall);
+  if (!function)
+    return;
+  constexpr unsigned lockOperand = 2;
+  for (User *user : make_early_inc_range(function->users())) {
+    auto *call = cast<CallInst>(user);
+    IRBuilder<> builder(call);
+    Value *lock = call->getArgOperand(lockOperand);
+    // Clang's lock is .gomp_critical_user_NAME.var, and g++'s is a smaller common symbol without the suffix.
+    if (StringRef name = lock->getName(); name.consume_back(".var"))
+      lock->setName(name.str());
+    if (lock->getName() == ".gomp_critical_user_")
+      builder.CreateCall(host.getOrInsertFunction(("GOMP_critical_" + gccSuffix).str(), builder.getVoidTy()));
+    else
+      builder.CreateCall(host.getOrInsertFunction(("GOMP_critical_name_" + gccSuffix).str(),
+                                                  builder.getVoidTy(), builder.getPtrTy()),
+                         lock);
+    call->eraseFromParent();
+  }
+  function->eraseFromParent();
+}
+
 } // namespace
 
 void bridgeOpenMp(Module &host, const std::filesystem::path &prefix) {
+  useGccLocks(host, "__kmpc_critical", "start");
+  useGccLocks(host, "__kmpc_critical_with_hint", "start");
+  useGccLocks(host, "__kmpc_end_critical", "end");
   SmallVector<Function *> calls;
   for (Function &function : host)
     if (function.isDeclaration() && function.getName().starts_with("__kmpc_") && !function.use_empty())
@@ -48,9 +76,7 @@ void bridgeOpenMp(Module &host, const std::filesystem::path &prefix) {
   if (calls.empty())
     return;
   std::unique_ptr<Module> bridge = loadInstalledBitcode(host, prefix / "lib/hone/openmp.bc");
-  // GCC's nestable lock is larger than the one that Clang's omp.h declares.
-  if (host.getFunction("omp_init_nest_lock") ||
-      !all_of(calls, [&](const Function *call) { return isCovered(*call, *bridge); })) {
+  if (!all_of(calls, [&](const Function *call) { return isCovered(*call, *bridge); })) {
     for_each(calls, keepChunksInOrder);
     return;
   }

@@ -173,8 +173,6 @@ int __kmpc_single(void *, int) { return GOMP_single_start(); }
 void __kmpc_end_single(void *, int) {}
 int __kmpc_master(void *, int) { return omp_get_thread_num() == 0; }
 void __kmpc_end_master(void *, int) {}
-void __kmpc_critical(void *, int, void **lock) { GOMP_critical_name_start(lock); }
-void __kmpc_end_critical(void *, int, void **lock) { GOMP_critical_name_end(lock); }
 
 /// The answer 1 has each thread add its own part, here under the lock.
 int __kmpc_reduce_nowait(void *, int, int, size_t, void *, void *, void **lock) {
