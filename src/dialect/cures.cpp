@@ -18,22 +18,66 @@ namespace {
 
 using namespace clang;
 
-/// Puts `before` and a closing parenthesis round the expressions that a diagnostic highlights.
-Edits wrap(ArrayRef<CharSourceRange> ranges, StringRef before, const Sema &sema) {
+/// What stands around an operand for the macros of __hone/cures.h. The inner parentheses keep its commas.
+constexpr StringRef addressOpening = "__hone_address((", bytesOpening = "__hone_bytes((",
+                    closing = "),__hone_end)";
+
+/// Whether `place` is in an argument that a macro also uses outside the construct at `construct`.
+bool isUsedElsewhere(SourceLocation place, SourceLocation construct, const SourceManager &sources) {
+  for (SourceLocation parameter, other; sources.isMacroArgExpansion(place, &parameter);
+       place = sources.getImmediateSpellingLoc(place)) {
+    if (sources.isMacroArgExpansion(construct, &other) && other == parameter) {
+      construct = sources.getImmediateSpellingLoc(construct);
+      continue;
+    }
+    const SourceLocation argument = sources.getImmediateSpellingLoc(place);
+    unsigned uses = 0;
+    SourceLocation::UIntTy end = sources.getNextLocalOffset();
+    for (unsigned index = sources.local_sloc_entry_size(); index-- > 1;) {
+      const SrcMgr::SLocEntry &entry = sources.getLocalSLocEntry(index);
+      const unsigned length = std::exchange(end, entry.getOffset()) - entry.getOffset() - 1;
+      uses += entry.isExpansion() && entry.getExpansion().isMacroArgExpansion() &&
+              sources.isInSLocAddrSpace(argument, entry.getExpansion().getSpellingLoc(), length);
+    }
+    if (uses > 1)
+      return true;
+  }
+  return false;
+}
+
+/// Hands the operands of the construct at `place` to a macro of __hone/cures.h.
+Edits wrap(ArrayRef<CharSourceRange> operands, SourceLocation place, StringRef opening, const Sema &sema) {
+  const SourceManager &sources = sema.getSourceManager();
   Edits edits;
-  for (CharSourceRange range : ranges) {
-    const SourceManager &sources = sema.getSourceManager();
-    CharSourceRange written = Lexer::makeFileCharRange(range, sources, sema.getLangOpts());
+  for (CharSourceRange operand : operands) {
+    if (isUsedElsewhere(operand.getBegin(), place, sources))
+      return {};
+    CharSourceRange written = Lexer::makeFileCharRange(operand, sources, sema.getLangOpts());
     // A part of a macro's body is mended where it is defined.
-    if (written.isInvalid() && sources.getFileID(range.getBegin()) == sources.getFileID(range.getEnd()))
+    if (written.isInvalid() && sources.getFileID(operand.getBegin()) == sources.getFileID(operand.getEnd()))
       written = Lexer::getAsCharRange(
-          SourceRange(sources.getSpellingLoc(range.getBegin()), sources.getSpellingLoc(range.getEnd())),
+          SourceRange(sources.getSpellingLoc(operand.getBegin()), sources.getSpellingLoc(operand.getEnd())),
           sources, sema.getLangOpts());
     if (written.isInvalid())
       return {};
-    edits.insert(edits.end(), {insertion(written.getBegin(), before), insertion(written.getEnd(), ")")});
+    edits.insert(edits.end(), {insertion(written.getBegin(), opening), insertion(written.getEnd(), closing)});
   }
   return edits;
+}
+
+QualType typeArgument(const Diagnostic &diagnostic, unsigned index) {
+  return QualType::getFromOpaquePtr(reinterpret_cast<void *>(diagnostic.getRawArg(index)));
+}
+
+/// `(int)pointer`. Where the type is a parameter of a macro or a template, another use may need the pointer.
+Edits narrowAddress(const Diagnostic &diagnostic, const Sema &sema) {
+  const SourceLocation place = diagnostic.getLocation();
+  const auto *alias = typeArgument(diagnostic, 2)->getAs<TypedefType>();
+  const bool isFixedAlias = alias && alias->getDecl()->getDeclContext()->getRedeclContext()->isFileContext();
+  if ((place.isMacroID() || sema.inTemplateInstantiation()) &&
+      !SourceText(sema, place).castsToFixedType(isFixedAlias ? alias->getDecl()->getName() : ""))
+    return {};
+  return wrap(diagnostic.getRanges().take_back(), place, addressOpening, sema);
 }
 
 /// The use of `macro` that `place` comes from.
@@ -88,6 +132,12 @@ StringRef portableFixFor(const Diagnostic &error) {
   switch (error.getID()) {
   case diag::err_variable_object_no_init:
     return "only `= {0}` is supported here; write `T a[n] = {0};` and then assign the first elements";
+  case diag::err_bad_reinterpret_cast_small_int:
+    return "cast the pointer to uintptr_t first";
+  case diag::err_typecheck_ordered_comparison_of_pointer_and_zero:
+    return "compare it with `!= nullptr`";
+  case diag::err_typecheck_pointer_arith_void_type:
+    return "cast the pointer to `char *` first";
   case diag::err_builtin_fn_use:
     return "to take its address, wrap it in a __device__ function";
   case diag::err_dynamic_var_init:
@@ -97,6 +147,22 @@ StringRef portableFixFor(const Diagnostic &error) {
   default:
     return {};
   }
+}
+
+void hideCures(Token &token, Preprocessor &preprocessor) {
+  if (token.isNot(tok::string_literal) || !token.getLocation().isMacroID() || !token.getLiteralData())
+    return;
+  const StringRef written(token.getLiteralData(), token.getLength());
+  if (!written.contains("__hone_"))
+    return;
+  std::string text = written.str();
+  for (const auto &[edit, original] : {std::pair<StringRef, StringRef>{addressOpening, ""},
+                                       {bytesOpening, ""},
+                                       {closing, ""},
+                                       {"__hone_printf", "printf"}})
+    for (size_t at = 0; (at = text.find(edit, at)) != text.npos;)
+      text.replace(at, edit.size(), original);
+  preprocessor.CreateString(text, token, token.getLocation(), token.getLocation());
 }
 
 Edits cureFor(const Diagnostic &diagnostic, SourceLocation lastError, Sema &sema) {
@@ -133,11 +199,12 @@ Edits cureFor(const Diagnostic &diagnostic, SourceLocation lastError, Sema &sema
       return {};
     return SourceText(sema, place).showToHost();
   case diag::err_typecheck_pointer_arith_void_type:
-    return wrap(ranges, "__hone_bytes(", sema);
+    return wrap(ranges, diagnostic.getLocation(), bytesOpening, sema);
   case diag::err_bad_reinterpret_cast_small_int:
-    return wrap(ranges.take_back(), "(unsigned long)(", sema);
+    return narrowAddress(diagnostic, sema);
   case diag::err_typecheck_ordered_comparison_of_pointer_and_zero:
-    return wrap(ranges, "(unsigned long)(", sema);
+    return wrap(ranges[typeArgument(diagnostic, 0)->isIntegerType()], diagnostic.getLocation(),
+                addressOpening, sema);
   case diag::err_undeclared_var_use:
   case diag::err_undeclared_var_use_suggest:
   case diag::err_unknown_typename:

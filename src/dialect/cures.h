@@ -5,7 +5,9 @@
 #include <vector>
 
 namespace clang {
+class Preprocessor;
 class Sema;
+class Token;
 } // namespace clang
 
 namespace hone::dialect {
@@ -13,8 +15,12 @@ namespace hone::dialect {
 using Edits = std::vector<clang::FixItHint>;
 
 /// The edits after which Clang reads a construct as nvcc does, given the error or note that it drew; none if
-/// nvcc would not take it either. They keep the numbers of all lines.
+/// nvcc would not take it either. They keep the numbers of all lines, and the meaning of every other use of a
+/// macro or template that they change.
 Edits cureFor(const clang::Diagnostic &diagnostic, clang::SourceLocation lastError, clang::Sema &sema);
+
+/// Takes those edits out of a string that a macro has made of its argument.
+void hideCures(clang::Token &token, clang::Preprocessor &preprocessor);
 
 /// What to write instead of a construct that nvcc may take and no edit can cure; empty for other errors.
 llvm::StringRef portableFixFor(const clang::Diagnostic &error);

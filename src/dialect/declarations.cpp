@@ -70,8 +70,6 @@ private:
     // nvcc ignores the sides of a member that is defaulted in its class.
     if (lastToken_ == tok::kw_default && own.host != own.device && !function.isOutOfLine())
       return bothSides.giveTo(function);
-    if (isLibraryProbe(function))
-      return bothSides.giveTo(function);
     if (isInPrelude())
       return;
     SmallVector<FunctionDecl *> namesakes, deviceForms;
@@ -91,14 +89,6 @@ private:
       matchTemplates(function, namesakes);
     else if (FunctionDecl *earlier = redeclared(function, namesakes))
       unite(function, *earlier);
-  }
-
-  /// std::invoke_result and its kin try a call in the signature of a function that is never defined. As a
-  /// host function, that would not see a __device__ call operator.
-  bool isLibraryProbe(const FunctionDecl &function) const {
-    const IdentifierInfo *name = function.getIdentifier();
-    return name && lastToken_ == tok::semi && isa<CXXMethodDecl>(function) &&
-           (name->getName().starts_with("_S_test") || name->getName().starts_with("__test"));
   }
 
   bool isInPrelude() const { return sema_->getPreprocessor().isMacroDefined("__HONE_IN_PRELUDE"); }

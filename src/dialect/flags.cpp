@@ -2,6 +2,9 @@
 
 #include "support/environment.h"
 
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringRef.h>
+
 namespace hone::dialect {
 
 std::vector<std::string> clangFlags() {
@@ -11,10 +14,14 @@ std::vector<std::string> clangFlags() {
       "-isystem", HONE_CLANG_WRAPPERS,
       "-iquote", installPrefix() / "lib/hone/include/__hone/quoted",
       "-include", "__hone/cuda.h",
+      // By these a library tells Clang's own CUDA from nvcc's. It is to see nvcc, with Clang as the host compiler.
+      "-U__CUDA__", "-U__CLANG_RDC__", "-U__NVPTX__", "-U__PTX__",
       // A function for both sides is checked only on the sides that use it.
       "-fgpu-defer-diag",
       // Programs that work under nvcc and g++ pass unset values, and fall off the end of functions.
-      "-Xclang", "-no-enable-noundef-analysis", "-fno-strict-return", "-fno-strict-float-cast-overflow",
+      "-Xclang", "-no-enable-noundef-analysis", "-fno-strict-return",
+      // They also read memory as other types: nvcc draws no conclusions from those, and g++ draws other ones.
+      "-fno-strict-aliasing",
       // Errors in Clang that nvcc and g++ let pass.
       "-Wno-register", "-Wno-c++11-narrowing", "-Wno-reserved-user-defined-literal",
       "-Wno-missing-template-arg-list-after-template-kw", "-Wno-invalid-constexpr", "-Wno-elaborated-enum-base",
@@ -22,7 +29,7 @@ std::vector<std::string> clangFlags() {
       "-Wno-error=non-pod-varargs",
       // Warnings that they do not give.
       "-Wno-unknown-warning-option", "-Wno-pass-failed", "-Wno-cuda-compat",
-      "-Wno-implicit-const-int-float-conversion",
+      "-Wno-implicit-const-int-float-conversion", "-Wno-deprecated-literal-operator",
       // Templates are mangled as by nvcc and g++, whose objects ours link with.
       "-fclang-abi-compat=17",
   };
@@ -32,12 +39,27 @@ std::vector<std::string> clangFlags() {
 std::vector<std::string> deviceFlags() {
   // clang-format off
   return {
-      // nvcc draws no conclusions from the types of pointers.
-      "-fno-strict-aliasing",
+      // The GPU's conversions saturate.
+      "-fno-strict-float-cast-overflow",
+      // See lowerLongDouble.
+      "-Xclang", "-mlong-double-80",
       // Vtables and virtual calls name their classes.
       "-Xclang", "-fwhole-program-vtables", "-Xclang", "-flto-unit",
   };
   // clang-format on
+}
+
+std::vector<std::string> hostDefaults(llvm::ArrayRef<std::string> userFlags) {
+  bool fuses = false, checksOverflow = false;
+  for (const llvm::StringRef flag : userFlags) {
+    if (flag.starts_with("-O"))
+      fuses = !llvm::is_contained({"-O0", "-O", "-O1", "-Og"}, flag);
+    checksOverflow |= flag.starts_with("-fsanitize=");
+  }
+  // g++ fuses multiplications and additions across statements, but from -O2 on, and never when it folds them.
+  // It keeps an endless loop, and its code wraps in most places where LLVM's would assume no overflow.
+  return {fuses ? "-ffp-contract=fast" : "-ffp-contract=off", "-fno-finite-loops",
+          checksOverflow ? "-fno-wrapv" : "-fwrapv"};
 }
 
 std::vector<std::string> hostFlags() {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <llvm/ADT/ArrayRef.h>
+
 #include <string>
 #include <vector>
 
@@ -11,5 +13,8 @@ std::vector<std::string> clangFlags();
 /// Those for one side. The host's go after the user's.
 std::vector<std::string> deviceFlags();
 std::vector<std::string> hostFlags();
+
+/// Those that make host code behave as with g++. They go before the user's.
+std::vector<std::string> hostDefaults(llvm::ArrayRef<std::string> userFlags);
 
 } // namespace hone::dialect

@@ -1,16 +1,21 @@
 #include "dialect/hooks.h"
 
+#include "dialect/cures.h"
 #include "dialect/declarations.h"
 #include "dialect/error_filter.h"
+#include "dialect/extended_lambdas.h"
 #include "dialect/inline_ptx.h"
 #include "dialect/marks.h"
 #include "dialect/pragmas.h"
+#include "dialect/sides.h"
+#include "dialect/substitution.h"
 #include "dialect/wide_shifts.h"
 
 #include <clang/AST/Attr.h>
 #include <clang/AST/DeclTemplate.h>
 #include <clang/AST/DynamicRecursiveASTVisitor.h>
 #include <clang/Basic/DiagnosticSema.h>
+#include <clang/Basic/TargetInfo.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Lex/Preprocessor.h>
@@ -60,42 +65,6 @@ private:
   Preprocessor &preprocessor_;
   Part part_ = Part::None;
   int depth_ = 0;
-};
-
-template <class Attribute> bool isMarked(const Decl &declaration) {
-  const auto *attribute = declaration.getAttr<Attribute>();
-  return attribute && !attribute->isImplicit();
-}
-
-bool runsOnlyOnDevice(const Decl &function) {
-  return function.hasAttr<CUDAGlobalAttr>() ||
-         (isMarked<CUDADeviceAttr>(function) && !function.hasAttr<CUDAHostAttr>());
-}
-
-/// Fills in __hone_closure_sides<T> of lambda_traits.h.
-class ClosureSides : public ASTConsumer {
-  void HandleTagDeclDefinition(TagDecl *tag) override {
-    const auto *trait = dyn_cast<ClassTemplateSpecializationDecl>(tag);
-    if (!trait || trait->getName() != "__hone_closure_sides")
-      return;
-    const CXXRecordDecl *closure = trait->getTemplateArgs()[0].getAsType()->getAsCXXRecordDecl();
-    if (!closure || !isExtendedLambda(*closure))
-      return;
-    const bool deviceOnly = !isMarked<CUDAHostAttr>(*closure->getLambdaCallOperator());
-    ASTContext &context = tag->getASTContext();
-    auto *answer = trait->lookup(&context.Idents.get(deviceOnly ? "__device_only" : "__host_and_device"))
-                       .find_first<EnumConstantDecl>();
-    answer->setInitVal(context, ++answer->getInitVal());
-  }
-
-  static bool isExtendedLambda(const CXXRecordDecl &closure) {
-    if (!closure.isLambda() || !isMarked<CUDADeviceAttr>(*closure.getLambdaCallOperator()))
-      return false;
-    for (const DeclContext *scope = closure.getParent(); scope; scope = scope->getParent())
-      if (const auto *function = dyn_cast<FunctionDecl>(scope); function && runsOnlyOnDevice(*function))
-        return false;
-    return true;
-  }
 };
 
 /// nvcc lets a __host__ __device__ function name a function of the other side. On the device it objects only
@@ -163,6 +132,7 @@ private:
 
 /// Clang puts a copy of each constant host variable in the device's constant memory, which holds 64 KiB.
 /// Here there is one only if device code uses it, and a large one goes to global memory as under nvcc.
+/// So does a large `__device__ const` variable, which Clang treats alike.
 class HostConstants : public ASTConsumer {
   bool HandleTopLevelDecl(DeclGroupRef group) override {
     for (Decl *declaration : group)
@@ -176,15 +146,16 @@ class HostConstants : public ASTConsumer {
         visit(*member);
     auto *variable = dyn_cast<VarDecl>(&declaration);
     if (!variable || !variable->hasAttr<CUDAConstantAttr>() || isMarked<CUDAConstantAttr>(*variable) ||
-        isMarked<CUDADeviceAttr>(*variable) || !variable->hasInit() || variable->isTemplated())
+        !variable->hasInit() || variable->isTemplated())
       return;
     ASTContext &context = variable->getASTContext();
-    if (variable->isExternallyVisible())
+    if (variable->isExternallyVisible() && !isMarked<CUDADeviceAttr>(*variable))
       variable->setImplicitlyInline();
     constexpr int64_t mostBytes = 16384;
     if (context.getTypeSizeInChars(variable->getType()).getQuantity() > mostBytes) {
       variable->dropAttr<CUDAConstantAttr>();
-      variable->addAttr(CUDADeviceAttr::CreateImplicit(context));
+      if (!variable->hasAttr<CUDADeviceAttr>())
+        variable->addAttr(CUDADeviceAttr::CreateImplicit(context));
     }
   }
 };
@@ -238,6 +209,19 @@ class DeviceBodySkipper : public ASTConsumer {
   std::vector<FunctionDecl *> kernels_;
 };
 
+/// Types have the host's sizes on the device too. `long double` has its size from a flag, after which Clang
+/// allows it only where __float128 is allowed. Of a va_list the device uses just the first pointer.
+void useHostTypes(CompilerInstance &compiler) {
+  struct Access : TargetInfo {
+    using TargetInfo::HasFloat128;
+  };
+  compiler.getTarget().*&Access::HasFloat128 = true;
+  ASTContext &context = compiler.getASTContext();
+  context.getBuiltinVaListDecl()->setTypeSourceInfo(
+      context.getTrivialTypeSourceInfo(context.getConstantArrayType(context.VoidPtrTy, llvm::APInt(64, 3),
+                                                                    nullptr, ArraySizeModifier::Normal, 0)));
+}
+
 } // namespace
 
 std::unique_ptr<ASTConsumer> withHooks(CompilerInstance &compiler,
@@ -254,21 +238,24 @@ std::unique_ptr<ASTConsumer> withHooks(CompilerInstance &compiler,
   consumers.push_back(filterErrors(compiler));
   consumers.push_back(mendDeclarations(mendOnToken));
   consumers.push_back(defineWideShifts());
-  consumers.push_back(std::make_unique<ClosureSides>());
+  consumers.push_back(handleExtendedLambdas());
+  consumers.push_back(substituteForBothSides(compiler.getLangOpts()));
   consumers.push_back(std::make_unique<WrongSideCalls>(compiler));
   if (compiler.getLangOpts().CUDAIsDevice) {
-    preprocessor.setTokenWatcher(
-        [mendOnToken, rewrite = InlinePtxRewriter(preprocessor)](const Token &token) mutable {
-          mendOnToken(token);
-          rewrite(token);
-        });
+    useHostTypes(compiler);
     consumers.push_back(std::make_unique<HostConstants>());
     consumers.push_back(std::make_unique<CodeLoaders>());
   } else {
-    preprocessor.setTokenWatcher(mendOnToken);
     consumers.push_back(std::make_unique<DeviceBodySkipper>());
   }
   consumers.push_back(std::move(codeGenerator));
+  preprocessor.setTokenWatcher(
+      [&preprocessor, mendOnToken, rewrite = InlinePtxRewriter(preprocessor)](const Token &token) mutable {
+        mendOnToken(token);
+        hideCures(const_cast<Token &>(token), preprocessor);
+        if (preprocessor.getLangOpts().CUDAIsDevice)
+          rewrite(token);
+      });
   return std::make_unique<MultiplexConsumer>(std::move(consumers));
 }
 

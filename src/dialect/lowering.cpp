@@ -5,6 +5,10 @@
 
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/Transforms/Utils/ModuleUtils.h>
+
+#include <map>
 
 namespace hone::dialect {
 namespace {
@@ -96,6 +100,52 @@ void defineDeviceOnlyFunctions(Module &host) {
   }
 }
 
+/// Hands the callee the very object that was made for its parameter. See argument_order.cpp.
+void passObjectsInPlace(Module &host) {
+  Function *mark = host.getFunction(marks::inPlace);
+  if (!mark)
+    return;
+  for (User *user : make_early_inc_range(mark->users())) {
+    auto *call = cast<CallInst>(user);
+    // An empty object is not copied at all.
+    if (auto *copy = cast_if_present<MemCpyInst>(call->getUniqueUndroppableUser())) {
+      Value *duplicate = copy->getDest();
+      copy->eraseFromParent();
+      for (User *marker : make_early_inc_range(duplicate->users()))
+        if (auto *lifetime = dyn_cast<LifetimeIntrinsic>(marker))
+          lifetime->eraseFromParent();
+      duplicate->replaceAllUsesWith(call->getArgOperand(0));
+    }
+    call->eraseFromParent();
+  }
+  mark->eraseFromParent();
+}
+
+/// As under nvcc, kernels and variables are registered before the file's constructors, which may use them.
+/// One function calls them all, as LLVM would feel free to reorder those of one priority. For the priorities
+/// above the default, see initializer_order.cpp.
+void orderConstructors(Module &host) {
+  std::multimap<uint64_t, Function *> ordered;
+  transformGlobalCtors(host, [&](Constant *entry) -> Constant * {
+    const uint64_t priority = entry->getAggregateElement(0U)->getUniqueInteger().getZExtValue();
+    auto *function = cast<Function>(entry->getOperand(1));
+    if (priority < marks::defaultPriority || function->hasComdat())
+      return entry;
+    ordered.emplace(function->getName() == "__cuda_module_ctor" ? 0 : priority, function);
+    return nullptr;
+  });
+  if (ordered.empty())
+    return;
+  IRBuilder<> builder(host.getContext());
+  Function *all = Function::createWithDefaultAttr(FunctionType::get(builder.getVoidTy(), /*isVarArg=*/false),
+                                                  GlobalValue::InternalLinkage, 0, "hone.initialize", &host);
+  builder.SetInsertPoint(BasicBlock::Create(host.getContext(), "", all));
+  for (Function *constructor : make_second_range(ordered))
+    builder.CreateCall(all->getFunctionType(), constructor);
+  builder.CreateRetVoid();
+  appendToGlobalCtors(host, all, marks::defaultPriority);
+}
+
 void restrictKernelPointers(Module &device) {
   for (Function &function : device)
     if (function.getCallingConv() == CallingConv::PTX_Kernel)
@@ -136,6 +186,7 @@ void lowerDevice(Module &module, const DeviceSettings &settings) {
   defineSharedVariables(module);
   lowerInlinePtx(module);
   lowerCompareAndSwap(module);
+  lowerLongDouble(module);
   lowerWideConversions(module);
   defineVirtualTraps(module);
   noteLoadedCode(module);
@@ -147,6 +198,9 @@ void lowerDevice(Module &module, const DeviceSettings &settings) {
 }
 
 void lowerHost(Module &module, const HostSettings &settings) {
+  passObjectsInPlace(module);
+  orderConstructors(module);
+  defineHostArithmetic(module);
   redirectManagedVariables(module);
   defineDeviceOnlyFunctions(module);
   renameRelocatableModule(module, settings.unitIdentity);

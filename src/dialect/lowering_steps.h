@@ -13,6 +13,9 @@ void lowerIndexVariables(llvm::Module &device);
 /// Undoes the escapes in asm statements that Clang left, and puts in the strings of "C" operands.
 void lowerInlinePtx(llvm::Module &device);
 
+/// Computes with `long double` as with `double`, in storage of the host's size.
+void lowerLongDouble(llvm::Module &device);
+
 /// Spells out conversions between 128-bit integers and floating point, for which NVPTX has no library.
 void lowerWideConversions(llvm::Module &device);
 
@@ -27,6 +30,9 @@ void markManagedVariables(llvm::Module &device);
 
 /// Turns each __managed__ variable into a pointer that the CUDA runtime fills in at the first use.
 void redirectManagedVariables(llvm::Module &host);
+
+/// Gives conversions that overflow, and shifts by the width or more, the results that they have with g++.
+void defineHostArithmetic(llvm::Module &host);
 
 /// Sends the uses of `function` to the function called `name`, of the same type.
 void redirect(llvm::Function &function, const llvm::Twine &name);

@@ -2,7 +2,7 @@
 
 #include <llvm/ADT/StringRef.h>
 
-/// What the headers and hooks leave on declarations for the lowering steps. They are section names, as those
+/// What the headers and hooks leave for the lowering steps. Those on declarations are section names, as these
 /// reach the IR even where there is no definition.
 namespace hone::dialect::marks {
 
@@ -13,5 +13,9 @@ inline constexpr llvm::StringLiteral definedShared = "hone.defined_shared";
 inline constexpr llvm::StringLiteral deviceOnly = "hone.device_only";
 /// `operator new`, in a program that can load more device code as it runs.
 inline constexpr llvm::StringLiteral loadsCode = "hone.loads_code";
+/// The function through which the address of an argument goes if it must not be copied.
+inline constexpr llvm::StringLiteral inPlace = "__hone_in_place";
+/// The priority of a global variable's initialiser that names none. Higher ones only give an order.
+inline constexpr unsigned defaultPriority = 65535;
 
 } // namespace hone::dialect::marks

@@ -132,6 +132,41 @@ private:
   }
 };
 
+/// nvcc preprocesses to text and reads that again, so `#define UNROLL #pragma unroll` works there. This gives
+/// such a macro the body `_Pragma("unroll")`.
+class PragmasInMacros : public PPCallbacks {
+public:
+  explicit PragmasInMacros(Preprocessor &preprocessor) : preprocessor_(preprocessor) {}
+
+private:
+  void MacroDefined(const Token &, const MacroDirective *directive) override {
+    auto &macro = const_cast<MacroInfo &>(*directive->getMacroInfo());
+    const ArrayRef<Token> body = macro.tokens();
+    if (!macro.isObjectLike() || body.size() < 3 || body[0].isNot(tok::hash) ||
+        preprocessor_.getSpelling(body[1]) != "pragma")
+      return;
+    std::string text;
+    for (const Token &token : body.drop_front(2))
+      text += (token.hasLeadingSpace() && !text.empty() ? " " : "") + preprocessor_.getSpelling(token);
+    Token whole;
+    whole.startToken();
+    preprocessor_.CreateString("_Pragma(\"" + Lexer::Stringify(text) + "\")", whole);
+    macro.setTokens(tokensOf(whole), preprocessor_.getPreprocessorAllocator());
+  }
+
+  SmallVector<Token> tokensOf(const Token &text) const {
+    const char *start = preprocessor_.getSourceManager().getCharacterData(text.getLocation());
+    Lexer lexer(text.getLocation(), preprocessor_.getLangOpts(), start, start, start + text.getLength());
+    SmallVector<Token> tokens;
+    for (bool atEnd = false; !atEnd;)
+      atEnd = lexer.LexFromRawLexer(tokens.emplace_back());
+    preprocessor_.LookUpIdentifierInfo(tokens.front());
+    return tokens;
+  }
+
+  Preprocessor &preprocessor_;
+};
+
 } // namespace
 
 std::span<const std::string_view> clangWarningsFor(std::string_view nvccWarning) {
@@ -146,6 +181,7 @@ void addPragmaHandlers(Preprocessor &preprocessor) {
   preprocessor.AddPragmaHandler(new SeverityPragma("nv_diag_warning", diag::Severity::Warning));
   preprocessor.AddPragmaHandler(new SeverityPragma("nv_diag_error", diag::Severity::Error));
   preprocessor.AddPragmaHandler(new SeverityPragma("nv_diag_default", std::nullopt));
+  preprocessor.addPPCallbacks(std::make_unique<PragmasInMacros>(preprocessor));
   preprocessor.AddPragmaHandler(new StackPragma);
   preprocessor.AddPragmaHandler(new AbiPragma);
   // The first only thins out repeats. The next two turn off a warning that Hone never gives, and the last is

@@ -131,9 +131,7 @@ Edits SourceText::zeroVariableArray() const {
       return {};
     edits.push_back(replacement(at(index), ""));
   }
-  edits.push_back(insertion(at(semicolon).getEndLoc(), " __builtin_memset(" + at(name).getRawIdentifier() +
-                                                           ", 0, sizeof " + at(name).getRawIdentifier() +
-                                                           ");"));
+  edits.push_back(insertion(at(semicolon).getEndLoc(), " __hone_zero(" + at(name).getRawIdentifier() + ");"));
   return edits;
 }
 
@@ -147,6 +145,21 @@ Edits SourceText::addSideToInstantiation() const {
                                             : insertion(at(index).getEndLoc(), " __hone_device")};
     }
   return {};
+}
+
+bool SourceText::castsToFixedType(StringRef alias) const {
+  // The forms are `(T)x`, `T(x)` and `reinterpret_cast<T>(x)`.
+  const auto isFixed = [&](const Token &token) {
+    return token.isNot(tok::raw_identifier) || isWord(token, alias) || isWord(token, "std") ||
+           sema_.getPreprocessor()
+               .getIdentifierInfo(token.getRawIdentifier())
+               ->isKeyword(sema_.getLangOpts());
+  };
+  size_t index = here_ + at(here_).is(tok::l_paren);
+  for (; !at(index).isOneOf(tok::l_paren, tok::r_paren, tok::eof); ++index)
+    if (!isFixed(at(index)) || isWord(at(index), "decltype") || isWord(at(index), "__typeof__"))
+      return false;
+  return true;
 }
 
 size_t SourceText::pastBrackets(size_t index) const {

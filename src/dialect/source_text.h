@@ -46,6 +46,9 @@ public:
   /// both.
   Edits addSideToInstantiation() const;
 
+  /// Whether the cast that begins here names its type by keywords alone, or as `alias`.
+  bool castsToFixedType(llvm::StringRef alias) const;
+
 private:
   const clang::Token &at(size_t index) const { return tokens_[std::min(index, tokens_.size() - 1)]; }
 

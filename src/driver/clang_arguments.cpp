@@ -87,6 +87,8 @@ bool affectsParsing(StringRef flag) {
                               "-mbmi",
                               "-fsigned-char",
                               "-funsigned-char",
+                              "-fno-signed-char",
+                              "-fno-unsigned-char",
                               "-fshort-",
                               "-fpack-struct",
                               "-fno-exceptions",
@@ -115,9 +117,9 @@ Arguments hostFlagsForDevice(const Arguments &hostFlags) {
     if (kept)
       flags.push_back(flag);
   }
-  // The device side must see the same declarations, but skips the directives and what they use.
+  // The device side skips the directives and what they use.
   if (llvm::is_contained(hostFlags, "-fopenmp"))
-    append(flags, {"-D_OPENMP=201511", "-Wno-unused-variable"});
+    flags.emplace_back("-Wno-unused-variable");
   return flags;
 }
 
@@ -146,9 +148,18 @@ Arguments commonArguments(const Build &build, const std::string &source) {
     flags.emplace_back("-fgpu-rdc");
   // Clang defines this one too, from the one architecture that it is given.
   flags.emplace_back("-U__CUDA_ARCH_LIST__");
+  // The version that g++ claims.
+  if (llvm::is_contained(options.hostFlags, "-fopenmp"))
+    append(flags, {"-U_OPENMP", "-D_OPENMP=201511"});
   append(flags, build.preprocessorFlags());
   append(flags, options.languageFlags);
   return flags;
+}
+
+/// Clang knows no family such as sm_100f. Only the back end, which is told otherwise, needs to.
+std::string architectureFlag(const Architecture &architecture) {
+  return fmt::format("--cuda-gpu-arch=sm_{}{}", architecture.capability,
+                     architecture.suffix == "a" ? "a" : "");
 }
 
 Arguments architectureMacros(const Architecture &architecture) {
@@ -172,7 +183,7 @@ std::string unitIdentity(const Build &build, const std::string &source) {
 Arguments deviceArguments(const Build &build, const std::string &source, const Architecture &architecture) {
   const Options &options = build.options;
   Arguments flags = commonArguments(build, source);
-  append(flags, {"--cuda-device-only", "--cuda-gpu-arch=sm_" + architecture.name(), "--cuda-feature=+ptx90",
+  append(flags, {"--cuda-device-only", architectureFlag(architecture), "--cuda-feature=+ptx90",
                  "-ffp-contract=off"});
   append(flags, architectureMacros(architecture));
   append(flags, dialect::deviceFlags());
@@ -192,8 +203,8 @@ Arguments deviceArguments(const Build &build, const std::string &source, const A
 
 Arguments hostArguments(const Build &build, const std::string &source) {
   Arguments flags = commonArguments(build, source);
-  append(flags,
-         {"--cuda-host-only", "--cuda-gpu-arch=sm_" + build.targets.back().virtualArchitecture.name()});
+  append(flags, {"--cuda-host-only", architectureFlag(build.targets.back().virtualArchitecture)});
+  append(flags, dialect::hostDefaults(build.options.hostFlags));
   llvm::copy_if(build.options.hostFlags, std::back_inserter(flags), std::not_fn(onlyTunesGcc));
   append(flags, build.options.cudaWarnings);
   append(flags, dialect::hostFlags());

@@ -30,7 +30,7 @@ class CudaSource {
 public:
   CudaSource(const Build &build, const std::string &path)
       : build_(build), options_(build.options), path_(path), stem_(std::filesystem::path(path).stem()),
-        frontend_(options_) {}
+        frontend_(options_, hostArguments(build, path)) {}
 
   std::string preprocessed() {
     // ccache judges by this text whether anything has changed, and would miss code that only the host sees.
@@ -100,7 +100,9 @@ private:
       bridgeOpenMp(host, installPrefix());
       routeLaunches(host, images_, installPrefix());
     };
-    return frontend_.compile(arguments, prepare, output);
+    std::string code = frontend_.compile(arguments, prepare, output);
+    images_.clear();
+    return frontend_.mustRepeatSides() ? compileHostSide(output, flags) : code;
   }
 
   /// The emulator needs PTX, which reveals less than the bitcode that is embedded anyway.

@@ -1,10 +1,13 @@
 #include "driver/frontend.h"
 
+#include "dialect/gcc_order.h"
 #include "dialect/hooks.h"
 #include "dialect/source_repairs.h"
 #include "driver/build.h"
+#include "driver/host_macros.h"
 #include "driver/optional_warnings.h"
 #include "driver/prelude.h"
+#include "driver/side_comparison.h"
 
 #include <clang/AST/ASTConsumer.h>
 #include <clang/CodeGen/BackendUtil.h>
@@ -121,7 +124,8 @@ class GenerateAction : public clang::EmitLLVMOnlyAction {
 public:
   static constexpr bool takesPrelude = true;
 
-  explicit GenerateAction(const Options &options) : warnings_(options.optionalWarnings) {}
+  GenerateAction(const Options &options, SideComparison &sides)
+      : warnings_(options.optionalWarnings), sides_(sides) {}
 
   bool emitsAnyOf(const Arguments &functions) {
     return llvm::any_of(functions, [&](const std::string &name) { return module()->getNamedValue(name); });
@@ -144,6 +148,9 @@ private:
     if (!compiler.getLangOpts().CUDA)
       return generator;
     clang::ASTConsumer &unhooked = *generator;
+    generator = sides_.watch(compiler, *getCodeGenerator(), std::move(generator));
+    if (!compiler.getLangOpts().CUDAIsDevice)
+      generator = dialect::withGccOrder(std::move(generator));
     if (!warnings_.empty()) {
       std::vector<std::unique_ptr<clang::ASTConsumer>> both;
       both.push_back(checkOptionalWarnings(warnings_));
@@ -161,13 +168,14 @@ private:
 
   std::unique_ptr<llvm::Module> module_;
   const OptionalWarnings &warnings_;
+  SideComparison &sides_;
 };
 
 class PreprocessAction : public clang::PreprocessorFrontendAction {
 public:
   static constexpr bool takesPrelude = false;
 
-  explicit PreprocessAction(const Options &) {}
+  PreprocessAction(const Options &, SideComparison &) {}
 
   std::string text;
 
@@ -202,6 +210,8 @@ bool editsPrelude(const clang::PreprocessorOptions &options, const Prelude &prel
 
 struct Frontend::State {
   const Options &options;
+  Arguments hostArguments;
+  SideComparison sides;
   DiagnosticKeys printed;
   dialect::SourceRepairs repairs;
   std::shared_ptr<IncludedFiles> files;
@@ -214,6 +224,8 @@ struct Frontend::State {
                const std::function<void(clang::CompilerInstance &, Action &)> &finish) {
     constexpr unsigned maxAttempts = 30;
     const auto invocation = parseArguments(arguments);
+    if (invocation->getLangOpts().CUDAIsDevice)
+      adoptHostMacros(*invocation, hostArguments);
     const std::optional<Prelude> prelude =
         Action::takesPrelude ? Prelude::find(*invocation, userFolders) : std::nullopt;
     bool precompiled = prelude.has_value();
@@ -235,7 +247,7 @@ struct Frontend::State {
       compiler.setVerboseOutputStream(llvm::nulls()); // "1 warning generated", for each side.
       compiler.addDependencyCollector(files);
 
-      Action action(options);
+      Action action(options, sides);
       const bool parsed = compiler.ExecuteAction(action);
       if (!parsed && attempt < maxAttempts && repairs.apply())
         continue;
@@ -256,7 +268,8 @@ struct Frontend::State {
   }
 };
 
-Frontend::Frontend(const Options &options) : state_(std::make_unique<State>(options)) {
+Frontend::Frontend(const Options &options, Arguments hostArguments)
+    : state_(std::make_unique<State>(options, std::move(hostArguments))) {
   state_->files = std::make_shared<IncludedFiles>(options.dependencies.systemHeaders);
   for (llvm::StringRef flag : options.preprocessor)
     if (flag.consume_front("-isystem"))
@@ -298,6 +311,8 @@ std::string Frontend::preprocess(const Arguments &arguments) {
                                     [&](auto &, PreprocessAction &action) { text = std::move(action.text); });
   return text;
 }
+
+bool Frontend::mustRepeatSides() { return state_->sides.takeRequestToRepeat(); }
 
 Arguments Frontend::filesRead() const { return state_->files->getDependencies(); }
 

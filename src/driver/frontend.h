@@ -18,7 +18,8 @@ public:
   using ModuleStep = std::function<void(llvm::Module &)>;
   enum class Output { Object, Assembly };
 
-  explicit Frontend(const Options &options);
+  /// The device side of a CUDA source takes its predefined macros from `hostArguments`.
+  explicit Frontend(const Options &options, Arguments hostArguments = {});
   ~Frontend();
 
   /// Hands the unoptimised module to `consume`.
@@ -26,6 +27,9 @@ public:
   /// Lets `prepare` change the unoptimised module, then optimises it and returns the object file.
   std::string compile(const Arguments &arguments, const ModuleStep &prepare, Output output = Output::Object);
   std::string preprocess(const Arguments &arguments);
+
+  /// Whether the host side has just shown that the device side must be compiled again, and then itself.
+  bool mustRepeatSides();
 
   /// The source and all that it has included so far, on any side.
   Arguments filesRead() const;

@@ -3,6 +3,7 @@
 // RUN: not honecc -c -DLIVE_CALL %s -o %t.o 2>&1 | FileCheck --check-prefix=LIVE-CALL %s
 // RUN: not honecc -c -DMANAGED_ADDRESS %s -o %t.o 2>&1 | FileCheck --check-prefix=MANAGED-ADDRESS %s
 // RUN: not honecc -c -DARRAY %s -o %t.o 2>&1 | FileCheck --check-prefix=ARRAY %s
+// RUN: not honecc -c -DQUAD %s -o %t.o 2>&1 | FileCheck --check-prefix=QUAD %s
 
 #if defined(BLOCK_SIZE)
 // BLOCK-SIZE: error: __block_size__ is not supported; use __launch_bounds__
@@ -20,6 +21,10 @@ int first(int n) {
   int values[n] = {1, 2};
   return values[0];
 }
+
+#elif defined(QUAD)
+// QUAD: error: __float128 is not supported in device code; use double in square
+__global__ void square(__float128 *value) { *value *= *value; }
 
 #else
 // MANAGED-ADDRESS: error: the address of __managed__ variable value is not a constant

@@ -22,15 +22,23 @@
 // ASKED-NOT: .target sm_80
 // ASKED: .target sm_90
 
+// RUN: honecc -ptx -arch=compute_100f -DFAMILY %s -o - | FileCheck --check-prefix=FAMILY %s
+// FAMILY: .target sm_100f
+// FAMILY: st.global.{{.*}}, 1002;
+
 // RUN: not honecc -ptx -arch=all %s 2>&1 | FileCheck --check-prefix=ONE %s
 // ONE: honecc: error: -ptx writes code for one architecture
 
+#ifndef FAMILY
 constexpr int architectures[] = {__CUDA_ARCH_LIST__};
 static_assert(architectures[0] == 800 && architectures[1] == 900);
+#endif
 
 __global__ void report(int *out) {
 #if __CUDA_HAS_ARCH_SPECIFIC(90) && defined(__CUDA_ARCH_FEAT_SM90_ALL)
   *out = __CUDA_ARCH__ + 1;
+#elif __CUDA_ARCH_FAMILY_SPECIFIC__ == 1000 && !defined(__CUDA_ARCH_SPECIFIC__)
+  *out = __CUDA_ARCH__ + 2;
 #else
   *out = __CUDA_ARCH__;
 #endif

@@ -61,9 +61,18 @@ __attribute__((device)) long long __hone_cas_64(long long *, long long, long lon
 static inline __attribute__((device)) unsigned min(unsigned, unsigned);
 static inline __attribute__((device)) unsigned max(unsigned, unsigned);
 
+// Only the wrapper may know that this is Clang's CUDA.
+#pragma push_macro("__CUDA__")
+#pragma push_macro("__NVPTX__")
+#undef __CUDA__
+#undef __NVPTX__
+#define __CUDA__ 1
+#define __NVPTX__ 1
 #define __HONE_IN_CLANG_WRAPPER
 #include <__clang_cuda_runtime_wrapper.h>
 #undef __HONE_IN_CLANG_WRAPPER
+#pragma pop_macro("__NVPTX__")
+#pragma pop_macro("__CUDA__")
 #undef cuuint32_t
 #undef CUDA_VERSION
 #pragma pop_macro("CUDA_VERSION")

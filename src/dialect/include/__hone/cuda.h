@@ -34,8 +34,13 @@
 #include <__hone/lambda_traits.h>
 #include <__hone/math.h>
 
+// See argument_order.cpp.
+extern "C" void *__hone_in_place(void *) noexcept;
+
 // These need min and max for the host.
 #include <__hone/intrinsics.h>
+
+#define __CUDACC_DEVICE_ATOMIC_BUILTINS__ 1
 
 #undef __HONE_PREFERRED
 #undef __HONE_IN_PRELUDE

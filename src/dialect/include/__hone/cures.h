@@ -4,6 +4,26 @@
 #define __hone_device __device__
 #define __hone_both __host__ __device__
 
+#define __hone_zero(array)                                                                                   \
+  static_assert(__is_trivially_constructible(__remove_all_extents(decltype(array))),                         \
+                "an array of variable length whose elements have a constructor cannot have an initialiser"); \
+  __builtin_memset(array, 0, sizeof array)
+
+// An edit in a macro or a template reaches all its uses, so these leave an operand of any other type as it
+// is. Their last argument is __hone_end, by which hideCures finds the parenthesis.
+#define __HONE_CURE(Trait, cure, ...)                                                                        \
+  __builtin_choose_expr(Trait<__decay(decltype(__VA_ARGS__))>::value, cure(__VA_ARGS__), __VA_ARGS__)
+#define __hone_address(operand, end) __HONE_CURE(::std::is_pointer, __hone_to_address, operand)
+#define __hone_bytes(operand, end) __HONE_CURE(__hone_is_void_pointer, __hone_to_bytes, operand)
+
+template <class __T> __host__ __device__ unsigned long __hone_to_address(__T *__p) {
+  return (unsigned long)__p;
+}
+template <class __T, class... __None> __host__ __device__ int __hone_to_address(const __T &, __None...);
+
+template <class> struct __hone_is_void_pointer : std::false_type {};
+template <class __T> struct __hone_is_void_pointer<__T *> : std::is_void<__T> {};
+
 // g++ and nvcc count a void pointer in bytes.
 template <class __Pointer> struct __hone_byte_pointer {
   __Pointer &&__p;
@@ -30,6 +50,9 @@ template <class __Pointer> struct __hone_byte_pointer {
   __host__ __device__ auto operator--(int) const -> decltype(+__p) { return (char *)--*this + 1; }
 };
 
-template <class __Pointer> __host__ __device__ __hone_byte_pointer<__Pointer> __hone_bytes(__Pointer &&__p) {
+template <class __Pointer,
+          class = typename std::enable_if<__hone_is_void_pointer<__decay(__Pointer)>::value>::type>
+__host__ __device__ __hone_byte_pointer<__Pointer> __hone_to_bytes(__Pointer &&__p) {
   return {static_cast<__Pointer &&>(__p)};
 }
+template <class __T, class... __None> __host__ __device__ int __hone_to_bytes(const __T &, __None...);

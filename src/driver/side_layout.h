@@ -1,0 +1,46 @@
+#pragma once
+
+#include <clang/Basic/SourceLocation.h>
+#include <llvm/ADT/DenseSet.h>
+
+#include <string>
+#include <vector>
+
+namespace clang {
+class Decl;
+class FieldDecl;
+class ValueDecl;
+} // namespace clang
+
+namespace hone::driver {
+
+/// What the two sides must agree on about a kernel or a variable, as one of them sees it.
+struct Layout {
+  /// A scalar in the parameters or the variable, or the element of an array there.
+  struct Member {
+    /// Such as "job.cells[0].x". The key also tells apart members that have the same path.
+    std::string path, key;
+    /// In bits. The offset is within the parameter.
+    uint64_t offset, size;
+    bool isUsed, isCapture;
+    clang::SourceLocation place;
+  };
+  /// A lambda whose type is part of the kernel's name.
+  struct Lambda {
+    /// FILE:LINE. A repair of the source may change columns between the sides.
+    std::string line;
+    clang::SourceLocation place;
+  };
+
+  std::vector<Member> members;
+  std::vector<Lambda> lambdas;
+};
+
+using FieldSet = llvm::DenseSet<const clang::FieldDecl *>;
+
+/// Adds the fields that a function names.
+void collectUsedFields(const clang::Decl &function, FieldSet &fields);
+
+Layout layoutOf(const clang::ValueDecl &kernelOrVariable, const FieldSet &usedFields);
+
+} // namespace hone::driver
