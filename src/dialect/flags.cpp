@@ -30,6 +30,7 @@ std::vector<std::string> clangFlags() {
       // Warnings that they do not give.
       "-Wno-unknown-warning-option", "-Wno-pass-failed", "-Wno-cuda-compat",
       "-Wno-implicit-const-int-float-conversion", "-Wno-deprecated-literal-operator",
+      "-Wno-deprecated-attributes",
       // Templates are mangled as by nvcc and g++, whose objects ours link with.
       "-fclang-abi-compat=17",
   };

@@ -8,6 +8,7 @@
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/MultiplexConsumer.h>
+#include <clang/Lex/Preprocessor.h>
 #include <fmt/format.h>
 #include <llvm/ADT/StringSet.h>
 #include <llvm/Analysis/ValueTracking.h>
@@ -71,7 +72,15 @@ private:
     MultiplexConsumer::HandleTranslationUnit(context);
     if (const llvm::Module *module = generator_.GetModule();
         module && !context.getDiagnostics().hasErrorOccurred())
-      findings_.devices[compiler_.getTargetOpts().CPU] = describe(*module);
+      findings_.devices[architecture()] = describe(*module);
+  }
+
+  /// Clang is given sm_100 for sm_100f too.
+  std::string architecture() const {
+    Preprocessor &preprocessor = compiler_.getPreprocessor();
+    const bool isFamily = preprocessor.isMacroDefined("__CUDA_ARCH_FAMILY_SPECIFIC__") &&
+                          !preprocessor.isMacroDefined("__CUDA_ARCH_SPECIFIC__");
+    return compiler_.getTargetOpts().CPU + (isFamily ? "f" : "");
   }
 
   void keepVariables(const DeclContext &scope) const {

@@ -30,7 +30,7 @@ public:
 
   /// `scope` keeps the keys of one parameter from those of another, whatever they are called.
   void addRoot(const ValueDecl &root, const std::string &scope) {
-    add(root.getType(), {root.getNameAsString(), scope, 0, 0, true, false, root.getLocation()});
+    add(root.getType(), {.path = root.getNameAsString(), .key = scope, .isUsed = true, .place = root.getLocation()});
   }
 
   std::vector<Layout::Member> members;
@@ -71,9 +71,10 @@ private:
           record.isLambda() ? nameOf(*record.getCapture(field->getFieldIndex())) : field->getNameAsString();
       Layout::Member member =
           within(whole, name.empty() ? "" : "." + name, layout.getFieldOffset(field->getFieldIndex()));
-      member.isCapture = record.isLambda() || whole.isCapture;
       member.isUsed = record.isLambda() || usedFields_.contains(field);
       member.place = field->getLocation();
+      if (record.isLambda())
+        members.push_back({.path = member.path, .key = member.key, .isCapture = true});
       if (field->isBitField()) {
         member.size = field->getBitWidthValue();
         emit(member);

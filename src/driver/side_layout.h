@@ -16,13 +16,16 @@ namespace hone::driver {
 
 /// What the two sides must agree on about a kernel or a variable, as one of them sees it.
 struct Layout {
-  /// A scalar in the parameters or the variable, or the element of an array there.
+  /// A scalar in the parameters or the variable, the element of an array there, or a lambda's capture.
   struct Member {
     /// Such as "job.cells[0].x". The key also tells apart members that have the same path.
     std::string path, key;
     /// In bits. The offset is within the parameter.
-    uint64_t offset, size;
-    bool isUsed, isCapture;
+    uint64_t offset = 0, size = 0;
+    /// Whether device code names it.
+    bool isUsed = false;
+    /// Such an entry says only that there is a capture. Its contents follow.
+    bool isCapture = false;
     clang::SourceLocation place;
   };
   /// A lambda whose type is part of the kernel's name.

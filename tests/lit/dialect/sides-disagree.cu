@@ -2,7 +2,7 @@
 // RUN: not honecc -c --extended-lambda -DWRONG %s -o %t.o 2>&1 | FileCheck --implicit-check-not=error: %s
 
 // One that a program may live with, as under nvcc, is not.
-// RUN: %case 2>&1 | FileCheck --check-prefix=LIVES --implicit-check-not=warning: %s
+// RUN: %case --extended-lambda 2>&1 | FileCheck --check-prefix=LIVES --implicit-check-not=warning: %s
 #include "Inputs/check.h"
 
 template <class F> __global__ void apply(F f) { f(); }
@@ -52,7 +52,9 @@ template <class T> __global__ void readFirst(T cell, int *d) { *d = cell.first; 
 
 int main(int count, char **) {
   int *d = deviceInts();
-  readFirst<<<1, 1>>>(Cell{7}, d);
+  const Cell cell{7};
+  readFirst<<<1, 1>>>(cell, d);
+  apply<<<1, 1>>>([d, copy = cell] __device__ { d[1] = copy.first; });
 #ifndef __CUDA_ARCH__
   struct Other {
     int first;
@@ -61,6 +63,6 @@ int main(int count, char **) {
   if (count > 1)
     readFirst<<<1, 1>>>(Other{}, d);
 #endif
-  return expect(d, {7});
+  return expect(d, {7, 7});
 }
 #endif
