@@ -137,8 +137,9 @@ void orderConstructors(Module &host) {
   if (ordered.empty())
     return;
   IRBuilder<> builder(host.getContext());
-  Function *all = Function::createWithDefaultAttr(FunctionType::get(builder.getVoidTy(), /*isVarArg=*/false),
-                                                  GlobalValue::InternalLinkage, 0, "hone.initialize", &host);
+  Function *all =
+      Function::createWithDefaultAttr(FunctionType::get(builder.getVoidTy(), /*isVarArg=*/false),
+                                      GlobalValue::InternalLinkage, 0, "__cuda_initialize_file", &host);
   builder.SetInsertPoint(BasicBlock::Create(host.getContext(), "", all));
   for (Function *constructor : make_second_range(ordered))
     builder.CreateCall(all->getFunctionType(), constructor);

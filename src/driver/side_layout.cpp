@@ -30,7 +30,8 @@ public:
 
   /// `scope` keeps the keys of one parameter from those of another, whatever they are called.
   void addRoot(const ValueDecl &root, const std::string &scope) {
-    add(root.getType(), {.path = root.getNameAsString(), .key = scope, .isUsed = true, .place = root.getLocation()});
+    add(root.getType(),
+        {.path = root.getNameAsString(), .key = scope, .isUsed = true, .place = root.getLocation()});
   }
 
   std::vector<Layout::Member> members;
