@@ -41,6 +41,7 @@ constexpr std::pair<StringLiteral, Entry<Function>> functionEntries[] = {
     {"hone-seal-arithmetic", sealArithmetic},
     {"hone-fold-sealed", foldSealed},
     {"hone-unseal-arithmetic", unsealArithmetic},
+    {"hone-hide-divisors", hideDivisors},
     {"hone-copy-written-parameters", copyWrittenParameters},
     {"hone-copy-method-arguments", copyMethodArguments},
     {"hone-hoist-fields", hoistFields},

@@ -33,6 +33,8 @@ bool sealArithmetic(llvm::Function &, llvm::FunctionAnalysisManager &);
 bool foldSealed(llvm::Function &, llvm::FunctionAnalysisManager &);
 /// Reveals all sealed operations, and hides their dangerous constants from the back end and ptxas instead.
 bool unsealArithmetic(llvm::Function &, llvm::FunctionAnalysisManager &);
+/// Keeps LLVM from learning anything about the divisor of a revealed division.
+bool hideDivisors(llvm::Function &, llvm::FunctionAnalysisManager &);
 /// Leaves a kernel's struct parameters read-only, by giving those that it writes a local copy.
 bool copyWrittenParameters(llvm::Function &, llvm::FunctionAnalysisManager &);
 

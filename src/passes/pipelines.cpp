@@ -190,6 +190,7 @@ std::vector<Step> loweringSteps(bool prefetch) {
       {"div-rem-pairs"},
       {"hone-bypass-division", "bypass-division"},
       {"hone-divide-by-reciprocal", "divide-by-reciprocal"},
+      {"hone-hide-divisors"},
       // The back end would declare another file's thunks as weak, which ptxas refuses.
       {"function(early-cse),elim-avail-extern,globaldce"},
       {"hone-sink-into-branches", "sink-into-branches"},

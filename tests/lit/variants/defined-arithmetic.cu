@@ -56,6 +56,10 @@ __global__ void divideThenTest(int *out, const int *in) {
   const int quotient = in[0] / in[1], remainder = in[0] % in[2];
   out[0] = in[1] ? quotient : 7;
   out[1] = in[2] ? remainder : 8;
+  const unsigned amount = in[0], parts = in[3] & 3, share = amount / parts;
+  const long long total = in[0], count = in[4], mean = total / count;
+  out[2] = parts ? share : 9;
+  out[3] = count ? mean : 10;
 }
 
 __global__ void flags(int *out, bool *copy, const bool *set, int n) {
@@ -97,8 +101,8 @@ int main() {
   shifts<<<1, 1>>>(out, upload<int>({0x12345678, 32, 1}));
   EXPECT(download(out, 5) == (Ints{-1, -1, -1, -1, 0x34567812}));
   EXPECT((1u << 32) - 1 == UINT_MAX);
-  divideThenTest<<<1, 1>>>(out, upload<int>({10, 0, 0}));
-  EXPECT(download(out, 2) == (Ints{7, 8}));
+  divideThenTest<<<1, 1>>>(out, upload<int>({10, 0, 0, 0, 0}));
+  EXPECT(download(out, 4) == (Ints{7, 8, 9, 10}));
 
   unsigned char *bytes = upload<unsigned char>({0, 255, 2, 0, 128, 1});
   flags<<<1, 1>>>(out, reinterpret_cast<bool *>(bytes), reinterpret_cast<bool *>(bytes + 1), 5);
