@@ -21,7 +21,7 @@ extern const hone::objects::Settings __hone_object_settings;
 namespace hone::objects {
 namespace {
 
-constexpr uint32_t headerBytes = 640, pagesPerChunk = chunkBytes / pageBytes;
+constexpr uint32_t headerBytes = 512, pagesPerChunk = chunkBytes / pageBytes;
 /// Holes are filled once they are this part of the slots. Fewer would not pay for the search.
 constexpr uint32_t reuseDivisor = 16;
 
@@ -259,7 +259,7 @@ private:
   static constexpr uint32_t allPages = (1 << pagesPerChunk) - 1;
   // From the top, an entry has the key, the mixed bit, the page's place in its chunk, and the class.
   static constexpr uint32_t indexBits = 18, keyShift = 13, mixedBit = 1 << 12, placeShift = 8,
-                            placeMask = (pagesPerChunk - 1) << placeShift;
+                            placeMask = mixedBit - (1 << placeShift);
 
   /// Inverted, so that an empty entry has no address's key.
   static uint32_t keyOf(uintptr_t address) {
@@ -280,6 +280,10 @@ struct State {
 
   uintptr_t arena() const { return roundUpToPage(addressOf(this + 1)); }
 
+  static uint32_t regionBytes() { return 1U << __hone_object_settings.regionShift; }
+
+  static bool hasUsedRegion(const Pool &pool) { return read(pool.arenaChunks) == regionBytes() / chunkBytes; }
+
   /// The number of the region, from 0, if that is less than the number of classes.
   uintptr_t regionOf(uintptr_t address) const {
     return (address - arena()) >> __hone_object_settings.regionShift;
@@ -288,13 +292,14 @@ struct State {
   Chunk *chunkAt(uintptr_t address) {
     if (regionOf(address) >= __hone_object_settings.classes)
       return __hone_object_settings.growsIntoHeap ? pages.chunkAt(address) : nullptr;
-    return reinterpret_cast<Chunk *>(address - (address - arena()) % chunkBytes);
+    const auto offset = static_cast<uint32_t>(address - arena()) % regionBytes();
+    return reinterpret_cast<Chunk *>(address - offset % chunkBytes);
   }
 
   Chunk *takeFromArena(Pool &pool, const Kind &kind) {
     const auto [classes, regionShift, lookup, growsIntoHeap] = __hone_object_settings;
     const uintptr_t offset = uintptr_t{read(pool.arenaChunks)} * chunkBytes;
-    if (offset >> regionShift != 0 || (lookup == Lookup::ByAddressBits && !kind.isTyped))
+    if (hasUsedRegion(pool) || (lookup == Lookup::ByAddressBits && !kind.isTyped))
       return nullptr;
     add(pool.arenaChunks, 1);
     const uintptr_t start = arena() + ((kind.number - uintptr_t{1}) << regionShift) + offset;
@@ -337,9 +342,8 @@ struct State {
 
   /// Such a pool is passed by, so that its objects do not queue for the lock on their way to malloc.
   static bool isFull(const Pool &pool, const Kind &kind) {
-    const auto [classes, regionShift, lookup, growsIntoHeap] = __hone_object_settings;
-    return !growsIntoHeap && read(pool.arenaChunks) >> (regionShift - chunkShift) != 0 &&
-           !pool.hasManyHoles(kind) && !Offer{read(pool.offer)}.isOpen(kind);
+    return !__hone_object_settings.growsIntoHeap && hasUsedRegion(pool) && !pool.hasManyHoles(kind) &&
+           !Offer{read(pool.offer)}.isOpen(kind);
   }
 
   /// The first of `count` tickets, which is good unless there is no room. The later ones may not be.

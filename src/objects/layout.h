@@ -7,8 +7,11 @@
 namespace hone::objects {
 
 inline constexpr uint32_t pageShift = 12, pageBytes = 1 << pageShift;
-/// A chunk is whole pages, and holds objects of one class.
-inline constexpr uint32_t chunkShift = 16, chunkBytes = 1 << chunkShift;
+/// A chunk is whole pages, and holds objects of one class. With the room to align it, this size just fits a
+/// unit of NVIDIA's heap, 53,280 bytes, and so takes less of the heap than its objects would one by one.
+inline constexpr uint32_t chunkBytes = 12 * pageBytes;
+/// The smallest region holds one chunk.
+inline constexpr uint32_t minRegionShift = 16;
 /// Classes are numbered from 1. A lookup that finds none gives a larger number.
 inline constexpr uint32_t maxClasses = 255;
 /// A larger object has sectors to itself wherever it lies.

@@ -10,7 +10,8 @@ using namespace llvm;
 namespace hone {
 namespace {
 
-constexpr StringLiteral tableName = "__hone_vtables", strideName = "hone.stride", testName = "hone.type";
+constexpr StringLiteral tableName = "__hone_vtables", strideName = "hone.stride", testName = "hone.type",
+                        foreignTypeName = "__hone_foreign_type";
 
 } // namespace
 
@@ -26,9 +27,7 @@ ClassTable ClassTable::create(Module &module, Constant *contents, uint64_t strid
   // External, so that no pass takes it apart, drops it or lets a variant copy it.
   auto *variable = new GlobalVariable(module, contents->getType(), /*isConstant=*/true,
                                       GlobalValue::ExternalLinkage, contents, tableName);
-  // A vtable pointer's low bits are then its offset, also in another device's copy of the table.
-  variable->setAlignment(
-      Align(std::bit_ceil<uint64_t>(module.getDataLayout().getTypeAllocSize(contents->getType()))));
+  variable->setAlignment(Align(8));
   IRBuilder<> types(module.getContext());
   variable->setMetadata(strideName,
                         MDNode::get(module.getContext(), ConstantAsMetadata::get(types.getInt64(stride))));
@@ -51,15 +50,46 @@ std::optional<uint64_t> ClassTable::offsetOf(const Value &vtablePointer) const {
 Value *ClassTable::computeOffset(IRBuilderBase &builder, Value *vtablePointer) const {
   if (const auto offset = offsetOf(*vtablePointer))
     return builder.getInt32(*offset);
-  Value *address = builder.CreateBitOrPointerCast(vtablePointer, builder.getInt64Ty());
-  return builder.CreateAnd(builder.CreateTrunc(address, builder.getInt32Ty()),
-                           variable_->getAlign()->value() - 1);
+  const auto lowHalf = [&](Value *address) {
+    return builder.CreateTrunc(builder.CreateBitOrPointerCast(address, builder.getInt64Ty()),
+                               builder.getInt32Ty());
+  };
+  return builder.CreateSub(lowHalf(vtablePointer), lowHalf(variable_));
 }
 
 Value *ClassTable::computeType(IRBuilderBase &builder, Value *vtablePointer) const {
   Value *offset = computeOffset(builder, vtablePointer);
   return builder.CreateIntrinsic(Intrinsic::fshr, offset->getType(),
                                  {offset, offset, builder.getInt32(std::countr_zero(stride_))});
+}
+
+Value *ClassTable::computeIsForeign(IRBuilderBase &builder, Value *vtablePointer) const {
+  const uint64_t bytes = variable_->getDataLayout().getTypeAllocSize(variable_->getValueType());
+  return builder.CreateICmpUGE(computeOffset(builder, vtablePointer), builder.getInt32(bytes));
+}
+
+void ClassTable::defineForeignTypes(ArrayRef<uint64_t> addressPoints) const {
+  LLVMContext &context = variable_->getContext();
+  IRBuilder<> builder(context);
+  Function *lookup = Function::Create(FunctionType::get(builder.getInt32Ty(), builder.getInt64Ty(), false),
+                                      GlobalValue::InternalLinkage, foreignTypeName, variable_->getParent());
+  // A vtable never changes.
+  lookup->setDoesNotAccessMemory();
+  for (const auto kind : {Attribute::Cold, Attribute::NoInline, Attribute::NoUnwind, Attribute::WillReturn})
+    lookup->addFnAttr(kind);
+  const auto returning = [&](uint32_t type) {
+    auto *block = BasicBlock::Create(context, "", lookup);
+    IRBuilder<>(block).CreateRet(builder.getInt32(type));
+    return block;
+  };
+  builder.SetInsertPoint(BasicBlock::Create(context, "", lookup));
+  Value *place =
+      builder.CreateIntToPtr(builder.CreateSub(lookup->getArg(0), builder.getInt64(8)), builder.getPtrTy());
+  SwitchInst *choice = builder.CreateSwitch(builder.CreateLoad(builder.getInt64Ty(), place), returning(0));
+  for (const uint64_t point : addressPoints) {
+    const Constant *identity = variable_->getInitializer()->getAggregateElement(point / 8 - 1);
+    choice->addCase(cast<ConstantInt>(identity->getOperand(0)), returning(typeAt(point)));
+  }
 }
 
 Value *ClassTable::computeClass(IRBuilderBase &builder, Value *vtablePointer) const {
@@ -70,15 +100,18 @@ Value *ClassTable::computeClass(IRBuilderBase &builder, Value *vtablePointer) co
 
 Value *TypeTest::create(IRBuilderBase &builder, Value *vtablePointer, Classes candidates,
                         uint64_t objectBytes) {
-  FunctionCallee test = builder.GetInsertBlock()->getModule()->getOrInsertFunction(
-      testName, builder.getInt32Ty(), builder.getPtrTy(), builder.getInt64Ty(), builder.getInt64Ty());
+  Module &module = *builder.GetInsertBlock()->getModule();
+  FunctionCallee test =
+      module.getOrInsertFunction(testName, builder.getInt32Ty(), builder.getPtrTy(), builder.getInt64Ty(),
+                                 builder.getInt64Ty(), builder.getPtrTy());
   auto *function = cast<Function>(test.getCallee());
+  // It is not speculatable, as it may read through the vtable pointer.
   function->setDoesNotAccessMemory();
-  for (const auto kind : {Attribute::NoUnwind, Attribute::WillReturn, Attribute::Speculatable,
-                          Attribute::NoSync, Attribute::NoCallback, Attribute::NoFree})
+  for (const auto kind : {Attribute::NoUnwind, Attribute::WillReturn, Attribute::NoSync,
+                          Attribute::NoCallback, Attribute::NoFree})
     function->addFnAttr(kind);
-  return builder.CreateCall(
-      test, {vtablePointer, builder.getInt64(candidates.to_ullong()), builder.getInt64(objectBytes)});
+  return builder.CreateCall(test, {vtablePointer, builder.getInt64(candidates.to_ullong()),
+                                   builder.getInt64(objectBytes), module.getFunction(foreignTypeName)});
 }
 
 std::optional<TypeTest> TypeTest::match(Value *value) {

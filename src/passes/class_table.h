@@ -34,7 +34,13 @@ public:
   std::optional<uint64_t> offsetOf(const llvm::Value &vtablePointer) const;
 
   llvm::Value *computeType(llvm::IRBuilderBase &builder, llvm::Value *vtablePointer) const;
+  /// Whether it points into another table: that of another device, or of a module with the same classes.
+  llvm::Value *computeIsForeign(llvm::IRBuilderBase &builder, llvm::Value *vtablePointer) const;
   llvm::Value *computeClass(llvm::IRBuilderBase &builder, llvm::Value *vtablePointer) const;
+
+  /// Defines the function that gives the type of a foreign vtable pointer, or 0. The word before each address
+  /// point must hold a number that identifies it in every module.
+  void defineForeignTypes(llvm::ArrayRef<uint64_t> addressPoints) const;
 
 private:
   ClassTable(llvm::GlobalVariable &variable, uint64_t stride) : variable_(&variable), stride_(stride) {}
@@ -61,6 +67,7 @@ public:
   llvm::Value *vtablePointer() const { return call_->getArgOperand(0); }
   Classes candidates() const { return constantAt(1); }
   uint64_t objectBytes() const { return constantAt(2); }
+  llvm::Function *foreignTypes() const { return llvm::cast<llvm::Function>(call_->getArgOperand(3)); }
   void replaceBy(llvm::Value *type) const;
 
 private:

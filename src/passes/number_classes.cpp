@@ -2,11 +2,12 @@
 //          @vtable.Circle = [0, 0, @area]
 //          malloc(16) "hone-new-class"="Circle"              malloc(16) "hone-packed-class"="1"
 //
-// With all vtables in one variable, a vtable pointer's low bits are a small number, and a variant needs one
-// address for them all. The classes whose objects are to be packed come first.
+// With all vtables in one variable, a subtraction turns a vtable pointer into a small number, and a variant
+// needs one address for them all. The classes whose objects are to be packed come first.
 //
-// The module must be the whole program. Whole programs cannot share objects: ptxas copies each function into
-// each kernel that may call it, and a slot is an offset in that kernel.
+// The module must be the whole program. Under nvcc an object still takes calls on another device, and in
+// another module that has the same classes. So the word before each address point, which is for the type
+// information that device code lacks, gets a hash by which any table can recognise it.
 
 #include "objects/layout.h"
 #include "passes/class_table.h"
@@ -14,6 +15,7 @@
 #include "passes/virtual_marks.h"
 
 #include <llvm/IR/Module.h>
+#include <llvm/Support/xxhash.h>
 
 #include <bit>
 
@@ -30,6 +32,7 @@ struct Vtable {
   SmallVector<Constant *> slots;
   /// The offset of an address point, and a class that it serves.
   SmallVector<std::pair<uint64_t, Metadata *>> types;
+  SmallVector<uint64_t> addressPoints;
   SmallVector<CallInst *> allocations;
 
   explicit Vtable(GlobalVariable &vtable) : variable(&vtable), mark(*markOf(vtable)) {
@@ -39,9 +42,19 @@ struct Vtable {
         slots.push_back(entry);
     SmallVector<MDNode *> nodes;
     vtable.getMetadata(LLVMContext::MD_type, nodes);
-    for (const MDNode *node : nodes)
-      types.emplace_back(mdconst::extract<ConstantInt>(node->getOperand(0))->getZExtValue(),
-                         node->getOperand(1));
+    for (const MDNode *node : nodes) {
+      const uint64_t offset = mdconst::extract<ConstantInt>(node->getOperand(0))->getZExtValue();
+      types.emplace_back(offset, node->getOperand(1));
+      if (cast<MDString>(node->getOperand(1))->getString() == marks::anyClass)
+        identify(offset);
+    }
+  }
+
+  void identify(uint64_t addressPoint) {
+    addressPoints.push_back(addressPoint);
+    IRBuilder<> builder(variable->getContext());
+    slots[addressPoint / slotBytes - 1] = ConstantExpr::getIntToPtr(
+        builder.getInt64(xxh3_64bits(variable->getName()) + addressPoint), builder.getPtrTy());
   }
 
   uint64_t reach() const {
@@ -128,7 +141,10 @@ bool numberClasses(Module &module, ModuleAnalysisManager &) {
   const ClassTable table = ClassTable::create(
       module, ConstantArray::get(ArrayType::get(builder.getPtrTy(), slots.size()), slots), stride);
 
+  SmallVector<uint64_t> addressPoints;
   for (const auto &[index, vtable] : enumerate(vtables)) {
+    for (const uint64_t offset : vtable.addressPoints)
+      addressPoints.push_back(startOf(index) + offset);
     for (const auto &[offset, type] : vtable.types)
       table.variable().addTypeMetadata(startOf(index) + offset, type);
     if (index < objects::maxClasses)
@@ -137,6 +153,7 @@ bool numberClasses(Module &module, ModuleAnalysisManager &) {
         builder.CreateInBoundsPtrAdd(&table.variable(), builder.getInt64(startOf(index))));
     vtable.variable->eraseFromParent();
   }
+  table.defineForeignTypes(addressPoints);
   describeFree(module);
   return true;
 }

@@ -21,11 +21,12 @@ constexpr unsigned defaultArenaMebibytes = 32;
 
 /// The largest regions that fit.
 uint32_t regionShiftFor(uint64_t arenaMebibytes, uint32_t classes) {
-  return std::bit_width(std::max<uint64_t>((arenaMebibytes << 20) / classes, objects::chunkBytes)) - 1;
+  return std::bit_width(std::max<uint64_t>((arenaMebibytes << 20) / classes, 1 << objects::minRegionShift)) -
+         1;
 }
 
 objects::Settings settingsFor(const VirtualOptions &options, const ObjectStore::Needs &needs) {
-  objects::Settings settings{needs.classes, objects::chunkShift, objects::Lookup::None, true};
+  objects::Settings settings{needs.classes, objects::minRegionShift, objects::Lookup::None, true};
   if (options.mode == VirtualMode::Auto && needs.frees) {
     // One survivor would keep a whole chunk of the heap, which under nvcc could serve other allocations.
     settings.growsIntoHeap = false;

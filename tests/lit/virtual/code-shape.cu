@@ -50,8 +50,8 @@ extern "C" __global__ void drop(Shape **shapes) { delete shapes[0]; }
 // SWITCH-NOT: __hone_objects
 // OA-NOT: __hone_objects
 // CHECK-NOT: +8];
-// CHECK-NOT: call
-// CHECK: }
+// CHECK-NOT: .callprototype
+// CHECK: ret;
 extern "C" __global__ void each(Shape **shapes, int *out) { out[threadIdx.x] = shapes[threadIdx.x]->area(); }
 
 // The whole warp has one object.
