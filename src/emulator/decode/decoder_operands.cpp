@@ -1,5 +1,6 @@
 #include "emulator/decode/decoder.h"
 
+#include "emulator/instructions/float_rules.h"
 #include "emulator/instructions/special_registers.h"
 #include "emulator/machine/addressing.h"
 #include "ptx/constants.h"
@@ -67,6 +68,8 @@ Slot Decoder::source(const ptx::Operand &operand, Type type) {
     const Slot slot = resized(registers_.slotOf(operand.index), sizeOfRegister(operand), type);
     if (!operand.negated)
       return slot;
+    if (type == Type::F64)
+      return compute(lanewise<negated<double>>(), {slot});
     return forWord(type, [&]<class W> {
       return compute(lanewise<flipBits<W>>(), {slot, constant(static_cast<W>(negationOf(type)))});
     });

@@ -19,6 +19,12 @@ using ptx::Type;
 
 template <class T> T add(T old, T b, T) { return canonical<T>(old + b); }
 float addFlushing(float old, float b, float) { return canonical(flushed(flushed(old) + flushed(b))); }
+/// The memory system passes a NaN on untouched, even a signalling one, and prefers the operand's.
+double addInGlobal(double old, double b, double) {
+  return fromWord<double>(std::isnan(b) ? toWord(b) : std::isnan(old) ? toWord(old) : toWord(old + b));
+}
+/// ptxas makes a loop around an ordinary sum, whose second operand is the old value.
+double addInShared(double old, double b, double) { return preferringSecondNan<double, std::plus{}>(b, old); }
 template <class T> T minimum(T old, T b, T) { return std::min(old, b); }
 template <class T> T maximum(T old, T b, T) { return std::max(old, b); }
 template <class T> T bitAnd(T old, T b, T) { return old & b; }
@@ -232,7 +238,8 @@ Operation takeOperation(Decoder &decoder, Type type) {
                            : takeOperationOnHalves<Format, uint16_t>)(decoder);
     });
   if (ptx::isFloat(type) && decoder.take("add"))
-    return type == Type::F64 ? operation<double, add>() : operation<float, addFlushing, add>();
+    return type == Type::F64 ? operation<double, addInGlobal, addInShared>()
+                             : operation<float, addFlushing, add>();
   if (type == Type::B16 && decoder.take("cas"))
     return operation<uint16_t, compareAndSwap>();
   return decoder.forType<uint32_t, int32_t, uint64_t, int64_t>(type, [&]<class T> {

@@ -54,17 +54,21 @@ template <class T, bool AsShift> uint32_t findLeadingBit(T a) {
   return AsShift ? std::countl_zero(bits) : std::bit_width(bits) - 1;
 }
 
+/// The ISA takes the low byte of a field's position and length, but ptxas does so only for 32-bit values.
+template <class T> uint32_t fieldBound(uint32_t operand) { return sizeof(T) == 8 ? operand : operand & 0xff; }
+
 template <class T> T extractField(T a, uint32_t position, uint32_t length) {
-  position &= 0xff;
-  length &= 0xff;
-  const Word<T> mask = lowBits<Word<T>>(length), field = shiftRight(a, position);
-  const bool negative = std::is_signed_v<T> && length != 0 && (shiftRight(a, position + length - 1) & 1) != 0;
+  length = fieldBound<T>(length);
+  const Word<T> mask = lowBits<Word<T>>(length);
+  const T field = shiftRight(a, fieldBound<T>(position));
+  const bool negative = std::is_signed_v<T> && length != 0 && (shiftRight(field, length - 1) & 1) != 0;
   return negative ? field | ~mask : field & mask;
 }
 
 template <class W> W insertField(W field, W into, uint32_t position, uint32_t length) {
-  const W mask = shiftLeft(lowBits<W>(length & 0xff), position & 0xff);
-  return (into & ~mask) | (shiftLeft(field, position & 0xff) & mask);
+  position = fieldBound<W>(position);
+  const W mask = shiftLeft(lowBits<W>(fieldBound<W>(length)), position);
+  return (into & ~mask) | (shiftLeft(field, position) & mask);
 }
 
 template <bool Clamps> uint32_t bitMask(uint32_t position, uint32_t length) {

@@ -1,4 +1,7 @@
 // cvt has hundreds of forms. Each is decoded to a chain of simple steps, of which at most one rounds.
+//
+// A NaN keeps its sign and payload on the way to or from f64, and from bf16 or f32 to f32, which only moves
+// bits. Any other step makes it canonical.
 
 #include "emulator/instructions/families.h"
 #include "emulator/instructions/small_float.h"
@@ -16,7 +19,8 @@ template <class T, Rounding Mode> T roundToIntegral(T a) {
                                    : std::ceil(a));
 }
 
-template <class To, class From> To convertToFloat(From a) { return canonical(static_cast<To>(a)); }
+float flushSource(float a) { return canonical(flushed(a)); }
+float narrowFlushing(double a) { return flushedResult(static_cast<float>(a), static_cast<float>(2 * a)); }
 
 template <class T> T magnitudeOf(T a) { return std::abs(a); }
 
@@ -36,7 +40,6 @@ template <class T> double integerForNarrowing(T a) {
 template <class T> T clampInteger(T a, T least, T most) { return std::min(std::max(a, least), most); }
 
 template <class Format> uint32_t narrowPlainly(float a) { return Format::narrow(a); }
-template <class Format> float widenPlainly(uint32_t bits) { return canonical(Format::widen(bits)); }
 
 enum Limit : uint32_t { NonNegative = 1, Finite = 2 };
 
@@ -48,8 +51,9 @@ uint32_t takeLimits(Decoder &decoder) {
 uint32_t roundToTf32(float a, uint32_t mode, uint32_t limits) {
   constexpr uint32_t kept = ~0x1fffU, sign = 1U << 31, infinity = 0x7f800000;
   const uint32_t bits = toWord(a), bias = mode == 0 ? 0 : mode == 2 ? 0x1000 : 0xfff + (bits >> 13 & 1);
+  // ptxas makes .rna of integer instructions, whose .satfinite steps down from a NaN as from an infinity.
   if (std::isnan(a))
-    return (mode == 2 ? bits : toWord(canonical(a))) & kept;
+    return mode == 2 ? (bits & kept) - (limits & Finite ? 0x2000 : 0) : toWord(canonical(a)) & kept;
   if ((limits & NonNegative) && (bits & sign))
     return 0;
   return ((bits & sign) | std::min((bits & ~sign) + bias, infinity - (limits & Finite ? 1 : 0))) & kept;
@@ -111,13 +115,14 @@ void decodePack(Decoder &decoder) {
 class Conversion {
 public:
   Conversion(Decoder &decoder, size_t operand, Type from, bool flushes)
-      : decoder_(decoder), value_(decoder.source(operand, from)), type_(from), flushes_(flushes) {
+      : decoder_(decoder), value_(decoder.source(operand, from)), from_(from), type_(from),
+        flushes_(flushes) {
     if (ptx::isHalf(from)) {
       decoder.require(!isPair(from));
-      then(forFormat(HalfFormat::of(from), []<class Format> { return lanewise<widenPlainly<Format>>(); }));
+      then(forFormat(HalfFormat::of(from), []<class Format> { return lanewise<Format::widen>(); }));
     }
     if (from == Type::F32 && flushes)
-      then(lanewise<flushed<float>>());
+      then(lanewise<flushSource>());
   }
 
   void to(Type type, HalfFormat format) {
@@ -213,12 +218,22 @@ private:
     }));
   }
 
+  template <class To> Computation stepToFloat() {
+    if constexpr (std::is_same_v<To, float>) {
+      if (from_ == Type::F16)
+        return lanewise<canonical<float>>();
+      if (flushes_ && ptx::isFloat(from_))
+        return from_ == Type::F64 ? lanewise<narrowFlushing>() : lanewise<flushed<float>>();
+    }
+    return decoder_.forType<float, double, int32_t, uint32_t, int64_t, uint64_t>(
+        type_, []<class From> { return lanewise<resize<To, From>>(); });
+  }
+
   void toFloat(Type type) {
     if (!ptx::isFloat(type_))
       extendInWord(type_);
     decoder_.forType<float, double>(type, [&]<class To> {
-      const Computation step = decoder_.forType<float, double, int32_t, uint32_t, int64_t, uint64_t>(
-          type_, []<class From> { return lanewise<convertToFloat<To, From>>(); });
+      const Computation step = stepToFloat<To>();
       const bool wasUnsigned = !ptx::isFloat(type_) && !ptx::isSigned(type_);
       const Rounding rounding = takeRounding(decoder_);
       withRounding(decoder_, rounding, [&] {
@@ -229,8 +244,6 @@ private:
       // The host's vector code subtracts a bias, which makes -0 of 0 when rounding down.
       if (wasUnsigned && rounding == Rounding::Down)
         then(laneByLane<magnitudeOf<To>>());
-      if (flushes_ && type == Type::F32)
-        then(lanewise<flushed<float>>());
       if (decoder_.take("sat"))
         then(lanewise<saturated<To>>());
     });
@@ -240,18 +253,19 @@ private:
     if (type_ == Type::F32 && format.isPlain())
       return then(forFormat(format, []<class Format> { return lanewise<narrowPlainly<Format>>(); }));
     if (type_ == Type::F32) {
-      then(lanewise<convertToFloat<double, float>>());
+      then(lanewise<resize<double, float>>());
     } else if (type_ != Type::F64) {
       extendTo64Bits();
       then(decoder_.forType<int64_t, uint64_t>(type_,
                                                []<class T> { return laneByLane<integerForNarrowing<T>>(); }));
     }
-    then(laneByLane<narrowToHalf>(), decoder_.constant(format.word()));
+    then(from_ == Type::F64 ? laneByLane<narrowKeepingNan>() : laneByLane<narrowToHalf>(),
+         decoder_.constant(format.word()));
   }
 
   Decoder &decoder_;
   Slot value_;
-  Type type_;
+  Type from_, type_;
   bool flushes_;
   Computation pending_;
   std::array<Slot, 2> arguments_;

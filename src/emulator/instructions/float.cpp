@@ -7,16 +7,31 @@ namespace {
 
 using ptx::Type;
 
-template <class T> T add(T a, T b) { return a + b; }
-template <class T> T subtract(T a, T b) { return a - b; }
-template <class T> T multiply(T a, T b) { return a * b; }
+template <class T> T add(T a, T b) { return preferringSecondNan<T, std::plus{}>(a, b); }
+template <class T> T subtract(T a, T b) { return preferringSecondNan<T, std::minus{}>(a, b); }
+template <class T> T multiply(T a, T b) { return preferringSecondNan<T, std::multiplies{}>(a, b); }
 template <class T> T multiplyAdd(T a, T b, T c) { return std::fma(a, b, c); }
 template <class T> T divide(T a, T b) { return a / b; }
 template <class T> T reciprocal(T a) { return 1 / a; }
 template <class T> T squareRoot(T a) { return std::sqrt(a); }
-template <class T> T absolute(T a) { return std::abs(a); }
-template <class T> T negate(T a) { return -a; }
 template <class T> T withSignOf(T sign, T magnitude) { return std::copysign(magnitude, sign); }
+
+// abs, neg, min and max are arithmetic too: in double precision a NaN keeps its sign, and comes out quiet.
+
+float absoluteSingle(float a) { return std::abs(a); }
+float negateSingle(float a) { return -a; }
+double absoluteDouble(double a) { return quieted(std::signbit(a) ? negated(a) : a); }
+double negateDouble(double a) { return quieted(negated(a)); }
+template <bool Least> double extremeDouble(double a, double b) {
+  return quieted(extreme<double, Least>(a, b));
+}
+
+// Twice the result, for flushedResult. No other operation rounds up to the least normal number.
+
+float doubledProduct(float a, float b) { return 2 * a * b; }
+float doubledMultiplyAdd(float a, float b, float c) { return std::fma(2 * a, b, 2 * c); }
+float doubledQuotient(float a, float b) { return 2 * a / b; }
+float doubledReciprocal(float a) { return 2 / a; }
 
 // The GPU's approximations are not documented to the bit. These are the exact values, rounded, which is
 // within the documented error. Division keeps the GPU's two steps, so it differs from div.rn as it does
@@ -29,10 +44,10 @@ template <bool FullRange> float divideApproximately(float a, float b) {
   return a * scale * flushed(1 / (b * scale));
 }
 
-/// The .approx.ftz.f64 instructions see and give only the upper word.
+/// The .approx.ftz.f64 instructions see and give only the upper word, so a NaN may pass for an infinity.
 template <double (*Meaning)(double)> double onUpperWord(double a) {
   const auto upperWord = [](double value) { return fromWord<double>(toWord(flushed(value)) >> 32 << 32); };
-  const double result = std::isnan(a) ? a : Meaning(upperWord(a));
+  const double result = Meaning(upperWord(a));
   return upperWord(std::isnan(result) ? fromWord<double>(INT64_MAX) : result);
 }
 
@@ -40,18 +55,23 @@ template <auto Meaning, class = decltype(Meaning)> struct Single;
 
 template <auto Meaning, class... Sources> struct Single<Meaning, float (*)(Sources...)> {
   [[gnu::always_inline]] static float keeping(Sources... sources) { return canonical(Meaning(sources...)); }
-  [[gnu::always_inline]] static float flushing(Sources... sources) {
-    return canonical(flushed(Meaning(flushed(sources)...)));
+  template <auto Doubled> [[gnu::always_inline]] static float flushing(Sources... sources) {
+    const float result = Meaning(flushed(sources)...);
+    if constexpr (std::is_null_pointer_v<decltype(Doubled)>)
+      return canonical(flushed(result));
+    else
+      return canonical(flushedResult(result, Doubled(flushed(sources)...)));
   }
 };
 
-template <auto Meaning> Computation takeSingle(Decoder &decoder) {
-  return decoder.take("ftz") ? lanewise<Single<Meaning>::flushing>() : lanewise<Single<Meaning>::keeping>();
+template <auto Meaning, auto Doubled = nullptr> Computation takeSingle(Decoder &decoder) {
+  return decoder.take("ftz") ? lanewise<Single<Meaning>::template flushing<Doubled>>()
+                             : lanewise<Single<Meaning>::keeping>();
 }
 
-template <auto ForFloat, auto ForDouble> void decodeExact(Decoder &decoder) {
+template <auto ForFloat, auto ForDouble, auto Doubled = nullptr> void decodeExact(Decoder &decoder) {
   const bool isDouble = decoder.takeOne({"f32", "f64"});
-  const Computation computation = isDouble ? lanewise<ForDouble>() : takeSingle<ForFloat>(decoder);
+  const Computation computation = isDouble ? lanewise<ForDouble>() : takeSingle<ForFloat, Doubled>(decoder);
   Slot result;
   withRounding(decoder, takeRounding(decoder), [&] { result = decoder.apply(computation); });
   if (!isDouble && decoder.take("sat"))
@@ -63,20 +83,20 @@ template <float (*Meaning)(float)> void decodeTranscendental(Decoder &decoder) {
   decoder.apply(takeSingle<Meaning>(decoder));
 }
 
-template <float (*ForFloat)(float), double (*ForDouble)(double)>
+template <float (*ForFloat)(float), double (*ForDouble)(double), auto Doubled = nullptr>
 void decodeExactOrApproximate(Decoder &decoder) {
   if (decoder.take("approx") && decoder.has("f64") && decoder.take("ftz")) {
     decoder.take("f64");
     decoder.apply(lanewise<onUpperWord<ForDouble>>());
   } else {
-    decodeExact<ForFloat, ForDouble>(decoder);
+    decodeExact<ForFloat, ForDouble, Doubled>(decoder);
   }
 }
 
 void decodeDivide(Decoder &decoder) {
   const std::optional<unsigned> fullRange = decoder.takeAny({"approx", "full"});
   if (!fullRange)
-    return decodeExact<divide<float>, divide<double>>(decoder);
+    return decodeExact<divide<float>, divide<double>, doubledQuotient>(decoder);
   decoder.takeOne({"f32"});
   decoder.apply(*fullRange ? takeSingle<divideApproximately<true>>(decoder)
                            : takeSingle<divideApproximately<false>>(decoder));
@@ -90,7 +110,7 @@ template <bool Least> void decodeExtreme(Decoder &decoder) {
   else if (decoder.take("NaN"))
     decodeExact<extremeOrNan<float, Least>, extremeOrNan<double, Least>>(decoder);
   else
-    decodeExact<extreme<float, Least>, extreme<double, Least>>(decoder);
+    decodeExact<extreme<float, Least>, extremeDouble<Least>>(decoder);
 }
 
 void decodeCopySign(Decoder &decoder) {
@@ -117,13 +137,13 @@ void decodeTest(Decoder &decoder) {
 constexpr Opcode opcodes[] = {
     {"add", decodeExact<add<float>, add<double>>},
     {"sub", decodeExact<subtract<float>, subtract<double>>},
-    {"mul", decodeExact<multiply<float>, multiply<double>>},
-    {"fma", decodeExact<multiplyAdd<float>, multiplyAdd<double>>},
-    {"mad", decodeExact<multiplyAdd<float>, multiplyAdd<double>>},
-    {"abs", decodeExact<absolute<float>, absolute<double>>},
-    {"neg", decodeExact<negate<float>, negate<double>>},
+    {"mul", decodeExact<multiply<float>, multiply<double>, doubledProduct>},
+    {"fma", decodeExact<multiplyAdd<float>, multiplyAdd<double>, doubledMultiplyAdd>},
+    {"mad", decodeExact<multiplyAdd<float>, multiplyAdd<double>, doubledMultiplyAdd>},
+    {"abs", decodeExact<absoluteSingle, absoluteDouble>},
+    {"neg", decodeExact<negateSingle, negateDouble>},
     {"div", decodeDivide},
-    {"rcp", decodeExactOrApproximate<reciprocal<float>, reciprocal<double>>},
+    {"rcp", decodeExactOrApproximate<reciprocal<float>, reciprocal<double>, doubledReciprocal>},
     {"sqrt", decodeExactOrApproximate<squareRoot<float>, squareRoot<double>>},
     {"rsqrt", decodeExactOrApproximate<reciprocalRoot<float>, reciprocalRoot<double>>},
     {"sin", decodeTranscendental<sine>},

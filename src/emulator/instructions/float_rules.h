@@ -39,18 +39,44 @@ template <class T> T canonical(T value) {
   return value;
 }
 
+/// Sets the bit that makes a NaN a quiet one, and leaves a number alone.
+template <class T> T quieted(T value) {
+  constexpr Word<T> quietBit = Word<T>{1} << (std::numeric_limits<T>::digits - 2);
+  return fromWord<T>(toWord(value) | (std::isnan(value) ? quietBit : 0));
+}
+
+/// Negation leaves a NaN's sign alone.
+template <class T> T negated(T value) {
+  return fromWord<T>(toWord(value) ^ (std::isnan(value) ? 0 : toWord(-T{0})));
+}
+
+/// Of two NaNs, a sum or product in double precision keeps the second, where the host may keep either. That
+/// is an H100's choice with the operands in the order of the PTX; ptxas is free to swap them.
+template <class T, auto Operation> T preferringSecondNan(T a, T b) {
+  return Operation(std::is_same_v<T, double> && std::isnan(b) ? 0 : a, b);
+}
+
 template <class T> T flushed(T value) {
   return std::abs(value) < std::numeric_limits<T>::min() ? std::copysign(T{0}, value) : value;
+}
+
+/// .ftz flushes a result that would be below the normal range had it been rounded with an unbounded exponent,
+/// even if it rounds to the least normal number as a subnormal. `doubled`, the same operation's result on
+/// operands scaled to give twice as much, shows that.
+inline float flushedResult(float result, float doubled) {
+  // The result has a say because a scaled operand may overflow.
+  const bool isTiny = std::max(std::abs(doubled), std::abs(result)) < 2 * std::numeric_limits<float>::min();
+  return isTiny ? std::copysign(0.0F, result) : result;
 }
 
 /// .sat: into [0, 1], and NaN to 0.
 template <class T> T saturated(T value) { return value > 0 ? std::min(value, T{1}) : 0; }
 
-/// A NaN loses to a number, and -0 is less than +0.
+/// A NaN loses to a number, the second of two NaNs wins, and -0 is less than +0.
 template <class T, bool Least> T extreme(T a, T b) {
   if (a == b)
     return fromWord<T>(Least ? toWord(a) | toWord(b) : toWord(a) & toWord(b));
-  return std::isnan(b) || (Least ? a < b : a > b) ? a : b;
+  return std::isnan(a) || (Least ? b < a : b > a) ? b : a;
 }
 
 template <class T, bool Least> T extremeOrNan(T a, T b) {

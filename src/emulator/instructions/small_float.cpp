@@ -61,7 +61,7 @@ float widenHalf(uint16_t bits, uint32_t formatWord) {
   const Layout layout(format);
   const unsigned magnitude = bits & ~signBit;
   if (magnitude > layout.infinity)
-    return canonical(NAN);
+    return bits & signBit ? -NAN : NAN; // .xorsign reads a NaN's sign too.
   const int exponent = magnitude >> format.fractionBits;
   const unsigned significand = exponent != 0    ? layout.one | (magnitude & (layout.one - 1))
                                : format.flushes ? 0
@@ -87,9 +87,20 @@ uint16_t narrowToHalf(double value, uint32_t formatWord) {
   unsigned magnitude = roundMagnitude(std::abs(value), negative, format);
   if (format.clamp == Finite || format.clamp == NonNegativeFinite)
     magnitude = std::min(magnitude, layout.infinity - 1);
-  if (format.flushes && magnitude < layout.one)
+  // The rule is that of flushedResult.
+  if (format.flushes && magnitude <= layout.one &&
+      roundMagnitude(2 * std::abs(value), negative, format) < 2 * layout.one)
     magnitude = 0;
   return magnitude | (negative ? signBit : 0);
+}
+
+uint16_t narrowKeepingNan(double value, uint32_t formatWord) {
+  const auto format = std::bit_cast<HalfFormat>(formatWord);
+  if (!std::isnan(value) || format.clamp == HalfFormat::Clamp::UnitInterval)
+    return narrowToHalf(value, formatWord);
+  const Layout layout(format);
+  const unsigned payload = toWord(quieted(value)) >> (52 - format.fractionBits) & (layout.one - 1);
+  return (std::signbit(value) ? signBit : 0) | layout.infinity | payload;
 }
 
 Slot emitWidenedHalf(Decoder &decoder, Slot bits, HalfFormat format, bool upper) {

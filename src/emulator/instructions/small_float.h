@@ -31,6 +31,8 @@ constexpr bool isPair(ptx::Type type) { return type == ptx::Type::F16x2 || type 
 float widenHalf(uint16_t bits, uint32_t format);
 /// Rounds once.
 uint16_t narrowToHalf(double value, uint32_t format);
+/// The same, but a NaN keeps its sign and the top of its payload.
+uint16_t narrowKeepingNan(double value, uint32_t format);
 
 /// `a * b + c` rounded to odd, which narrows as the exact value would. The product must be exact.
 template <class T> T fuseForNarrowing(T a, T b, T c) {

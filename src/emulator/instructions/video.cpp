@@ -1,4 +1,7 @@
 // The video instructions, which work on the bytes and halves of registers: on one of them, or on all at once.
+//
+// ptxas expands the scalar ones into integer instructions that do not always give what the ISA says. The
+// emulator follows those, as an H100 ran them.
 
 #include "emulator/instructions/families.h"
 
@@ -27,6 +30,24 @@ struct Field {
   }
 };
 
+/// What .sat makes of a value that is bound for the field `result`.
+using Saturation = int64_t (*)(Field result, int64_t value);
+
+int64_t saturateToField(Field result, int64_t value) { return result.saturate(value); }
+
+/// Scalar shifts saturate to the whole register, and a narrower field gets the low bits of that.
+int64_t saturateToWord(Field result, int64_t value) {
+  return Field{.isSigned = result.isSigned}.saturate(value);
+}
+
+/// Other scalar instructions give a byte or half its greatest value for a negative one, and have no upper
+/// limit for an unsigned word.
+int64_t saturateScalar(Field result, int64_t value) {
+  if (result.bits < 32)
+    return result.saturate(value < 0 ? INT64_MAX : value);
+  return result.isSigned ? result.saturate(value) : result.of(std::max<int64_t>(value, 0));
+}
+
 struct Form {
   /// One result, from two fields of the pair of sources.
   struct Part {
@@ -35,7 +56,8 @@ struct Form {
 
   Meaning meaning;
   std::vector<Part> parts;
-  bool saturates = false;
+  /// Null without .sat.
+  Saturation saturation = nullptr;
   /// Combines each result with the third source. If null, results replace their fields in that.
   Meaning secondary = nullptr;
 };
@@ -48,8 +70,8 @@ void compute(const Op &op, Warp &warp) {
     uint32_t result = source(3);
     for (const Form::Part &part : form.parts) {
       int64_t value = form.meaning(part.left.of(pair), part.right.of(pair));
-      if (form.saturates)
-        value = part.result.saturate(value);
+      if (form.saturation)
+        value = form.saturation(part.result, value);
       result = form.secondary ? form.secondary(value, Field{.isSigned = part.result.isSigned}.of(result))
                               : part.result.insert(result, value);
     }
@@ -111,13 +133,17 @@ std::vector<Form::Part> partsAtOnce(Decoder &decoder, bool inHalves, bool signed
   return parts;
 }
 
-void decodeForm(Decoder &decoder, Meaning meaning, bool hasResultType) {
+void decodeForm(Decoder &decoder, Meaning meaning, bool hasResultType, Saturation ifScalar = saturateScalar) {
   const bool signedResult = hasResultType && ptx::isSigned(decoder.takeType());
   const bool signedLeft = ptx::isSigned(decoder.takeType()), signedRight = ptx::isSigned(decoder.takeType());
-  Form form{.meaning = meaning, .saturates = decoder.take("sat")};
+  const char width = decoder.opcode().back();
+  const bool isScalar = width != '2' && width != '4';
+  Form form{.meaning = meaning};
+  if (decoder.take("sat"))
+    form.saturation = isScalar ? ifScalar : saturateToField;
   if (const auto secondary = decoder.takeAny({"add", "min", "max"}))
     form.secondary = std::array{of<std::plus{}>, least, greatest}[*secondary];
-  if (const char width = decoder.opcode().back(); width == '2' || width == '4') {
+  if (!isScalar) {
     form.parts = partsAtOnce(decoder, width == '2', signedResult, signedLeft, signedRight);
   } else {
     form.parts = {{fieldOf(decoder, 0, signedResult), fieldOf(decoder, 1, signedLeft),
@@ -130,7 +156,8 @@ void decodeForm(Decoder &decoder, Meaning meaning, bool hasResultType) {
 template <Meaning Operation> void decodeArithmetic(Decoder &decoder) { decodeForm(decoder, Operation, true); }
 
 template <bool Left> void decodeShift(Decoder &decoder) {
-  decodeForm(decoder, decoder.takeOne({"wrap", "clamp"}) ? shift<Left, true> : shift<Left, false>, true);
+  decodeForm(decoder, decoder.takeOne({"wrap", "clamp"}) ? shift<Left, true> : shift<Left, false>, true,
+             saturateToWord);
 }
 
 void decodeComparison(Decoder &decoder) {
@@ -151,11 +178,15 @@ void multiplyAdd(const Op &op, Warp &warp) {
   const Field result{.isSigned = signedProduct || form.negatesAddend};
   forEachLane(warp.active, [&](unsigned lane) {
     const auto source = [&](size_t position) { return warp.read<uint32_t>(op.slots[position], lane); };
-    const __int128 product = __int128{form.left.of(source(1))} * form.right.of(source(2));
-    const int64_t addend = form.negatesAddend ? result.of(~source(3)) + 1 : result.of(source(3));
-    const __int128 sum = ((form.negatesProduct ? -product : product) + addend + form.addsOne) >> form.scale;
-    warp.lanes<uint32_t>(op.slots[0])[lane] =
-        form.saturates ? result.saturate(std::clamp<__int128>(sum, INT64_MIN, INT64_MAX)) : sum;
+    // Whole registers count as signed whatever their type, which only tells how to shift and saturate the
+    // sum.
+    const auto asSigned = [](uint32_t bits) -> int64_t { return static_cast<int32_t>(bits); };
+    const int64_t product = asSigned(form.left.of(source(1))) * asSigned(form.right.of(source(2)));
+    const int64_t addend = asSigned(source(3));
+    const int64_t sum =
+        (form.negatesProduct ? -product : product) + (form.negatesAddend ? -addend : addend) + form.addsOne;
+    const int64_t scaled = Field{form.scale, 64 - form.scale, result.isSigned}.of(sum);
+    warp.lanes<uint32_t>(op.slots[0])[lane] = form.saturates ? result.saturate(scaled) : scaled;
   });
 }
 
@@ -205,7 +236,8 @@ constexpr Opcode opcodes[] = {
 template <Meaning Operation> void decodePair(Decoder &decoder) {
   const bool isSigned = decoder.takeOne({"u16x2", "s16x2"});
   // Saturating as unsigned is what turns negative results into 0.
-  emitForm(decoder, {Operation, partsAtOnce(decoder, true, false, isSigned, isSigned), decoder.take("relu")});
+  emitForm(decoder, {Operation, partsAtOnce(decoder, true, false, isSigned, isSigned),
+                     decoder.take("relu") ? saturateToField : nullptr});
 }
 
 constexpr Opcode pairOpcodes[] = {

@@ -128,7 +128,7 @@ TEST(Instructions, FloatSpecialValues) {
          {"sqrt.approx.ftz.f32 r, -1.0", 0x7fffffff},
          {"rsqrt.approx.f32 r, -1.0", 0x7fffffff},
          {"div.rn.f32 r, 0.0, 0.0", 0x7fffffff},
-         {"cvt.rn.f32.f64 r, 0dfff8000000000000", 0x7fffffff},
+         {"cvt.rn.f32.f64 r, 0dfff8000000000000", 0xffc00000},
          {"cvt.rzi.f32.f32 r, 0fffc00000", 0x7fffffff},
          {"add.f64 d, 0d7ff8000000000123, 1.0", 0x7ff8000000000123},
          {"mul.f32 r, 0f00800000, 0.5", 0x00400000},
@@ -149,6 +149,50 @@ TEST(Instructions, FloatSpecialValues) {
          {"ex2.approx.ftz.f32 r, -130.0", 0},
          {"lg2.approx.f32 r, 8.0", 0x40400000},
          {"rcp.approx.ftz.f64 d, 3.0", 0x3fd5555500000000}});
+}
+
+// The forms that a GPU has run are in tests/lit/bench/Inputs. These are their kin, by the same rules.
+
+TEST(Instructions, NanPayloads) {
+  const std::string given = "mov.f64 d0, 0d7ff8000000000001; mov.f64 d1, 0dfff0000000000002;";
+  check({{given + "add.f64 d, d0, d1", 0xfff8000000000002},
+         {given + "mul.f64 d, d1, d0", 0x7ff8000000000001},
+         {given + "max.f64 d, d0, d1", 0xfff8000000000002},
+         {given + "abs.f64 d, d1", 0xfff8000000000002},
+         {".reg .f64 f<2>; mov.f64 f0, 0d7ff8000000000001; mul.f64 f1, f0, 2.0; sub.f64 d, 1.0, f1",
+          0x7ff8000000000001},
+         {"cvt.rn.f32.f64 r, 0dfff0000020000000", 0xffc00001},
+         {"cvt.rz.f16.f64 h, 0dfff0040000000000", 0xfe01},
+         {"cvt.rn.sat.f16.f64 h, 0dfff0040000000000", 0},
+         {"cvt.f64.bf16 d, 0xff81", 0xfff8200000000000},
+         {"cvt.f32.f32 r, 0fff800001", 0xff800001},
+         {"cvt.f32.f16 r, 0xfc01", 0x7fffffff},
+         {"min.xorsign.abs.f16x2 r, 0xfe003c00, 0x3c00fe00", 0xbc00bc00}});
+}
+
+TEST(Instructions, FlushingRoundsWithAnUnboundedExponent) {
+  // Without .ftz, the first seven all round to the least normal number.
+  check({{"fma.rn.ftz.f32 r, 0f80800000, 0f3f7fffff, 0.0", 0x80000000},
+         {"fma.rn.ftz.f32 r, 0f00800001, 0f3f7ffffe, 0.0", 0x00800000},
+         {"cvt.rn.ftz.f32.f64 r, 0d380fffffefffffff", 0},
+         {"cvt.rn.ftz.f32.f64 r, 0d380ffffff0000000", 0x00800000},
+         {"fma.rn.ftz.f16 h, 0x0400, 0x3bff, 0", 0},
+         {"mul.rn.ftz.f16 h, 0x0401, 0x3bfe", 0x0400},
+         {"rcp.rp.ftz.f32 r, 0f7e800001", 0},
+         // Twice the first operand is out of range.
+         {"fma.rz.ftz.f32 r, 0f7f7fffff, 1.0, 0ffeffffff", 0x7effffff},
+         {"mul.ftz.f32 r, 0f7f7fffff, -0.0", 0x80000000}});
+}
+
+TEST(Instructions, ExpansionsByPtxasThatDepartFromTheIsa) {
+  const std::string given = "mov.b32 r0, -1; mov.b32 r1, 0x104; mov.b32 r2, 0;";
+  check({{given + "bfi.b32 r, r0, r2, r1, 4", 0xf0},
+         {given + "bfi.b64 d, -1, 0, r1, 4", 0},
+         {given + "bfe.s64 d, 1<<63, r0, 5", ~0ULL},
+         {given + "vmin.s32.s32.s32.sat r.h1, r0, r1, r2", 0x7fff0000},
+         {given + "vsub.u32.u32.s32.sat r, r0, r0", 0},
+         {given + "vshr.s32.s32.u32.sat.clamp r.b1, r1, r2, r2", 0x0400},
+         {given + "vmad.s32.s32.u32.sat r, r1, r0, r2", 0xfffffefc}});
 }
 
 TEST(Instructions, Comparisons) {
