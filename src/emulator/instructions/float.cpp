@@ -20,8 +20,8 @@ template <class T> T withSignOf(T sign, T magnitude) { return std::copysign(magn
 
 float absoluteSingle(float a) { return std::abs(a); }
 float negateSingle(float a) { return -a; }
-double absoluteDouble(double a) { return quieted(std::signbit(a) ? negated(a) : a); }
-double negateDouble(double a) { return quieted(negated(a)); }
+double absoluteDouble(double a) { return std::isnan(a) ? quieted(a) : std::abs(a); }
+double negateDouble(double a) { return std::isnan(a) ? quieted(a) : -a; }
 template <bool Least> double extremeDouble(double a, double b) {
   return quieted(extreme<double, Least>(a, b));
 }
@@ -55,18 +55,44 @@ template <auto Meaning, class = decltype(Meaning)> struct Single;
 
 template <auto Meaning, class... Sources> struct Single<Meaning, float (*)(Sources...)> {
   [[gnu::always_inline]] static float keeping(Sources... sources) { return canonical(Meaning(sources...)); }
-  template <auto Doubled> [[gnu::always_inline]] static float flushing(Sources... sources) {
-    const float result = Meaning(flushed(sources)...);
-    if constexpr (std::is_null_pointer_v<decltype(Doubled)>)
-      return canonical(flushed(result));
-    else
-      return canonical(flushedResult(result, Doubled(flushed(sources)...)));
+  [[gnu::always_inline]] static float flushing(Sources... sources) {
+    return canonical(flushed(Meaning(flushed(sources)...)));
+  }
+  template <auto Doubled> static float flushingExactly(Sources... sources) {
+    return canonical(flushedResult(Meaning(flushed(sources)...), Doubled(flushed(sources)...)));
+  }
+
+  /// Computes `Doubled` only for a warp that has a result at or below the end of the normal range.
+  template <auto Doubled> static void flushIfNeeded(const Op &op, Warp &warp) {
+    if (!computeUnlessTiny(op, warp, std::index_sequence_for<Sources...>()))
+      vectorized<LaneLoop<flushingExactly<Doubled>>::overAllLanes>()(op, warp);
+  }
+
+  template <size_t... Position>
+  [[gnu::always_inline]] static bool computeUnlessTiny(const Op &op, Warp &warp,
+                                                       std::index_sequence<Position...>) {
+    Lanes<float> results;
+    // The least magnitude but zero, less one.
+    uint32_t least = UINT32_MAX;
+    for (unsigned lane = 0; lane < warpSize; ++lane) {
+      results[lane] = toWord(keeping(flushed(warp.read<float>(op.slots[Position + 1], lane))...));
+      least = std::min(least, (results[lane] & INT32_MAX) - 1);
+    }
+    if (least < toWord(std::numeric_limits<float>::min()))
+      return false;
+    warp.write(op.slots[0], results);
+    return true;
   }
 };
 
 template <auto Meaning, auto Doubled = nullptr> Computation takeSingle(Decoder &decoder) {
-  return decoder.take("ftz") ? lanewise<Single<Meaning>::template flushing<Doubled>>()
-                             : lanewise<Single<Meaning>::keeping>();
+  using Forms = Single<Meaning>;
+  if (!decoder.take("ftz"))
+    return lanewise<Forms::keeping>();
+  if constexpr (std::is_null_pointer_v<decltype(Doubled)>)
+    return lanewise<Forms::flushing>();
+  else
+    return {vectorized<Forms::template flushIfNeeded<Doubled>>(), LaneLoop<Meaning>::types};
 }
 
 template <auto ForFloat, auto ForDouble, auto Doubled = nullptr> void decodeExact(Decoder &decoder) {
