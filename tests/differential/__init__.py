@@ -1,1 +1,1 @@
-"""Random race-free CUDA programs, on which the host compiler, nvcc, the generic kernel and every variant must agree."""
+"""Random race-free CUDA programs, on which the host compiler, the generic kernel and every variant must agree."""

@@ -3,6 +3,7 @@
 Each thread has an object of its own, which it may change or replace. The last few are shared, and only read."""
 
 from .marks import part
+from .sections import Sections
 from .statements import Statements
 
 BASES = """
@@ -18,6 +19,10 @@ struct Base {{
 struct Side {{
   unsigned tag = 9;
   __device__ virtual unsigned other(unsigned x) const {{ return x ^ tag; }}
+}};
+struct Twin : Base {{
+  __device__ Twin(unsigned key) : Base(key) {{}}
+  __device__ unsigned value(unsigned x) const override {{ return x - key; }}
 }};
 struct Group : Base {{
   Base *const *members;
@@ -44,6 +49,13 @@ __global__ void makeAll(Base **objects, unsigned seed) {
 }
 __global__ void deleteAll(Base **objects) { delete objects[blockIdx.x * blockDim.x + threadIdx.x]; }
 """
+
+#: They change the class of an object.
+COPIES_OF_BYTES = [
+    "__builtin_memcpy((void *)objects[i], &twin, sizeof twin);",
+    "for (size_t r = 0; r < sizeof twin; ++r) ((char *)objects[i])[r] = ((const char *)&twin)[r];",
+    "struct Words { long word[2]; }; *(Words *)objects[i] = *(const Words *)&twin;",
+]
 
 
 def formula(g: Statements, names: list[str], depth: int = 2) -> str:
@@ -103,7 +115,14 @@ class Classes:
             f"{{ {name} local(y); Side plain; const Side *side = x & 1 ? &local : &plain; x += side->other(y); }}"
             for name in self.with_side[:1]
         ]
+        tolerated = [
+            # Device code has no dynamic_cast, so programs cast first and ask afterwards.
+            lambda: f"x += static_cast<const {first} *>({self.any_object()})->value(y);",
+            lambda: "if (i % 4 == 1) { delete objects[i]; objects[i] = new Base(x); const Twin twin(y); "
+            f"{g.pick(*COPIES_OF_BYTES)} }}",
+        ]
         return g.pick(
+            *tolerated * g.tolerant,
             *[lambda: f"x += {self.any_object()}->value({g.word(1)});"] * 3,
             lambda: f"objects[i]->update({g.word(1)});",
             lambda: f"{{ Record record = {{x, 0}}; if ({self.any_object()}->visit({g.word(1)}, record)) "
@@ -122,3 +141,17 @@ class Classes:
             f"x += ({self.any_object()}->*method)(y); }}",
             *sides,
         )
+
+
+def add_classes(g: Statements, sections: Sections) -> None:
+    def launch(kernel: str, more: str) -> str:
+        # A captured launch gets no variant, which would cost as much as the main kernel's.
+        stream = f"device::beginLaunch(Route::{'graph' if g.chance(0.85) else 'plain'}, nullptr, 0)"
+        arguments = f"reinterpret_cast<Base **>(v.objects){more}"
+        return f"LAUNCH({kernel}, (columns + sharedObjects) / 8, 8, {stream}, {arguments}); device::endLaunch();\n"
+
+    classes = Classes(g)
+    sections.declarations += classes.text
+    sections.setup += launch("makeAll", ", v.seed")
+    sections.cleanup += launch("deleteAll", "")
+    g.extras.append(classes.statement)

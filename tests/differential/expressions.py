@@ -1,4 +1,4 @@
-"""Expressions without side effects or undefined behaviour."""
+"""Expressions without side effects."""
 
 import random
 from collections.abc import Callable
@@ -16,6 +16,8 @@ class Expressions:
 
     rng: random.Random
     exact: bool
+    #: It may do what C++ leaves undefined, where a GPU has one natural result.
+    tolerant: bool
     #: The weight of tables among the values that all threads share.
     tables: float = 0.2
     #: The table may lie in a buffer that the kernel writes, and then holds any number.
@@ -23,6 +25,8 @@ class Expressions:
     #: Loop counters from 0 to 63, and those among them that are less than `n`.
     counters: list[str] = field(default_factory=list)
     below_n: list[str] = field(default_factory=list)
+    #: More kinds of `word`, from the program's features.
+    words: list[Maker] = field(default_factory=list)
 
     def pick(self, *choices: str | Maker) -> str:
         choice = self.rng.choice(choices)
@@ -85,6 +89,7 @@ class Expressions:
                 lambda: f"stack[{self.pick(self.small(1), self.small(0), 'x')} & 3]",
                 "(maybe ? maybe[i] : 5u)",
                 "blockIdx.x",
+                *self.words,
                 f"{self.rng.getrandbits(self.rng.choice([3, 8, 32]))}u",
             )
             return part(leaf, "x")

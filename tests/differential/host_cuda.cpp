@@ -1,8 +1,11 @@
 // Blocks run one after the other. A thread runs until it ends or has to wait, on a stack of its own.
 
 #include "host_cuda.h"
+#include "device.h"
 
 #include <array>
+#include <cstdlib>
+#include <cstring>
 #include <ucontext.h>
 #include <vector>
 
@@ -10,7 +13,7 @@ dim3 threadIdx, blockIdx, blockDim, gridDim;
 
 namespace {
 
-constexpr unsigned warpLanes = 32, maxThreads = 1024;
+constexpr unsigned warpLanes = 32, maxThreads = 1024, maxBasicBlocks = 300000;
 
 struct Fiber {
   ucontext_t context{};
@@ -28,7 +31,7 @@ std::array<Fiber *, maxThreads> fibers;
 Fiber *current;
 void (*body)(void *);
 void *bodyClosure;
-unsigned threadCount, nextThread;
+unsigned threadCount, nextThread, basicBlocks;
 Barrier blockBarrier;
 std::array<Barrier, maxThreads / warpLanes> warpBarriers;
 std::array<unsigned, maxThreads> offered;
@@ -78,8 +81,7 @@ void wait(Barrier &barrier, unsigned count) {
   if (++barrier.arrived == count)
     barrier = {0, generation + 1};
   while (barrier.generation == generation)
-    swapcontext(&current->context, &scheduler);
-  threadIdx = placeOf(current->thread, blockDim);
+    __nanosleep(0);
 }
 
 /// `read` gets what the lanes have offered, and the caller's own lane.
@@ -104,11 +106,35 @@ unsigned lanesWith(const unsigned *lanes, unsigned value) {
 void runGrid(dim3 grid, dim3 block, void (*thread)(void *), void *closure) {
   gridDim = grid, blockDim = block, body = thread, bodyClosure = closure;
   threadCount = block.x * block.y * block.z;
+  basicBlocks = 0;
   for (unsigned number = 0; number < grid.x * grid.y * grid.z; ++number) {
     blockIdx = placeOf(number, grid);
     runBlock();
   }
 }
+
+/// Called in each basic block under -fsanitize-coverage=trace-pc. Unlike a timer, it stops the same programs
+/// in every run.
+extern "C" void __sanitizer_cov_trace_pc() {
+  if (++basicBlocks > maxBasicBlocks)
+    std::exit(1);
+}
+
+void *device::allocate(size_t bytes) { return std::malloc(bytes); }
+void device::release(void *memory) { std::free(memory); }
+void device::copy(const void *to, const void *from, size_t bytes) {
+  std::memcpy(const_cast<void *>(to), from, bytes);
+}
+CUstream_st *device::beginLaunch(Route, const void *, size_t) { return nullptr; }
+bool device::endLaunch() { return true; }
+
+void __nanosleep(unsigned) {
+  swapcontext(&current->context, &scheduler);
+  threadIdx = placeOf(current->thread, blockDim);
+}
+
+void __syncthreads() { wait(blockBarrier, threadCount); }
+void __syncwarp() { wait(warpBarriers[current->thread / warpLanes], warpLanes); }
 
 int __syncthreads_count(int predicate) {
   offered[current->thread] = predicate != 0;

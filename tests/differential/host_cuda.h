@@ -3,12 +3,15 @@
 // As much of CUDA as lets the host compiler run the generated kernels. It shares nothing with the emulator.
 
 #include <cstddef>
+#include <cstdint>
 
 using std::size_t;
 
 #define __global__
 #define __device__
+#define __host__
 #define __constant__
+#define __grid_constant__
 #define __shared__ static
 #define __forceinline__ inline
 #define __launch_bounds__(...)
@@ -19,6 +22,7 @@ struct dim3 {
 };
 
 extern dim3 threadIdx, blockIdx, blockDim, gridDim;
+constexpr int warpSize = 32;
 
 void runGrid(dim3 grid, dim3 block, void (*thread)(void *), void *closure);
 
@@ -27,6 +31,8 @@ template <class Thread> void runGrid(dim3 grid, dim3 block, Thread thread) {
 }
 
 // All lanes of a warp take part, whatever the mask says.
+void __syncthreads();
+void __syncwarp();
 int __syncthreads_count(int predicate);
 unsigned __ballot_sync(unsigned mask, int predicate);
 unsigned __shfl_sync(unsigned mask, unsigned value, int lane);
@@ -35,8 +41,10 @@ unsigned __shfl_down_sync(unsigned mask, unsigned value, unsigned distance);
 unsigned __shfl_up_sync(unsigned mask, unsigned value, unsigned distance);
 unsigned __match_any_sync(unsigned mask, unsigned value);
 
-inline void __syncthreads() { __syncthreads_count(0); }
-inline void __syncwarp() { __ballot_sync(~0U, 0); }
+/// Lets the other threads of the block run.
+void __nanosleep(unsigned nanoseconds);
+
+inline void __threadfence() {}
 inline int __any_sync(unsigned mask, int predicate) { return __ballot_sync(mask, predicate) != 0; }
 inline int __all_sync(unsigned mask, int predicate) { return __ballot_sync(mask, predicate) == ~0U; }
 
@@ -57,6 +65,10 @@ inline unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift) {
 }
 
 extern "C" {
+int abs(int) noexcept;
+double fabs(double) noexcept;
+double ldexp(double, int) noexcept;
+float ldexpf(float, int) noexcept;
 float fminf(float, float) noexcept;
 float fmaxf(float, float) noexcept;
 float fabsf(float) noexcept;

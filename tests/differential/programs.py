@@ -1,30 +1,35 @@
-"""A program is one kernel with its launches. A batch of them shares a file, and so a theme and options."""
+"""A program is one kernel with its launches."""
 
 import random
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import partial
 
 from . import launches
-from .classes import Classes
+from .batches import Batch
+from .classes import add_classes
+from .dialect import add_dialect
+from .halves import add_halves
 from .hungry import heavy_branch, loop_of_groups
-from .marks import part, plain
-from .pointers import probe
-from .queries import interpreter, search
+from .inline_ptx import add_inline_ptx
+from .integers import add_integers
+from .lambdas import add_lambdas
+from .layouts import add_layouts
+from .marks import part
+from .ordering import add_ordering
+from .pointers import add_pointers, probe
+from .queries import add_queries
+from .sections import Sections
 from .statements import Place, Statements
+from .tolerated import add_tolerated
 
-THEMES = ["mixed", "collective", "tables", "loops", "virtual", "hungry", "mixed", "loops"]
-TUNED_FORMS = ["prefetch", "unroll_less", "unroll_more", "cap1", "cap2"] + [
-    f"coarse_{a}{n}" for a in "xy" for n in "24"
-]
-QUICK_PTXAS = "-Xptxas=-O0"
-VIRTUAL_MODES = ["auto", "coal", "type-pointer", "switch", "shared-oa", "auto", "indirect"]
+Feature = Callable[[Statements, Sections], None]
 
 #: The members of `Arguments` that a kernel uses by their own names.
 MEMBERS = {
-    **dict.fromkeys(["in", "out", "wideIn", "wideOut", "totals"], "unsigned *"),
+    **dict.fromkeys(["in", "out", "wideIn", "wideOut", "totals", "spare"], "unsigned *"),
     **dict.fromkeys(["inReal", "outReal", "raw"], "float *"),
     **dict.fromkeys(["maybe", "source"], "const unsigned *"),
-    **dict.fromkeys(["n", "m", "count", "size", "divisor"], "int "),
+    **dict.fromkeys(["n", "m", "count", "size", "divisor", "limit"], "int "),
     **dict.fromkeys(["scale", "wild"], "float "),
     "quads": "Quad *",
     "edge": "const float *",
@@ -33,6 +38,11 @@ MEMBERS = {
     "links": "const int *const *",
     "patterns": "const signed char *",
     "objects": "Base **",
+    "tags": "const void **",
+    "flags": "const Flag *",
+    "distance": "long ",
+    "tiny": "signed char ",
+    "brief": "unsigned short ",
     "seed": "unsigned ",
     "big": "unsigned long long ",
 }
@@ -43,7 +53,8 @@ __constant__ int constants[tableSize];
 __device__ int globals[tableSize];
 __device__ unsigned variable;
 struct Pair {{ unsigned a, b; }};
-{helpers}
+struct Base;
+{declarations}
 __global__ void {bounds}kernel({parameters}) {{
 {members}
 __shared__ unsigned row[256], own[256];
@@ -64,48 +75,18 @@ World world(name, {seed}u, {pooled}, sizeof(Letter), {letters});
 Arguments &v = world.v;
 WRITE(constants, world.numbers());
 WRITE(globals, world.numbers());
-dim3 grid, block;
+{setup}dim3 grid, block;
 const auto launch = [&](dim3 grid, dim3 block) {{
   if (!world.prepare()) return;
-  LAUNCH(kernel, grid, block, {arguments});
+  CUstream_st *stream = world.begin();
+  LAUNCH(kernel, grid, block, stream, {arguments});
+  world.end();
   unsigned sum = 0;
   READ(&sum, variable);
   world.print(sum);
 }};
 {launches}}}
 """
-
-
-@dataclass(frozen=True)
-class Batch:
-    theme: str
-    arch: int
-    #: How floats are computed, for nvcc and honecc alike.
-    numerics: list[str]
-    hone_options: list[str]
-    forms: list[str]
-
-    @property
-    def exact(self) -> bool:
-        return self.numerics == ["-fmad=false"]
-
-
-def make_batch(number: int) -> Batch:
-    rng = random.Random(f"batch {number}")
-    theme = THEMES[number % len(THEMES)]
-    numerics = [["-fmad=false"]] * 4 + [[]] * 4 + [["--use_fast_math"], ["-prec-div=false", "-ftz=true"]]
-    options = ["-rdc=true"] * (rng.random() < 0.12)
-    # The emulator runs PTX, so ptxas's effort matters only where the registers decide which forms are made.
-    if theme == "virtual" or rng.random() < 0.85:
-        options += ["--hone-disable=fit-registers"] + [QUICK_PTXAS] * (theme != "hungry")
-    if theme == "virtual":
-        options += [f"--hone-virtual={VIRTUAL_MODES[number // len(THEMES) % len(VIRTUAL_MODES)]}", "--hone-arena=8"]
-    forms = {
-        "hungry": ["branch", "list", "loops", "capped"],
-        "loops": [rng.choice(TUNED_FORMS[:3]), rng.choice(TUNED_FORMS[5:])],
-        "tables": [],
-    }.get(theme, [rng.choice(TUNED_FORMS)] * (rng.random() < 0.4))
-    return Batch(theme, 90 if theme == "hungry" else rng.choice([75, 80, 86, 90]), rng.choice(numerics), options, forms)
 
 
 def helpers(g: Statements) -> str:
@@ -126,57 +107,75 @@ def hints(g: Statements, theme: str) -> str:
     return "".join(part(f"ON_DEVICE({hint})\n") for hint, chance in chances.items() if g.chance(chance))
 
 
+def choose_features(g: Statements, theme: str) -> list[Feature]:
+    """A theme makes its own features likely. Most may also turn up in any other, so that they meet."""
+    rare = 0.06 * (not g.tame)
+    chances: dict[Feature, float] = {
+        add_classes: theme == "virtual",
+        add_queries: theme == "tables",
+        add_integers: 1 if theme == "integers" else 0.15,
+        add_tolerated: (0.8 if theme == "integers" else 0.2) * g.tolerant,
+        add_pointers: 1 if theme == "pointers" else rare,
+        add_ordering: g.collective and g.tolerant,
+        add_inline_ptx: 0.7 if theme == "assembly" else 2 * rare,
+        add_halves: 0.5 * (theme == "assembly"),
+        add_lambdas: 0.5 if theme == "language" else rare,
+        add_layouts: 0.6 if theme == "language" else rare,
+        add_dialect: 0.3 * (theme == "language"),
+    }
+    return [feature for feature, chance in chances.items() if g.chance(chance)]
+
+
 def body(g: Statements, theme: str) -> str:
     place = Place(depth=3 if theme in ("mixed", "loops") else 2, together=g.collective, may_return=True)
-    text = hints(g, theme) + "own[t] = 1;\n" * (not g.tame)
-    text += part("if (int(i) >= count) return;\n") * (not g.collective and g.chance(0.4))
+    text = part("if (int(i) >= count) return;\n") * (not g.collective and g.chance(0.4))
     if theme == "hungry":
         return text + (heavy_branch if g.chance(0.65) else loop_of_groups)(g, place)
-    first = g.pick(*g.extras) if g.extras and g.chance(0.6) else g.loop(place)
+    special = g.exchanges or g.extras
+    first = g.pick(*special) if special and g.chance(0.3 if theme == "loops" else 0.6) else g.loop(place)
     return text + part(first + "\n") + "".join(g.statement(place) for _ in range(g.rng.randint(1, 3)))
 
 
 def make_program(number: int, batch: Batch) -> str:
     """With marks for shrinking."""
     rng, theme = random.Random(number), batch.theme
-    g = Statements(rng, batch.exact, tables={"tables": 0.55, "loops": 0.03, "hungry": 0.03}.get(theme, 0.12))
-    g.collective = g.chance({"collective": 1, "tables": 0.2, "hungry": 0}.get(theme, 0.08))
-    g.tame = g.chance({"loops": 0.9, "hungry": 0.85, "tables": 0.7}.get(theme, 0.2))
-    restricted = g.chance(0.15)
-    g.talks_through_memory = not restricted
+    tables = {"tables": 0.55, "loops": 0.03, "hungry": 0.03}.get(theme, 0.12)
+    g = Statements(rng, batch.exact, batch.tolerant, tables)
+    g.collective = g.chance({"collective": 1, "ordering": 1, "tables": 0.2, "hungry": 0}.get(theme, 0.08))
+    g.tame = g.chance({"loops": 0.9, "hungry": 0.85, "tables": 0.7, "ordering": 0.6}.get(theme, 0.2))
+    g.restricted = restricted = g.chance(0.6 if theme == "ordering" else 0.15)
     g.masks_table = solo = not g.collective and not restricted and theme != "hungry" and g.chance(0.15)
-    declarations, setup, cleanup = helpers(g), "", ""
-    if theme == "virtual":
-        classes = Classes(g)
-        g.extras, g.extra_weight = [classes.statement], 0.5
-        declarations += classes.text
-        shape = "(columns + sharedObjects) / 8, 8, reinterpret_cast<Base **>(v.objects)"
-        setup, cleanup = f"LAUNCH(makeAll, {shape}, v.seed);\n", f"LAUNCH(deleteAll, {shape});\n"
-    else:
-        declarations += "struct Base;"
-    if theme == "tables":
-        g.extras, g.extra_weight = [partial(search, g), partial(interpreter, g)], 0.08
+    g.extra_weight = {"tables": 0.08, "mixed": 0.25, "loops": 0.15, "hungry": 0.15}.get(theme, 0.55)
+    fills_block = batch.fills_blocks and not g.collective
+
+    sections = Sections(helpers(g), prologue="if (t >= 256) return;\n" * fills_block + hints(g, theme))
+    features = choose_features(g, theme)
+    sections.prologue += "own[t] = 1;\n" * (not g.tame or add_pointers in features or add_inline_ptx in features)
+    for add in features:
+        add(g, sections)
 
     code = body(g, theme)
     direct = [name for name in MEMBERS if g.chance(0.5) or (restricted and "*" in MEMBERS[name])]
     restrict = "__restrict__ " * restricted
+    parameters = {
+        "Arguments all": "v",
+        **{MEMBERS[name] + restrict * ("*" in MEMBERS[name]) + name: f"({MEMBERS[name]})v.{name}" for name in direct},
+        **sections.parameters,
+    }
     shapes = launches.SHAPES + launches.PARTIAL_WARPS * (not g.collective)
-    steps = launches.sequence(
-        rng, launches.LARGE_BLOCKS if theme == "hungry" else shapes, not restricted, max(g.tables, 0.1), solo
-    )
-    if theme == "mixed" and g.chance(0.4):
+    shapes = launches.LARGE_BLOCKS if theme == "hungry" else shapes
+    steps = launches.sequence(rng, shapes, not restricted, max(g.tables, 0.1), solo, sections.changes)
+    if theme in ("mixed", "pointers") and g.chance(0.3):
         statement, launch = probe(rng, not restricted)
         code, steps = code + statement, steps + launch
     return PROGRAM.format(
         letter=g.pick("signed char", "signed char", "unsigned char", "short", "int"),
-        helpers=declarations,
-        bounds=part("__launch_bounds__(256) ") * g.chance(0.1),
-        parameters=", ".join(
-            ["Arguments all"] + [MEMBERS[name] + restrict * ("*" in MEMBERS[name]) + name for name in direct]
-        ),
+        declarations=sections.declarations,
+        bounds=part("__launch_bounds__(256) ") * (not fills_block and g.chance(0.1)),
+        parameters=", ".join(parameters),
         members=" ".join(f"auto {name} = ({kind})all.{name};" for name, kind in MEMBERS.items() if name not in direct),
         index=g.pick("int", "int", "unsigned", "size_t", "long"),
-        body=code,
+        body=sections.prologue + code + sections.epilogue,
         rest="".join(
             map(part, [" + s", " + unsigned(z ^ z >> 32)", " + stack[0] + 5 * stack[1] + stack[2] - stack[3]"])
         ),
@@ -184,12 +183,7 @@ def make_program(number: int, batch: Batch) -> str:
         seed=rng.getrandbits(32),
         pooled=g.pick("true", "false"),
         letters=g.pick("2", "3", "9"),
-        arguments=", ".join(["v"] + [f"({MEMBERS[name]})v.{name}" for name in direct]),
-        launches=setup + steps + cleanup,
+        setup=sections.setup,
+        arguments=", ".join(parameters.values()),
+        launches=steps + part(launches.FULL_BLOCK) * fills_block + sections.cleanup,
     )
-
-
-def source_of(programs: dict[str, str]) -> str:
-    spaces = "".join(f"\nnamespace {name} {{{plain(text)}}}\n" for name, text in programs.items())
-    calls = "".join(f'  {name}::run("{name}");\n' for name in programs)
-    return f'#include "harness.h"\n#include <new>\n{spaces}\nint main() {{\n{calls}}}\n'

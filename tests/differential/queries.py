@@ -1,6 +1,7 @@
 """Code that a table steers: searches for patterns, and interpreters."""
 
 from .marks import part
+from .sections import Sections
 from .statements import Statements
 
 
@@ -56,3 +57,7 @@ def interpreter(g: Statements) -> str:
         f"for (int {pc} = 0; {pc} < {g.pick('10', 'min(n, 14)')}; ++{pc}) switch ({g.entry(pc)}) {{\n{cases}}}\n"
         f"x += {top}; }}"
     )
+
+
+def add_queries(g: Statements, _: Sections) -> None:
+    g.extras += [lambda: search(g), lambda: interpreter(g)]

@@ -28,13 +28,15 @@ class Place:
 class Statements(Expressions):
     #: The threads work together somewhere, so `s` must stay the same for all.
     collective: bool = False
-    #: Threads may read each other's columns, which __restrict__ does not allow for.
-    talks_through_memory: bool = False
+    #: The pointers are __restrict__.
+    restricted: bool = False
     #: No calls, atomics or inline PTX, which keep most forms from being made.
     tame: bool = False
-    #: The statements of a theme, and how likely each statement is to be one.
+    #: The statements of the program's features, and how likely each statement is to be one.
     extras: list[Maker] = field(default_factory=list)
     extra_weight: float = 0.3
+    #: Those for which all threads must be together.
+    exchanges: list[Maker] = field(default_factory=list)
     names: int = 0
 
     def fresh(self) -> str:
@@ -50,7 +52,7 @@ class Statements(Expressions):
         elif place.depth and self.chance(0.2):
             text = self.branch(replace(place, depth=place.depth - 1))
         elif place.together and self.chance(0.4):
-            text = self.exchange()
+            text = self.pick(self.exchange, *self.exchanges)
         elif self.extras and place.trips <= 64 and self.chance(self.extra_weight):
             text = self.pick(*self.extras)
         elif (place.may_break or place.may_return) and self.chance(0.05 if self.tame else 0.12):
@@ -80,8 +82,6 @@ class Statements(Expressions):
             *[lambda: f"ON_DEVICE(raw[i] = {self.wild()};)"] * 2,
             lambda: f"y += stir({pointer}, {self.word(1)});",
             lambda: f"{{ const Pair pair = swapped(Pair{{x, {self.word(1)}}}); x = pair.a; y += pair.b; }}",
-            'ON_DEVICE(asm("mad.lo.u32 %0, %0, 5, %1;" : "+r"(x) : "r"(y));) ON_HOST(x = x * 5 + y;)',
-            'ON_DEVICE(asm volatile("xor.b32 %0, %0, %1;" : "+r"(y) : "r"(x));) ON_HOST(y ^= x;)',
             "{ Quad quad = quads[i]; quad.b += x; x ^= quad.d; quads[i] = quad; }",
             "{ unsigned four[4]; __builtin_memcpy(four, wideIn + 4 * i, 16); four[1] += x; "
             "__builtin_memcpy(wideOut + 4 * i, four, 16); }",
@@ -154,5 +154,5 @@ class Statements(Expressions):
             lambda: f"y += __match_any_sync(~0u, {self.word(1)} & 3);",
             lambda: f"x += __syncthreads_count({self.condition()});",
             "if (t / 32 % 2 == m % 2) x += __shfl_xor_sync(~0u, y, 1);",
-            *[through_memory] * (3 * self.talks_through_memory),
+            *[through_memory] * (3 * (not self.restricted)),
         )

@@ -1,59 +1,24 @@
-// Built once with ON_CUDA, for nvcc's and Hone's programs, and once without.
-
-#include "harness.h"
+#include "world.h"
 
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
-#include <utility>
+#include <string_view>
 #include <vector>
 
-#ifdef ON_CUDA
-// Declared here, as CUDA's headers clash with host_cuda.h.
-extern "C" int cudaMalloc(void **, size_t);
-extern "C" int cudaFree(void *);
-extern "C" int cudaMemcpy(void *, const void *, size_t, int kind);
-extern "C" int cudaGetLastError();
-#endif
-
 namespace {
-
-#ifdef ON_CUDA
-void check(int status) {
-  if (status == 0)
-    return;
-  std::fprintf(stderr, "CUDA error %d\n", status);
-  std::exit(1);
-}
-
-void *allocate(size_t bytes) {
-  void *memory = nullptr;
-  check(cudaMalloc(&memory, bytes));
-  return memory;
-}
-
-void release(void *memory) { check(cudaFree(memory)); }
-
-void copy(const void *to, const void *from, size_t bytes) {
-  constexpr int eitherWay = 4;
-  check(cudaGetLastError());
-  check(cudaMemcpy(const_cast<void *>(to), from, bytes, eitherWay));
-}
-#else
-void *allocate(size_t bytes) { return std::malloc(bytes); }
-void release(void *memory) { std::free(memory); }
-void copy(const void *to, const void *from, size_t bytes) {
-  std::memcpy(const_cast<void *>(to), from, bytes);
-}
-#endif
 
 constexpr size_t bufferSize = size_t{2} * rows * columns, quadsSize = size_t{4} * columns, totalsSize = 8;
 constexpr size_t wordsSize = 2 * bufferSize + quadsSize + totalsSize;
 constexpr size_t stripes = 7;
 
+unsigned draw(unsigned &seed) {
+  seed = seed * 1664525 + 1013904223;
+  return seed ^ seed >> 16;
+}
+
 template <class T> std::vector<T> download(const T *from, size_t count) {
   std::vector<T> values(count);
-  copy(values.data(), from, count * sizeof(T));
+  device::copy(values.data(), from, count * sizeof(T));
   return values;
 }
 
@@ -63,23 +28,34 @@ unsigned digest(unsigned hash, const void *buffer, size_t count) {
   return hash;
 }
 
+/// No kernel writes it, so all programs share one.
+const unsigned *sharedSource() {
+  static const unsigned *const source = [] {
+    std::vector<unsigned> values(sourceSize);
+    unsigned seed = 1;
+    for (unsigned &value : values)
+      value = draw(seed);
+    void *memory = device::allocate(sourceSize * sizeof(unsigned));
+    device::copy(memory, values.data(), sourceSize * sizeof(unsigned));
+    return static_cast<unsigned *>(memory);
+  }();
+  return source;
+}
+
 } // namespace
 
 struct World::State {
-  unsigned next() {
-    seed = seed * 1664525 + 1013904223;
-    return seed ^ seed >> 16;
-  }
+  unsigned next() { return draw(seed); }
 
   template <class T> T *reserve(size_t count) {
-    return static_cast<T *>(owned.emplace_back(allocate(count * sizeof(T))));
+    return static_cast<T *>(owned.emplace_back(device::allocate(count * sizeof(T))));
   }
 
   template <class T, class Make> T *fill(T *buffer, size_t count, Make make) {
     std::vector<T> values(count);
     for (T &value : values)
       value = static_cast<T>(make());
-    copy(buffer, values.data(), count * sizeof(T));
+    device::copy(buffer, values.data(), count * sizeof(T));
     return buffer;
   }
 
@@ -97,6 +73,8 @@ struct World::State {
   std::vector<void *> owned{};
   int *linked = nullptr;
   int numbers[tableSize]{};
+  unsigned notes = 0;
+  bool hasLaunched = false, wasRefused = false;
 };
 
 World::World(const char *name, unsigned seed, bool pooled, int textElementSize, int letters)
@@ -120,7 +98,11 @@ World::World(const char *name, unsigned seed, bool pooled, int textElementSize, 
   v.outReal = reals, v.inReal = reals + bufferSize / 2;
   v.wideOut = wide, v.wideIn = wide + bufferSize / 2;
   v.raw = s.create<float>(columns, [] { return 1; });
-  v.source = s.create<unsigned>(sourceSize, word);
+  v.source = sharedSource();
+  v.spare = s.create<unsigned>(columns, word);
+  v.distance = v.spare - v.out;
+  v.tags = s.create<const void *>(columns, [] { return nullptr; });
+  v.flags = s.create<unsigned char>(tableSize, [&] { return s.next() % 3 ? s.next() | 2 : 0; });
   v.size = 170 + static_cast<int>(s.next() % 30);
   const size_t skip = s.next() % 4, length = skip + v.size;
   v.text = textElementSize == 1   ? static_cast<void *>(s.create<signed char>(length, letter) + skip)
@@ -135,13 +117,18 @@ World::World(const char *name, unsigned seed, bool pooled, int textElementSize, 
   v.n = 5, v.m = 7, v.count = columns, v.divisor = 3, v.seed = seed, v.big = 11;
   v.extents[0] = 2, v.extents[1] = 3, v.extents[2] = 5;
   v.scale = 0.5F, v.wild = 3;
+  v.tiny = -128, v.brief = 65535, v.limit = 2147483640;
 }
 
 World::~World() {
   for (void *memory : state_->owned)
-    release(memory);
+    device::release(memory);
   delete state_;
 }
+
+unsigned World::random() { return state_->next(); }
+
+void World::note(unsigned value) { state_->notes = state_->notes * 1000003 + value; }
 
 const int *World::numbers() {
   for (int &number : state_->numbers)
@@ -149,29 +136,47 @@ const int *World::numbers() {
   return state_->numbers;
 }
 
-void World::changeTable() { copy(v.table, numbers(), tableSize * sizeof(int)); }
+void World::changeTable() { device::copy(v.table, numbers(), tableSize * sizeof(int)); }
 
 void World::changeTableAt(int index) {
   const int changed = (download(v.table + index, 1)[0] + 1) % 8;
-  copy(v.table + index, &changed, sizeof changed);
+  device::copy(v.table + index, &changed, sizeof changed);
 }
 
-void World::changeLinked() { copy(state_->linked, numbers(), tableSize * sizeof(int)); }
+void World::changeLinked() { device::copy(state_->linked, numbers(), tableSize * sizeof(int)); }
 
 void World::changePatternAt(int index) {
   const signed char changed = download(v.patterns + index, 1)[0] == 0 ? -1 : 0;
-  copy(v.patterns + index, &changed, 1);
+  device::copy(v.patterns + index, &changed, 1);
 }
 
 bool World::prepare() {
   v.edge = v.n ? state_->create<float>(v.n, [&] { return state_->fraction(); }) : nullptr;
-  return !std::exchange(hasLaunched_, true) || !std::getenv("ONLY_FIRST");
+  return !state_->hasLaunched || !std::getenv("ONLY_FIRST");
+}
+
+CUstream_st *World::begin() {
+  // CUDA loads a kernel at its first launch, and eager specialisation at any. Both wait for the whole device.
+  const char *mode = std::getenv("HONE_SPECIALIZE");
+  const bool loads = !state_->hasLaunched || (mode && std::string_view(mode) == "eager");
+  const bool waits = route == Route::besideWait || route == Route::behindWait;
+  state_->hasLaunched = true;
+  return device::beginLaunch(loads && waits ? Route::stream : route, v.table, tableSize * sizeof(int));
+}
+
+void World::end() {
+  state_->wasRefused = !device::endLaunch();
+  route = Route::plain;
 }
 
 void World::print(unsigned variable) {
-  const unsigned integers =
-      digest(digest(digest(digest(variable, words, bufferSize), wide, bufferSize), v.quads, quadsSize),
-             v.totals, totalsSize);
+  if (state_->wasRefused) {
+    std::printf("%s is refused\n", state_->name);
+    return;
+  }
+  unsigned integers = digest(variable + state_->notes, words, bufferSize);
+  integers = digest(digest(integers, wide, bufferSize), v.quads, quadsSize);
+  integers = digest(digest(integers, v.totals, totalsSize), v.spare, columns);
   std::printf("%s %08x %08x %08x", state_->name, integers, digest(0, reals, bufferSize),
               digest(0, v.raw, columns));
   // For where compilers may round differently.

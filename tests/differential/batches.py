@@ -1,0 +1,76 @@
+"""The programs of a batch share a file, and so a theme and options. Its number decides them."""
+
+import random
+from dataclasses import dataclass
+
+from .marks import plain
+
+THEMES = [
+    *["mixed", "collective", "tables", "loops", "virtual", "hungry"],
+    *["integers", "pointers", "ordering", "language", "assembly", "loops"],
+]
+HEADERS = {"assembly": "halves.h", "csmith": "csmith_math.h"}
+TUNED_FORMS = ["prefetch", "unroll_less", "unroll_more", "cap1", "cap2"] + [
+    f"coarse_{a}{n}" for a in "xy" for n in "24"
+]
+QUICK_PTXAS = "-Xptxas=-O0"
+VIRTUAL_MODES = ["auto", "coal", "type-pointer", "switch", "shared-oa", "auto", "indirect"]
+
+
+@dataclass(frozen=True)
+class Batch:
+    theme: str
+    arch: int
+    #: How floats are computed, for nvcc and honecc alike.
+    numerics: list[str]
+    hone_options: list[str]
+    forms: list[str]
+    #: The programs do what C++ leaves undefined, so a result counts only if both of nvcc's builds give it.
+    tolerant: bool
+    #: The programs also launch 1,024 threads, which a kernel with too many registers is refused.
+    fills_blocks: bool
+    #: Every launch gets its variant, and not only the first. Variants are most of the cost.
+    specializes_all: bool
+
+    @property
+    def exact(self) -> bool:
+        return self.numerics == ["-fmad=false"]
+
+    def source(self, programs: dict[str, str]) -> str:
+        headers = "".join(f'#include "{name}"\n' for name in ["harness.h", HEADERS.get(self.theme)] if name)
+        spaces = "".join(f"\nnamespace {name} {{{plain(text)}}}\n" for name, text in programs.items())
+        entries = "".join(f'{{"{name}", {name}::run}}, ' for name in programs)
+        return f"{headers}{spaces}\nconst Program programs[] = {{{entries}{{}}}};\n"
+
+
+def make_batch(number: int, csmith: bool) -> Batch:
+    rng = random.Random(f"batch {number}")
+    theme, round_number = "csmith" if csmith else THEMES[number % len(THEMES)], number // len(THEMES)
+    numerics = [["-fmad=false"]] * 4 + [[]] * 4 + [["--use_fast_math"], ["-prec-div=false", "-ftz=true"]]
+    options = ["-rdc=true"] * (rng.random() < 0.12)
+    # The emulator runs PTX, so ptxas's effort matters only where registers decide on forms or on a launch.
+    counts_registers = theme != "virtual" and rng.random() < (0.25 if theme in ("loops", "mixed") else 0.05)
+    if not counts_registers:
+        options += ["--hone-disable=fit-registers"] + [QUICK_PTXAS] * (theme != "hungry")
+    tolerant = theme == "ordering" or (not csmith and rng.random() < (0.6 if theme == "integers" else 0.4))
+    if theme == "virtual":
+        options += [f"--hone-virtual={VIRTUAL_MODES[round_number % len(VIRTUAL_MODES)]}", "--hone-arena=8"]
+    forms = {
+        "hungry": ["branch", "list", "loops", "capped"],
+        "loops": [rng.choice(TUNED_FORMS[:3]), rng.choice(TUNED_FORMS[5:])],
+        "tables": [],
+        "csmith": [],
+    }.get(theme, [rng.choice(TUNED_FORMS)] * (rng.random() < 0.3))
+    fills_blocks = counts_registers and theme not in ("hungry", "csmith")
+    # Only code for the emulator's own architecture has registers there. Arithmetic on bfloat16 came with sm_80.
+    archs = [90] if theme == "hungry" or fills_blocks else [80, 86, 90] + [75] * (theme != "assembly")
+    return Batch(
+        theme,
+        rng.choice(archs),
+        [] if csmith else rng.choice(numerics),
+        options,
+        forms,
+        tolerant,
+        fills_blocks,
+        specializes_all=not csmith and rng.random() < (0.6 if theme == "tables" else 0.25),
+    )
