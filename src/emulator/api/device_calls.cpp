@@ -183,6 +183,8 @@ cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
     require(limit != cudaLimitMallocHeapSize || !context.heapInUse());
     if (limit == cudaLimitPersistingL2CacheSize)
       value = std::min<size_t>(value, deviceProperties().persistingL2CacheMaxSize);
+    if (limit == cudaLimitMallocHeapSize)
+      value = std::max<size_t>(value + -value % (64 << 10), 4 << 20);
     limitOf(context, limit) = value;
   });
 }

@@ -104,10 +104,30 @@ bool startsUnwritten(Allocation::Kind kind) {
   return kind == Device || kind == Pooled || kind == Heap;
 }
 
-constexpr uint64_t heapGranule = 32, maxIndexedSize = uint64_t{128} * 1024;
+constexpr uint64_t heapGranule = 16, maxIndexedSize = uint64_t{128} * 1024;
 
-/// An assumption, which agrees with NVIDIA's one example; see docs/emulator.md.
-uint64_t roomInHeap(uint64_t size) { return roundUp(size + 16, heapGranule); }
+// NVIDIA's heap, as measured on an H100; see docs/emulator.md. Its smallest units lie in pages, whose other
+// bytes are the allocator's own. DeviceHeap counts the places and sizes of its gaps in those units.
+constexpr uint64_t unitBytes = 80, unitsPerPage = 24, heapPageBytes = 2224, blockHeaderBytes = 16;
+
+uint64_t offsetOfUnit(uint64_t unit) {
+  return unit / unitsPerPage * heapPageBytes + unit % unitsPerPage * unitBytes;
+}
+
+uint64_t unitAt(uint64_t offset) {
+  return offset / heapPageBytes * unitsPerPage + offset % heapPageBytes / unitBytes;
+}
+
+/// In the smallest units. A page of each level is a unit of the next, which serves a block of over half a
+/// page.
+uint64_t unitsFor(uint64_t size) {
+  constexpr uint64_t bytesPerUnit[] = {unitBytes, 2208, 53280, 1278976};
+  for (uint64_t level = 0, scale = 1;; ++level, scale *= unitsPerPage) {
+    const uint64_t units = roundUp(size + blockHeaderBytes, bytesPerUnit[level]) / bytesPerUnit[level];
+    if (units <= unitsPerPage / 2 || level + 1 == std::size(bytesPerUnit))
+      return units * scale;
+  }
+}
 
 uint64_t deviceBytesOf(const Allocation &allocation) {
   return allocation.kind == Allocation::Kind::Device || allocation.kind == Allocation::Kind::Pooled
@@ -183,7 +203,7 @@ void DeviceMemory::noteCopy(const void *to, const void *from, size_t size) const
 DeviceHeap::DeviceHeap(const Allocation &arena)
     : arena_(arena),
       entries_(static_cast<Entry *>(std::calloc(arena.size / heapGranule + 1, sizeof(Entry))), std::free),
-      gaps_{{arena.address(), arena.size}} {}
+      gaps_{{0, arena.size / heapPageBytes * unitsPerPage}} {}
 
 void DeviceHeap::index(uint64_t address, uint64_t size, bool isAllocated) {
   if (!entries_ || size > maxIndexedSize)
@@ -195,20 +215,24 @@ void DeviceHeap::index(uint64_t address, uint64_t size, bool isAllocated) {
 
 uint64_t DeviceHeap::allocate(uint64_t size, uint64_t alignment) {
   const uint64_t wanted = std::clamp<uint64_t>(size, 1, maxSize);
-  size = roomInHeap(wanted);
+  const uint64_t units = unitsFor(wanted);
   alignment = std::clamp<uint64_t>(alignment, 1, maxSize);
   const std::lock_guard lock(mutex_);
+  uint64_t first = 0;
   const auto gap = std::find_if(gaps_.begin(), gaps_.end(), [&](const auto &entry) {
-    return entry.first + entry.second >= roundUp(entry.first, alignment) + size;
+    for (first = entry.first; first + units <= entry.first + entry.second; ++first)
+      if ((arena_.address() + offsetOfUnit(first)) % alignment == 0)
+        return true;
+    return false;
   });
   if (gap == gaps_.end())
     return 0;
-  const uint64_t address = roundUp(gap->first, alignment), room = gap->first + gap->second - address;
-  gap->second = address - gap->first;
+  const uint64_t address = arena_.address() + offsetOfUnit(first), room = gap->first + gap->second - first;
+  gap->second = first - gap->first;
   if (gap->second == 0)
     gaps_.erase(gap);
-  if (room > size)
-    gaps_[address + size] = room - size;
+  if (room > units)
+    gaps_[first + units] = room - units;
   blocks_[address] = wanted;
   index(address, wanted, true);
   if (arena_.written != nullptr)
@@ -242,12 +266,13 @@ bool DeviceHeap::release(uint64_t address) {
   if (!block)
     return false;
   index(address, block.mapped(), false);
-  block.mapped() = roomInHeap(block.mapped());
-  if (const auto after = gaps_.extract(address + block.mapped()))
+  const uint64_t first = block.key() = unitAt(address - arena_.address());
+  block.mapped() = unitsFor(block.mapped());
+  if (const auto after = gaps_.extract(first + block.mapped()))
     block.mapped() += after.mapped();
   const auto gap = gaps_.insert(std::move(block)).position;
   if (gap != gaps_.begin())
-    if (auto &[start, size] = *std::prev(gap); start + size == address) {
+    if (auto &[start, size] = *std::prev(gap); start + size == first) {
       size += gap->second;
       gaps_.erase(gap);
     }

@@ -56,7 +56,9 @@ struct Token {
   __device__ virtual ~Token() {}
   __device__ virtual void reserved() {}
   __device__ virtual void spare() {}
-  __device__ __noinline__ virtual Span widen(Bounds bounds, signed char by) const { return {bounds.limits[5] + by}; }
+  __device__ __noinline__ virtual Span widen(Bounds bounds, signed char by) const {
+    return {bounds.limits[5] + by};
+  }
 };
 struct Counter {
   __device__ virtual int count() const { return 100; }

@@ -25,7 +25,7 @@ struct Square : Shape {
 };
 
 // The slots hold numbers, and no method is left.
-// CHECK: __hone_vtables[{{[0-9]+}}] = {{[{0-9, }]+}};
+// CHECK: __hone_vtables[{{[0-9]+}}] = {{[{0-9a-fx, }]+}};
 // CHECK-NOT: .func {{.*}}area
 
 // CHECK-LABEL: .entry make(

@@ -19,7 +19,7 @@ struct Tagged : Larva {
   char (Larva::*part)[100];
 };
 
-constexpr unsigned count = 24 << 10, survivorSpacing = 64;
+constexpr unsigned count = 48 << 10, survivorSpacing = 64;
 
 __device__ unsigned threadNumber() { return blockIdx.x * blockDim.x + threadIdx.x; }
 
@@ -41,7 +41,7 @@ __global__ void countLegs(Larva **insects, int *legs) {
 }
 
 int main() {
-  CUDA(cudaDeviceSetLimit(cudaLimitMallocHeapSize, 2 << 20));
+  CUDA(cudaDeviceSetLimit(cudaLimitMallocHeapSize, 4 << 20));
   Larva **insects = zeros<Larva *>(count);
   int *legs = zeros<int>(count);
   const auto countWith = [&](int wanted) {

@@ -251,12 +251,20 @@ TEST(Loads, FromOneRegisterAreEachChecked) {
 
 TEST(DeviceHeap, JoinsFreedNeighbours) {
   DeviceMemory memory;
-  DeviceHeap heap(memory.allocate(160, Allocation::Kind::Heap));
-  const uint64_t first = heap.allocate(31), second = heap.allocate(20), third = heap.allocate(16);
+  DeviceHeap heap(memory.allocate(2224, Allocation::Kind::Heap));
+  const uint64_t first = heap.allocate(944), second = heap.allocate(800), third = heap.allocate(64);
   EXPECT_EQ(heap.allocate(1), 0U);
   EXPECT_TRUE(heap.release(first) && heap.release(third) && heap.release(second));
   EXPECT_FALSE(heap.release(second));
-  EXPECT_EQ(heap.allocate(144), first);
+  EXPECT_EQ(heap.allocate(2000), first);
+}
+
+TEST(DeviceHeap, AlignsBlocks) {
+  DeviceMemory memory;
+  DeviceHeap heap(memory.allocate(1 << 20, Allocation::Kind::Heap));
+  heap.allocate(1);
+  const uint64_t block = heap.allocate(100, 1024);
+  EXPECT_TRUE(block != 0 && block % 1024 == 0 && heap.release(block));
 }
 
 } // namespace
