@@ -1,5 +1,5 @@
-// The figures are those of an H100's device heap. The emulator must give them, and the size of the allocator's
-// chunks rests on them.
+// The figures are those of an H100's device heap. The emulator must give them. The row for 53,232 bytes, the
+// block of one of the allocator's chunks, is inferred from the others.
 // RUN: nvcc -arch=sm_80 -cudart shared -I %S/../variants/Inputs %s -o %t && %emulate %t 2>&1 | FileCheck %s
 // ON A GPU: nvcc -I %S/../variants/Inputs
 // CHECK: note: blocks of 16 bytes lie 80 apart
