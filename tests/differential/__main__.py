@@ -69,7 +69,10 @@ def check_batch(comparer: Comparer, seeds: range, arguments: argparse.Namespace)
     programs = {
         name_of(seed): csmith.make_program(seed) if arguments.csmith else make_program(seed, batch) for seed in seeds
     }
-    findings = comparer.compare(programs, batch, Scope(arguments.nvcc))
+    findings, names = Findings(), list(programs)
+    for start in range(0, len(names), batch.programs_per_file):
+        in_file = {name: programs[name] for name in names[start : start + batch.programs_per_file]}
+        findings.add(comparer.compare(in_file, batch, Scope(arguments.nvcc)))
     for place, (name, failure) in enumerate(findings.failures.items()):
         text = shrunk(comparer, programs[name], batch, failure) if place < arguments.shrink else programs[name]
         print(f"{keep(arguments.failures, name, text, batch, failure)}: {failure}", flush=True)

@@ -36,6 +36,11 @@ class Batch:
     def exact(self) -> bool:
         return self.numerics == ["-fmad=false"]
 
+    @property
+    def programs_per_file(self) -> int:
+        """Each variant of a kernel with virtual calls takes longer with every class in its file."""
+        return 4 if self.theme == "virtual" else 100
+
     def source(self, programs: dict[str, str]) -> str:
         headers = "".join(f'#include "{name}"\n' for name in ["harness.h", HEADERS.get(self.theme)] if name)
         spaces = "".join(f"\nnamespace {name} {{{plain(text)}}}\n" for name, text in programs.items())

@@ -8,6 +8,7 @@ import re
 import subprocess
 import tempfile
 from collections import deque
+from graphlib import TopologicalSorter
 
 from .marks import part, plain
 
@@ -98,8 +99,10 @@ def make_program(number: int) -> str:
     variables = re.findall(r"^static (.*\bg_\d+.* = .*;)", text, re.MULTILINE)
     definitions = re.findall(r"^static ([^\n]*\bfunc_\d+\([^\n]*\))\n(\{.*?^\})", text, re.MULTILINE | re.DOTALL)
     bodies = {header: statement(deque(map(str.strip, body.splitlines()))) for header, body in definitions}
-    # Csmith writes each function before those that it calls.
-    functions = [f"__device__ {'NOINLINE ' * (rng.random() < 0.2)}{h}\n{bodies[h]}" for h in reversed(bodies)]
+    callees = {h: [other for other in bodies if re.findall(r"func_\d+\(", other)[0] in bodies[h]] for h in bodies}
+    # With callees first there are no prototypes, which a struct could not hold.
+    order = TopologicalSorter(callees).static_order()
+    functions = [f"__device__ {'NOINLINE ' * (rng.random() < 0.2)}{header}\n{bodies[header]}" for header in order]
     numbers = re.findall(r"^static u?int\d+_t (g_\d+) =", text, re.MULTILINE)
 
     sums = text[text.index("func_1();", text.index("int main")) + len("func_1();") : text.index("platform_main_end")]
