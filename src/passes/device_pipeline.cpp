@@ -1,5 +1,6 @@
 #include "passes/device_pipeline.h"
 
+#include "passes/child_launches.h"
 #include "passes/explain_kernel.h"
 #include "passes/module_image.h"
 #include "passes/module_state.h"
@@ -64,19 +65,6 @@ void applyNumerics(Module &module, const DeviceOptions &options) {
   }
 }
 
-/// Clang declares another file's kernel as a plain function, which nvlink refuses. Its launch tells them
-/// apart.
-void declareLaunchedKernels(Module &module) {
-  const auto launches = [](const Use &use) {
-    const auto *call = dyn_cast<CallBase>(use.getUser());
-    return call && use.getOperandNo() == 0 && call->getCalledFunction() &&
-           call->getCalledFunction()->getName().contains("cudaLaunchDevice");
-  };
-  for (Function &function : module)
-    if (function.isDeclaration() && any_of(function.uses(), launches))
-      function.setCallingConv(CallingConv::PTX_Kernel);
-}
-
 } // namespace
 
 DeviceCode compileDevice(Module &module, const DeviceOptions &options, const std::filesystem::path &libdevice,
@@ -90,7 +78,7 @@ DeviceCode compileDevice(Module &module, const DeviceOptions &options, const std
     recordVirtualOptions(module, options.virtualCalls);
   linkLibdevice(module, libdevice);
   applyNumerics(module, options);
-  declareLaunchedKernels(module);
+  lowerChildLaunches(module);
   if (!options.relocatable && !options.keepFunctions)
     hideDeviceFunctions(module);
   if (!options.optimize) {

@@ -171,6 +171,16 @@ void revealShift(const Sealed &shift) {
   call.eraseFromParent();
 }
 
+/// ptxas makes `x > 1 ? 1 : x` a minimum, which does not keep the payload of a NaN.
+bool clampsToConstant(Instruction &choice) {
+  Value *value = nullptr;
+  Constant *limit = nullptr;
+  return match(&choice,
+               m_Select(m_FCmp(m_Value(value), m_Constant(limit)), m_Deferred(value), m_Deferred(limit))) ||
+         match(&choice,
+               m_Select(m_FCmp(m_Value(value), m_Constant(limit)), m_Deferred(limit), m_Deferred(value)));
+}
+
 void collectHazards(const Sealed &operation, const RunTimeValues &runTime, SmallVectorImpl<Use *> &hazards) {
   CallInst &call = operation.call();
   Use &last = call.getArgOperandUse(call.arg_size() - 1);
@@ -218,8 +228,8 @@ bool unsealArithmetic(Function &function, FunctionAnalysisManager &) {
       collectHazards(*operation, runTime, hazards);
     } else if (auto *call = dyn_cast<CallInst>(&instruction); call && call->isInlineAsm()) {
       collectAsmHazards(*call, runTime, hazards);
-    } else if (impliedExtreme(instruction)) {
-      // Those that the generic kernel has too were sealed.
+    } else if (impliedExtreme(instruction) || clampsToConstant(instruction)) {
+      // The extremes that the generic kernel has too were sealed.
       hazards.push_back(&instruction.getOperandUse(isa<Constant>(instruction.getOperand(1)) ? 1 : 2));
     }
 

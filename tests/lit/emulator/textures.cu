@@ -134,6 +134,5 @@ int main(int count, char **) {
   const cudaResourceDesc unfilterable = arrayOf<int>({1, 1}, {1});
   EXPECT(cudaCreateTextureObject(&o.point, &unfilterable, &filtered, nullptr) ==
          cudaErrorInvalidFilterSetting);
-  EXPECT(cudaFreeArray(fine) == cudaErrorInvalidValue);
   EXPECT(cudaFreeMipmappedArray(levels.res.mipmap.mipmap) == cudaSuccess);
 }

@@ -32,6 +32,9 @@ int main() {
   EXPECT(result == 1000 + 5 + 100 + 30);
 
   EXPECT(cudaDeviceReset() == cudaSuccess);
+  // A new context does not promise a managed variable its first value.
+  EXPECT(cudaFree(nullptr) == cudaSuccess);
+  result = 0;
   combine<<<1, 3, 3 * sizeof(int)>>>({}, 0);
   finish();
   EXPECT(result == 2 + 5 + 3);
