@@ -16,6 +16,7 @@ int cacheCommand(std::span<const std::string> arguments) {
   const CacheUsage ofVariants = variants.usage(), ofHeaders = headers.usage();
   if (arguments[0] == "clear") {
     variants.clear();
+    Cache::openEmulators().clear();
     headers.clear();
     fmt::print("removed {} {} and {:.1f} MiB of precompiled headers from {}\n", ofVariants.entries,
                ofVariants.entries == 1 ? "entry" : "entries", ofHeaders.bytes / mebibyte,

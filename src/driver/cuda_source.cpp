@@ -62,11 +62,14 @@ public:
   std::string fatbin() {
     std::vector<FatbinImage> images;
     for (const Target &target : build_.targets) {
-      const std::string ptx = compileDeviceSide(target);
-      for (const Architecture &real : target.machineCode)
-        images.push_back({FatbinImage::Kind::Cubin, real.name(), assembleFor(real, ptx)});
-      if (embedsPtx(target))
-        images.push_back({FatbinImage::Kind::Ptx, target.virtualArchitecture.name(), ptx});
+      DeviceOptions device = options_.device;
+      device.arch = target.virtualArchitecture.name();
+      for (FatbinImage &image : assembleForProgram(build_, device, compileDeviceSide(target),
+                                                   target.machineCode, embedsPtx(target))) {
+        if (image.kind == FatbinImage::Kind::Cubin)
+          build_.keep(fmt::format("{}.sm_{}.cubin", stem_, image.arch), image.contents);
+        images.push_back(std::move(image));
+      }
     }
     return kept(".fatbin", runFatbinary(build_, images, fatbinFlagsFor(options_, path_)));
   }
@@ -158,8 +161,7 @@ private:
   std::string assembleFor(const Architecture &real, const std::string &ptx) const {
     const DeviceOptions &device = options_.device;
     return kept(fmt::format(".sm_{}.cubin", real.name()),
-                runPtxas(build_, real, ptx, device.ptxasOptions, device.relocatable,
-                         !device.relocatable && device.fitsRegisters()));
+                runPtxas(build_, real, ptx, !device.relocatable && device.fitsRegisters()));
   }
 
   const Build &build_;

@@ -99,7 +99,7 @@ std::string linkDeviceCode(Build &build, const Arguments &objects, Goal product)
       moduleIds.insert(input.path);
   WholeProgram program = optimizeAcrossFiles(build, files, moduleIds, realArchitectures(build));
 
-  Arguments flags;
+  Arguments flags = std::move(program.fatbinFlags);
   if (program.images.empty()) {
     fmt::print(stderr, "{}", linked.messages);
     program.images = std::move(linked.images);

@@ -8,15 +8,12 @@ namespace hone::driver {
 namespace {
 
 std::vector<FatbinImage> imagesOf(const Build &build, const Input &input) {
-  const DeviceOptions &device = build.options.device;
   const std::string contents = build.read(input.path);
   std::vector<FatbinImage> images;
   for (const Target &target : build.targets) {
     for (const Architecture &real : target.machineCode)
       images.push_back({FatbinImage::Kind::Cubin, real.name(),
-                        input.language == Language::Cubin
-                            ? contents
-                            : runPtxas(build, real, contents, device.ptxasOptions, device.relocatable)});
+                        input.language == Language::Cubin ? contents : runPtxas(build, real, contents)});
     if (input.language == Language::Ptx && target.ptx)
       images.push_back({FatbinImage::Kind::Ptx, target.virtualArchitecture.name(), contents});
   }

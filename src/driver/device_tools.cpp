@@ -1,21 +1,75 @@
 #include "driver/device_tools.h"
 
+#include "gpu/large_blocks.h"
 #include "gpu/register_fitting.h"
+#include "support/error.h"
+#include "support/log.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace hone::driver {
 
-std::string runPtxas(const Build &build, const Architecture &real, const std::string &ptx, Arguments flags,
-                     bool relocatable, bool fitRegisters) {
-  const std::string arch = "sm_" + real.name();
-  if (relocatable)
-    flags.emplace_back("--compile-only");
+namespace {
+
+Assembly runPtxasOn(const Build &build, const std::string &arch, const std::string &ptx,
+                    const Arguments &flags, bool fitRegisters) {
   if (!build.announce({build.toolkit.tool("ptxas"), "-arch=" + arch}, flags))
     return {};
   Assembly assembly = (fitRegisters ? assembleToFit : assemble)(build.toolkit, ptx, arch, flags);
   fmt::print(stderr, "{}", assembly.messages);
-  return std::move(assembly.cubin);
+  return assembly;
+}
+
+Arguments ptxasFlagsFor(const DeviceOptions &device) {
+  Arguments flags = device.ptxasOptions;
+  if (device.relocatable)
+    flags.emplace_back("--compile-only");
+  return flags;
+}
+
+} // namespace
+
+std::string runPtxas(const Build &build, const Architecture &real, const std::string &ptx,
+                     bool fitRegisters) {
+  return runPtxasOn(build, "sm_" + real.name(), ptx, ptxasFlagsFor(build.options.device), fitRegisters).cubin;
+}
+
+std::vector<FatbinImage> assembleForProgram(const Build &build, const DeviceOptions &device,
+                                            const std::string &ptx, const std::set<Architecture> &reals,
+                                            bool embedsPtx) {
+  const Arguments flags = ptxasFlagsFor(device);
+  std::vector<FatbinImage> images;
+  ResourcesByFunction most;
+  bool twinsAssemble = true;
+  for (const Architecture &real : reals) {
+    const std::string arch = "sm_" + real.name();
+    Assembly assembly = runPtxasOn(build, arch, ptx, flags, !device.relocatable && device.fitsRegisters());
+    if (!assembly.cubin.empty()) {
+      const ResourcesByFunction resources = readCubinResources(assembly.cubin);
+      for (const auto &[kernel, own] : resources)
+        most[kernel].registers = std::max(most[kernel].registers, own.registers);
+      if (const std::string twinned = withTwins(ptx, resources, device.relocatable); twinned != ptx)
+        try {
+          Arguments quiet = flags;
+          std::erase(quiet, "--warning-as-error");
+          assembly = assemble(build.toolkit, withCaps(twinned, assembly.caps), arch, quiet);
+        } catch (const Error &error) {
+          // One instruction, such as wgmma, may need more registers than a twin has. Then nvcc's kernel does
+          // too.
+          log("no twins for large blocks: {}", error.what());
+          twinsAssemble = false;
+        }
+    }
+    images.push_back({FatbinImage::Kind::Cubin, real.name(), std::move(assembly.cubin)});
+  }
+  if (embedsPtx)
+    images.push_back({FatbinImage::Kind::Ptx, device.arch,
+                      twinsAssemble ? withTwinsForAnyDevice(ptx, most, device.relocatable, flags) : ptx});
+  return images;
+}
+
+std::string driverOptionsFlag(const DeviceOptions &device) {
+  return fmt::format("--cmdline={}", fmt::join(ptxasFlagsFor(device), " "));
 }
 
 std::string runFatbinary(const Build &build, std::span<const FatbinImage> images, Arguments flags) {
@@ -26,11 +80,13 @@ std::string runFatbinary(const Build &build, std::span<const FatbinImage> images
 
 Arguments fatbinFlagsFor(const Options &options, const std::string &source) {
   Arguments flags;
+  if (options.device.relocatable || !options.device.ptxasOptions.empty())
+    flags.push_back(driverOptionsFlag(options.device));
   if (options.device.relocatable) {
     // fatbinary would take a comma for the start of another name.
     std::string name = std::filesystem::path(source).filename();
     std::ranges::replace_if(name, [](unsigned char c) { return !std::isalnum(c) && c != '.'; }, '_');
-    append(flags, {"--device-c", "--ident=" + name, "--cmdline=--compile-only"});
+    append(flags, {"--device-c", "--ident=" + name});
   }
   if (!options.device.optimize)
     flags.emplace_back("-g");

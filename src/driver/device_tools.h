@@ -8,11 +8,20 @@ namespace hone::driver {
 // The toolkit's programs as steps of a build. Under --dryrun they return nothing.
 
 /// Prints what ptxas does.
-std::string runPtxas(const Build &build, const Architecture &real, const std::string &ptx, Arguments flags,
-                     bool relocatable, bool fitRegisters = false);
+std::string runPtxas(const Build &build, const Architecture &real, const std::string &ptx,
+                     bool fitRegisters = false);
+
+/// The images of one virtual architecture in a program, with the twins that its kernels need for large
+/// blocks.
+std::vector<FatbinImage> assembleForProgram(const Build &build, const DeviceOptions &device,
+                                            const std::string &ptx, const std::set<Architecture> &reals,
+                                            bool embedsPtx);
 
 /// `flags` come before the user's.
 std::string runFatbinary(const Build &build, std::span<const FatbinImage> images, Arguments flags);
+
+/// The flag of fatbinary through which a driver gets ptxas's options.
+std::string driverOptionsFlag(const DeviceOptions &device);
 
 /// The flags for the fatbin of a source.
 Arguments fatbinFlagsFor(const Options &options, const std::string &source);

@@ -125,13 +125,14 @@ WholeProgram join(const Build &build, const Units &units, const std::set<Archite
     DeviceCode code = linkDevice(images, options, build.toolkit.root);
     build.noteExplanation(code);
     build.keep(fmt::format("a_dlink.compute_{}.ptx", architecture.name()), code.ptx);
-    for (const Architecture &real : realArchitectures)
-      if (sourceFor(real, units) == architecture)
-        program.images.push_back({FatbinImage::Kind::Cubin, real.name(),
-                                  runPtxas(build, real, code.ptx, options.ptxasOptions, /*relocatable=*/false,
-                                           options.fitsRegisters())});
-    if (llvm::any_of(members, [](const Unit &unit) { return unit.ptx; }))
-      program.images.push_back({FatbinImage::Kind::Ptx, architecture.name(), std::move(code.ptx)});
+    std::set<Architecture> reals = realArchitectures;
+    std::erase_if(reals, [&](const Architecture &real) { return sourceFor(real, units) != architecture; });
+    options.relocatable = false;
+    llvm::append_range(program.images,
+                       assembleForProgram(build, options, code.ptx, reals,
+                                          llvm::any_of(members, [](const Unit &unit) { return unit.ptx; })));
+    if (!options.ptxasOptions.empty())
+      program.fatbinFlags = {driverOptionsFlag(options)};
 
     LinkedKernels &linked = program.kernels.emplace_back(std::move(code.image.bitcode));
     for (const Unit &unit : members)

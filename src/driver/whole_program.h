@@ -10,6 +10,7 @@ namespace hone::driver {
 struct WholeProgram {
   /// Code that is optimised across files and takes the place of nvlink's; empty if there is none.
   std::vector<FatbinImage> images;
+  Arguments fatbinFlags;
   /// What the runtime must know of the code that is used.
   std::vector<LinkedKernels> kernels;
 };

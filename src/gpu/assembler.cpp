@@ -28,11 +28,12 @@ public:
   }
 
   /// Returns what the program printed.
-  std::string run(std::span<const std::string> options) {
+  std::string run(std::span<const std::string> options,
+                  const std::function<int(const Command &)> &start = runProcess) {
     command_.arguments.insert(command_.arguments.end(), options.begin(), options.end());
     const MemoryFile output;
     command_.descriptors[STDOUT_FILENO] = command_.descriptors[STDERR_FILENO] = output.descriptor();
-    const int status = runProcess(command_);
+    const int status = start(command_);
     std::string messages = output.read();
     if (status != 0)
       fail("{} failed with status {}: {}", name_, status,
@@ -58,13 +59,18 @@ unsigned numberBefore(const std::string &line, std::string_view unit) {
 
 Assembly assemble(const Toolkit &toolkit, std::string_view ptx, std::string_view arch,
                   std::span<const std::string> options) {
+  return assembleWith(runProcess, toolkit, ptx, arch, options);
+}
+
+Assembly assembleWith(const std::function<int(const Command &)> &run, const Toolkit &toolkit,
+                      std::string_view ptx, std::string_view arch, std::span<const std::string> options) {
   ToolRun ptxas(toolkit, "ptxas");
   const MemoryFile &cubin = ptxas.file();
   ptxas.add(fmt::format("-arch={}", arch));
   ptxas.add(ptxas.file(ptx).path());
   ptxas.add("-o");
   ptxas.add(cubin.path());
-  std::string messages = ptxas.run(options);
+  std::string messages = ptxas.run(options, run);
   return {cubin.read(), std::move(messages)};
 }
 

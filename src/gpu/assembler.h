@@ -1,7 +1,9 @@
 #pragma once
 
 #include "gpu/toolkit.h"
+#include "support/process.h"
 
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -19,15 +21,23 @@ struct KernelResources {
   unsigned sharedBytes = 0;
 };
 
+using RegisterCaps = std::map<std::string, unsigned, std::less<>>;
+
 struct Assembly {
   std::string cubin;
   /// What ptxas printed; it includes the resource report only if the options had -v.
   std::string messages;
+  /// Those that Hone has put on kernels.
+  RegisterCaps caps{};
 };
 
 /// Runs ptxas for `arch` ("sm_80"). Throws its diagnostics if it fails.
 Assembly assemble(const Toolkit &toolkit, std::string_view ptx, std::string_view arch,
                   std::span<const std::string> options);
+
+/// The same, where `run` starts the command and returns its status.
+Assembly assembleWith(const std::function<int(const Command &)> &run, const Toolkit &toolkit,
+                      std::string_view ptx, std::string_view arch, std::span<const std::string> options);
 
 /// Reads the report of `ptxas -v`.
 std::vector<KernelResources> parseResources(std::string_view messages);

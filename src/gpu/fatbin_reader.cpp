@@ -37,6 +37,12 @@ struct EntryHeader {
   uint64_t expandedSize;
 };
 
+/// Where `optionsOffset` points. Both offsets count from the start of the entry.
+struct OptionsPlace {
+  uint32_t offset;
+  uint32_t size;
+};
+
 constexpr uint32_t fatbinMagic = 0xBA55ED50;
 constexpr uint16_t ptxKind = 1, cubinKind = 2;
 constexpr uint64_t lz4Flag = 0x2000, zstdFlag = 0x8000, archSpecificFlag = 0x100000;
@@ -132,6 +138,10 @@ std::vector<FatbinEntry> readFatbin(std::string_view fatbin) {
     if (header.headerSize < sizeof header)
       fail("the device code is damaged: an image has no header");
     entries.push_back(describe(header, sliceOf(rest, header.headerSize, header.paddedSize)));
+    if (header.kind == ptxKind && header.optionsOffset != 0) {
+      const auto place = recordAt<OptionsPlace>(rest, header.optionsOffset);
+      entries.back().options = sliceOf(rest, place.offset, place.size);
+    }
     rest.remove_prefix(header.headerSize + header.paddedSize);
   }
   return entries;

@@ -20,6 +20,8 @@ struct FatbinEntry {
   Compression compression;
   std::string_view stored;
   uint64_t expandedSize;
+  /// Of PTX: those with which a driver is to assemble it.
+  std::string_view options{};
 
   /// Throws if the image is damaged.
   std::string contents() const;

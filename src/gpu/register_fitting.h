@@ -6,6 +6,14 @@
 
 namespace hone {
 
+constexpr unsigned registersOfLargestBlock = 64;
+
+/// Whether one of ptxas's options does.
+bool limitsRegisters(std::span<const std::string> options);
+
+/// Kernels that have bounds of their own are left alone.
+std::string withCaps(std::string_view ptx, const RegisterCaps &caps);
+
 /// The most registers, fewer than `registers` by at most 8, at which a multiprocessor of `arch` (90 for
 /// sm_90) holds more warps. 0 if there is no such number.
 unsigned registerStepBelow(unsigned registers, unsigned arch);
@@ -17,8 +25,8 @@ std::optional<std::string> capRegisters(std::string_view ptx, const std::string 
 
 /// Like `assemble`. A kernel that is just above a step in occupancy is then capped at that step, if ptxas can
 /// meet the cap by recomputing values: without a spill, and with hardly more instructions. The program's own
-/// launch bounds and register limits are left alone. A kernel that the allocator of objects has made too
-/// large for a block of 1024 threads is capped even if it spills.
+/// launch bounds and register limits are left alone. The step to a block of 1,024 threads may cost a spill of
+/// the registers that it saves.
 Assembly assembleToFit(const Toolkit &toolkit, std::string_view ptx, std::string_view arch,
                        std::span<const std::string> options);
 

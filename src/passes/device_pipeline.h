@@ -21,7 +21,6 @@ class Target;
 /// What an object carries, for one architecture, so that it can be specialised or linked later.
 struct SpecializationImage {
   std::string bitcode;
-  bool forVariants = false;
   /// Only of relocatable code. Its module id and what was made from it are for the caller to fill in.
   std::optional<LinkUnit> forLink;
   /// The encoded KernelSummary of each kernel, by its device name.

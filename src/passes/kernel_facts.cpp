@@ -37,14 +37,15 @@ KnownFacts attachedFacts(const Module &module) {
 }
 
 void attachExtent(Module &module, const Place &place, Extent extent) {
-  addRow(module, extentsName, {place.index, place.offset, extent.begin, extent.end});
+  addRow(module, extentsName,
+         {place.index, place.offset, extent.begin, extent.end, extent.firstBegin, extent.firstEnd});
 }
 
 Extent attachedExtent(const Module &module, const Place &place) {
   for (const MDNode *row : rowsOf(module, extentsName))
     if (place.source == Place::Source::Parameter && numberAt(row, 0) == place.index &&
         numberAt(row, 1) == place.offset)
-      return {numberAt(row, 2), numberAt(row, 3)};
+      return {numberAt(row, 2), numberAt(row, 3), numberAt(row, 4), numberAt(row, 5)};
   return {};
 }
 

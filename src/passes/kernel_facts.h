@@ -11,7 +11,7 @@ namespace hone {
 // Facts travel in the module, so that each pass can run alone on text. A row of !hone.facts is
 //   !{SOURCE, index, offset, size, KIND, value, ACCESS, group}
 // where the capitals are enumerators' names, as in !"parameter", !"equals" and !"write". A row of
-// !hone.extents is !{index, offset, begin, end}.
+// !hone.extents is !{index, offset, begin, end, first begin, first end}.
 
 struct KnownFact {
   Fact fact;

@@ -1,33 +1,101 @@
 // Given    if (i < 100) a[i + 1] = 0  with i from 0 to 127,
 // records  that `a` reaches bytes 4 to 404.
 //
-// With these the runtime tells apart the pieces of one allocation, as a pooled allocator hands them out, and
-// checks most launches without asking the driver.
+// It also records what the first step of each walk reaches: threads and blocks 0 and 1, two trips of each
+// loop, and a counter's first two numbers. A walk that starts inside an allocation is taken to stay there,
+// but an index from an argument or from memory may be the distance to another.
 
 #include "passes/kernel_facts.h"
+#include "passes/launch_shape.h"
 #include "passes/memory_accesses.h"
 #include "passes/parameter_fields.h"
 #include "passes/passes.h"
 #include "passes/table_facts.h"
 #include "passes/value_ranges.h"
 
+#include <llvm/Analysis/ScalarEvolutionExpressions.h>
+
 using namespace llvm;
 
 namespace hone {
 namespace {
 
-Extent extentOf(const MemoryAccess &access, Value *root, ValueRanges &ranges) {
+class FirstSteps {
+public:
+  FirstSteps(ScalarEvolution &evolution, ValueRanges &ranges, Instruction &context)
+      : evolution_(evolution), ranges_(ranges), context_(context) {}
+
+  ConstantRange offsetOf(Value *pointer, Value *root, unsigned depth = 0) {
+    constexpr unsigned width = 64, maxDepth = 4;
+    const SCEV *address = evolution_.getSCEV(pointer);
+    const auto *base = dyn_cast<SCEVUnknown>(evolution_.getPointerBase(address));
+    if (!base)
+      return ConstantRange::getFull(width);
+    const ConstantRange fromBase = rangeOf(evolution_.removePointerBase(address)).sextOrTrunc(width);
+    if (base->getValue() == root)
+      return fromBase;
+    if (depth == maxDepth || !isa<PHINode, SelectInst, AddrSpaceCastInst>(base->getValue()))
+      return ConstantRange::getFull(width);
+    ConstantRange ofBase = ConstantRange::getEmpty(width);
+    for (Value *source : cast<Instruction>(base->getValue())->operand_values())
+      if (source->getType()->isPointerTy())
+        ofBase = ofBase.unionWith(offsetOf(source, root, depth + 1), ConstantRange::Signed);
+    return ofBase.add(fromBase);
+  }
+
+private:
+  static bool walks(const Value *value) {
+    const auto shape = shapeReadOf(value);
+    const auto *counter = dyn_cast<AtomicRMWInst>(value);
+    return (shape && shape->isIndex) ||
+           (counter && is_contained({AtomicRMWInst::Add, AtomicRMWInst::UIncWrap}, counter->getOperation()));
+  }
+
+  ConstantRange rangeOf(const SCEV *expression) {
+    if (const auto known = known_.find(expression); known != known_.end())
+      return known->second;
+    const ConstantRange range = compute(expression);
+    known_.try_emplace(expression, range);
+    return range;
+  }
+
+  ConstantRange compute(const SCEV *expression) {
+    const unsigned width = evolution_.getTypeSizeInBits(expression->getType());
+    const ConstantRange zeroOrOne = ConstantRange::getNonEmpty(APInt(width, 0), APInt(width, 1) + 1);
+    if (const auto *leaf = dyn_cast<SCEVUnknown>(expression); leaf && leaf->getType()->isIntegerTy())
+      return walks(leaf->getValue()) ? zeroOrOne : ranges_.at(leaf->getValue(), &context_);
+    if (const auto *loop = dyn_cast<SCEVAddRecExpr>(expression); loop && loop->isAffine())
+      return rangeOf(loop->getStart()).add(rangeOf(loop->getOperand(1)).multiply(zeroOrOne));
+    if (const auto *widened = dyn_cast<SCEVZeroExtendExpr>(expression))
+      return rangeOf(widened->getOperand()).zeroExtend(width);
+    if (const auto *widened = dyn_cast<SCEVSignExtendExpr>(expression))
+      return rangeOf(widened->getOperand()).signExtend(width);
+    if (const auto *narrowed = dyn_cast<SCEVTruncateExpr>(expression))
+      return rangeOf(narrowed->getOperand()).truncate(width);
+    if (!isa<SCEVAddExpr, SCEVMulExpr>(expression))
+      return evolution_.getSignedRange(expression);
+    ConstantRange range = rangeOf(expression->operands().front());
+    for (const SCEV *operand : expression->operands().drop_front())
+      range = isa<SCEVAddExpr>(expression) ? range.add(rangeOf(operand)) : range.multiply(rangeOf(operand));
+    return range;
+  }
+
+  ScalarEvolution &evolution_;
+  ValueRanges &ranges_;
+  Instruction &context_;
+  DenseMap<const SCEV *, ConstantRange> known_;
+};
+
+/// Widens [begin, end) by accesses of `size` bytes at these offsets.
+void widen(int64_t &begin, int64_t &end, const ConstantRange &offsets, uint64_t size) {
   // Far beyond any buffer, and far from overflow when added to an address.
   constexpr int64_t horizon = int64_t{1} << 48;
-  const ConstantRange offsets = ranges.offsetAt(access.pointer, root, access.instruction);
-  Extent extent;
-  if (offsets.isEmptySet())
-    return extent;
-  if (const int64_t first = offsets.getSignedMin().getSExtValue(); std::abs(first / 2) < horizon)
-    extent.begin = first;
-  if (const int64_t last = offsets.getSignedMax().getSExtValue(); access.size && std::abs(last / 2) < horizon)
-    extent.end = last + static_cast<int64_t>(access.size);
-  return extent;
+  const auto isKnown = [&](int64_t offset) {
+    return !offsets.isEmptySet() && std::abs(offset / 2) < horizon;
+  };
+  const int64_t first = offsets.getSignedMin().getSExtValue(), last = offsets.getSignedMax().getSExtValue();
+  begin = std::min(begin, isKnown(first) ? first : Extent::lowest);
+  end = std::max(end, size && isKnown(last) ? last + static_cast<int64_t>(size) : Extent::highest);
 }
 
 } // namespace
@@ -39,15 +107,18 @@ bool measureExtents(Function &function, FunctionAnalysisManager &analyses) {
   std::map<Place, Extent> extents;
   for (const auto &[place, known] : attachedFacts(*function.getParent()))
     if (known.overlapChecked())
-      extents[place] = {Extent::highest, Extent::lowest};
+      extents[place] = {Extent::highest, Extent::lowest, Extent::highest, Extent::lowest};
 
   for (const MemoryAccess &access : analyzeMemory(function).accesses)
     for (const auto &[root, place] : access.roots)
       if (const auto total = extents.find(place);
           total != extents.end() && !access.instruction->hasMetadata(speculativeName)) {
-        const Extent extent = extentOf(access, root, ranges);
-        total->second = {std::min(total->second.begin, extent.begin),
-                         std::max(total->second.end, extent.end)};
+        Extent &extent = total->second;
+        FirstSteps firstSteps(analyses.getResult<ScalarEvolutionAnalysis>(function), ranges,
+                              *access.instruction);
+        widen(extent.begin, extent.end, ranges.offsetAt(access.pointer, root, access.instruction),
+              access.size);
+        widen(extent.firstBegin, extent.firstEnd, firstSteps.offsetOf(access.pointer, root), access.size);
       }
   for (const auto &[place, extent] : extents)
     attachExtent(*function.getParent(), place, extent);

@@ -46,7 +46,7 @@ std::string packImage(const Module &module, const DeviceOptions &options) {
 
 SpecializationImage makeImage(Module &module, const DeviceOptions &options,
                               const std::filesystem::path &toolkit) {
-  SpecializationImage image{.bitcode = packImage(module, options), .forVariants = options.specialize};
+  SpecializationImage image{.bitcode = packImage(module, options)};
   if (options.relocatable)
     image.forLink = describeForLink(module, options);
   const std::string digest = digestOf(image.bitcode);

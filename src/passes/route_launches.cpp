@@ -1,5 +1,5 @@
 // Before:  call @cudaLaunchKernel(ptr @stub, ...)
-// After:   call @__hone_v1_cudaLaunchKernel(ptr @stub, ...), with the shim linked in, and a constructor that
+// After:   call @__hone_v2_cudaLaunchKernel(ptr @stub, ...), with the shim linked in, and a constructor that
 //          hands it a table from each stub to its kernel's summary and bitcode.
 
 #include "passes/route_launches.h"
@@ -19,7 +19,7 @@ using namespace llvm;
 namespace hone {
 namespace {
 
-constexpr StringLiteral shimPrefix = "__hone_v1_";
+constexpr StringLiteral shimPrefix = "__hone_v2_";
 
 Constant *embedBytes(Module &host, StringRef bytes, StringRef name) {
   Constant *data = ConstantDataArray::getString(host.getContext(), bytes);
@@ -62,14 +62,14 @@ Constant *embedImage(Module &host, const SpecializationImage &image) {
   return cast<Constant>(types.CreateConstInBoundsGEP2_32(fields->getType(), record, 0, 3));
 }
 
-/// A HoneKernelV1; the layouts are those of shim/interface.h.
+/// A HoneKernel; the layouts are those of shim/interface.h.
 Constant *makeRow(Module &host, Constant *stub, StringRef summary, Constant *image, size_t imageSize) {
   IRBuilder<> types(host.getContext());
   return ConstantStruct::getAnon({stub, embedBytes(host, summary, "hone.summary"),
                                   types.getInt64(summary.size()), image, types.getInt64(imageSize)});
 }
 
-/// A HoneObjectV1.
+/// A HoneObject.
 GlobalVariable *embedObject(Module &host, ArrayRef<Constant *> rows, const std::string &runtimePath) {
   IRBuilder<> types(host.getContext());
   Constant *table = ConstantStruct::getAnon(host.getContext(), rows);
@@ -122,8 +122,8 @@ void linkShim(Module &host, ArrayRef<Constant *> rows, const std::filesystem::pa
     GlobalVariable *object = embedObject(host, rows, prefix / "lib/hone/libhone_runtime.so.1");
     // Early and late, as the program's own constructors and destructors may launch kernels.
     constexpr int priority = 101;
-    appendToGlobalCtors(host, makeCaller(host, *shim->getFunction("__hone_v1_register"), {object}), priority);
-    appendToGlobalDtors(host, makeCaller(host, *shim->getFunction("__hone_v1_unregister"), {}), priority);
+    appendToGlobalCtors(host, makeCaller(host, *shim->getFunction("__hone_v2_register"), {object}), priority);
+    appendToGlobalDtors(host, makeCaller(host, *shim->getFunction("__hone_v2_unregister"), {}), priority);
   }
   if (Linker::linkModules(host, std::move(shim), Linker::LinkOnlyNeeded))
     fail("cannot link the launch shim into {}", host.getSourceFileName());
@@ -143,8 +143,7 @@ void routeLaunches(Module &host, std::span<const SpecializationImage> images,
       if (const auto summary = image.summaries.find(kernel.deviceName); summary != image.summaries.end())
         rows.push_back(makeRow(host, kernel.stub, summary->second, bitcode, image.bitcode.size()));
   }
-  if (std::ranges::any_of(images, &SpecializationImage::forVariants))
-    linkShim(host, rows, prefix);
+  linkShim(host, rows, prefix);
 }
 
 void registerLinkedKernels(Module &host, std::span<const LinkedKernels> linked,

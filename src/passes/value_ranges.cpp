@@ -55,14 +55,14 @@ ConstantRange ValueRanges::at(Value *value, Instruction *context, unsigned depth
 
 ConstantRange ValueRanges::offsetAt(Value *pointer, Value *base, Instruction *context) {
   constexpr unsigned width = 64;
+  pointer = pointer->stripPointerCasts();
   if (pointer == base)
     return {APInt(width, 0)};
   ConstantRange range = ConstantRange::getFull(width);
-  if (pointer->getType() != base->getType())
-    return range;
-  const SCEV *distance = evolution_.getMinusSCEV(evolution_.getSCEV(pointer), evolution_.getSCEV(base));
-  if (!isa<SCEVCouldNotCompute>(distance))
-    range = evolution_.getSignedRange(distance);
+  if (pointer->getType() == base->getType())
+    if (const SCEV *distance = evolution_.getMinusSCEV(evolution_.getSCEV(pointer), evolution_.getSCEV(base));
+        !isa<SCEVCouldNotCompute>(distance))
+      range = evolution_.getSignedRange(distance);
 
   auto *step = dyn_cast<GEPOperator>(pointer);
   SmallMapVector<Value *, APInt, 4> terms;

@@ -37,6 +37,10 @@ CompileQueue::CompileQueue(std::filesystem::path jit, Cache cache, std::chrono::
   environment_.erase("LD_PRELOAD");
 }
 
+void CompileQueue::setProgram(const std::string &identity) {
+  cache_.setProgram(digestOf(fmt::format("{} {} {}", HONE_VERSION, fingerprint(jit_), identity)));
+}
+
 std::string CompileQueue::kernelKey(const KernelSummary &kernel, unsigned deviceArch) const {
   return digestOf(fmt::format("{} {} {} {} {} {}", HONE_VERSION, fingerprint(jit_),
                               fingerprint(kernel.toolkitRoot + "/bin/ptxas"), deviceArch, kernel.imageDigest,

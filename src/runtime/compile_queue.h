@@ -31,6 +31,8 @@ public:
   ~CompileQueue() { stop(); }
 
   const Cache &cache() const { return cache_; }
+  /// To be called before any job. The cache then notes what this program uses.
+  void setProgram(const std::string &identity);
   /// Digests all that a variant's code depends on, its facts aside.
   std::string kernelKey(const KernelSummary &kernel, unsigned deviceArch) const;
 

@@ -17,16 +17,18 @@ bool Contender::isReady() const {
 bool Contender::makeReady(const LaunchView &view) {
   if (broken_ || isReady())
     return true;
-  if (!supply_.mayBlock(view))
+  for (Part &part : std::span(form_.parts).subspan(modules_.size()))
+    modules_.push_back(supply_.services.loader.load(std::move(part)));
+  if (form_.recordBytes)
+    list_.request(supply_.services, view.launch, form_.recordBytes);
+  if (list_.isPending() || std::ranges::any_of(modules_, &Loader::Module::isPending))
     return false;
   try {
-    for (Part &part : std::span(form_.parts).subspan(parts_.size())) {
-      parts_.push_back(supply_.device.load(part.entryName, part.fatbin));
-      std::string().swap(part.fatbin);
-    }
+    for (const auto &module : std::span(modules_).subspan(parts_.size()))
+      parts_.push_back(supply_.device.adopt(*module));
     if (form_.recordBytes) {
       residentBlocks_ = supply_.device.residentBlocks(parts_.back().function, view.launch);
-      if (!residentBlocks_ || !list_.allocate(supply_.services.driver, view.launch, form_.recordBytes))
+      if (!residentBlocks_ || !list_.isAllocated())
         fail("its list would take too much memory");
     }
   } catch (const Error &error) {
@@ -41,14 +43,8 @@ bool Contender::spillsMoreThan(const LoadedVariant &plain) const {
                              [&](const LoadedVariant &part) { return part.localBytes > plain.localBytes; });
 }
 
-bool Contender::releaseMemory(const LaunchView &view) {
-  if (list_.isAllocated() && supply_.mayBlock(view))
-    list_.release(supply_.services.driver);
-  return !list_.isAllocated();
-}
-
 /// The parts have been prepared for the launch.
-bool Contender::keepsMeaningOf(const HoneLaunchV1 &launch) const {
+bool Contender::keepsMeaningOf(const HoneLaunch &launch) const {
   const auto [axis, factor] = form_.coarsening;
   if (parts_.size() == 1 && factor == 1)
     return true;

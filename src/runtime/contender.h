@@ -13,11 +13,10 @@ public:
 
   const std::string &name() const { return form_.name; }
 
-  /// Loads it and gets its memory. Returns false if that has to wait for a better time.
+  /// Loads it and gets its memory. Returns false if that has to wait for a safe point.
   bool makeReady(const LaunchView &view);
   bool spillsMoreThan(const LoadedVariant &plain) const;
-  /// Returns false if that has to wait for a better time.
-  bool releaseMemory(const LaunchView &view);
+  void releaseMemory() { list_.release(supply_.services); }
 
   /// Nothing if it cannot serve this launch. `plain` is ready for it.
   std::optional<Choice> choiceFor(const LaunchView &view, const LoadedVariant &plain);
@@ -26,11 +25,12 @@ public:
 
 private:
   bool isReady() const;
-  bool keepsMeaningOf(const HoneLaunchV1 &launch) const;
+  bool keepsMeaningOf(const HoneLaunch &launch) const;
 
   const VariantSupply &supply_;
   Form form_;
   const bool isGeneric_;
+  std::vector<std::shared_ptr<const Loader::Module>> modules_;
   std::vector<LoadedVariant> parts_;
   bool broken_ = false;
   /// For a second part with a list, the blocks that fill the device.

@@ -69,10 +69,10 @@ Choice DataVariants::choose(LaunchView &view, const Facts &wanted) {
 
 /// Gets the flags, and the variant that an earlier run used last: its data is likely to be this run's too.
 bool DataVariants::start(LaunchView &view) {
-  if (patience_ == 0 || !supply_.mayBlock(view))
-    return false;
   const Services &services = supply_.services;
-  volatile uint32_t *flags = services.hostBuffer.reserveFlags(services.driver, maxBindings);
+  if (patience_ == 0 || !services.hostBuffer.isSettled())
+    return false;
+  volatile uint32_t *flags = services.hostBuffer.reserveFlags(maxBindings);
   if (!flags) {
     patience_ = 0;
     return false;
@@ -202,7 +202,7 @@ Choice DataVariants::serve(Binding &binding, LaunchView &view) {
           supply_.name);
     return {};
   }
-  supply_.load(*entry, view);
+  supply_.load(*entry);
   if (entry->state != State::Loaded || !supply_.device.prepare(entry->loaded, view.launch))
     return {};
   binding.served.add(view);

@@ -5,13 +5,14 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 
 namespace hone {
 namespace {
 
 static_assert(sizeof(cudaLaunchAttribute) == sizeof(CUlaunchAttribute));
 
-bool isCooperative(const HoneLaunchV1 &launch) {
+bool isCooperative(const HoneLaunch &launch) {
   return launch.cooperative || std::ranges::any_of(std::span(launch.config.attrs, launch.config.numAttrs),
                                                    [](const auto &attribute) {
                                                      return attribute.id == cudaLaunchAttributeCooperative &&
@@ -45,7 +46,7 @@ DeviceKernel::DeviceKernel(const DriverApi &driver, CUfunction generic, const Ke
   }
 }
 
-bool DeviceKernel::accepts(const HoneLaunchV1 &launch) const {
+bool DeviceKernel::accepts(const HoneLaunch &launch) const {
   const cudaLaunchConfig_t &config = launch.config;
   const auto within = [](const dim3 &shape, const dim3 &limit) {
     return shape.x - 1 < limit.x && shape.y - 1 < limit.y && shape.z - 1 < limit.z;
@@ -56,20 +57,22 @@ bool DeviceKernel::accepts(const HoneLaunchV1 &launch) const {
          (config.attrs || !config.numAttrs);
 }
 
-uint64_t DeviceKernel::sharedBytes(const HoneLaunchV1 &launch) const {
+uint64_t DeviceKernel::sharedBytes(const HoneLaunch &launch) const {
   return driver_.attribute(generic_, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES) + launch.config.dynamicSmemBytes;
 }
 
-LoadedVariant DeviceKernel::load(const std::string &entryName, const std::string &fatbin) const {
-  const RelaxedCapture relaxed(driver_);
-  // Never unloaded, as that too may wait for the device. It goes with the context.
-  CUmodule module = nullptr;
-  LoadedVariant loaded;
-  checkDriver(driver_.moduleLoadData(&module, fatbin.data()), "cuModuleLoadData");
-  checkDriver(driver_.moduleGetFunction(&loaded.function, module, entryName.c_str()), "cuModuleGetFunction");
+LoadedVariant DeviceKernel::adopt(const Loader::Module &module) const {
+  if (!module.function)
+    fail("{}", module.error);
+  LoadedVariant loaded{.function = module.function};
   loaded.maxThreads = driver_.attribute(loaded.function, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
   loaded.registers = driver_.attribute(loaded.function, CU_FUNC_ATTRIBUTE_NUM_REGS);
   loaded.localBytes = driver_.attribute(loaded.function, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES);
+  // CUDA waits for the device before it enlarges the threads' stacks.
+  if (size_t stackBytes = 0; loaded.localBytes > localBytes_ &&
+                             driver_.ctxGetLimit(&stackBytes, CU_LIMIT_STACK_SIZE) == CUDA_SUCCESS &&
+                             std::cmp_greater(loaded.localBytes, stackBytes))
+    fail("it needs a larger stack than the context has");
   return loaded;
 }
 
@@ -97,7 +100,7 @@ bool DeviceKernel::copyClusterShape(LoadedVariant &variant) const {
          });
 }
 
-uint64_t DeviceKernel::residentBlocks(CUfunction function, const HoneLaunchV1 &launch) const {
+uint64_t DeviceKernel::residentBlocks(CUfunction function, const HoneLaunch &launch) const {
   int blocks = 0;
   checkDriver(driver_.occupancy(&blocks, function, static_cast<int>(volume(launch.config.blockDim)),
                                 launch.config.dynamicSmemBytes),
@@ -106,7 +109,7 @@ uint64_t DeviceKernel::residentBlocks(CUfunction function, const HoneLaunchV1 &l
 }
 
 /// Blocks that wait for each other must be resident together, whether or not the launch says so.
-bool DeviceKernel::keepsResidency(const LoadedVariant &variant, const HoneLaunchV1 &launch) const {
+bool DeviceKernel::keepsResidency(const LoadedVariant &variant, const HoneLaunch &launch) const {
   const bool cooperative = isCooperative(launch);
   if (!cooperative && (!mayWait_ || variant.registers <= registers_))
     return true;
@@ -116,7 +119,7 @@ bool DeviceKernel::keepsResidency(const LoadedVariant &variant, const HoneLaunch
          std::min(blocks, generic) <= residentBlocks(variant.function, launch);
 }
 
-bool DeviceKernel::prepare(LoadedVariant &variant, const HoneLaunchV1 &launch) const {
+bool DeviceKernel::prepare(LoadedVariant &variant, const HoneLaunch &launch) const {
   const size_t sharedBytes = launch.config.dynamicSmemBytes;
   if (sharedBytes &&
       (!copyAttribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, variant, variant.maxDynamicShared) ||
@@ -127,8 +130,8 @@ bool DeviceKernel::prepare(LoadedVariant &variant, const HoneLaunchV1 &launch) c
          (deviceArch_ < 90 || copyClusterShape(variant)) && keepsResidency(variant, launch);
 }
 
-bool DeviceKernel::launch(const Choice &choice, const HoneLaunchV1 &original) const {
-  HoneLaunchV1 launch = original;
+HoneOutcome DeviceKernel::launch(const Choice &choice, const HoneLaunch &original) const {
+  HoneLaunch launch = original;
   along(launch.config.gridDim, choice.coarsening.axis) /= choice.coarsening.factor;
   std::vector<void *> extended;
   if (choice.function && (!variables_.empty() || choice.extraCount)) {
@@ -144,31 +147,29 @@ bool DeviceKernel::launch(const Choice &choice, const HoneLaunchV1 &original) co
   if (choice.watch)
     choice.watch->start(driver_, launch.config.stream);
   const bool launched = launchPart(choice.function ? choice.function : generic_, launch);
-  if (launched && choice.second)
-    launchSecond(choice, launch);
+  const HoneOutcome outcome = !launched       ? HoneOutcome::Declined
+                              : choice.second ? launchSecond(choice, launch)
+                                              : HoneOutcome::Launched;
   if (launched && choice.made)
     ++*choice.made;
   if (choice.watch)
-    choice.watch->stop(driver_, launch.config.stream, launched);
-  return launched;
+    choice.watch->stop(driver_, launch.config.stream, outcome == HoneOutcome::Launched);
+  return outcome;
 }
 
-/// Half of the kernel has been launched, so there is no way back to the generic one.
-void DeviceKernel::launchSecond(const Choice &choice, HoneLaunchV1 launch) const {
+/// Half of the kernel has been launched, so there is no way back to the generic one. The parts have passed
+/// the same checks, which leaves a fault of the device or a driver short of memory. Either fails a whole
+/// launch too.
+HoneOutcome DeviceKernel::launchSecond(const Choice &choice, HoneLaunch launch) const {
   if (choice.secondBlocks)
     launch.config.gridDim = choice.secondBlocks;
   if (launchPart(choice.second, launch))
-    return;
-  // After a fault, the program gets that error from its next call, as it would have.
-  const RelaxedCapture relaxed(driver_);
-  if (const CUresult state = driver_.streamQuery(launch.config.stream);
-      state != CUDA_SUCCESS && state != CUDA_ERROR_NOT_READY)
-    return;
-  printNote("CUDA has refused the second part of a split kernel; run the program with HONE_FORM=plain");
-  std::abort();
+    return HoneOutcome::Launched;
+  log("CUDA has refused the second part of a split kernel");
+  return HoneOutcome::Failed;
 }
 
-bool DeviceKernel::launchPart(CUfunction variant, const HoneLaunchV1 &launch) const {
+bool DeviceKernel::launchPart(CUfunction variant, const HoneLaunch &launch) const {
   void **arguments = launch.arguments;
   const auto &[grid, block, bytes, stream, attributes, attributeCount] = launch.config;
   const auto sharedBytes = static_cast<unsigned>(bytes);

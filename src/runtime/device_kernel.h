@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/launch_view.h"
+#include "runtime/loader.h"
 #include "runtime/stopwatch.h"
 
 #include <vector>
@@ -41,7 +42,7 @@ struct Choice {
   void add(uint64_t extra) { extras.at(extraCount++) = extra; }
 };
 
-/// The generic kernel in one context: it loads variants beside itself, and launches them in its place.
+/// The generic kernel in one context: it launches variants in its place.
 class DeviceKernel {
 public:
   /// Throws an Error if a variant could not share its state.
@@ -53,30 +54,30 @@ public:
   bool mayWait() const { return mayWait_; }
   int localBytes() const { return localBytes_; }
   /// Of a block of the launch, static and dynamic.
-  uint64_t sharedBytes(const HoneLaunchV1 &launch) const;
+  uint64_t sharedBytes(const HoneLaunch &launch) const;
   /// In the order of the summary.
   std::span<const AddressRange> variables() const { return variables_; }
 
   /// Whether the generic kernel would be launched. If not, it must be, to give the program its error.
-  bool accepts(const HoneLaunchV1 &launch) const;
+  bool accepts(const HoneLaunch &launch) const;
 
-  /// May wait for all work in the context. Throws an Error if the driver refuses.
-  LoadedVariant load(const std::string &entryName, const std::string &fatbin) const;
+  /// Throws an Error if the driver has refused it, or its launch would wait for the device.
+  LoadedVariant adopt(const Loader::Module &module) const;
 
   /// Gives the variant the attributes that the program has set since, and says whether it fits the launch.
-  bool prepare(LoadedVariant &variant, const HoneLaunchV1 &launch) const;
+  bool prepare(LoadedVariant &variant, const HoneLaunch &launch) const;
 
   /// How many of the launch's blocks the device holds at once.
-  uint64_t residentBlocks(CUfunction function, const HoneLaunchV1 &launch) const;
+  uint64_t residentBlocks(CUfunction function, const HoneLaunch &launch) const;
 
-  bool launch(const Choice &choice, const HoneLaunchV1 &launch) const;
+  HoneOutcome launch(const Choice &choice, const HoneLaunch &launch) const;
 
 private:
-  bool launchPart(CUfunction variant, const HoneLaunchV1 &launch) const;
-  void launchSecond(const Choice &choice, HoneLaunchV1 launch) const;
+  bool launchPart(CUfunction variant, const HoneLaunch &launch) const;
+  HoneOutcome launchSecond(const Choice &choice, HoneLaunch launch) const;
   bool copyAttribute(CUfunction_attribute attribute, LoadedVariant &variant, int &copied) const;
   bool copyClusterShape(LoadedVariant &variant) const;
-  bool keepsResidency(const LoadedVariant &variant, const HoneLaunchV1 &launch) const;
+  bool keepsResidency(const LoadedVariant &variant, const HoneLaunch &launch) const;
 
   const DriverApi &driver_;
   CUfunction generic_;

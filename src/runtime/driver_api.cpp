@@ -4,7 +4,7 @@
 
 namespace hone {
 
-DriverApi::DriverApi(const HoneProgramV1 &program) {
+DriverApi::DriverApi(const HoneProgram &program) {
   // The version picks the signatures in the header; later ones give some calls more parameters.
   constexpr unsigned version = 12000;
   const auto fetch = [&]<class Function>(Function &function, const char *name) {
@@ -18,6 +18,7 @@ DriverApi::DriverApi(const HoneProgramV1 &program) {
   fetch(ctxGetCurrent, "cuCtxGetCurrent");
   fetch(ctxGetId, "cuCtxGetId");
   fetch(ctxGetDevice, "cuCtxGetDevice");
+  fetch(ctxGetLimit, "cuCtxGetLimit");
   fetch(deviceGetAttribute, "cuDeviceGetAttribute");
   fetch(moduleGetLoadingMode, "cuModuleGetLoadingMode");
   fetch(moduleLoadData, "cuModuleLoadData");

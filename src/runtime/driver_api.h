@@ -13,7 +13,7 @@ namespace hone {
 /// program's last error alone.
 struct DriverApi {
   /// Throws an Error if one is missing.
-  explicit DriverApi(const HoneProgramV1 &program);
+  explicit DriverApi(const HoneProgram &program);
 
   /// Throws an Error if the driver refuses.
   int attribute(CUfunction function, CUfunction_attribute attribute) const;
@@ -22,6 +22,7 @@ struct DriverApi {
   PFN_cuCtxGetCurrent_v4000 ctxGetCurrent;
   PFN_cuCtxGetId_v12000 ctxGetId;
   PFN_cuCtxGetDevice_v2000 ctxGetDevice;
+  PFN_cuCtxGetLimit_v3010 ctxGetLimit;
   PFN_cuDeviceGetAttribute_v2000 deviceGetAttribute;
   PFN_cuModuleGetLoadingMode_v11070 moduleGetLoadingMode;
   PFN_cuModuleLoadData_v2000 moduleLoadData;

@@ -10,21 +10,21 @@ namespace hone {
 namespace {
 
 struct Row {
-  const HoneObjectV1 *object;
+  const HoneObject *object;
   std::string_view summary, image;
 };
 
-std::vector<Row> rowsFor(const HoneProgramV1 &program, const void *hostFunction) {
+std::vector<Row> rowsFor(const HoneProgram &program, const void *hostFunction) {
   std::vector<Row> rows;
-  for (const HoneObjectV1 *object = program.objects; object; object = object->next)
-    for (const HoneKernelV1 &row : std::span(object->kernels, object->kernelCount))
+  for (const HoneObject *object = program.objects; object; object = object->next)
+    for (const HoneKernel &row : std::span(object->kernels, object->kernelCount))
       if (row.hostFunction == hostFunction)
         rows.push_back({object, {row.summary, row.summarySize}, {row.image, row.imageSize}});
   return rows;
 }
 
 /// A device link that has optimised across files has bitcode of its own for the kernel.
-EmbeddedKernel afterDeviceLink(const HoneProgramV1 &program, EmbeddedKernel kernel) {
+EmbeddedKernel afterDeviceLink(const HoneProgram &program, EmbeddedKernel kernel) {
   const std::string key = linkedKernelKey(kernel.summary.imageDigest, kernel.summary.name);
   for (const Row &row : rowsFor(program, nullptr)) {
     if (row.summary == key)
@@ -39,13 +39,21 @@ EmbeddedKernel afterDeviceLink(const HoneProgramV1 &program, EmbeddedKernel kern
 
 } // namespace
 
-bool isEmbedded(const HoneProgramV1 &program, const void *hostFunction) {
+bool isEmbedded(const HoneProgram &program, const void *hostFunction) {
   return hostFunction && !rowsFor(program, hostFunction).empty();
 }
 
-EmbeddedKernel findEmbedded(const HoneProgramV1 &program, const void *hostFunction, unsigned arch) {
+std::string identityOf(const HoneProgram &program) {
+  std::string summaries;
+  // A summary holds the digest of its object's bitcode.
+  for (const HoneObject *object = program.objects; object; object = object->next)
+    summaries.append(object->kernels->summary, object->kernels->summarySize);
+  return digestOf(summaries);
+}
+
+EmbeddedKernel findEmbedded(const HoneProgram &program, const void *hostFunction, unsigned arch) {
   const std::vector<Row> rows = rowsFor(program, hostFunction);
-  std::multimap<const HoneObjectV1 *, EmbeddedKernel> found;
+  std::multimap<const HoneObject *, EmbeddedKernel> found;
   for (const Row &row : rows)
     if (auto summary = decode<KernelSummary>(row.summary); summary.arch == arch)
       found.emplace(row.object, afterDeviceLink(program, {std::move(summary), row.image}));

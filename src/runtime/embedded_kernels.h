@@ -15,9 +15,12 @@ struct EmbeddedKernel {
   std::string doubt{};
 };
 
-bool isEmbedded(const HoneProgramV1 &program, const void *hostFunction);
+bool isEmbedded(const HoneProgram &program, const void *hostFunction);
 
 /// For the virtual architecture that the generic kernel was made from. Throws an Error if there is nothing.
-EmbeddedKernel findEmbedded(const HoneProgramV1 &program, const void *hostFunction, unsigned arch);
+EmbeddedKernel findEmbedded(const HoneProgram &program, const void *hostFunction, unsigned arch);
+
+/// A digest of its device code, which is the same wherever the program is.
+std::string identityOf(const HoneProgram &program);
 
 } // namespace hone

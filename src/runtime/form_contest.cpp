@@ -14,7 +14,7 @@ constexpr uint64_t intervalGrowth = 16;
 constexpr uint64_t firstInterval = 256;
 /// A program with fewer launches would spend them on the losers, in every run.
 constexpr uint64_t launchesBeforeContest = 16;
-/// Each of these asks the driver whether it can load, or is of no use to the contest.
+/// Launches that wait for a form to be loaded, or are of no use to the contest.
 constexpr unsigned maxStalled = 1024;
 /// Times are compared only for launches whose numbers of threads differ by no more than this part.
 constexpr double sizeTolerance = 0.02;
@@ -96,12 +96,8 @@ void FormContest::fetchTunedForms(const LaunchView &view) {
   if (tuning_)
     tuned = std::move(std::exchange(tuning_, nullptr)->result);
   lacksTunedForms_ = false;
-  const size_t first = contenders_.size();
   if (tuned)
     admit(std::move(tuned->forms));
-  // If an earlier run never had the device idle, this is the one time to load them.
-  for (size_t i = first; i < contenders_.size() && view.first && hasNewcomers_; ++i)
-    contenders_[i].makeReady(view);
 }
 
 void FormContest::begin(const LaunchView &view, const LoadedVariant &plain) {
@@ -111,17 +107,14 @@ void FormContest::begin(const LaunchView &view, const LoadedVariant &plain) {
   if (!Stopwatch::works(driver) ||
       (supply_.device.mayWait() && supply_.services.activity.hasSeveralStreams()))
     return postpone();
-  // A device that is never idle must not keep the variant from being checked against the generic kernel.
-  const bool cannotWait = hot_ && !verdict_.covers(forms::generic);
   entrants_.clear();
-  for (size_t i = 0; i < contenders_.size(); ++i) {
-    if (i == genericKernel && !hot_)
-      continue;
-    if (contenders_[i].makeReady(view))
+  for (size_t i = 0; i < contenders_.size(); ++i)
+    if ((i != genericKernel || hot_) && contenders_[i].makeReady(view))
       entrants_.push_back(i);
-    else if (!cannotWait)
-      return ++stalled_ < maxStalled ? void() : postpone();
-  }
+  // A program without safe points must not keep the variant from being checked against the generic kernel.
+  const bool cannotWait = hot_ && !verdict_.covers(forms::generic);
+  if (entrants_.size() + !hot_ < contenders_.size() && !cannotWait)
+    return ++stalled_ < maxStalled ? void() : postpone();
   ranking_.emplace(contenders_.size());
   threads_ = threadsOf(view);
   stalled_ = 0;
@@ -202,10 +195,10 @@ std::optional<Choice> FormContest::takeTurn(const LaunchView &view, const Loaded
 
 Choice FormContest::serve(const LaunchView &view, const LoadedVariant &plain) {
   Contender &champion = contenders_[champion_];
-  if (losersHoldMemory_ && !ranking_ && !hasNewcomers_ && heat_.launches < nextContest_)
-    losersHoldMemory_ = !std::ranges::all_of(contenders_, [&](Contender &contender) {
-      return &contender == &champion || contender.releaseMemory(view);
-    });
+  if (!ranking_ && !hasNewcomers_ && heat_.launches < nextContest_ && std::exchange(losersHoldMemory_, false))
+    for (Contender &contender : contenders_)
+      if (&contender != &champion)
+        contender.releaseMemory();
   champion.makeReady(view);
   const std::optional<Choice> choice = champion.choiceFor(view, plain);
   return choice ? *choice : *contenders_[fallback_].choiceFor(view, plain);

@@ -6,15 +6,15 @@ namespace hone {
 
 constexpr size_t flagCapacity = 8192;
 
-volatile uint32_t *HostBuffer::reserveFlags(const DriverApi &driver, size_t count) {
-  if (!memory_ && !broken_) {
-    const RelaxedCapture relaxed(driver);
-    // With unified addressing, the device reaches this memory at the host's address.
-    broken_ = driver.eventCreate(&copied_, CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS ||
-              driver.memHostAlloc(reinterpret_cast<void **>(&memory_),
-                                  copyCapacity + flagCapacity * sizeof(uint32_t),
-                                  CU_MEMHOSTALLOC_DEVICEMAP) != CUDA_SUCCESS;
-  }
+void HostBuffer::allocate(const DriverApi &driver) {
+  // With unified addressing, the device reaches this memory at the host's address.
+  broken_ =
+      driver.eventCreate(&copied_, CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS ||
+      driver.memHostAlloc(reinterpret_cast<void **>(&memory_), copyCapacity + flagCapacity * sizeof(uint32_t),
+                          CU_MEMHOSTALLOC_DEVICEMAP) != CUDA_SUCCESS;
+}
+
+volatile uint32_t *HostBuffer::reserveFlags(size_t count) {
   if (broken_ || flagCount_ + count > flagCapacity)
     return nullptr;
   flagCount_ += count;

@@ -23,8 +23,13 @@ class HostBuffer {
 public:
   static constexpr size_t copyCapacity = size_t{256} << 10;
 
-  /// May wait for the device the first time. Returns null if there is no room for `count` more flags.
-  volatile uint32_t *reserveFlags(const DriverApi &driver, size_t count);
+  /// May wait for the device.
+  void allocate(const DriverApi &driver);
+  /// Whether that has been tried.
+  bool isSettled() const { return memory_ || broken_; }
+
+  /// Returns null if there is no room for `count` more flags.
+  volatile uint32_t *reserveFlags(size_t count);
 
   /// Whether no copy is under way. It completes one that has arrived.
   bool isFree(const DriverApi &driver);

@@ -5,7 +5,7 @@
 
 namespace hone {
 
-LaunchView::LaunchView(const DriverApi &driver, const KernelSummary &kernel, const HoneLaunchV1 &launch,
+LaunchView::LaunchView(const DriverApi &driver, const KernelSummary &kernel, const HoneLaunch &launch,
                        bool first)
     : launch(launch), first(first), work(static_cast<double>(volume(launch.config.gridDim)) *
                                          static_cast<double>(volume(launch.config.blockDim) * kernel.work)),

@@ -16,13 +16,13 @@ template <class Shape> auto &along(Shape &shape, unsigned axis) {
 /// One launch, as the guards see it.
 class LaunchView {
 public:
-  LaunchView(const DriverApi &driver, const KernelSummary &kernel, const HoneLaunchV1 &launch, bool first);
+  LaunchView(const DriverApi &driver, const KernelSummary &kernel, const HoneLaunch &launch, bool first);
 
   uint64_t read(const Place &place) const;
   /// Whether the variant's facts hold. Its tables are another matter.
   bool satisfies(const Variant &variant);
 
-  const HoneLaunchV1 &launch;
+  const HoneLaunch &launch;
   /// It is the kernel's first in this context.
   const bool first;
   /// A rough count of the instructions of all threads.

@@ -32,18 +32,21 @@ template <class Call> auto guarded(Call call) noexcept {
   return std::invoke_result_t<Call, Runtime &>();
 }
 
-constexpr HoneRuntimeV1 entries = {
+constexpr HoneRuntime entries = {
     .launch =
-        [](const HoneProgramV1 *program, const HoneLaunchV1 *launch) {
+        [](const HoneProgram *program, const HoneLaunch *launch) {
           return guarded([&](Runtime &current) { return current.launch(*program, *launch); });
         },
-    .beginWait = [] { return guarded([](Runtime &current) { return current.beginWait(); }); },
-    .endWait =
-        [](uint64_t ticket, cudaStream_t stream) {
-          guarded([&](Runtime &current) { current.endWait(ticket, stream); });
+    .afterDeviceWait =
+        [](const HoneProgram *program) {
+          guarded([&](Runtime &current) { current.afterDeviceWait(*program); });
+        },
+    .afterKernelLoad =
+        [](const HoneProgram *program) {
+          guarded([&](Runtime &current) { current.afterKernelLoad(*program); });
         },
     .unload =
-        [](const HoneProgramV1 *program) { guarded([&](Runtime &current) { current.unload(*program); }); },
+        [](const HoneProgram *program) { guarded([&](Runtime &current) { current.unload(*program); }); },
 };
 
 DataPolicy dataPolicy() {
@@ -61,9 +64,11 @@ std::string chosenForm() {
   return form;
 }
 
-const HoneRuntimeV1 *start() noexcept {
+const HoneRuntime *start() noexcept {
   try {
-    const std::string mode = environmentValue("HONE_SPECIALIZE").value_or("auto");
+    // compute-sanitizer would blame the program for our copies of its tables, and for our pinned memory.
+    const char *usual = environmentValue("NV_SANITIZER_INJECTION_PORT_BASE") ? "off" : "auto";
+    const std::string mode = environmentValue("HONE_SPECIALIZE").value_or(usual);
     if (mode != "auto" && mode != "eager") {
       if (mode != "off")
         printNote(fmt::format("HONE_SPECIALIZE={} is not auto, eager or off; specialisation is off", mode));
@@ -86,7 +91,7 @@ const HoneRuntimeV1 *start() noexcept {
 } // namespace
 } // namespace hone
 
-[[gnu::visibility("default")]] const HoneRuntimeV1 *hone_runtime_v1() {
-  static const HoneRuntimeV1 *const started = hone::start();
+[[gnu::visibility("default")]] const HoneRuntime *hone_runtime_v2() {
+  static const HoneRuntime *const started = hone::start();
   return started;
 }

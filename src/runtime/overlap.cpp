@@ -1,7 +1,6 @@
 #include "runtime/overlap.h"
 
 #include <algorithm>
-#include <utility>
 
 namespace hone {
 namespace {
@@ -36,26 +35,36 @@ void Overlap::measure(std::span<const Extent> extents) {
     pointer.reach = extent.empty() ? AddressRange{0, 0}
                                    : AddressRange{displace(pointer.address, extent.begin),
                                                   displace(pointer.address, extent.end)};
+    pointer.firstSteps = {displace(pointer.address, extent.firstBegin),
+                          displace(pointer.address, extent.firstEnd)};
   }
 }
 
+AddressRange Overlap::allocationOf(Pointer &pointer) const {
+  if (!pointer.allocation)
+    pointer.allocation = plainAllocation(
+        pointerAttributes_, std::clamp(pointer.address, pointer.reach.begin, pointer.reach.end - 1));
+  return *pointer.allocation;
+}
+
+/// A walk that starts inside an allocation stays there.
+AddressRange Overlap::confinedReach(Pointer &pointer) const {
+  const AddressRange home = allocationOf(pointer);
+  // A pointer shifted for global indices, as in `part - first`, may land inside another allocation. One to
+  // the end of a buffer may be the start of the next, from which it walks back.
+  if (pointer.address != home.begin || !home.meets(pointer.firstSteps))
+    return pointer.reach;
+  return {pointer.firstSteps.begin >= home.begin ? std::max(pointer.reach.begin, home.begin)
+                                                 : pointer.reach.begin,
+          pointer.firstSteps.end <= home.end ? std::min(pointer.reach.end, home.end) : pointer.reach.end};
+}
+
 inline bool Overlap::mayOverlap(Pointer &first, Pointer &second) const {
-  if (!first.reach.meets(second.reach))
+  if (first.reach.empty() || second.reach.empty())
     return false;
-  for (Pointer *pointer : {&first, &second})
-    if (!std::exchange(pointer->asked, true))
-      pointer->allocation = plainAllocation(pointerAttributes_, pointer->address);
-  const auto staysHome = [](const Pointer &pointer, const Pointer &neighbour) {
-    // The start of one allocation may be the end pointer of the one before it.
-    const bool mayWalkBack =
-        pointer.reach.begin < pointer.address && pointer.address == neighbour.allocation.end;
-    // A pointer shifted for global indices, as in `part - first`, may land inside another allocation.
-    const bool belongs = pointer.address == pointer.allocation.begin
-                             ? pointer.allocation.meets(pointer.reach)
-                             : pointer.allocation.holds(pointer.reach);
-    return belongs && !mayWalkBack;
-  };
-  return !staysHome(first, second) || !staysHome(second, first) || first.allocation.meets(second.allocation);
+  // A program can map the same memory at two addresses.
+  return (allocationOf(first).empty() && allocationOf(second).empty()) ||
+         (first.reach.meets(second.reach) && confinedReach(first).meets(confinedReach(second)));
 }
 
 void Overlap::group(std::span<const Extent> extents, std::span<Fact> facts) {
@@ -83,10 +92,10 @@ bool Overlap::respects(std::span<const Extent> extents, std::span<const Fact> fa
   return apart;
 }
 
-bool Overlap::spares(AddressRange bytes, AddressRange home) {
-  Pointer table{.slot = 0, .address = bytes.begin, .reach = bytes, .allocation = home, .asked = true};
-  return std::ranges::none_of(std::span(pointers_).first(writers_),
-                              [&](Pointer &writer) { return mayOverlap(writer, table); });
+bool Overlap::spares(AddressRange bytes) {
+  return std::ranges::none_of(std::span(pointers_).first(writers_), [&](Pointer &writer) {
+    return writer.reach.meets(bytes) && confinedReach(writer).meets(bytes);
+  });
 }
 
 } // namespace hone

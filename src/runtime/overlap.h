@@ -4,6 +4,7 @@
 #include "variant/facts.h"
 
 #include <array>
+#include <optional>
 #include <span>
 
 namespace hone {
@@ -22,8 +23,9 @@ public:
   /// Whether pointers in different groups are apart.
   bool respects(std::span<const Extent> extents, std::span<const Fact> facts);
 
-  /// Whether no pointer is used to write `bytes`, which lie in `home`. It goes by the last extents given.
-  bool spares(AddressRange bytes, AddressRange home);
+  /// Whether no pointer is used to write `bytes`, which lie in a plain allocation or a variable. It goes by
+  /// the last extents given.
+  bool spares(AddressRange bytes);
 
 private:
   struct Pointer {
@@ -31,14 +33,17 @@ private:
     uint64_t address;
     /// Empty if nothing is reached through it.
     AddressRange reach;
+    /// What the first step of each walk reaches.
+    AddressRange firstSteps;
     /// Once asked for; empty unless the pointer is in a plain allocation.
-    AddressRange allocation;
-    bool asked;
+    std::optional<AddressRange> allocation;
   };
 
   /// Visits the pairs that matter: those in which one is written.
   template <class Visit> void forEachPair(Visit visit);
   void measure(std::span<const Extent> extents);
+  AddressRange allocationOf(Pointer &pointer) const;
+  AddressRange confinedReach(Pointer &pointer) const;
   bool mayOverlap(Pointer &first, Pointer &second) const;
 
   PFN_cuPointerGetAttributes_v7000 pointerAttributes_;

@@ -7,6 +7,7 @@
 #include "variant/naming.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace hone {
 namespace {
@@ -27,9 +28,10 @@ Runtime::Runtime(RuntimeSettings settings)
     : eager_(settings.eager), data_(settings.data), form_(std::move(settings.form)),
       queue_(std::move(settings.jit), std::move(settings.cache), settings.compileTimeLimit) {}
 
-bool Runtime::connect(const HoneProgramV1 &program) {
+bool Runtime::connect(const HoneProgram &program) {
   std::call_once(connecting_, [&] {
     try {
+      queue_.setProgram(identityOf(program));
       driver_.emplace(program);
     } catch (const Error &error) {
       log("no variants: {}", error.what());
@@ -44,16 +46,39 @@ std::shared_ptr<Runtime::Context> Runtime::currentContext() {
   if (driver_->ctxGetCurrent(&handle) != CUDA_SUCCESS || !handle ||
       driver_->ctxGetId(handle, &id) != CUDA_SUCCESS)
     return nullptr;
-  const std::lock_guard lock(contextsMutex_);
+  std::unique_lock lock(contextsMutex_);
   if (const auto known = contexts_.find(id); known != contexts_.end())
     return known->second;
   if (contexts_.size() == maxContexts)
     contexts_.erase(contexts_.begin());
-  return contexts_[id] = std::make_shared<Context>();
+  auto context = contexts_[id] = std::make_shared<Context>(*driver_, eager_);
+  const std::lock_guard contextLock(context->mutex);
+  lock.unlock();
+  context->loader.atSafePoint([this, &self = *context] {
+    if (data_ != DataPolicy::Off)
+      self.hostBuffer.allocate(*driver_);
+    if (!eager_)
+      self.loader.preload(queue_.cache());
+  });
+  return context;
 }
 
-Runtime::Kernel Runtime::meet(const HoneProgramV1 &program, const void *hostFunction, Context &context) {
-  Kernel met{.program = &program, .table = nullptr, .mayWait = true};
+/// Whether CUDA has just loaded the context's first kernel, which is a safe point: loading its module waits as we
+/// would. That may have been loaded earlier, for a variable, so the streams get a moment to run dry.
+bool Runtime::isFirstLoad(Context &context, CUstream stream) const {
+  CUmoduleLoadingMode mode = CU_MODULE_EAGER_LOADING;
+  if (std::exchange(context.hasLoadedKernel, true) || driver_->moduleGetLoadingMode(&mode) != CUDA_SUCCESS ||
+      mode != CU_MODULE_LAZY_LOADING)
+    return false;
+  const RelaxedCapture relaxed(*driver_);
+  const auto isEmpty = [&](CUstream asked) {
+    return isCapturing(*driver_, asked) || driver_->streamQuery(asked) == CUDA_SUCCESS;
+  };
+  return pollUntil(std::chrono::milliseconds(20), [&] { return isEmpty(stream) && isEmpty(CU_STREAM_LEGACY); });
+}
+
+Runtime::Kernel Runtime::meet(const HoneProgram &program, const void *hostFunction, Context &context) {
+  Kernel met{.program = &program, .table = nullptr};
   std::string name = fmt::format("the kernel at {}", hostFunction);
   try {
     if (!isEmbedded(program, hostFunction))
@@ -67,32 +92,30 @@ Runtime::Kernel Runtime::meet(const HoneProgramV1 &program, const void *hostFunc
     name = identifyEntry(summary.name).name;
     if (!doubt.empty())
       fail("{}", doubt);
-    met.mayWait = summary.mayWait;
     if (!summary.refusal.empty())
       fail("{}", summary.refusal);
     if (summary.readsConstantsInLoop && !eager_ && (summary.tables.empty() || data_ == DataPolicy::Off))
       fail("a variant would lose the constant bank, which it reads in a loop");
     summary.toolkitRoot = toolkitFor(summary);
-    met.table = std::make_shared<VariantTable>(
-        Services{*driver_, queue_, context.activity, context.hostBuffer, eager_, data_, form_}, generic,
-        std::move(summary), image);
+    met.table = std::make_shared<VariantTable>(Services{*driver_, queue_, context.loader, context.activity,
+                                                        context.hostBuffer, eager_, data_, form_},
+                                               generic, std::move(summary), image);
   } catch (const Error &error) {
     log("{}: stays generic: {}", name, error.what());
   }
   return met;
 }
 
-bool Runtime::launch(const HoneProgramV1 &program, const HoneLaunchV1 &launch) {
+HoneOutcome Runtime::launch(const HoneProgram &program, const HoneLaunch &launch) {
   if (!connect(program))
-    return false;
+    return HoneOutcome::Declined;
   std::shared_ptr<Context> context = currentContext();
   // A thread's first runtime call gives it its context. If this one fails, the launch will too.
   if (cudaFunction_t ignored = nullptr; !context && isEmbedded(program, launch.hostFunction) &&
                                         program.getFuncBySymbol(&ignored, launch.hostFunction) == cudaSuccess)
     context = currentContext();
-  // A graph's arguments can be changed after the guard has seen them.
-  if (!context || isCapturing(*driver_, launch.config.stream))
-    return false;
+  if (!context)
+    return HoneOutcome::Declined;
 
   std::unique_lock lock(context->mutex);
   auto known = context->kernels.find(launch.hostFunction);
@@ -103,31 +126,41 @@ bool Runtime::launch(const HoneProgramV1 &program, const HoneLaunchV1 &launch) {
     lock.lock();
     known = context->kernels.try_emplace(launch.hostFunction, std::move(met)).first;
   }
-  const Kernel kernel = known->second;
+  const std::shared_ptr<VariantTable> table = known->second.table;
+  std::optional<Loader::SafePoint> safePoint;
+  if (isFirstLoad(*context, launch.config.stream))
+    safePoint.emplace(context->loader);
   context->activity.noteThread();
-  const Choice choice = kernel.table ? kernel.table->choose(launch) : Choice();
-  context->activity.noteLaunch(launch.config.stream, ++launches_, kernel.mayWait);
-  CUevent mark = kernel.table && kernel.table->device().accepts(launch)
-                     ? context->activity.markFor(*driver_, launch.config.stream)
-                     : nullptr;
+  // A graph's arguments can be changed after the guard has seen them.
+  const Choice choice =
+      table && !isCapturing(*driver_, launch.config.stream) ? table->choose(launch) : Choice();
+  context->activity.noteStream(launch.config.stream);
+  safePoint.reset();
   // A launch blocks while the device's queue is full, and other threads must get past meanwhile. But none
   // may come between two parts.
   if (!choice.second)
     lock.unlock();
-  const bool launched = (choice.isOurs() || mark) && kernel.table->device().launch(choice, launch);
-  if (mark)
-    driver_->eventRecord(mark, launch.config.stream);
-  return launched;
+  return choice.isOurs() ? table->device().launch(choice, launch) : HoneOutcome::Declined;
 }
 
-void Runtime::endWait(uint64_t ticket, CUstream stream) {
-  // A wait that goes unnoted only delays a load, so this never blocks.
-  if (const std::shared_ptr<Context> context = ticket ? currentContext() : nullptr)
-    if (const std::unique_lock lock(context->mutex, std::try_to_lock); lock)
-      context->activity.noteWait(stream, ticket);
+void Runtime::afterDeviceWait(const HoneProgram &program) {
+  const std::shared_ptr<Context> context = connect(program) ? currentContext() : nullptr;
+  if (!context)
+    return;
+  // Another thread may have launched since. A load would then wait for its kernel and hold up its next
+  // launch, which the program's own wait does not.
+  if (const std::unique_lock lock(context->mutex, std::try_to_lock); lock && context->activity.isOnlyThread())
+    const Loader::SafePoint safePoint(context->loader);
 }
 
-void Runtime::unload(const HoneProgramV1 &program) {
+void Runtime::afterKernelLoad(const HoneProgram &program) {
+  if (const std::shared_ptr<Context> context = connect(program) ? currentContext() : nullptr)
+    if (const std::unique_lock lock(context->mutex, std::try_to_lock);
+        lock && isFirstLoad(*context, CU_STREAM_LEGACY))
+      const Loader::SafePoint safePoint(context->loader);
+}
+
+void Runtime::unload(const HoneProgram &program) {
   const std::lock_guard lock(contextsMutex_);
   for (const auto &[id, context] : contexts_) {
     const std::lock_guard contextLock(context->mutex);

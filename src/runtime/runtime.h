@@ -23,31 +23,34 @@ class Runtime {
 public:
   explicit Runtime(RuntimeSettings settings);
 
-  /// Returns whether it has made the launch, which is nearly always that of a variant.
-  bool launch(const HoneProgramV1 &program, const HoneLaunchV1 &launch);
-  uint64_t beginWait() const { return launches_; }
-  void endWait(uint64_t ticket, CUstream stream);
-  void unload(const HoneProgramV1 &program);
+  HoneOutcome launch(const HoneProgram &program, const HoneLaunch &launch);
+  void afterDeviceWait(const HoneProgram &program);
+  void afterKernelLoad(const HoneProgram &program);
+  void unload(const HoneProgram &program);
   void stopCompiling() { queue_.stop(); }
 
 private:
   struct Kernel {
-    const HoneProgramV1 *program;
+    const HoneProgram *program;
     /// Null if the kernel has no variants.
     std::shared_ptr<VariantTable> table;
-    bool mayWait;
   };
   /// Each has its own lock: a load may wait for a kernel that waits for a launch on another device.
   struct Context {
+    Context(const DriverApi &driver, bool eager) : loader(driver, eager) {}
+
     std::mutex mutex;
+    bool hasLoadedKernel = false;
+    Loader loader;
     Activity activity;
     HostBuffer hostBuffer;
     std::unordered_map<const void *, Kernel> kernels;
   };
 
-  bool connect(const HoneProgramV1 &program);
+  bool connect(const HoneProgram &program);
   std::shared_ptr<Context> currentContext();
-  Kernel meet(const HoneProgramV1 &program, const void *hostFunction, Context &context);
+  bool isFirstLoad(Context &context, CUstream stream) const;
+  Kernel meet(const HoneProgram &program, const void *hostFunction, Context &context);
 
   const bool eager_;
   const DataPolicy data_;
@@ -55,8 +58,6 @@ private:
   CompileQueue queue_;
   std::once_flag connecting_;
   std::optional<DriverApi> driver_;
-  /// Counts from the first launch that found the driver.
-  std::atomic<uint64_t> launches_ = 0;
   std::mutex contextsMutex_;
   /// By id, which grows with each new context.
   std::map<uint64_t, std::shared_ptr<Context>> contexts_;

@@ -32,10 +32,11 @@ std::optional<double> Stopwatch::read(const DriverApi &driver) const {
     return modelled_ > 0 ? modelled_ : INFINITY;
   const RelaxedCapture relaxed(driver);
   float milliseconds = 0;
-  const CUresult status = failed_ ? CUDA_ERROR_UNKNOWN : driver.eventElapsedTime(&milliseconds, begin_, end_);
-  if (status == CUDA_ERROR_NOT_READY)
+  // NVIDIA's tools take "not ready" for an error, except from a query.
+  if (!failed_ && driver.eventQuery(end_) == CUDA_ERROR_NOT_READY)
     return std::nullopt;
-  return status == CUDA_SUCCESS ? milliseconds * 1e6 : INFINITY;
+  return !failed_ && driver.eventElapsedTime(&milliseconds, begin_, end_) == CUDA_SUCCESS ? milliseconds * 1e6
+                                                                                          : INFINITY;
 }
 
 } // namespace hone

@@ -31,7 +31,7 @@ bool TablePlaces::isSafe(const TableSource &source, AddressRange bytes) {
   const AddressRange home = homeOf(source, bytes.begin);
   const auto use = std::ranges::find(supply_.summary.tables, source, &TableUse::source);
   const bool constant = use != supply_.summary.tables.end() && use->constant;
-  return !bytes.empty() && home.holds(bytes) && (constant || view_.overlap.spares(bytes, home));
+  return !bytes.empty() && home.holds(bytes) && (constant || view_.overlap.spares(bytes));
 }
 
 bool TablePlaces::suit(const Variant &variant, Choice &choice) {

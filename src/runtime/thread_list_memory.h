@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/device_kernel.h"
+#include "runtime/variant_supply.h"
 
 namespace hone {
 
@@ -8,17 +8,18 @@ namespace hone {
 /// stream, whose launches cannot overlap.
 class ThreadListMemory {
 public:
-  /// Makes room for all threads of a launch like this one. It may wait for the device.
-  bool allocate(const DriverApi &driver, const HoneLaunchV1 &launch, unsigned recordBytes);
-  /// It waits for the device.
-  void release(const DriverApi &driver);
-  bool isAllocated() const { return start_ != 0; }
+  /// Asks for room for all threads of a launch like this one, unless it has asked already.
+  void request(const Services &services, const HoneLaunch &launch, unsigned recordBytes);
+  void release(const Services &services);
+  bool isPending() const { return start_ && !*start_; }
+  bool isAllocated() const { return start_ && start_->value_or(0) != 0; }
 
   /// Adds the list's parameters, if it can serve the launch.
-  bool lendTo(const DriverApi &driver, const HoneLaunchV1 &launch, Choice &choice);
+  bool lendTo(const DriverApi &driver, const HoneLaunch &launch, Choice &choice);
 
 private:
-  CUdeviceptr start_ = 0;
+  /// The loader sets it at a safe point; to 0 if there is no room.
+  std::shared_ptr<std::optional<CUdeviceptr>> start_;
   uint64_t threads_ = 0;
   unsigned long long stream_ = 0;
   /// Each launch uses the count that the one before has left at zero.

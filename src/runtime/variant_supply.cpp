@@ -76,26 +76,17 @@ void VariantSupply::accept(Candidate &candidate, Variant variant) const {
     candidate.variant = std::move(variant);
 }
 
-bool VariantSupply::mayBlock(const LaunchView &view) const {
-  // At a kernel's first launch CUDA loads the kernel itself, with the same wait, unless told not to.
-  // If a stream is busy all the same, it has not waited: the program may have had the kernel loaded before.
-  const auto cudaLoadsToo = [&] {
-    CUmoduleLoadingMode mode = CU_MODULE_EAGER_LOADING;
-    return view.first && services.driver.moduleGetLoadingMode(&mode) == CUDA_SUCCESS &&
-           mode == CU_MODULE_LAZY_LOADING && Activity::areEmpty(services.driver, view.launch.config.stream);
-  };
-  return services.eager || (cudaLoadsToo() && !services.activity.hasWaitingKernel()) ||
-         services.activity.isIdle(services.driver, view.launch.config.stream) ||
-         services.activity.drains(services.driver, view.launch.config.stream);
-}
-
-bool VariantSupply::load(Candidate &candidate, const LaunchView &view) const {
-  if (candidate.state != State::Compiled || !mayBlock(view))
+bool VariantSupply::load(Candidate &candidate) const {
+  if (candidate.state != State::Compiled)
     return false;
   Variant &variant = candidate.variant;
+  if (!candidate.module)
+    candidate.module = services.loader.load({variant.entryName, std::move(variant.fatbin)});
+  if (candidate.module->isPending())
+    return false;
   const std::string label = identifyEntry(variant.entryName).variant;
   try {
-    candidate.loaded = device.load(variant.entryName, variant.fatbin);
+    candidate.loaded = device.adopt(*candidate.module);
     if (!services.eager && candidate.loaded.localBytes > device.localBytes())
       fail("it spills more than the generic kernel");
     candidate.state = State::Loaded;
@@ -105,7 +96,6 @@ bool VariantSupply::load(Candidate &candidate, const LaunchView &view) const {
     candidate.state = State::Failed;
     log("{}: not using {}: {}", name, label, error.what());
   }
-  std::string().swap(variant.fatbin);
   return true;
 }
 

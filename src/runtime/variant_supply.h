@@ -4,6 +4,7 @@
 #include "runtime/compile_queue.h"
 #include "runtime/device_kernel.h"
 #include "runtime/host_buffer.h"
+#include "runtime/loader.h"
 
 #include <memory>
 #include <string_view>
@@ -14,6 +15,7 @@ namespace hone {
 struct Services {
   const DriverApi &driver;
   CompileQueue &queue;
+  Loader &loader;
   Activity &activity;
   HostBuffer &hostBuffer;
   /// Compile and load at once, whether or not it pays.
@@ -37,6 +39,7 @@ struct Candidate {
   /// Only the facts are set before it is compiled.
   Variant variant;
   std::shared_ptr<CompileJob> job;
+  std::shared_ptr<const Loader::Module> module;
   LoadedVariant loaded;
 
   bool hasCode() const { return state == State::Compiled || state == State::Loaded; }
@@ -57,10 +60,8 @@ public:
   void collect(Candidate &candidate) const;
   void takeFromCache(Candidate &candidate, Variant variant) const;
 
-  /// Whether something that may wait for the whole device can be done now.
-  bool mayBlock(const LaunchView &view) const;
-  /// Loads it if it is compiled and the time is right. Returns whether its state changed.
-  bool load(Candidate &candidate, const LaunchView &view) const;
+  /// Has it loaded if it is compiled, which may take until a safe point. Returns whether its state changed.
+  bool load(Candidate &candidate) const;
 
   const Services services;
   const KernelSummary summary;

@@ -40,7 +40,7 @@ VariantTable::VariantTable(const Services &services, CUfunction generic, KernelS
     data_.emplace(supply_);
 }
 
-Choice VariantTable::choose(const HoneLaunchV1 &launch) {
+Choice VariantTable::choose(const HoneLaunch &launch) {
   if (!supply_.device.accepts(launch))
     return {};
   LaunchView view(supply_.services.driver, supply_.summary, launch, !std::exchange(launched_, true));
@@ -123,7 +123,7 @@ bool VariantTable::isDue(const Entry &entry, const LaunchView &view) const {
 /// Takes the entry one state further, if the time has come. Returns whether it did.
 bool VariantTable::advance(Entry &entry, const LaunchView &view) {
   if (entry.state != State::Counting)
-    return supply_.load(entry, view);
+    return supply_.load(entry);
   entry.heat.add(view);
   if (variantCount_ == maxVariants || !isDue(entry, view))
     return false;
@@ -141,7 +141,7 @@ void VariantTable::adoptCached(LaunchView &view) {
       Entry &entry = entries_.emplace_back();
       entry.variant.facts = variant.facts;
       supply_.takeFromCache(entry, std::move(variant));
-      supply_.load(entry, view);
+      supply_.load(entry);
     }
 }
 
@@ -150,7 +150,7 @@ VariantTable::Entry *VariantTable::bestThatHolds(LaunchView &view) {
   for (Entry &entry : entries_) {
     if (!entry.hasCode() || !view.satisfies(entry.variant))
       continue;
-    supply_.load(entry, view);
+    supply_.load(entry);
     if (entry.state == State::Loaded &&
         (!best || strength(entry.variant.facts) > strength(best->variant.facts)) &&
         supply_.device.prepare(entry.loaded, view.launch))

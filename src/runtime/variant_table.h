@@ -16,7 +16,7 @@ public:
   VariantTable(const Services &services, CUfunction generic, KernelSummary summary, std::string_view image);
 
   /// The variant to run for this launch, if any. Its guard has been checked.
-  Choice choose(const HoneLaunchV1 &launch);
+  Choice choose(const HoneLaunch &launch);
 
   const DeviceKernel &device() const { return supply_.device; }
 

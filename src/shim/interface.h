@@ -1,7 +1,7 @@
 #pragma once
 
-// Version 1 of the C interface between the shim in every object and the runtime library. Objects outlive
-// releases, so nothing here may change: a new layout gets a new version beside this one.
+// The C interface between the shim in every object and the runtime library. A change takes a new number in
+// the name of the runtime's export and of the shim's symbols. Older objects then run their generic kernels.
 
 #include <cuda_runtime_api.h>
 
@@ -11,7 +11,7 @@
 extern "C" {
 
 /// One kernel, for one virtual architecture. The summary and image are opaque and carry their own format.
-struct HoneKernelV1 {
+struct HoneKernel {
   const void *hostFunction;
   const char *summary;
   size_t summarySize;
@@ -20,22 +20,22 @@ struct HoneKernelV1 {
 };
 
 /// One object file. The compiler builds it; the shim fills in `next`.
-struct HoneObjectV1 {
-  const HoneObjectV1 *next;
-  const HoneKernelV1 *kernels;
+struct HoneObject {
+  const HoneObject *next;
+  const HoneKernel *kernels;
   size_t kernelCount;
   /// Where the runtime was when the object was compiled.
   const char *runtimePath;
 };
 
 /// One executable or shared library, with its own cudart, which dlsym cannot see when it is static.
-struct HoneProgramV1 {
-  const HoneObjectV1 *objects;
+struct HoneProgram {
+  const HoneObject *objects;
   decltype(&cudaGetDriverEntryPointByVersion) getDriverEntryPoint;
   decltype(&cudaGetFuncBySymbol) getFuncBySymbol;
 };
 
-struct HoneLaunchV1 {
+struct HoneLaunch {
   const void *hostFunction;
   void **arguments;
   /// The stream is never null: a default stream is named by its handle.
@@ -43,17 +43,24 @@ struct HoneLaunchV1 {
   bool cooperative;
 };
 
-struct HoneRuntimeV1 {
-  /// Returns true if it has launched a variant. Otherwise the caller launches the generic kernel.
-  bool (*launch)(const HoneProgramV1 *, const HoneLaunchV1 *);
-  /// Called before the program waits for the device; the ticket stands for the launches so far.
-  uint64_t (*beginWait)();
-  /// Called after a successful wait for one stream or, if null, for the whole device.
-  void (*endWait)(uint64_t ticket, cudaStream_t);
+enum class HoneOutcome : uint8_t {
+  /// The caller is to launch the generic kernel.
+  Declined,
+  Launched,
+  /// CUDA has refused a part of the launch, after taking another.
+  Failed
+};
+
+struct HoneRuntime {
+  HoneOutcome (*launch)(const HoneProgram *, const HoneLaunch *);
+  /// Called when the program has waited for the whole device.
+  void (*afterDeviceWait)(const HoneProgram *);
+  /// Called when the program has had CUDA load a kernel without launching it.
+  void (*afterKernelLoad)(const HoneProgram *);
   /// The program's objects are about to be unmapped.
-  void (*unload)(const HoneProgramV1 *);
+  void (*unload)(const HoneProgram *);
 };
 
 /// The runtime's only export. Null if specialisation is off.
-const HoneRuntimeV1 *hone_runtime_v1();
+const HoneRuntime *hone_runtime_v2();
 }

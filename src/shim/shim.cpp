@@ -3,6 +3,7 @@
 // nothing here is static, and every name carries the interface's version.
 
 #include "shim/interface.h"
+#include "shim/large_blocks.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -17,19 +18,18 @@ extern "C" {
 decltype(cudaLaunchKernel) cudaLaunchKernel_ptsz;
 decltype(cudaLaunchKernelExC) cudaLaunchKernelExC_ptsz;
 decltype(cudaLaunchCooperativeKernel) cudaLaunchCooperativeKernel_ptsz;
-decltype(cudaStreamSynchronize) cudaStreamSynchronize_ptsz;
 }
 
-namespace hone_shim_v1 {
+namespace hone_shim_v2 {
 
-HoneProgramV1 program = {nullptr, cudaGetDriverEntryPointByVersion, cudaGetFuncBySymbol};
-const HoneRuntimeV1 *runtime;
+HoneProgram program = {nullptr, cudaGetDriverEntryPointByVersion, cudaGetFuncBySymbol};
+const HoneRuntime *runtime;
 bool searched;
 
-const HoneRuntimeV1 *loadedRuntime() { return __atomic_load_n(&runtime, __ATOMIC_ACQUIRE); }
+const HoneRuntime *loadedRuntime() { return __atomic_load_n(&runtime, __ATOMIC_ACQUIRE); }
 
 /// Threads that race here all find the same library.
-const HoneRuntimeV1 *findRuntime() {
+const HoneRuntime *findRuntime() {
   if (__atomic_load_n(&searched, __ATOMIC_ACQUIRE) || !program.objects || !&dlopen)
     return loadedRuntime();
   const char *chosen = secure_getenv("HONE_RUNTIME");
@@ -37,50 +37,66 @@ const HoneRuntimeV1 *findRuntime() {
   void *library = dlopen(chosen && *chosen ? chosen : program.objects->runtimePath, flags);
   if (!library && !(chosen && *chosen))
     library = dlopen("libhone_runtime.so.1", flags);
-  if (void *entry = library ? dlsym(library, "hone_runtime_v1") : nullptr)
-    __atomic_store_n(&runtime, reinterpret_cast<decltype(&hone_runtime_v1)>(entry)(), __ATOMIC_RELEASE);
+  if (void *entry = library ? dlsym(library, "hone_runtime_v2") : nullptr)
+    __atomic_store_n(&runtime, reinterpret_cast<decltype(&hone_runtime_v2)>(entry)(), __ATOMIC_RELEASE);
   __atomic_store_n(&searched, true, __ATOMIC_RELEASE);
   return loadedRuntime();
 }
 
-bool launchVariant(const void *function, void **arguments, cudaLaunchConfig_t config, bool cooperative,
-                   cudaStream_t defaultStream) {
-  const HoneRuntimeV1 *found = findRuntime();
+/// `launchGeneric` makes the program's own call, with the kernel and configuration that it is given.
+template <class Launch>
+cudaError_t launch(const void *function, void **arguments, const cudaLaunchConfig_t &config, bool cooperative,
+                   cudaStream_t defaultStream, Launch launchGeneric) {
+  HoneLaunch seen = {function, arguments, config, cooperative};
   if (!config.stream)
-    config.stream = defaultStream;
-  const HoneLaunchV1 launch = {function, arguments, config, cooperative};
-  return found && found->launch(&program, &launch);
+    seen.config.stream = defaultStream;
+  const HoneRuntime *found = findRuntime();
+  const HoneOutcome outcome = found ? found->launch(&program, &seen) : HoneOutcome::Declined;
+  if (outcome == HoneOutcome::Launched)
+    return cudaSuccess;
+  if (outcome == HoneOutcome::Declined)
+    return launchGeneric(kernelFor(function, config.blockDim), config);
+  // Only a call of its own sets the program's last error.
+  seen.config.gridDim = 0;
+  return launchGeneric(function, seen.config);
 }
 
-template <class Wait> cudaError_t observe(cudaStream_t stream, Wait wait) {
-  const HoneRuntimeV1 *found = loadedRuntime();
-  if (!found)
-    return wait();
-  const uint64_t ticket = found->beginWait();
-  const cudaError_t status = wait();
-  if (status == cudaSuccess)
-    found->endWait(ticket, stream);
+/// After a call in which CUDA may have waited for the device.
+cudaError_t report(cudaError_t status, void (*HoneRuntime::*entry)(const HoneProgram *)) {
+  if (const HoneRuntime *found = status == cudaSuccess ? findRuntime() : nullptr)
+    (found->*entry)(&program);
   return status;
 }
 
-} // namespace hone_shim_v1
+template <class Call> cudaError_t withFittingNode(const cudaKernelNodeParams *node, Call call) {
+  if (!node)
+    return call(node);
+  cudaKernelNodeParams fitting = *node;
+  fitting.func = const_cast<void *>(kernelFor(node->func, node->blockDim));
+  return call(&fitting);
+}
 
-using namespace hone_shim_v1;
+} // namespace hone_shim_v2
+
+using namespace hone_shim_v2;
 
 #define HONE_LAUNCH(call, cooperative, defaultStream)                                                        \
-  cudaError_t __hone_v1_##call(const void *function, dim3 grid, dim3 block, void **arguments,                \
+  cudaError_t __hone_v2_##call(const void *function, dim3 grid, dim3 block, void **arguments,                \
                                size_t sharedBytes, cudaStream_t stream) {                                    \
-    if (launchVariant(function, arguments, {grid, block, sharedBytes, stream, nullptr, 0}, cooperative,      \
-                      defaultStream))                                                                        \
-      return cudaSuccess;                                                                                    \
-    return call(function, grid, block, arguments, sharedBytes, stream);                                      \
+    return launch(function, arguments, {grid, block, sharedBytes, stream, nullptr, 0}, cooperative,          \
+                  defaultStream, [&](const void *kernel, const cudaLaunchConfig_t &config) {                 \
+                    return call(kernel, config.gridDim, block, arguments, sharedBytes, stream);              \
+                  });                                                                                        \
   }
 
 #define HONE_LAUNCH_EX(call, defaultStream)                                                                  \
-  cudaError_t __hone_v1_##call(const cudaLaunchConfig_t *config, const void *function, void **arguments) {   \
-    if (config && launchVariant(function, arguments, *config, false, defaultStream))                         \
-      return cudaSuccess;                                                                                    \
-    return call(config, function, arguments);                                                                \
+  cudaError_t __hone_v2_##call(const cudaLaunchConfig_t *config, const void *function, void **arguments) {   \
+    if (!config)                                                                                             \
+      return call(config, function, arguments);                                                              \
+    return launch(function, arguments, *config, false, defaultStream,                                        \
+                  [&](const void *kernel, const cudaLaunchConfig_t &given) {                                 \
+                    return call(&given, kernel, arguments);                                                  \
+                  });                                                                                        \
   }
 
 extern "C" {
@@ -92,28 +108,59 @@ HONE_LAUNCH(cudaLaunchCooperativeKernel_ptsz, true, cudaStreamPerThread)
 HONE_LAUNCH_EX(cudaLaunchKernelExC, cudaStreamLegacy)
 HONE_LAUNCH_EX(cudaLaunchKernelExC_ptsz, cudaStreamPerThread)
 
-cudaError_t __hone_v1_cudaDeviceSynchronize() {
-  return observe(nullptr, [] { return cudaDeviceSynchronize(); });
+cudaError_t __hone_v2_cudaDeviceSynchronize() {
+  return report(cudaDeviceSynchronize(), &HoneRuntime::afterDeviceWait);
 }
 
-cudaError_t __hone_v1_cudaStreamSynchronize(cudaStream_t stream) {
-  return observe(stream ? stream : cudaStreamLegacy, [stream] { return cudaStreamSynchronize(stream); });
+cudaError_t __hone_v2_cudaFuncGetAttributes(cudaFuncAttributes *attributes, const void *function) {
+  return report(cudaFuncGetAttributes(attributes, function), &HoneRuntime::afterKernelLoad);
 }
 
-cudaError_t __hone_v1_cudaStreamSynchronize_ptsz(cudaStream_t stream) {
-  return observe(stream ? stream : cudaStreamPerThread,
-                 [stream] { return cudaStreamSynchronize_ptsz(stream); });
+cudaError_t __hone_v2_cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks,
+                                                                             const void *function,
+                                                                             int threads, size_t sharedBytes,
+                                                                             unsigned flags) {
+  return cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, kernelFor(function, threads), threads,
+                                                                sharedBytes, flags);
+}
+
+cudaError_t __hone_v2_cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *function,
+                                                                    int threads, size_t sharedBytes) {
+  return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, kernelFor(function, threads), threads,
+                                                       sharedBytes);
+}
+
+cudaError_t __hone_v2_cudaGraphAddKernelNode(cudaGraphNode_t *added, cudaGraph_t graph,
+                                             const cudaGraphNode_t *dependencies, size_t count,
+                                             const cudaKernelNodeParams *node) {
+  return withFittingNode(node, [&](const cudaKernelNodeParams *fitting) {
+    return cudaGraphAddKernelNode(added, graph, dependencies, count, fitting);
+  });
+}
+
+cudaError_t __hone_v2_cudaGraphKernelNodeSetParams(cudaGraphNode_t changed,
+                                                   const cudaKernelNodeParams *node) {
+  return withFittingNode(node, [&](const cudaKernelNodeParams *fitting) {
+    return cudaGraphKernelNodeSetParams(changed, fitting);
+  });
+}
+
+cudaError_t __hone_v2_cudaGraphExecKernelNodeSetParams(cudaGraphExec_t graph, cudaGraphNode_t changed,
+                                                       const cudaKernelNodeParams *node) {
+  return withFittingNode(node, [&](const cudaKernelNodeParams *fitting) {
+    return cudaGraphExecKernelNodeSetParams(graph, changed, fitting);
+  });
 }
 
 /// Called by the object's constructor, which the dynamic loader runs under its lock.
-void __hone_v1_register(HoneObjectV1 *object) {
+void __hone_v2_register(HoneObject *object) {
   object->next = program.objects;
   __atomic_store_n(&program.objects, object, __ATOMIC_RELEASE);
 }
 
 /// Called by the object's destructor.
-void __hone_v1_unregister() {
-  if (const HoneRuntimeV1 *found = loadedRuntime())
+void __hone_v2_unregister() {
+  if (const HoneRuntime *found = loadedRuntime())
     found->unload(&program);
 }
 }

@@ -44,6 +44,25 @@ Cache Cache::open() { return Cache(defaultCacheFolder()); }
 // Made absolute, as the program may change its working folder.
 Cache::Cache(const fs::path &folder, uint64_t limit) : folder_(fs::absolute(folder)), limit_(limit) {}
 
+/// An empty file in the program's folder. One that cannot be made only delays the next run's variants.
+void Cache::noteUse(const std::string &kernelKey) const {
+  if (program_.empty() || !makePrivateFolder(programs()))
+    return;
+  const fs::path note = programs() / program_ / kernelKey;
+  mkdir(note.parent_path().c_str(), S_IRWXU);
+  if (const int file = ::open(note.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR);
+      file >= 0)
+    close(file);
+}
+
+std::vector<std::string> Cache::keysOfProgram() const {
+  std::vector<std::string> keys;
+  if (isPrivateFolder(programs()))
+    for (const CacheFile &note : newestFirst(programs() / program_))
+      keys.push_back(note.path.filename());
+  return keys;
+}
+
 std::optional<Variant> Cache::find(const std::string &kernelKey, const Facts &facts,
                                    const TableBytes &tables) const {
   const fs::path path = entries() / kernelKey / fileName({.facts = facts, .tables = tables});
@@ -51,6 +70,7 @@ std::optional<Variant> Cache::find(const std::string &kernelKey, const Facts &fa
   if (!isPrivateFolder(entries()) || !fs::is_regular_file(path, ignored))
     return std::nullopt;
   utimensat(AT_FDCWD, path.c_str(), nullptr, 0);
+  noteUse(kernelKey);
   return readEntry(path, kernelKey);
 }
 
@@ -61,6 +81,8 @@ std::vector<Variant> Cache::recent(const std::string &kernelKey, size_t count) c
       if (variants.size() < count && !entry.path.has_extension())
         if (auto variant = readEntry(entry.path, kernelKey))
           variants.push_back(std::move(*variant));
+  if (!variants.empty())
+    noteUse(kernelKey);
   return variants;
 }
 
@@ -92,6 +114,18 @@ void Cache::store(const std::string &kernelKey, const Variant &variant) const {
     if (surplus || bytes > limit_)
       evict(entry.path);
   }
+
+  constexpr size_t maxNotes = 4096;
+  noteUse(kernelKey);
+  if (isPrivateFolder(programs()))
+    for (size_t notes = 0; const CacheFile &note : newestFirst(programs()))
+      if (++notes > maxNotes)
+        evict(note.path);
+}
+
+void Cache::clear() const {
+  clearFolder(entries());
+  clearFolder(programs());
 }
 
 void Cache::touch(const std::string &kernelKey, const Variant &variant) const {

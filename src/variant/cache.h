@@ -22,9 +22,16 @@ public:
 
   /// In HONE_CACHE_DIR, $XDG_CACHE_HOME/hone or ~/.cache/hone. Nothing is created until the first store.
   static Cache open();
+  /// Beside that, the machine code that the emulator has made from programs' PTX.
+  static Cache openEmulators() { return Cache(defaultCacheFolder() / "emulator"); }
   explicit Cache(const std::filesystem::path &folder, uint64_t limit = limitBytes);
 
   const std::filesystem::path &folder() const { return folder_; }
+
+  /// From now on, each kernel key that is stored or found is noted as one of this program's.
+  void setProgram(std::string programKey) { program_ = std::move(programKey); }
+  /// The most recently used first.
+  std::vector<std::string> keysOfProgram() const;
 
   /// `kernelKey` is a digest of everything but the facts that decides a variant's code.
   std::optional<Variant> find(const std::string &kernelKey, const Facts &facts,
@@ -41,13 +48,16 @@ public:
   std::vector<Variant> list() const;
   Usage usage() const { return usageOf(entries()); }
   /// Removes only what Hone put there.
-  void clear() const { clearFolder(entries()); }
+  void clear() const;
 
 private:
   std::filesystem::path entries() const { return folder_ / "variants"; }
+  std::filesystem::path programs() const { return folder_ / "programs"; }
+  void noteUse(const std::string &kernelKey) const;
 
   std::filesystem::path folder_;
   uint64_t limit_;
+  std::string program_;
 };
 
 } // namespace hone

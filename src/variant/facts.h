@@ -52,6 +52,9 @@ struct Extent {
   static constexpr int64_t highest = std::numeric_limits<int64_t>::max();
   int64_t begin = lowest;
   int64_t end = highest;
+  /// The same for the first step of each walk: of threads and blocks, of loops, and of counters.
+  int64_t firstBegin = lowest;
+  int64_t firstEnd = highest;
 
   bool empty() const { return begin >= end; }
 };

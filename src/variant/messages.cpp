@@ -21,7 +21,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(KernelSummary, name, arch, image
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LinkUnit, moduleId, machineCode, ptx, flushToZero, specialize,
                                    hasOpenCalls, kernels, sharedKernels)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fact, value, kind, group)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Extent, begin, end)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Extent, begin, end, firstBegin, firstEnd)
 // Only what is still needed once the numerics are fixed in the bitcode.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceOptions, arch, disabledPasses, ptxasOptions)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModuleImage, options, compressedBitcode, bitcodeSize)

@@ -1,5 +1,7 @@
 #include "variant/naming.h"
 
+#include "shim/twin_suffix.h"
+
 #include <charconv>
 #include <cstdlib>
 #include <cxxabi.h>
@@ -41,7 +43,7 @@ std::string variantEntryName(std::string_view kernel, std::string_view tag) {
 KernelIdentity identifyEntry(std::string_view entryName) {
   const size_t at = entryName.rfind(separator);
   return {demangle(withoutFileMark(entryName.substr(0, at))),
-          at == std::string_view::npos
+          at == std::string_view::npos || entryName.ends_with(twinSuffix)
               ? "generic"
               : fmt::format("specialized-{}", entryName.substr(at + separator.size()))};
 }

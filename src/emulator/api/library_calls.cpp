@@ -15,16 +15,9 @@ cudaError_t load(cudaLibrary_t *handle, const auto &readCode) {
   return deviceQuery([&] {
     require(handle != nullptr);
     readingCode([&] {
-      Library library{.code = readCode()};
-      // No context need exist yet.
-      DeviceMemory scratch;
-      const Program program(library.code->ptx, scratch);
-      for (const std::string_view name : program.kernelNames())
-        library.kernelNames.emplace(name);
-      Library *added = Registry::instance().add(std::move(library));
-      for (const std::string &name : added->kernelNames)
-        Registry::instance().addKernel(*added, &name, name.c_str());
-      *handle = reinterpret_cast<cudaLibrary_t>(added);
+      auto library = std::make_unique<Library>(Library{.code = readCode()});
+      Registry::instance().nameKernels(*library);
+      *handle = reinterpret_cast<cudaLibrary_t>(Registry::instance().add(std::move(library)));
     });
   });
 }

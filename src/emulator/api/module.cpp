@@ -2,6 +2,7 @@
 
 #include "emulator/api/context.h"
 #include "emulator/api/device.h"
+#include "emulator/api/just_in_time.h"
 #include "emulator/decode/kernel_builder.h"
 #include "emulator/machine/launch.h"
 #include "gpu/fatbin_reader.h"
@@ -36,8 +37,13 @@ DeviceCode DeviceCode::fromFatbin(const void *fatbin, std::span<const void *cons
     fail("the program holds no PTX that the emulated sm_{0} can run; build it with -arch=sm_{0} or older",
          arch);
   const std::vector<FatbinEntry> entries = readFatbin(fatbinAt(fatbin));
-  if (const FatbinEntry *cubin = newest(entries, Kind::Cubin, arch))
-    code.resources = readCubinResources(cubin->contents());
+  const FatbinEntry *cubin = newest(entries, Kind::Cubin, arch), *ptx = newest(entries, Kind::Ptx, arch);
+  // Machine code runs only within its generation.
+  std::optional<ResourcesByFunction> assembled;
+  if (ptx && parts.empty() && (!cubin || cubin->arch / 10 != arch / 10))
+    assembled = resourcesAfterAssembly(code.ptx.front(), ptx->options, ptx->archSpecific);
+  if (assembled || cubin)
+    code.resources = assembled ? std::move(*assembled) : readCubinResources(cubin->contents());
   return code;
 }
 

@@ -27,8 +27,27 @@ void Registry::remove(const Binary &binary) {
 
 Registry::Binary &Registry::library(const void *handle) const {
   const auto found = std::ranges::find(binaries_, handle, &std::unique_ptr<Binary>::get);
-  require(found != binaries_.end() && (*found)->code, cudaErrorInvalidResourceHandle);
+  require(found != binaries_.end(), cudaErrorInvalidResourceHandle);
   return **found;
+}
+
+Registry::Binary &Registry::libraryOf(const void *kernel) const {
+  const auto found = kernels_.find(kernel);
+  require(found != kernels_.end(), cudaErrorInvalidResourceHandle);
+  return *found->second.binary;
+}
+
+void Registry::nameKernels(Binary &binary) {
+  if (!binary.kernelNames.empty())
+    return;
+  // No context need exist yet.
+  DeviceMemory scratch;
+  const Program program(
+      binary.code ? binary.code->ptx : DeviceCode::fromFatbin(binary.fatbin, binary.parts).ptx, scratch);
+  for (const std::string_view name : program.kernelNames()) {
+    const std::string &kept = *binary.kernelNames.emplace(name).first;
+    addKernel(binary, &kept, kept.c_str());
+  }
 }
 
 Module &Registry::load(Context &context, const Binary &binary) {
@@ -103,7 +122,8 @@ void **__cudaRegisterFatBinary(void *fatCubin) {
   if (wrapper.version == FATBINC_LINK_VERSION)
     for (auto *part = static_cast<const void *const *>(wrapper.filename_or_fatbins); *part; ++part)
       binary.parts.push_back(*part);
-  return reinterpret_cast<void **>(Registry::instance().add(std::move(binary)));
+  return reinterpret_cast<void **>(
+      Registry::instance().add(std::make_unique<Registry::Binary>(std::move(binary))));
 }
 
 void __cudaRegisterFatBinaryEnd(void **) {}

@@ -15,19 +15,21 @@ public:
     /// The host's pointer to each managed variable, with its name.
     std::vector<std::pair<void **, const char *>> managedVariables;
     bool managedVariablesInUse = false;
-    /// Of a library, which the program loads itself. A kernel's handle points to its name here.
+    /// Of a library, which the program loads itself.
     std::optional<DeviceCode> code;
+    /// The handle of a kernel that is found by its name points here.
     std::set<std::string, std::less<>> kernelNames;
   };
 
   static Registry &instance();
 
-  Binary *add(Binary binary) {
-    return binaries_.emplace_back(std::make_unique<Binary>(std::move(binary))).get();
-  }
+  Binary *add(std::unique_ptr<Binary> binary) { return binaries_.emplace_back(std::move(binary)).get(); }
   void remove(const Binary &binary);
-  /// Throws an ApiError unless that is a library's handle.
+  /// These throw an ApiError for a wrong handle.
   Binary &library(const void *handle) const;
+  Binary &libraryOf(const void *kernel) const;
+  /// Gives each of its kernels a handle.
+  void nameKernels(Binary &binary);
   void addKernel(Binary &binary, const void *stub, const char *name) { kernels_[stub] = {&binary, name}; }
   void addVariable(Binary &binary, const void *shadow, const char *name) {
     variables_[shadow] = {&binary, name};

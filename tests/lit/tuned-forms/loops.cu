@@ -48,7 +48,7 @@ constexpr int threads = 256;
   }
 
 KERNEL(columns, for (int k = 0; k < n; ++k) sum = sum * 0.9f + in[k * threads + t])
-KERNEL(gather, for (int k = t; k < n * threads; k += threads) sum = sum * 0.9f + in[index[k]])
+KERNEL(gather, for (int k = t; k < n * threads; k += threads) sum = sum * 0.9f + in[index[k] & 255])
 KERNEL(throughLdg, for (int k = 0; k < n; ++k) sum = sum * 0.9f + __ldg(in + k * threads + t))
 
 // The last tile is partly outside the buffer.
@@ -91,8 +91,10 @@ int main() {
   for (const auto kernel :
        {columns, gather, throughLdg, tiled, inPlace, wavefront, search, leavesEarly, hungry, bounded})
     for (const int n : {1, 2, 5, 16, 17, 32, 47, 64, 101}) {
-      const std::vector<int> ascending = counting<int>(n * threads);
-      float *in = upload(counting<float>(n * threads)), *out = zeros<float>(threads);
+      // A buffer must hold a loop's first step for its pointer to be told from the others.
+      const int size = std::max(n, 2) * threads;
+      const std::vector<int> ascending = counting<int>(size);
+      float *in = upload(counting<float>(size)), *out = zeros<float>(threads);
       kernel<<<1, threads>>>(in, upload(std::vector(ascending.rbegin(), ascending.rend())), out, n);
       printDigest("in", in, n * threads);
       printDigest("out", out, threads);

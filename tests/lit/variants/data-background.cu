@@ -68,6 +68,7 @@ int main(int argc, char **argv) {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(60);
   while (argc > 2 && !isSpecialized(argv[2]) && std::chrono::steady_clock::now() < deadline) {
     launch();
+    CUDA(cudaDeviceSynchronize());
     EXPECT(isDividedBy(out, divisors));
   }
 }

@@ -236,7 +236,12 @@ int main() {
       hash = (hash ^ hash >> 15) * 1000003 + bits;
     std::printf("%s %08x\n", name, hash);
   };
-#define RUN(kernel, ...) (kernel<<<1, threads>>>(__VA_ARGS__, out), show(#kernel))
+// The first launch may show that an index from memory could lead anywhere, which the second variant allows for.
+#define RUN(kernel, ...)                                                                                     \
+  [&](auto... arguments) {                                                                                   \
+    for (int launch = 0; launch < 2; ++launch)                                                               \
+      kernel<<<1, threads>>>(arguments..., out), show(#kernel);                                              \
+  }(__VA_ARGS__)
 
   // Doubles a sum while it counts the input down, and squares it unless the input is positive.
   RUN(machine,

@@ -3,7 +3,6 @@
 // RUN: %run-off %t
 // RUN: %run-eager %t
 // RUN: cat %t.dump/pooled.*.ptx | FileCheck %s --check-prefix=READONLY
-// RUN: cat %t.dump/gather.*.ptx | FileCheck %s --check-prefix=READONLY
 // RUN: cat %t.dump/{loaded,flagged,global}.*.ptx | not grep -F .nc
 // RUN: cat %t.dump/exchange.*.ptx | FileCheck %s --check-prefix=BARRIER
 // READONLY: ld.global.nc
@@ -24,6 +23,16 @@ __global__ void pooled(int *to, const int *from, int n) {
 __global__ void gather(int *sum, const int *values, const int *indices, int n) {
   for (int i = 0; i < n; ++i)
     *sum += values[indices[i]];
+}
+
+__global__ void across(int *near, const int *far, const long *distance, int n) {
+  for (int i = 0; i < n; ++i)
+    near[*distance] += *far + 1;
+}
+
+__global__ void strided(int *near, const int *far, long stride, int n) {
+  for (int i = 0; i < n; ++i)
+    near[i % 2 * stride] += *far + 1;
 }
 
 __global__ void backwards(int *begin, const int *end, int n) {
@@ -79,6 +88,12 @@ int main() {
   EXPECT(download(sum, 1)[0] == 5);
   gather<<<1, 1>>>(values, values, indices, 3);
   EXPECT(download(values, 1)[0] == 16);
+
+  int *far = zeros<int>(1);
+  across<<<1, 1>>>(sum, far, upload<long>({far - sum}), 4);
+  EXPECT(download(far, 1)[0] == 15);
+  strided<<<1, 1>>>(sum, far, far - sum, 4);
+  EXPECT(download(far, 1)[0] == 63);
 
   int *row = upload<int>({1, 2, 3, 4});
   backwards<<<1, 1>>>(row, row + 4, 4);

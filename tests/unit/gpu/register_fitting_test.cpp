@@ -34,8 +34,8 @@ TEST(RegisterFitting, KnowsTheStepsOfEachArchitecture) {
 }
 
 TEST(RegisterFitting, LeavesAKernelThatSetsItsOwnRegisters) {
-  EXPECT_TRUE(capRegisters(".entry k()\n{ ret; }", "k", 32, {}));
-  EXPECT_FALSE(capRegisters(".entry k()\n{ setmaxnreg.inc.sync.aligned.u32 232; }", "k", 32, {}));
+  EXPECT_TRUE(capRegisters(".entry k()\n{ ret;\n}", "k", 32, {}));
+  EXPECT_FALSE(capRegisters(".entry k()\n{ setmaxnreg.inc.sync.aligned.u32 232;\n}", "k", 32, {}));
 }
 
 TEST(RegisterFitting, NeverSpillsToReachAStep) {

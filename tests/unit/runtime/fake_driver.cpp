@@ -20,6 +20,8 @@ template <class T, class Value> CUresult give(T *result, Value value) {
 CUresult launch(CUfunction function, unsigned blocks, unsigned, unsigned, unsigned, unsigned, unsigned,
                 unsigned, CUstream stream, void **) {
   std::exchange(fake->whileLaunching, [] {})();
+  if (fake->names[function] == fake->refused)
+    return CUDA_ERROR_OUT_OF_MEMORY;
   fake->launchedBlocks = blocks;
   fake->launchedStream = stream;
   fake->now += fake->milliseconds[fake->launchedNames.emplace_back(fake->names[function])];
@@ -65,11 +67,8 @@ void *entryPoint(std::string_view name) {
        })},
       {"cuStreamIsCapturing",
        address([](CUstream, CUstreamCaptureStatus *status) { return give(status, fake->capturing); })},
-      {"cuStreamQuery", address([](CUstream stream) {
-         fake->modeAtQuery = fake->captureMode;
-         return fake->busy || fake->hasBacklog || stream == fake->busyStream ? CUDA_ERROR_NOT_READY
-                                                                             : CUDA_SUCCESS;
-       })},
+      {"cuStreamQuery", address([](CUstream) { return fake->busy ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS; })},
+      {"cuCtxGetLimit", address([](size_t *bytes, CUlimit) { return give(bytes, 1024); })},
       {"cuEventCreate",
        address([](CUevent *event, unsigned) { return give(event, &fake->recordedIn.emplace_back()); })},
       {"cuEventRecord", address([](CUevent event, CUstream stream) {
@@ -84,10 +83,7 @@ void *entryPoint(std::string_view name) {
       {"cuMemAlloc", address([](CUdeviceptr *start, size_t) { return give(start, ++fake->allocations); })},
       {"cuMemFree", address([](CUdeviceptr) { return give(&fake->allocations, fake->allocations - 1); })},
       {"cuMemsetD32Async", address([](CUdeviceptr, unsigned, size_t, CUstream) { return CUDA_SUCCESS; })},
-      {"cuEventQuery", address([](CUevent event) {
-         return *reinterpret_cast<CUstream *>(event) == fake->busyStream ? CUDA_ERROR_NOT_READY
-                                                                         : CUDA_SUCCESS;
-       })},
+      {"cuEventQuery", address([](CUevent) { return fake->busy ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS; })},
       {"cuGetProcAddress", address([](const char *, void **, int, cuuint64_t,
                                       CUdriverProcAddressQueryResult *) { return CUDA_ERROR_NOT_FOUND; })},
       {"cuThreadExchangeStreamCaptureMode", address([](CUstreamCaptureMode *mode) {
@@ -107,7 +103,7 @@ FakeDriver::FakeDriver() {
   names[reinterpret_cast<CUfunction>(&generic)] = "generic";
 }
 
-HoneProgramV1 FakeDriver::program(const HoneObjectV1 *objects) {
+HoneProgram FakeDriver::program(const HoneObject *objects) {
   return {
       objects,
       [](const char *name, void **function, unsigned, unsigned long long, cudaDriverEntryPointQueryResult *) {

@@ -17,19 +17,17 @@ struct FakeDriver {
 
   FakeDriver();
   /// A program whose cudart answers from the latest FakeDriver.
-  static HoneProgramV1 program(const HoneObjectV1 *objects);
+  static HoneProgram program(const HoneObject *objects);
 
   static inline thread_local uint64_t context;
   /// Runs inside the next load.
   std::function<void()> whileLoading = [] {};
   CUmoduleLoadingMode loadingMode = CU_MODULE_LAZY_LOADING;
   bool busy = false;
-  /// It is busy by itself, and its events do not complete.
-  CUstream busyStream = nullptr;
   /// One for each event.
   std::deque<CUstream> recordedIn;
-  /// It is never idle, though its events complete.
-  bool hasBacklog = false;
+  /// The name of an entry that cannot be launched.
+  std::string refused;
   bool capturing = false;
   CUstreamCaptureMode captureMode = CU_STREAM_CAPTURE_MODE_GLOBAL;
   Attributes generic = {{CU_FUNC_ATTRIBUTE_PTX_VERSION, 80},
@@ -40,7 +38,6 @@ struct FakeDriver {
 
   std::deque<Attributes> loaded;
   CUstreamCaptureMode modeAtLoad = CU_STREAM_CAPTURE_MODE_GLOBAL;
-  CUstreamCaptureMode modeAtQuery = CU_STREAM_CAPTURE_MODE_GLOBAL;
   const Attributes *launched = nullptr;
   CUstream launchedStream = nullptr;
   unsigned launchedBlocks = 0;

@@ -40,7 +40,8 @@ protected:
     void *arguments[] = {&value};
     for (int i = 0; i < times; ++i) {
       driver.launchedNames.clear();
-      runtime->launch(program, {this, arguments, {4, 256, 0, stream, nullptr, 0}, cooperative});
+      outcome = runtime->launch(program, {this, arguments, {4, 256, 0, stream, nullptr, 0}, cooperative});
+      runtime->afterDeviceWait(program);
     }
     return driver.launchedNames;
   }
@@ -55,10 +56,11 @@ protected:
                         .parameterCount = 1,
                         .slots = {{.wantsValue = true}}};
   std::string encoded = encode(summary);
-  HoneKernelV1 row{this, encoded.data(), encoded.size(), "", 0};
-  HoneObjectV1 object{nullptr, &row, 1, ""};
-  HoneProgramV1 program = FakeDriver::program(&object);
+  HoneKernel row{this, encoded.data(), encoded.size(), "", 0};
+  HoneObject object{nullptr, &row, 1, ""};
+  HoneProgram program = FakeDriver::program(&object);
   bool cooperative = false;
+  HoneOutcome outcome = HoneOutcome::Declined;
   std::optional<Runtime> runtime;
 };
 
@@ -80,7 +82,7 @@ TEST_F(FormContestTest, ThePlainFormStaysUnlessItIsClearlyBeaten) {
 }
 
 TEST_F(FormContestTest, OneDisturbedLaunchDecidesNothing) {
-  launch(15);
+  launch(16);
   driver.milliseconds["light"] = 100;
   EXPECT_EQ(launch(2), (Names{"light", "heavy"}));
   driver.milliseconds["light"] = 4;
@@ -94,7 +96,7 @@ TEST_F(FormContestTest, ALaterContestFollowsTheData) {
 }
 
 TEST_F(FormContestTest, NobodyWaitsForATime) {
-  launch(16);
+  launch(17);
   driver.busy = true;
   EXPECT_EQ(launch(40), Names{"plain"});
   driver.busy = false;
@@ -107,6 +109,24 @@ TEST_F(FormContestTest, AListServesOneStreamAndTakesLittleMemory) {
   EXPECT_EQ(launch(1, reinterpret_cast<CUstream>(0x100)), Names{"plain"});
   driver.freeMemory = 100'000;
   start("list");
+  EXPECT_EQ(launch(), Names{"plain"});
+}
+
+TEST_F(FormContestTest, ARefusedSecondPartFailsTheLaunchAndARefusedFirstLeavesItToTheProgram) {
+  start("branch");
+  driver.refused = "heavy";
+  launch();
+  EXPECT_EQ(outcome, HoneOutcome::Failed);
+  driver.refused = "light";
+  EXPECT_EQ(launch(), Names{});
+  EXPECT_EQ(outcome, HoneOutcome::Declined);
+}
+
+TEST_F(FormContestTest, AFormWhoseLaunchWouldWaitForALargerStackIsNotUsed) {
+  driver.whileLoading = [&] {
+    driver.whileLoading = [&] { driver.variant[CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES] = 2048; };
+  };
+  start("capped");
   EXPECT_EQ(launch(), Names{"plain"});
 }
 

@@ -36,30 +36,34 @@ bool apart(uint64_t written, Extent writtenExtent, uint64_t read, Extent readExt
   return Overlap(attributes, slots, values).respects(extents, facts);
 }
 
-TEST(Overlap, ExtentsTellPiecesApartWithoutTheDriver) {
+TEST(Overlap, ExtentsTellPiecesApartWithOneQuestionToTheDriver) {
   questions = 0;
   EXPECT_TRUE(apart(0x1000, {0, 0x100}, 0x1100, {0, 0x100}));
-  EXPECT_EQ(questions, 0);
+  EXPECT_EQ(questions, 1);
   EXPECT_FALSE(apart(0x1000, {0, 0x101}, 0x1100, {0, 0x100}));
   EXPECT_FALSE(apart(0x1000, {0, 0x100}, 0x1100, {-4, 0x100}));
 }
 
-TEST(Overlap, OnlyPlainAllocationsBoundUnknownExtents) {
-  EXPECT_TRUE(apart(0x1000, unknown, 0x2000, forwards));
-  EXPECT_TRUE(apart(0x1000, unknown, 0x2800, {-16, 16}));
-  EXPECT_FALSE(apart(0x1000, unknown, 0x1800, {-16, 16}));
-  EXPECT_FALSE(apart(0x3000, forwards, 0x4000, forwards));
-  EXPECT_FALSE(apart(0x1000, unknown, 0x9000, unknown));
-}
-
-TEST(Overlap, TheStartOfOneAllocationMayBeTheEndOfAnother) {
-  EXPECT_FALSE(apart(0x1000, forwards, 0x2000, unknown));
-  EXPECT_TRUE(apart(0x1000, forwards, 0x2000, forwards));
-}
-
-TEST(Overlap, APointerShiftedOutOfItsBufferIsNotTakenForItsNeighbours) {
+TEST(Overlap, AnIndexMayLeadFromOneAllocationIntoAnother) {
+  EXPECT_FALSE(apart(0x1000, unknown, 0x2000, forwards));
+  EXPECT_FALSE(apart(0x1000, {0, 0x1010}, 0x2000, {0, 0x10}));
   EXPECT_FALSE(apart(0x2000, {0, 0x100}, 0x1ff0, {0x10, 0x110}));
-  EXPECT_FALSE(apart(0x2000, forwards, 0x1800, forwards));
+  EXPECT_TRUE(apart(0x1000, {0, 0x100}, 0x2000, forwards));
+}
+
+TEST(Overlap, AWalkThatStartsInsideAnAllocationStaysThere) {
+  constexpr Extent walk{.firstBegin = 0, .firstEnd = 0x100};
+  EXPECT_TRUE(apart(0x1000, walk, 0x2000, walk));
+  // Its stride may be the distance, it may begin at the end of the other, or be shifted.
+  EXPECT_FALSE(apart(0x1000, {.firstBegin = 0, .firstEnd = 0x1004}, 0x2000, walk));
+  EXPECT_FALSE(apart(0x1000, walk, 0x2000, {.firstBegin = -8, .firstEnd = 0}));
+  EXPECT_FALSE(apart(0x2000, walk, 0x1800, walk));
+  EXPECT_FALSE(apart(0x1000, walk, 0x1800, {0, 16}));
+}
+
+TEST(Overlap, TwoRangesThatTheProgramHasMappedMayBeTheSameMemory) {
+  EXPECT_FALSE(apart(0x3000, {0, 0x100}, 0x4000, {0, 0x100}));
+  EXPECT_TRUE(apart(0x3000, {0, 0x100}, 0x1000, {0, 0x100}));
 }
 
 TEST(Overlap, GroupsAreAsFineAsIsSafe) {

@@ -19,20 +19,22 @@ protected:
     row = {this, encoded.data(), encoded.size(), "", 0};
     const Cache cache(folder.path());
     const std::filesystem::path jit = folder.path() / "hone-jit";
-    writeFileAtomically(jit, "#!/bin/sh\nexec sleep 600\n", 0700);
+    if (!std::filesystem::exists(jit))
+      writeFileAtomically(jit, "#!/bin/sh\nexec sleep 600\n", 0700);
     const std::string key = CompileQueue(jit, cache, {}).kernelKey(summary, 90);
     for (const uint64_t value : {1, 2})
       cache.store(key, {.entryName = "entry",
                         .facts = {{value, Fact::Kind::Equals}},
                         .extents = {Extent()},
-                        .fatbin = "fatbin"});
+                        .fatbin = std::to_string(value)});
     runtime.emplace(RuntimeSettings{eager, jit, cache, std::chrono::milliseconds(50)});
   }
 
   bool launch(int value, CUstream stream = CU_STREAM_LEGACY) {
     void *arguments[] = {&value};
     config.stream = stream;
-    return runtime->launch(program, {row.hostFunction, arguments, config, cooperative});
+    return runtime->launch(program, {row.hostFunction, arguments, config, cooperative}) ==
+           HoneOutcome::Launched;
   }
 
   FakeDriver driver;
@@ -43,9 +45,9 @@ protected:
                         .parameterCount = 1,
                         .slots = {{.wantsValue = true}}};
   std::string encoded;
-  HoneKernelV1 row{};
-  HoneObjectV1 object{nullptr, &row, 1, ""};
-  HoneProgramV1 program = FakeDriver::program(&object);
+  HoneKernel row{};
+  HoneObject object{nullptr, &row, 1, ""};
+  HoneProgram program = FakeDriver::program(&object);
   cudaLaunchConfig_t config{.gridDim = 1, .blockDim = 256};
   bool cooperative = false;
   std::optional<Runtime> runtime;
@@ -58,80 +60,70 @@ TEST_F(RuntimeTest, AFirstLaunchIsNoTimeToLoadIfCudaHasNotWaitedForTheDevice) {
   EXPECT_TRUE(driver.loaded.empty());
 }
 
-TEST_F(RuntimeTest, LoadsAtTheFirstLaunchInRelaxedModeAndThenOnlyWhenIdle) {
+TEST_F(RuntimeTest, LoadsAtTheFirstLaunchInRelaxedModeAndThenOnlyAfterAWaitForTheDevice) {
   start();
   EXPECT_TRUE(launch(1));
-  driver.busy = true;
   EXPECT_EQ(driver.modeAtLoad, CU_STREAM_CAPTURE_MODE_RELAXED);
   EXPECT_EQ(driver.captureMode, CU_STREAM_CAPTURE_MODE_GLOBAL);
-  EXPECT_FALSE(launch(2));
+  // Every stream that Hone can see is empty, but a graph may be running.
+  EXPECT_FALSE(launch(2, streamA));
   EXPECT_EQ(driver.loaded.size(), 1U);
-  EXPECT_EQ(driver.modeAtQuery, CU_STREAM_CAPTURE_MODE_RELAXED);
-  driver.busy = false;
-  EXPECT_TRUE(launch(2));
-}
-
-TEST_F(RuntimeTest, AnotherStreamCountsAsBusyUntilTheProgramHasWaitedForIt) {
-  start();
-  launch(1, streamA);
-  EXPECT_FALSE(launch(2, streamB));
-  const uint64_t early = runtime->beginWait();
-  launch(1, streamA);
-  runtime->endWait(early, nullptr);
-  EXPECT_FALSE(launch(2, streamB));
-  runtime->endWait(runtime->beginWait(), streamA);
+  runtime->afterDeviceWait(program);
+  EXPECT_EQ(driver.loaded.size(), 2U);
   EXPECT_TRUE(launch(2, streamB));
   EXPECT_EQ(driver.launchedStream, streamB);
 }
 
-TEST_F(RuntimeTest, AProgramThatNeverWaitsGetsItsVariantOnceEventsShowItsStreamsToBeEmpty) {
+TEST_F(RuntimeTest, ASecondRunLoadsAtItsFirstLaunchAllThatTheFirstHasUsed) {
   start();
-  launch(1, streamA);
-  driver.busyStream = streamA;
-  const auto alternateUntil = [&](auto done) {
-    return pollUntil(std::chrono::seconds(30), [&] {
-      launch(2, streamB);
-      launch(2, streamA);
-      return done();
-    });
-  };
-  ASSERT_TRUE(alternateUntil([&] { return !driver.recordedIn.empty(); }));
-  launch(2, streamB);
-  launch(2, streamA);
-  launch(2, streamB);
-  EXPECT_EQ(driver.loaded.size(), 1U);
-  driver.busyStream = nullptr;
-  EXPECT_TRUE(alternateUntil([&] { return driver.loaded.size() == 2; }));
+  launch(1);
+  launch(2);
+  start();
+  driver.capturing = true;
+  EXPECT_FALSE(launch(1));
+  driver.capturing = false;
+  const size_t loaded = driver.loaded.size();
+  EXPECT_TRUE(launch(2));
+  EXPECT_TRUE(launch(1));
+  EXPECT_EQ(driver.loaded.size(), loaded);
 }
 
-TEST_F(RuntimeTest, NotEvenAFirstLaunchLoadsBehindAKernelThatMayBeWaitingForIt) {
+TEST_F(RuntimeTest, AWaitIsNoTimeToLoadIfAnotherThreadLaunches) {
   start();
-  EXPECT_FALSE(runtime->launch(program, {&driver, nullptr, {1, 1, 0, streamA, nullptr, 0}, false}));
-  EXPECT_FALSE(launch(1, streamB));
+  launch(1);
+  std::jthread([&] {
+    FakeDriver::context = 1;
+    launch(2);
+  }).join();
+  runtime->afterDeviceWait(program);
+  EXPECT_EQ(driver.loaded.size(), 1U);
+}
+
+TEST_F(RuntimeTest, AFirstLaunchIsNoTimeToLoadIfTheProgramHasHadAKernelLoaded) {
+  start();
+  runtime->afterKernelLoad(program);
+  EXPECT_FALSE(launch(1));
   EXPECT_TRUE(driver.loaded.empty());
 }
 
 TEST_F(RuntimeTest, EachContextHasItsOwnModule) {
   start();
+  std::vector<const FakeDriver::Attributes *> launched;
   for (const uint64_t context : {1, 2, 1, 2}) {
     FakeDriver::context = context;
     EXPECT_TRUE(launch(1));
-    EXPECT_EQ(driver.launched, &driver.loaded.at(context - 1));
+    launched.push_back(driver.launched);
   }
+  EXPECT_NE(launched[0], launched[1]);
+  EXPECT_EQ(launched[0], launched[2]);
+  EXPECT_EQ(launched[1], launched[3]);
 }
 
 TEST_F(RuntimeTest, AFirstLaunchIsNoTimeToLoadIfCudaHasLoadedEverythingAlready) {
   start();
-  const HoneKernelV1 rows[] = {row, {&driver, encoded.data(), encoded.size(), "", 0}};
-  object = {nullptr, rows, 2, ""};
-  for (const CUmoduleLoadingMode mode : {CU_MODULE_LAZY_LOADING, CU_MODULE_EAGER_LOADING}) {
-    ++FakeDriver::context;
-    driver.loadingMode = mode;
-    row.hostFunction = rows[0].hostFunction;
-    launch(1, streamA);
-    row.hostFunction = rows[1].hostFunction;
-    EXPECT_EQ(launch(1, streamB), mode == CU_MODULE_LAZY_LOADING);
-  }
+  driver.loadingMode = CU_MODULE_EAGER_LOADING;
+  EXPECT_FALSE(launch(1));
+  EXPECT_TRUE(driver.loaded.empty());
 }
 
 TEST_F(RuntimeTest, ALoadOnOneDeviceDoesNotHoldUpLaunchesOnAnother) {

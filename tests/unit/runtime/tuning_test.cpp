@@ -48,9 +48,13 @@ protected:
     int value = 1;
     void *arguments[] = {&value};
     driver.launchedNames.clear();
-    for (int i = 0; i < times; ++i)
-      if (!runtime->launch(program, {this, arguments, {blocks, 256, 0, stream, nullptr, 0}, cooperative}))
+    for (int i = 0; i < times; ++i) {
+      if (runtime->launch(program, {this, arguments, {blocks, 256, 0, stream, nullptr, 0}, cooperative}) ==
+          HoneOutcome::Declined)
         driver.launchedNames.emplace_back("own");
+      if (waits)
+        runtime->afterDeviceWait(program);
+    }
     EXPECT_EQ(driver.launchedNames.size(), static_cast<size_t>(times));
     return {driver.launchedNames.begin(), driver.launchedNames.end()};
   }
@@ -85,12 +89,14 @@ protected:
       {.name = forms::unrollMore, .parts = {{"unrolled", "code"}}},
       {.name = forms::coarseX2, .parts = {{"coarse", "code"}}, .coarsening = {0, 2}}};
   std::string encoded;
-  HoneKernelV1 row{};
-  HoneObjectV1 object{nullptr, &row, 1, ""};
-  HoneProgramV1 program = FakeDriver::program(&object);
+  HoneKernel row{};
+  HoneObject object{nullptr, &row, 1, ""};
+  HoneProgram program = FakeDriver::program(&object);
   CUstream stream = CU_STREAM_LEGACY;
   unsigned blocks = 4;
   bool cooperative = false;
+  /// For the device, after each launch.
+  bool waits = true;
   std::optional<Runtime> runtime;
 };
 
@@ -101,7 +107,7 @@ TEST_F(TuningTest, AKernelThatMayWaitForAnotherStreamIsNotTimed) {
     launch();
     stream = several ? CU_STREAM_PER_THREAD : stream;
     launch(200);
-    EXPECT_EQ(driver.recordedIn.empty(), several);
+    EXPECT_EQ(driver.stamps.empty(), several);
   }
 }
 
@@ -186,10 +192,10 @@ TEST_F(TuningTest, ACoarseFormGetsPartOfTheGridOrYieldsToTheBetterOfTheRest) {
   EXPECT_EQ(launch(), Names{"own"});
 }
 
-TEST_F(TuningTest, ADeviceThatIsNeverIdleLoadsNothingButStillTimesTheGenericKernel) {
+TEST_F(TuningTest, AProgramThatNeverWaitsLoadsNothingButStillTimesTheGenericKernel) {
   start();
   launch();
-  driver.hasBacklog = true;
+  waits = false;
   driver.milliseconds["generic"] = 5;
   releaseAnswer();
   launch(80);
@@ -198,19 +204,13 @@ TEST_F(TuningTest, ADeviceThatIsNeverIdleLoadsNothingButStillTimesTheGenericKern
 }
 
 TEST_F(TuningTest, ItsNextRunLoadsTheTunedFormsAtTheFirstLaunch) {
-  // CUDA's own load waits for the device.
-  const auto startWithBacklog = [&] {
-    driver.hasBacklog = false;
-    start();
-    launch();
-    driver.hasBacklog = true;
-  };
+  waits = false;
   releaseAnswer();
-  startWithBacklog();
+  start();
   EXPECT_EQ(launch(80), (Names{"plain", "generic"}));
   // The variant, the verdict and the tuned forms.
   ASSERT_TRUE(pollUntil(std::chrono::seconds(30), [&] { return cache.usage().entries == 3; }));
-  startWithBacklog();
+  start();
   launch(40);
   EXPECT_EQ(launch(), Names{"unrolled"});
 }

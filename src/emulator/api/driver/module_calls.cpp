@@ -105,6 +105,14 @@ CUresult getModuleOfLibrary(CUmodule *module, CUlibrary library) {
   });
 }
 
+CUresult getLibraryOfKernel(CUlibrary *library, CUkernel kernel) {
+  return driverQuery([&] {
+    Registry::Binary &binary = Registry::instance().libraryOf(kernel);
+    readingCode([&] { Registry::instance().nameKernels(binary); });
+    output(library) = reinterpret_cast<CUlibrary>(&binary);
+  });
+}
+
 CUresult createLink(unsigned count, CUjit_option *options, void **values, CUlinkState *link) {
   return driverCall([&](Context &) {
     require(link != nullptr);
@@ -289,6 +297,7 @@ EntryPoints moduleEntryPoints() {
       SAME_CALL(cuLibraryGetManaged, cudaLibraryGetManaged),
       DRIVER_CALL(cuLibraryGetModule, getModuleOfLibrary),
       SAME_CALL(cuKernelGetFunction, cudaGetFuncBySymbol),
+      DRIVER_CALL(cuKernelGetLibrary, getLibraryOfKernel),
       SAME_CALL(cuKernelGetName, cudaFuncGetName),
       SAME_CALL(cuKernelGetParamInfo, cudaFuncGetParamInfo),
       DRIVER_CALL(cuKernelGetAttribute, getKernelAttribute),

@@ -40,8 +40,10 @@ struct Work {
   }
 
   template <class Condition> void launchUntil(Condition holds) {
-    for (; !holds(); usleep(1000))
+    for (; !holds(); usleep(1000)) {
       repeat(1);
+      CUDA(cudaDeviceSynchronize());
+    }
   }
 
   cudaStream_t stream = nullptr;

@@ -12,7 +12,10 @@ int main(int argc, char **argv) {
   for (int remaining = 40; remaining > 0 && launches < 30000; ++launches) {
     hot<<<1, 64>>>(out, 7);
     remaining -= access(awaited, F_OK) == 0;
-    usleep(argc > 1 ? 2000 : 0);
+    if (argc > 1) {
+      CUDA(cudaDeviceSynchronize());
+      usleep(2000);
+    }
   }
   EXPECT(download(out, 64)[63] == 9 * launches);
   std::puts("PASS");
