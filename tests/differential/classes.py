@@ -115,9 +115,11 @@ class Classes:
             f"{{ {name} local(y); Side plain; const Side *side = x & 1 ? &local : &plain; x += side->other(y); }}"
             for name in self.with_side[:1]
         ]
+        # A cast to a class with two bases may move the pointer.
+        guess = "Twin" if first in self.with_side else first
         tolerated = [
             # Device code has no dynamic_cast, so programs cast first and ask afterwards.
-            lambda: f"x += static_cast<const {first} *>({self.any_object()})->value(y);",
+            lambda: f"x += static_cast<const {guess} *>({self.any_object()})->value(y);",
             lambda: "if (i % 4 == 1) { delete objects[i]; objects[i] = new Base(x); const Twin twin(y); "
             f"{g.pick(*COPIES_OF_BYTES)} }}",
         ]
