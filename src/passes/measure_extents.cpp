@@ -22,8 +22,8 @@ namespace {
 
 class FirstSteps {
 public:
-  FirstSteps(ScalarEvolution &evolution, ValueRanges &ranges, Instruction &context)
-      : evolution_(evolution), ranges_(ranges), context_(context) {}
+  FirstSteps(ScalarEvolution &evolution, ValueRanges &ranges, Instruction &context, unsigned steps)
+      : evolution_(evolution), ranges_(ranges), context_(context), steps_(steps) {}
 
   ConstantRange offsetOf(Value *pointer, Value *root, unsigned depth = 0) {
     constexpr unsigned width = 64, maxDepth = 4;
@@ -61,11 +61,11 @@ private:
 
   ConstantRange compute(const SCEV *expression) {
     const unsigned width = evolution_.getTypeSizeInBits(expression->getType());
-    const ConstantRange zeroOrOne = ConstantRange::getNonEmpty(APInt(width, 0), APInt(width, 1) + 1);
+    const ConstantRange walked = ConstantRange::getNonEmpty(APInt(width, 0), APInt(width, steps_) + 1);
     if (const auto *leaf = dyn_cast<SCEVUnknown>(expression); leaf && leaf->getType()->isIntegerTy())
-      return walks(leaf->getValue()) ? zeroOrOne : ranges_.at(leaf->getValue(), &context_);
+      return walks(leaf->getValue()) ? walked : ranges_.at(leaf->getValue(), &context_);
     if (const auto *loop = dyn_cast<SCEVAddRecExpr>(expression); loop && loop->isAffine())
-      return rangeOf(loop->getStart()).add(rangeOf(loop->getOperand(1)).multiply(zeroOrOne));
+      return rangeOf(loop->getStart()).add(rangeOf(loop->getOperand(1)).multiply(walked));
     if (const auto *widened = dyn_cast<SCEVZeroExtendExpr>(expression))
       return rangeOf(widened->getOperand()).zeroExtend(width);
     if (const auto *widened = dyn_cast<SCEVSignExtendExpr>(expression))
@@ -83,6 +83,7 @@ private:
   ScalarEvolution &evolution_;
   ValueRanges &ranges_;
   Instruction &context_;
+  unsigned steps_;
   DenseMap<const SCEV *, ConstantRange> known_;
 };
 
@@ -114,11 +115,18 @@ bool measureExtents(Function &function, FunctionAnalysisManager &analyses) {
       if (const auto total = extents.find(place);
           total != extents.end() && !access.instruction->hasMetadata(speculativeName)) {
         Extent &extent = total->second;
-        FirstSteps firstSteps(analyses.getResult<ScalarEvolutionAnalysis>(function), ranges,
-                              *access.instruction);
+        const auto after = [&](unsigned steps) {
+          return FirstSteps(analyses.getResult<ScalarEvolutionAnalysis>(function), ranges,
+                            *access.instruction, steps)
+              .offsetOf(access.pointer, root);
+        };
+        const ConstantRange first = after(1);
         widen(extent.begin, extent.end, ranges.offsetAt(access.pointer, root, access.instruction),
               access.size);
-        widen(extent.firstBegin, extent.firstEnd, firstSteps.offsetOf(access.pointer, root), access.size);
+        widen(extent.firstBegin, extent.firstEnd, first, access.size);
+        // A walk back from the pointer may start at the end of one buffer, and so at the start of the next.
+        if (first.getSignedMin().isNegative() && first.getSignedMin().slt(after(0).getSignedMin()))
+          extent.firstBegin = Extent::lowest;
       }
   for (const auto &[place, extent] : extents)
     attachExtent(*function.getParent(), place, extent);

@@ -50,12 +50,10 @@ AddressRange Overlap::allocationOf(Pointer &pointer) const {
 /// A walk that starts inside an allocation stays there.
 AddressRange Overlap::confinedReach(Pointer &pointer) const {
   const AddressRange home = allocationOf(pointer);
-  // A pointer shifted for global indices, as in `part - first`, may land inside another allocation. One to
-  // the end of a buffer may be the start of the next, from which it walks back.
+  // A pointer shifted for global indices, as in `part - first`, may land inside another allocation.
   if (pointer.address != home.begin || !home.meets(pointer.firstSteps))
     return pointer.reach;
-  return {pointer.firstSteps.begin >= home.begin ? std::max(pointer.reach.begin, home.begin)
-                                                 : pointer.reach.begin,
+  return {std::max(pointer.reach.begin, std::min(home.begin, pointer.firstSteps.begin)),
           pointer.firstSteps.end <= home.end ? std::min(pointer.reach.end, home.end) : pointer.reach.end};
 }
 

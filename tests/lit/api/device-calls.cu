@@ -1,5 +1,5 @@
 // Device code's copies, fills and queries.
-// ON A GPU: -rdc=true
+// NOT ON A GPU: with driver 580, a fill from device code writes zeros whatever its value
 // RUN: nvcc -cudart shared -rdc=true %s -o %t
 // RUN: %emulate %t
 

@@ -22,7 +22,8 @@ __global__ void root(int *out) {
   twice<<<1, 1, 0, cudaStreamTailLaunch>>>(out);
   cudaStream_t stream;
   cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
-  cudaMemsetAsync(out + 1, 1, 1, stream);
+  out[1] = 0x301;
+  cudaMemsetAsync(reinterpret_cast<char *>(out + 1) + 1, 0, 1, stream);
   twice<<<1, 1, 0, stream>>>(out + 1);
   cudaStreamDestroy(stream);
   tree<<<1, 1>>>(out, {4, 3});

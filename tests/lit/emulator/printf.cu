@@ -1,6 +1,6 @@
 // Device output comes when the host waits, in the order of blocks.
 // RUN: nvcc -cudart shared %s -o %t && %emulate %t | FileCheck --match-full-lines --strict-whitespace %s
-// NOT ON A GPU: NVIDIA's driver crashes on these conversions
+// NOT ON A GPU: NVIDIA's driver crashes on these conversions, with nvcc's build too
 
 #include <cstdio>
 

@@ -1,8 +1,8 @@
 ; RUN: %opt -passes=hone-measure-extents %s | FileCheck %s --check-prefix=EXTENTS
 ; RUN: %opt -passes=hone-separate-pointers %s | FileCheck %s
 
-; EXTENTS-DAG: = !{i64 0, i64 0, i64 4, i64 404}
-; EXTENTS-DAG: = !{i64 1, i64 0, i64 -9223372036854775808, i64 9223372036854775807}
+; EXTENTS-DAG: = !{i64 0, i64 0, i64 4, i64 404, i64 4, i64 12}
+; EXTENTS-DAG: = !{i64 1, i64 0, i64 -9223372036854775808, i64 9223372036854775807, i64 -9223372036854775808, i64 9223372036854775807}
 
 ; CHECK: load i32, ptr %from, align 4, !invariant.load {{.*}} !alias.scope [[IN:![0-9]+]], !noalias [[OUT:![0-9]+]]
 ; CHECK: store i32 %x, ptr %to, align 4, !alias.scope [[OUT]], !noalias [[IN]]

@@ -54,6 +54,7 @@ TEST(Overlap, AnIndexMayLeadFromOneAllocationIntoAnother) {
 TEST(Overlap, AWalkThatStartsInsideAnAllocationStaysThere) {
   constexpr Extent walk{.firstBegin = 0, .firstEnd = 0x100};
   EXPECT_TRUE(apart(0x1000, walk, 0x2000, walk));
+  EXPECT_TRUE(apart(0x1000, {0, 0x100}, 0x2000, {.firstBegin = -4, .firstEnd = 8}));
   // Its stride may be the distance, it may begin at the end of the other, or be shifted.
   EXPECT_FALSE(apart(0x1000, {.firstBegin = 0, .firstEnd = 0x1004}, 0x2000, walk));
   EXPECT_FALSE(apart(0x1000, walk, 0x2000, {.firstBegin = -8, .firstEnd = 0}));

@@ -59,7 +59,7 @@ TEST_F(CacheTest, IsPrivateAndIgnoredOnceOthersCanWriteIt) {
 }
 
 TEST_F(CacheTest, EvictsTheLeastRecentlyUsed) {
-  const Cache small(folder.path(), 2500);
+  const Cache small(folder.path(), 2700);
   small.store("kernel", variantFor(1));
   fs::last_write_time(onlyEntry(), fs::file_time_type::clock::now() - std::chrono::hours(1));
   small.store("second", variantFor(2));
