@@ -76,7 +76,9 @@ Assembly assembleToFit(const Toolkit &toolkit, std::string_view ptx, std::string
     RegisterCaps caps;
     for (const PtxKernel &kernel : unboundedKernels(ptx))
       if (const auto resources = before.find(kernel.name); resources != before.end())
-        if (const unsigned step = registerStepBelow(resources->second.registers, number))
+        // A larger kernel hides latency by its own independent work, which ptxas gives up to meet a cap.
+        if (const unsigned step = registerStepBelow(resources->second.registers, number);
+            step != 0 && step <= registersOfLargestBlock)
           caps[resources->first] = step;
     if (caps.empty())
       return plain;

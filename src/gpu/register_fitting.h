@@ -23,10 +23,10 @@ unsigned registerStepBelow(unsigned registers, unsigned arch);
 std::optional<std::string> capRegisters(std::string_view ptx, const std::string &kernel, unsigned registers,
                                         std::span<const std::string> options);
 
-/// Like `assemble`. A kernel that is just above a step in occupancy is then capped at that step, if ptxas can
-/// meet the cap by recomputing values: without a spill, and with hardly more instructions. The program's own
-/// launch bounds and register limits are left alone. The step to a block of 1,024 threads may cost a spill of
-/// the registers that it saves.
+/// Like `assemble`. A kernel that is just above a step in occupancy, up to 64, is then capped at that step,
+/// if ptxas can meet the cap by recomputing values: without a spill, and with hardly more instructions. The
+/// program's own launch bounds and register limits are left alone. The step to a block of 1,024 threads may
+/// cost a spill of the registers that it saves.
 Assembly assembleToFit(const Toolkit &toolkit, std::string_view ptx, std::string_view arch,
                        std::span<const std::string> options);
 

@@ -70,7 +70,8 @@ private:
       return rangeOf(widened->getOperand()).zeroExtend(width);
     if (const auto *widened = dyn_cast<SCEVSignExtendExpr>(expression))
       return rangeOf(widened->getOperand()).signExtend(width);
-    if (const auto *narrowed = dyn_cast<SCEVTruncateExpr>(expression))
+    // A small remainder, as in rounding an address down, cycles and does not walk.
+    if (const auto *narrowed = dyn_cast<SCEVTruncateExpr>(expression); narrowed && width >= 8)
       return rangeOf(narrowed->getOperand()).truncate(width);
     if (!isa<SCEVAddExpr, SCEVMulExpr>(expression))
       return evolution_.getSignedRange(expression);
