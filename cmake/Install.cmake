@@ -3,7 +3,7 @@ install(TARGETS honecc hone hone-jit DESTINATION bin)
 install(DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY} DESTINATION lib PATTERN libhone_opt.so EXCLUDE)
 install(DIRECTORY include/hone DESTINATION include)
 install(DIRECTORY docs examples DESTINATION share/doc/hone)
-install(FILES README.md DESTINATION share/doc/hone)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/hone)
 
 # A program that was built on another machine asks the loader for the runtime by this name.
 file(CREATE_LINK hone/libhone_runtime.so.1 ${PROJECT_BINARY_DIR}/lib/libhone_runtime.so.1 SYMBOLIC)

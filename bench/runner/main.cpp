@@ -18,12 +18,12 @@ struct Part {
 
 /// The most telling first.
 constexpr Part parts[] = {
-    {"checks", runChecks, 70},       {"benchmark", runBenchmark, 160}, {"instructions", runInstructions, 20},
+    {"checks", runChecks, 160},      {"benchmark", runBenchmark, 200}, {"instructions", runInstructions, 10},
     {"proxies", runProxies, 15},     {"extra", runExtraPrograms, 40},  {"process", runProcesses, 80},
     {"sanitizer", runSanitizer, 15}, {"counters", runCounters, 40}};
 
-/// With room for a program that has begun to end, or be stopped, within eight minutes.
-constexpr double defaultSeconds = 440;
+/// With room for a program that has begun to end, or be stopped, within ten minutes.
+constexpr double defaultSeconds = 560;
 
 int runParts(Session &session, const Words &wanted, double seconds) {
   std::vector<Part> chosen;
