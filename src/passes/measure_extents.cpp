@@ -31,7 +31,7 @@ public:
     const auto *base = dyn_cast<SCEVUnknown>(evolution_.getPointerBase(address));
     if (!base)
       return ConstantRange::getFull(width);
-    const ConstantRange fromBase = rangeOf(evolution_.removePointerBase(address)).sextOrTrunc(width);
+    ConstantRange fromBase = rangeOf(evolution_.removePointerBase(address)).sextOrTrunc(width);
     if (base->getValue() == root)
       return fromBase;
     if (depth == maxDepth || !isa<PHINode, SelectInst, AddrSpaceCastInst>(base->getValue()))

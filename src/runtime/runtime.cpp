@@ -63,8 +63,8 @@ std::shared_ptr<Runtime::Context> Runtime::currentContext() {
   return context;
 }
 
-/// Whether CUDA has just loaded the context's first kernel, which is a safe point: loading its module waits as we
-/// would. That may have been loaded earlier, for a variable, so the streams get a moment to run dry.
+/// Whether CUDA has just loaded the context's first kernel, which is a safe point: loading its module waits
+/// as we would. That may have been loaded earlier, for a variable, so the streams get a moment to run dry.
 bool Runtime::isFirstLoad(Context &context, CUstream stream) const {
   CUmoduleLoadingMode mode = CU_MODULE_EAGER_LOADING;
   if (std::exchange(context.hasLoadedKernel, true) || driver_->moduleGetLoadingMode(&mode) != CUDA_SUCCESS ||
@@ -74,7 +74,8 @@ bool Runtime::isFirstLoad(Context &context, CUstream stream) const {
   const auto isEmpty = [&](CUstream asked) {
     return isCapturing(*driver_, asked) || driver_->streamQuery(asked) == CUDA_SUCCESS;
   };
-  return pollUntil(std::chrono::milliseconds(20), [&] { return isEmpty(stream) && isEmpty(CU_STREAM_LEGACY); });
+  return pollUntil(std::chrono::milliseconds(20),
+                   [&] { return isEmpty(stream) && isEmpty(CU_STREAM_LEGACY); });
 }
 
 Runtime::Kernel Runtime::meet(const HoneProgram &program, const void *hostFunction, Context &context) {
