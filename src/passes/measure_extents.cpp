@@ -22,7 +22,7 @@ namespace {
 
 class FirstSteps {
 public:
-  FirstSteps(ScalarEvolution &evolution, ValueRanges &ranges, Instruction &context, unsigned steps)
+  FirstSteps(ScalarEvolution &evolution, ValueRanges &ranges, Instruction *context, unsigned steps)
       : evolution_(evolution), ranges_(ranges), context_(context), steps_(steps) {}
 
   ConstantRange offsetOf(Value *pointer, Value *root, unsigned depth = 0) {
@@ -36,10 +36,12 @@ public:
       return fromBase;
     if (depth == maxDepth || !isa<PHINode, SelectInst, AddrSpaceCastInst>(base->getValue()))
       return ConstantRange::getFull(width);
+    // A source may be from another path, or another trip.
+    FirstSteps earlier(evolution_, ranges_, nullptr, steps_);
     ConstantRange ofBase = ConstantRange::getEmpty(width);
     for (Value *source : cast<Instruction>(base->getValue())->operand_values())
       if (source->getType()->isPointerTy())
-        ofBase = ofBase.unionWith(offsetOf(source, root, depth + 1), ConstantRange::Signed);
+        ofBase = ofBase.unionWith(earlier.offsetOf(source, root, depth + 1), ConstantRange::Signed);
     return ofBase.add(fromBase);
   }
 
@@ -63,7 +65,9 @@ private:
     const unsigned width = evolution_.getTypeSizeInBits(expression->getType());
     const ConstantRange walked = ConstantRange::getNonEmpty(APInt(width, 0), APInt(width, steps_) + 1);
     if (const auto *leaf = dyn_cast<SCEVUnknown>(expression); leaf && leaf->getType()->isIntegerTy())
-      return walks(leaf->getValue()) ? walked : ranges_.at(leaf->getValue(), &context_);
+      return walks(leaf->getValue()) ? walked
+             : context_              ? ranges_.at(leaf->getValue(), context_)
+                                     : ranges_.anywhere(leaf->getValue());
     if (const auto *loop = dyn_cast<SCEVAddRecExpr>(expression); loop && loop->isAffine())
       return rangeOf(loop->getStart()).add(rangeOf(loop->getOperand(1)).multiply(walked));
     if (const auto *widened = dyn_cast<SCEVZeroExtendExpr>(expression))
@@ -83,7 +87,8 @@ private:
 
   ScalarEvolution &evolution_;
   ValueRanges &ranges_;
-  Instruction &context_;
+  /// Null where the conditions on the way to the access say nothing.
+  Instruction *context_;
   unsigned steps_;
   DenseMap<const SCEV *, ConstantRange> known_;
 };
@@ -117,8 +122,8 @@ bool measureExtents(Function &function, FunctionAnalysisManager &analyses) {
           total != extents.end() && !access.instruction->hasMetadata(speculativeName)) {
         Extent &extent = total->second;
         const auto after = [&](unsigned steps) {
-          return FirstSteps(analyses.getResult<ScalarEvolutionAnalysis>(function), ranges,
-                            *access.instruction, steps)
+          return FirstSteps(analyses.getResult<ScalarEvolutionAnalysis>(function), ranges, access.instruction,
+                            steps)
               .offsetOf(access.pointer, root);
         };
         const ConstantRange first = after(1);

@@ -58,7 +58,8 @@ class Integers:
 
     def value(self, kind: Type, depth: int = 2) -> str:
         if depth == 0 or self.g.chance(0.15):
-            return part(f"{kind}({self.leaf(kind)})", kind.variable)
+            # Without the sign, a cast around this one would read as a function type.
+            return part(f"{kind}(+{self.leaf(kind)})", kind.variable)
         return part(f"{kind}({self.operation(kind if self.g.chance(0.5) else self.any_type(), depth)})", kind.variable)
 
     def arithmetic(self, kind: Type, depth: int) -> str:
