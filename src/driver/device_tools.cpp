@@ -54,8 +54,7 @@ std::vector<FatbinImage> assembleForProgram(const Build &build, const DeviceOpti
           std::erase(quiet, "--warning-as-error");
           assembly = assemble(build.toolkit, withCaps(twinned, assembly.caps), arch, quiet);
         } catch (const Error &error) {
-          // One instruction, such as wgmma, may need more registers than a twin has. Then nvcc's kernel does
-          // too.
+          // Twins are optional, so a refusal that withTwins has not foreseen must not stop the build.
           log("no twins for large blocks: {}", error.what());
           twinsAssemble = false;
         }

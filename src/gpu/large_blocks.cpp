@@ -6,6 +6,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace hone {
 namespace {
 
@@ -19,8 +21,17 @@ bool callsDeviceFunction(std::string_view body) {
   return false;
 }
 
+/// One instruction, such as a wide wgmma, may have more operands than a twin has registers.
+bool hasWideInstruction(std::string_view body) {
+  constexpr ptrdiff_t mostOperands = 48;
+  for (size_t start = 0, end = 0; (end = body.find(';', start)) != std::string_view::npos; start = end + 1)
+    if (std::ranges::count(body.substr(start, end - start), '%') > mostOperands)
+      return true;
+  return false;
+}
+
 KernelEdit twinOf(const PtxKernel &kernel, std::string_view ptx, bool relocatable) {
-  if (relocatable && callsDeviceFunction(kernel.body))
+  if ((relocatable && callsDeviceFunction(kernel.body)) || hasWideInstruction(kernel.body))
     return {};
   const std::string cap = fmt::format(".maxnreg {}", registersOfLargestBlock);
   // Device code launches a kernel by its address, and no shim sees that.

@@ -11,7 +11,8 @@
 namespace hone {
 
 /// The PTX with twins for the kernels that need one in this machine code. Relocatable code has none for a
-/// kernel that calls, as nvlink would refuse a callee with more registers.
+/// kernel that calls, as nvlink would refuse a callee with more registers. Nor has a kernel that no compiler
+/// could fit.
 std::string withTwins(std::string_view ptx, const ResourcesByFunction &resources, bool relocatable);
 
 /// The same for PTX that a driver may assemble, for a device on which the registers are unknown. `resources`
