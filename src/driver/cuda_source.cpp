@@ -101,7 +101,7 @@ private:
       exportKernelStubs(host, {.localTemplates = options_.localTemplateStubs && !options_.device.relocatable,
                                .hidden = options_.hiddenDeviceEntities});
       bridgeOpenMp(host, installPrefix());
-      routeLaunches(host, images_, installPrefix());
+      routeLaunches(host, images_, recursive_, installPrefix());
     };
     std::string code = frontend_.compile(arguments, prepare, output);
     images_.clear();
@@ -146,6 +146,7 @@ private:
       dialect::lowerDevice(
           module, {.fastMath = device.fastMath, .restrictKernelPointers = options_.restrictKernelPointers});
       code = compileDevice(module, device, build_.libdevice(), build_.toolkit.root);
+      recursive_.add(module);
     });
     build_.noteExplanation(code);
     if (std::optional<LinkUnit> &unit = code.image.forLink) {
@@ -171,6 +172,7 @@ private:
   /// Only an object has a place for them.
   bool wantsImages_ = false;
   std::vector<SpecializationImage> images_;
+  RecursiveCode recursive_;
 };
 
 std::string produce(CudaSource &source, const Compilation &compilation) {

@@ -28,6 +28,10 @@ Constant *embedBytes(Module &host, StringRef bytes, StringRef name) {
   return variable;
 }
 
+Constant *nullPointer(const Module &host) {
+  return ConstantPointerNull::get(PointerType::getUnqual(host.getContext()));
+}
+
 std::string moduleIdOf(const Module &host) {
   for (const GlobalVariable &variable : host.globals())
     if (variable.getSection() == "__nv_module_id")
@@ -74,7 +78,7 @@ GlobalVariable *embedObject(Module &host, ArrayRef<Constant *> rows, const std::
   IRBuilder<> types(host.getContext());
   Constant *table = ConstantStruct::getAnon(host.getContext(), rows);
   Constant *object = ConstantStruct::getAnon(
-      {ConstantPointerNull::get(types.getPtrTy()),
+      {nullPointer(host),
        new GlobalVariable(host, table->getType(), true, GlobalValue::PrivateLinkage, table, "hone.kernels"),
        types.getInt64(rows.size()), embedBytes(host, runtimePath, "hone.runtime")});
   return new GlobalVariable(host, object->getType(), false, GlobalValue::PrivateLinkage, object,
@@ -115,15 +119,24 @@ void redirectCalls(Module &host, const Module &shim) {
   }
 }
 
-void linkShim(Module &host, ArrayRef<Constant *> rows, const std::filesystem::path &prefix) {
+/// `recursive` holds the host functions of shim/stack_limit.h.
+void linkShim(Module &host, ArrayRef<Constant *> rows, ArrayRef<Constant *> recursive,
+              const std::filesystem::path &prefix) {
   std::unique_ptr<Module> shim = loadShim(host, prefix / "lib/hone/shim.bc");
   redirectCalls(host, *shim);
+  // Early and late, as the program's own constructors and destructors may launch kernels.
+  constexpr int priority = 101;
   if (!rows.empty()) {
     GlobalVariable *object = embedObject(host, rows, prefix / "lib/hone/libhone_runtime.so.1");
-    // Early and late, as the program's own constructors and destructors may launch kernels.
-    constexpr int priority = 101;
     appendToGlobalCtors(host, makeCaller(host, *shim->getFunction("__hone_v2_register"), {object}), priority);
     appendToGlobalDtors(host, makeCaller(host, *shim->getFunction("__hone_v2_unregister"), {}), priority);
+  }
+  for (Constant *function : recursive) {
+    Constant *fields = ConstantStruct::getAnon({nullPointer(host), function});
+    auto *entry = new GlobalVariable(host, fields->getType(), false, GlobalValue::PrivateLinkage, fields,
+                                     "hone.recursive");
+    appendToGlobalCtors(host, makeCaller(host, *shim->getFunction("__hone_v2_registerRecursive"), {entry}),
+                        priority);
   }
   if (Linker::linkModules(host, std::move(shim), Linker::LinkOnlyNeeded))
     fail("cannot link the launch shim into {}", host.getSourceFileName());
@@ -131,7 +144,7 @@ void linkShim(Module &host, ArrayRef<Constant *> rows, const std::filesystem::pa
 
 } // namespace
 
-void routeLaunches(Module &host, std::span<const SpecializationImage> images,
+void routeLaunches(Module &host, std::span<const SpecializationImage> images, const RecursiveCode &recursive,
                    const std::filesystem::path &prefix) {
   const std::vector<RegisteredKernel> kernels = registeredKernels(host);
   SmallVector<Constant *> rows;
@@ -143,20 +156,25 @@ void routeLaunches(Module &host, std::span<const SpecializationImage> images,
       if (const auto summary = image.summaries.find(kernel.deviceName); summary != image.summaries.end())
         rows.push_back(makeRow(host, kernel.stub, summary->second, bitcode, image.bitcode.size()));
   }
-  linkShim(host, rows, prefix);
+  SmallVector<Constant *> recursiveStubs;
+  for (const RegisteredKernel &kernel : kernels)
+    if (recursive.kernels.contains(kernel.deviceName))
+      recursiveStubs.push_back(kernel.stub);
+  if (recursive.reachesAnyKernel)
+    recursiveStubs.push_back(nullPointer(host));
+  linkShim(host, rows, recursiveStubs, prefix);
 }
 
 void registerLinkedKernels(Module &host, std::span<const LinkedKernels> linked,
                            const std::filesystem::path &prefix) {
-  Constant *noStub = ConstantPointerNull::get(PointerType::getUnqual(host.getContext()));
   SmallVector<Constant *> rows;
   for (const auto &[bitcode, summaries] : linked) {
     Constant *image = summaries.empty() ? nullptr : embedBytes(host, bitcode, "hone.image");
     for (const std::string &summary : summaries)
-      rows.push_back(makeRow(host, noStub, summary, image, bitcode.size()));
+      rows.push_back(makeRow(host, nullPointer(host), summary, image, bitcode.size()));
   }
   if (!rows.empty())
-    linkShim(host, rows, prefix);
+    linkShim(host, rows, {}, prefix);
 }
 
 } // namespace hone

@@ -2,23 +2,15 @@
 
 // The shim's choice between a kernel and its twin for large blocks (gpu/large_blocks.h).
 
+#include "shim/driver_call.h"
 #include "shim/twin_suffix.h"
 
-#include <cudaTypedefs.h>
-#include <cuda_runtime_api.h>
 #include <stdint.h>
 #include <string.h>
 
 namespace hone_shim_v2 {
 
-template <class Call> Call driverCall(const char *name) {
-  constexpr unsigned version = 13000;
-  void *address = nullptr;
-  cudaGetDriverEntryPointByVersion(name, &address, version, cudaEnableDefault, nullptr);
-  return reinterpret_cast<Call>(address);
-}
-
-/// Null if it has none. The driver's calls leave the program's last error alone.
+/// Null if it has none.
 inline cudaKernel_t twinOf(const void *function) {
   const auto getName = driverCall<PFN_cuKernelGetName_v12030>("cuKernelGetName");
   const auto getLibrary = driverCall<PFN_cuKernelGetLibrary_v12050>("cuKernelGetLibrary");

@@ -4,6 +4,7 @@
 
 #include "shim/interface.h"
 #include "shim/large_blocks.h"
+#include "shim/stack_limit.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -50,6 +51,7 @@ cudaError_t launch(const void *function, void **arguments, const cudaLaunchConfi
   HoneLaunch seen = {function, arguments, config, cooperative};
   if (!config.stream)
     seen.config.stream = defaultStream;
+  provideStack(function, seen.config.stream);
   const HoneRuntime *found = findRuntime();
   const HoneOutcome outcome = found ? found->launch(&program, &seen) : HoneOutcome::Declined;
   if (outcome == HoneOutcome::Launched)
@@ -68,11 +70,25 @@ cudaError_t report(cudaError_t status, void (*HoneRuntime::*entry)(const HonePro
   return status;
 }
 
+/// For either form of a kernel node's parameters.
+template <class Node> void fit(Node &node) {
+  provideStack(node.func, cudaStreamPerThread);
+  node.func = const_cast<void *>(kernelFor(node.func, node.blockDim));
+}
+
 template <class Call> cudaError_t withFittingNode(const cudaKernelNodeParams *node, Call call) {
   if (!node)
     return call(node);
   cudaKernelNodeParams fitting = *node;
-  fitting.func = const_cast<void *>(kernelFor(node->func, node->blockDim));
+  fit(fitting);
+  return call(&fitting);
+}
+
+template <class Call> cudaError_t withFittingNode(cudaGraphNodeParams *node, Call call) {
+  if (!node || node->type != cudaGraphNodeTypeKernel)
+    return call(node);
+  cudaGraphNodeParams fitting = *node;
+  fit(fitting.kernel);
   return call(&fitting);
 }
 
@@ -152,10 +168,36 @@ cudaError_t __hone_v2_cudaGraphExecKernelNodeSetParams(cudaGraphExec_t graph, cu
   });
 }
 
+cudaError_t __hone_v2_cudaGraphAddNode(cudaGraphNode_t *added, cudaGraph_t graph,
+                                       const cudaGraphNode_t *dependencies, const cudaGraphEdgeData *edges,
+                                       size_t count, cudaGraphNodeParams *node) {
+  return withFittingNode(node, [&](cudaGraphNodeParams *fitting) {
+    return cudaGraphAddNode(added, graph, dependencies, edges, count, fitting);
+  });
+}
+
+cudaError_t __hone_v2_cudaGraphNodeSetParams(cudaGraphNode_t changed, cudaGraphNodeParams *node) {
+  return withFittingNode(
+      node, [&](cudaGraphNodeParams *fitting) { return cudaGraphNodeSetParams(changed, fitting); });
+}
+
+cudaError_t __hone_v2_cudaGraphExecNodeSetParams(cudaGraphExec_t graph, cudaGraphNode_t changed,
+                                                 cudaGraphNodeParams *node) {
+  return withFittingNode(node, [&](cudaGraphNodeParams *fitting) {
+    return cudaGraphExecNodeSetParams(graph, changed, fitting);
+  });
+}
+
 /// Called by the object's constructor, which the dynamic loader runs under its lock.
 void __hone_v2_register(HoneObject *object) {
   object->next = program.objects;
   __atomic_store_n(&program.objects, object, __ATOMIC_RELEASE);
+}
+
+/// Likewise.
+void __hone_v2_registerRecursive(RecursiveKernel *kernel) {
+  kernel->next = recursiveKernels;
+  __atomic_store_n(&recursiveKernels, kernel, __ATOMIC_RELEASE);
 }
 
 /// Called by the object's destructor.

@@ -57,11 +57,18 @@ int main() {
                                         arguments};
   CUDA(cudaGraphCreate(&graph, 0));
   CUDA(cudaGraphAddKernelNode(&node, graph, nullptr, 0, &parameters));
+  cudaGraphNodeParams general{cudaGraphNodeTypeKernel};
+  general.kernel = {parameters.func, 1, threads, sharedBytes, arguments};
+  cudaGraphNode_t second, third;
+  CUDA(cudaGraphAddNode(&second, graph, &node, nullptr, 1, &general));
+  CUDA(cudaGraphAddNode(&third, graph, &second, nullptr, 1, &general));
+  CUDA(cudaGraphNodeSetParams(second, &general));
   CUDA(cudaGraphInstantiate(&executable, graph, 0));
+  CUDA(cudaGraphExecNodeSetParams(executable, third, &general));
   CUDA(cudaGraphLaunch(executable, nullptr));
 
   EXPECT(download(values, threads)[threads - 1] == kept * threads - 1);
   int count = 0;
   CUDA(cudaMemcpyFromSymbol(&count, launches, sizeof count));
-  EXPECT(count == 3);
+  EXPECT(count == 5);
 }

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cudaTypedefs.h>
+#include <cuda_runtime_api.h>
+
+namespace hone_shim_v2 {
+
+/// Null if the driver lacks it. The driver's calls leave the program's last error alone.
+template <class Call> Call driverCall(const char *name) {
+  constexpr unsigned version = 13000;
+  void *address = nullptr;
+  cudaGetDriverEntryPointByVersion(name, &address, version, cudaEnableDefault, nullptr);
+  return reinterpret_cast<Call>(address);
+}
+
+} // namespace hone_shim_v2

@@ -1,0 +1,60 @@
+// A kernel that recurses gets twice the stack that the program has asked for, as Hone's frames may be larger
+// than nvcc's. Other kernels leave the limit alone.
+// RUN: honecc -arch=sm_90 -cudart shared -I %S/../variants/Inputs %s -o %t && %emulate %t
+// RUN: env HONE_RUNTIME=/nowhere %emulate %t
+// ON A GPU: -I %S/../variants/Inputs
+#include "testing.h"
+
+struct Tree {
+  __device__ virtual int sum(int depth) const = 0;
+};
+
+struct Leaf : Tree {
+  __device__ int sum(int depth) const override { return depth; }
+};
+
+struct Fork : Tree {
+  const Tree *left, *right;
+  __device__ Fork(const Tree *left, const Tree *right) : left(left), right(right) {}
+  __device__ int sum(int depth) const override { return left->sum(depth + 1) ^ 3 * right->sum(depth + 1); }
+};
+
+__global__ void grow(const Tree **root, int height) {
+  *root = new Leaf;
+  for (int i = 0; i < height; ++i)
+    *root = new Fork(*root, new Leaf);
+}
+
+__global__ void walk(const Tree **root, int *result) { *result = (*root)->sum(0); }
+
+size_t stackLimit() {
+  size_t limit = 0;
+  CUDA(cudaDeviceGetLimit(&limit, cudaLimitStackSize));
+  return limit;
+}
+
+bool isAboutTwice(size_t limit) { return stackLimit() >= 2 * limit && stackLimit() < 3 * limit; }
+
+int main() {
+  constexpr int height = 14;
+  const Tree **root = upload(std::vector<const Tree *>(1));
+  int *result = upload(std::vector<int>(1));
+  const size_t first = stackLimit();
+  grow<<<1, 1>>>(root, height);
+  EXPECT(stackLimit() == first);
+
+  for (int launch = 0; launch < 2; ++launch) {
+    walk<<<1, 1>>>(root, result);
+    EXPECT(isAboutTwice(first));
+  }
+  int expected = height;
+  for (int depth = height; depth > 0; --depth)
+    expected ^= 3 * depth;
+  EXPECT(download(result, 1)[0] == expected);
+
+  CUDA(cudaDeviceSetLimit(cudaLimitStackSize, 2 * first));
+  EXPECT(stackLimit() == 2 * first);
+  walk<<<1, 1>>>(root, result);
+  EXPECT(isAboutTwice(2 * first));
+  CUDA(cudaDeviceSynchronize());
+}
