@@ -32,6 +32,13 @@ Architecture parseArchitecture(StringRef name) {
   return {capability, rest.str()};
 }
 
+/// Whether PTX of that architecture can be assembled for a GPU. A family shares its major version.
+bool runsOn(const Architecture &ptx, unsigned capability) {
+  if (ptx.suffix == "a")
+    return capability == ptx.capability;
+  return capability >= ptx.capability && (ptx.suffix.empty() || capability / 10 == ptx.capability / 10);
+}
+
 class TargetSet {
 public:
   void addPtx(const Architecture &architecture) { target(architecture).ptx = true; }
@@ -45,9 +52,11 @@ public:
     if (!isVirtual(arch))
       fail("'{}' must be a virtual architecture when code is named; use compute_{}", arch.str(), from.name());
     for (const std::string &code : codes) {
-      const Architecture to = parseArchitecture(code);
-      if (isVirtual(code) ? to != from : to.capability < from.capability)
+      Architecture to = parseArchitecture(code);
+      if (isVirtual(code) ? to != from : !runsOn(from, to.capability))
         fail("cannot make {} from {}; use compute_{} as the architecture", code, arch.str(), to.name());
+      if (to.suffix.empty()) // Machine code is no more portable than the PTX that it is made from.
+        to.suffix = from.suffix;
       if (!code.starts_with("sm_"))
         addPtx(from);
       if (!isVirtual(code))

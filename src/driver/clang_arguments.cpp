@@ -1,6 +1,7 @@
 #include "driver/clang_arguments.h"
 
 #include "dialect/flags.h"
+#include "driver/host_flags.h"
 
 #include <fmt/ranges.h>
 #include <llvm/ADT/STLExtras.h>
@@ -16,66 +17,17 @@ bool startsWithAny(StringRef flag, std::initializer_list<StringRef> prefixes) {
   return llvm::any_of(prefixes, [&](StringRef prefix) { return flag.starts_with(prefix); });
 }
 
-/// Options of g++ that Clang lacks and that change neither a program's meaning nor its interface.
-bool onlyTunesGcc(StringRef flag) {
-  if (flag.consume_front("-fno-") || flag.consume_front("-f"))
-    return startsWithAny(flag, {"aggressive-loop",
-                                "canonical-system-headers",
-                                "concepts",
-                                "compare-debug",
-                                "cse-",
-                                "devirtualize",
-                                "diagnostics-plain-output",
-                                "diagnostics-show-caret",
-                                "diagnostics-urls",
-                                "dump-",
-                                "expensive-optimizations",
-                                "fat-lto",
-                                "gcse",
-                                "gnu-unique",
-                                "graphite",
-                                "ipa-",
-                                "ira-",
-                                "ivopts",
-                                "lifetime-dse",
-                                "loop-",
-                                "lto",
-                                "modulo-sched",
-                                "move-loop-",
-                                "opt-info",
-                                "peel-loops",
-                                "predictive-commoning",
-                                "prefetch-loop",
-                                "pretty-templates",
-                                "rename-registers",
-                                "reorder-",
-                                "sched",
-                                "sel-sched",
-                                "simd-cost-model",
-                                "split-loops",
-                                "split-paths",
-                                "toplevel-reorder",
-                                "tracer",
-                                "track-macro-expansion",
-                                "unswitch-loops",
-                                "use-linker-plugin",
-                                "var-tracking",
-                                "vect-cost-model",
-                                "version-loops",
-                                "web"}) ||
-           (flag.starts_with("tree-") && !flag.ends_with("vectorize")) || flag == "tree-loop-vectorize";
-  return startsWithAny(flag,
-                       {"-mno-avx256-split", "-mavx256-split", "-maccumulate-outgoing-args", "-specs="});
-}
-
-/// Whether a host flag changes how the source is read, so that both sides need it.
+/// Whether a host flag changes how the source is read, so that both sides need it. g++ never sees device
+/// code, so its warnings are the host side's, but for unused variables, which only the device side can tell.
 bool affectsParsing(StringRef flag) {
   return startsWithAny(flag, {"-D",
                               "-U",
                               "-I",
                               "-i",
                               "-std=",
-                              "-W",
+                              "-Wp,",
+                              "-Wno-",
+                              "-Wunused-variable",
                               "-w",
                               "-pthread",
                               "-march",
@@ -187,7 +139,7 @@ Arguments deviceArguments(const Build &build, const std::string &source, const A
                  "-ffp-contract=off"});
   append(flags, architectureMacros(architecture));
   append(flags, dialect::deviceFlags());
-  append(flags, hostFlagsForDevice(options.hostFlags));
+  append(flags, hostFlagsForDevice(hostFlagsForClang(options)));
   append(flags, options.cudaWarnings);
   if (!options.device.optimize)
     append(flags, {"-O0", "-g", "--cuda-noopt-device-debug"});
@@ -205,7 +157,7 @@ Arguments hostArguments(const Build &build, const std::string &source) {
   Arguments flags = commonArguments(build, source);
   append(flags, {"--cuda-host-only", architectureFlag(build.targets.back().virtualArchitecture)});
   append(flags, dialect::hostDefaults(build.options.hostFlags));
-  llvm::copy_if(build.options.hostFlags, std::back_inserter(flags), std::not_fn(onlyTunesGcc));
+  append(flags, hostFlagsForClang(build.options));
   append(flags, build.options.cudaWarnings);
   append(flags, dialect::hostFlags());
   append(flags, {"-x", "cuda", source});

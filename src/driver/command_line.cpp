@@ -77,9 +77,11 @@ std::string cureForUnknown(StringRef word) {
 }
 
 std::optional<Language> languageByName(const std::filesystem::path &path) {
-  if (StringRef(path.filename().native()).contains(".so."))
+  const std::string name = path.filename();
+  if (StringRef(name).contains(".so."))
     return Language::Binary;
-  return llvm::StringSwitch<std::optional<Language>>(path.extension().native())
+  // Unlike path::extension, this takes all of ".c" for one.
+  return llvm::StringSwitch<std::optional<Language>>(StringRef(name).substr(name.rfind('.')))
       .Case(".cu", Language::Cuda)
       .Cases({".c", ".i"}, Language::C)
       .Cases({".cc", ".cpp", ".cxx", ".C", ".ii"}, Language::Cxx)

@@ -79,6 +79,22 @@ std::string hostCompiler(const Options &options, Language language) {
   return fs::path(options.hostCompiler) / (language == Language::C ? "gcc" : "g++");
 }
 
+bool questionsHostCompiler(const Options &options) {
+  return llvm::any_of(options.hostFlags, [](llvm::StringRef flag) {
+    return llvm::is_contained({"--version", "--target-help", "-dumpversion", "-dumpfullversion",
+                               "-dumpmachine", "-dumpspecs"},
+                              flag) ||
+           flag.starts_with("--help") || flag.starts_with("-print-") || flag.starts_with("--print-");
+  });
+}
+
+void askHostCompiler(const Build &build) {
+  const std::vector<Input> &inputs = build.options.inputs;
+  Arguments command = {hostCompiler(build.options, inputs.empty() ? Language::Cxx : inputs.front().language)};
+  append(command, build.options.hostFlags);
+  build.run(command);
+}
+
 void compileHostSource(const Build &build, const Compilation &compilation) {
   const Options &options = build.options;
   const bool isC = compilation.input.language == Language::C;
@@ -106,12 +122,12 @@ void linkProgram(Build &build, const Arguments &objects, const std::string &outp
   append(command, options.forwardedLinkFlags);
   if (options.shared)
     command.emplace_back("-shared");
-  for (const std::string &flag : options.linkerFlags)
-    append(command, {"-Xlinker", flag});
   append(command, namesForOldStubs(staticInputs(build, objects)));
   command.emplace_back("-Wl,--start-group");
   append(command, objects);
   append(command, openMpRuntime(options));
+  for (const std::string &flag : options.linkerFlags)
+    append(command, {"-Xlinker", flag});
   append(command, options.libraries);
   append(command, build.toolkitLibraryFlags());
   append(command, cudaRuntime(options));

@@ -203,6 +203,8 @@ void takeSteps(Build &build) {
   const Options &options = build.options;
   if (options.linkerScript == "gen-lcs")
     return build.write(options.output.empty() ? "-" : outputPath(options, ""), hostLinkerScript(build));
+  if (questionsHostCompiler(options))
+    return askHostCompiler(build);
   if (const auto program = finishedProgram(options))
     return runProgram(build, *program);
   checkInputs(options);

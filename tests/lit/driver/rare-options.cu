@@ -5,10 +5,6 @@
 // RUN: grep -w first entries && grep -w second entries && not grep -w bounded entries
 // RUN: not honecc -ptx -noprof -ldir nowhere %s 2>&1 | grep 'cannot load nowhere/libdevice.10.bc'
 
-// Options that only tune g++ are left out for Clang, even under -Werror.
-// RUN: honecc -c %s -Xcompiler -Werror,-fno-gnu-unique,-ftree-loop-vectorize,-fno-var-tracking-assignments \
-// RUN:   -Xcompiler -fno-canonical-system-headers,-finline-limit=900,-fmax-errors=3,-Wno-maybe-uninitialized,-flto=auto
-
 // RUN: honecc -c %s -Wdefault-stream-launch -Wmissing-launch-bounds -Wext-lambda-captures-this -brief-diag=true 2>&1 \
 // RUN:   | FileCheck --implicit-check-not=warning %s
 // RUN: not honecc -c %s -Werror missing-launch-bounds 2>&1 | grep 'error: the kernel has no __launch_bounds__'

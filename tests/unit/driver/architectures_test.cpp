@@ -38,6 +38,14 @@ TEST(Architectures, CompilesEachVirtualArchitectureOnce) {
   EXPECT_EQ(targetsOf("-arch=compute_75 -code=sm_75,sm_89"), "75(sm_75 sm_89)");
 }
 
+TEST(Architectures, KeepsMachineCodeInTheFamilyOfItsPtx) {
+  EXPECT_EQ(targetsOf("-arch=sm_121f"), "121(ptx)121f(sm_121f ptx)");
+  EXPECT_EQ(targetsOf("-gencode arch=compute_100f,code=[sm_100,sm_100a,sm_103]"),
+            "100f(sm_100a sm_100f sm_103f)");
+  EXPECT_THROW(targetsOf("-gencode arch=compute_100f,code=sm_120"), Error);
+  EXPECT_THROW(targetsOf("-gencode arch=compute_90a,code=sm_100"), Error);
+}
+
 TEST(Architectures, RefusesWhatCannotBeMade) {
   for (const char *line : {"-arch=sm_70", "-arch=sm_80a", "-arch=80", "-arch=sm_80 -code=sm_80",
                            "-gencode arch=compute_80,code=sm_75", "-gencode arch=compute_80"})
