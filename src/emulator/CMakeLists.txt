@@ -29,13 +29,14 @@ execute_process(COMMAND ${CMAKE_NM} --dynamic --defined-only ${HONE_CUDART} OUTP
                 COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX MATCHALL " _*cuda[A-Za-z0-9_]+" calls "${symbols}")
 list(TRANSFORM calls REPLACE "^ (.+)(_ptsz|_ptds)$" "PER_THREAD_CALL(\\1, \\2)")
-list(TRANSFORM calls REPLACE "^ (.+)$" "RUNTIME_CALL(\\1)")
+list(TRANSFORM calls REPLACE "^ (.+)$" "LIBRARY_CALL(\\1)")
 list(JOIN calls "\n" calls)
 file(CONFIGURE OUTPUT runtime_calls.inc CONTENT "${calls}\n")
 
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/library/exports.map)
 add_library(hone_cudart SHARED library/missing_calls.cpp library/per_thread_calls.cpp)
 target_include_directories(hone_cudart PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_definitions(hone_cudart PRIVATE HONE_CALL_LIST="runtime_calls.inc")
 target_link_libraries(hone_cudart PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,hone_emulator>)
 target_link_options(hone_cudart PRIVATE -Wl,--version-script=${exports},-Bsymbolic,-z,defs,-z,nodelete)
 set_target_properties(hone_cudart PROPERTIES OUTPUT_NAME cudart SUFFIX .so.13 LINK_DEPENDS ${exports}
@@ -61,3 +62,5 @@ target_link_libraries(hone_cuda PRIVATE hone_cudart)
 target_link_options(hone_cuda PRIVATE -Wl,-z,defs,-z,nodelete)
 set_target_properties(hone_cuda PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 INSTALL_RPATH $ORIGIN
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/emulator)
+
+add_subdirectory(blas)

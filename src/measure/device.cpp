@@ -28,9 +28,11 @@ Environment emulatorEnvironment() {
   if (folder.native().find_first_of(":;") != std::string::npos)
     fail("the loader cannot search {}; move Hone to a path without ':' or ';'", folder.string());
   // An RPATH is searched before LD_LIBRARY_PATH, but a library that is already loaded wins over both. The
-  // first of the two leads a static runtime to the second.
+  // first of these leads a static runtime to the second.
+  const std::string preloaded =
+      "libhone_redirect.so:libhone_preload.so:libhone_cublas.so:libhone_cublasLt.so";
   return {{"LD_LIBRARY_PATH", joined(folder, inherited("LD_LIBRARY_PATH"))},
-          {"LD_PRELOAD", joined(inherited("LD_PRELOAD"), "libhone_redirect.so:libhone_preload.so")}};
+          {"LD_PRELOAD", joined(inherited("LD_PRELOAD"), preloaded)}};
 }
 
 /// Where a program keeps its strings. Most of a large one is device code, which need not be read.

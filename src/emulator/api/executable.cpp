@@ -64,7 +64,7 @@ struct ChangeRules {
     return allowedIf(old.type == next.type && old.bodies.size() == next.bodies.size());
   }
   template <class Old, class Next> Result operator()(const Old &, const Next &) const {
-    return std::is_same_v<Old, Next> ? cudaGraphExecUpdateSuccess : cudaGraphExecUpdateErrorNodeTypeChanged;
+    return cudaGraphExecUpdateSuccess;
   }
 };
 
@@ -120,6 +120,8 @@ public:
   }
 
   Outcome plan(Node &target, const Work &work, cudaGraphNode_t source) {
+    if (typeOf(target.work) != typeOf(work))
+      return {cudaGraphExecUpdateErrorNodeTypeChanged, source, nullptr};
     if (const auto result = std::visit(ChangeRules(), target.work, work);
         result != cudaGraphExecUpdateSuccess)
       return {result, source, nullptr};

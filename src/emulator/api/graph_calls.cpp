@@ -78,6 +78,8 @@ void releaseFromProgram(UserObject &object, unsigned count) {
 std::string labelOf(const Work &work) {
   constexpr const char *names[] = {"kernel",     "memcpy",       "memset",     "host", "graph",      "empty",
                                    "event wait", "event record", "allocation", "free", "conditional"};
+  if (const auto *routine = std::get_if<RoutineWork>(&work))
+    return routine->name;
   const auto *kernel = std::get_if<KernelWork>(&work);
   const std::shared_ptr<Function> function = kernel ? kernel->function.lock() : nullptr;
   std::string label;

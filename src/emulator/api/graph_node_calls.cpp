@@ -25,7 +25,11 @@ struct Place {
 };
 
 template <class Kind> Kind &workOf(cudaGraphNode_t node) {
-  return output(std::get_if<Kind>(&Node::at(node).work));
+  Work &work = Node::at(node).work;
+  // As on a GPU, where a library's kernels belong to a runtime of its own.
+  require(!std::is_same_v<Kind, KernelWork> || !std::holds_alternative<RoutineWork>(work),
+          cudaErrorInvalidDeviceFunction);
+  return output(std::get_if<Kind>(&work));
 }
 
 template <class Kind> cudaError_t withWork(cudaGraphNode_t node, const auto &action) {

@@ -80,6 +80,9 @@ struct Enqueuer {
     // Bodies are enqueued later, and the program may update them meanwhile.
     return add(conditionalTask(std::get<ConditionalWork>(cloneWork(conditional))));
   }
+  OperationPtr operator()(RoutineWork &routine) const {
+    return add(atOnce([routine = std::move(routine), &owner = context] { perform(routine, owner); }));
+  }
 };
 
 } // namespace
@@ -89,7 +92,7 @@ cudaGraphNodeType typeOf(const Work &work) {
       cudaGraphNodeTypeKernel,    cudaGraphNodeTypeMemcpy,      cudaGraphNodeTypeMemset,
       cudaGraphNodeTypeHost,      cudaGraphNodeTypeGraph,       cudaGraphNodeTypeEmpty,
       cudaGraphNodeTypeWaitEvent, cudaGraphNodeTypeEventRecord, cudaGraphNodeTypeMemAlloc,
-      cudaGraphNodeTypeMemFree,   cudaGraphNodeTypeConditional};
+      cudaGraphNodeTypeMemFree,   cudaGraphNodeTypeConditional, cudaGraphNodeTypeKernel};
   static_assert(std::size(types) == std::variant_size_v<Work>);
   return types[work.index()];
 }

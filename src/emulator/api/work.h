@@ -2,6 +2,7 @@
 
 // What can be put in a stream or be a node of a graph. Each has been checked when it was made.
 
+#include "emulator/api/routine.h"
 #include "emulator/api/scheduler.h"
 
 #include <cuda_runtime_api.h>
@@ -105,8 +106,9 @@ struct ConditionalWork {
   std::vector<std::shared_ptr<Graph>> bodies;
 };
 
-using Work = std::variant<KernelWork, CopyWork, FillWork, cudaHostNodeParams, ChildGraphWork, EmptyWork,
-                          EventWaitWork, EventRecordWork, AllocationWork, FreeWork, ConditionalWork>;
+using Work =
+    std::variant<KernelWork, CopyWork, FillWork, cudaHostNodeParams, ChildGraphWork, EmptyWork, EventWaitWork,
+                 EventRecordWork, AllocationWork, FreeWork, ConditionalWork, RoutineWork>;
 
 cudaGraphNodeType typeOf(const Work &work);
 

@@ -1,24 +1,13 @@
 // libcuda.so.1, for programs that use the driver API. Each symbol is a jump to the emulator's entry point, so
 // the two APIs share all state.
 
-#include <cstdio>
-#include <unistd.h>
+#include "emulator/library/refusal.h"
 
 extern "C" void *__cudaEmulatorDriverSymbol(const char *name);
 
-namespace {
-
-[[noreturn]] void lack(const char *call) {
-  std::fflush(nullptr);
-  dprintf(STDERR_FILENO, "hone: the emulator does not support %s\n", call);
-  _exit(1);
-}
-
-} // namespace
-
 #define DRIVER_SYMBOL(name)                                                                                  \
   extern "C" {                                                                                               \
-  [[gnu::visibility("hidden"), gnu::used]] void (*name##_target)() = [] { lack(#name); };                    \
+  [[gnu::visibility("hidden"), gnu::used]] void (*name##_target)() = [] { hone::emulator::refuse(#name); };  \
   [[gnu::visibility("default"), gnu::naked]] void name() { asm("jmp *" #name "_target(%rip)"); }             \
   }
 #include "driver_symbols.inc"

@@ -1,18 +1,9 @@
-// A weak definition of every call of the real runtime. A program that needs one which the emulator lacks then
-// still loads, and learns its name if it ever makes it.
+// A weak definition of every call of a real library, which HONE_CALL_LIST names. A program that needs one
+// which the emulator lacks then still loads, and learns its name if it ever makes it.
 
-#include <fmt/format.h>
+#include "emulator/library/refusal.h"
 
-namespace hone::emulator {
-// Declared here, as CUDA's headers would clash with the definitions below.
-[[noreturn]] void giveUp(std::string_view message);
-} // namespace hone::emulator
-
-[[noreturn]] static void lack(const char *call) {
-  hone::emulator::giveUp(fmt::format("the emulator does not support {}", call));
-}
-
-#define RUNTIME_CALL(name)                                                                                   \
-  extern "C" [[gnu::weak]] void name() { lack(#name); }
+#define LIBRARY_CALL(name)                                                                                   \
+  extern "C" [[gnu::weak, gnu::visibility("default")]] void name() { hone::emulator::refuse(#name); }
 #define PER_THREAD_CALL(name, suffix)
-#include "runtime_calls.inc"
+#include HONE_CALL_LIST

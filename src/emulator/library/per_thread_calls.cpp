@@ -8,7 +8,7 @@ extern "C" cudaError_t __cudaLaunchKernel(cudaKernel_t, dim3, dim3, void **, siz
 
 using hone::emulator::PerThread;
 
-#define RUNTIME_CALL(name)
+#define LIBRARY_CALL(name)
 #define PER_THREAD_CALL(name, suffix)                                                                        \
   extern "C" decltype(name) *resolve_##name() { return PerThread<name>::call; }                              \
   extern "C" [[gnu::ifunc("resolve_" #name)]] decltype(name) name##suffix;
