@@ -20,6 +20,14 @@ file(READ ${HONE_CUDA_INCLUDE}/driver_types.h runtime_types)
 file(READ ${HONE_CUDA_INCLUDE}/cuda.h driver_header)
 hone_list_names(runtime_errors RUNTIME_ERROR "\n +(cudaSuccess|cudaError[A-Za-z0-9]+) += " "${runtime_types}")
 hone_list_names(driver_errors DRIVER_ERROR "\n +(CUDA_SUCCESS|CUDA_ERROR_[A-Z0-9_]+) += " "${driver_header}")
+# The driver has a type for each signature that a call has had, such as PFN_cuCtxCreate_v3020.
+file(GLOB type_headers ${HONE_CUDA_INCLUDE}/cuda*Typedefs.h)
+foreach(header IN LISTS type_headers)
+  file(READ ${header} text)
+  string(REGEX REPLACE "PFN_(cu[A-Za-z0-9]+)_v([0-9]+)\\)" "<\\1, \\2>" text "${text}")
+  string(APPEND driver_types "${text}")
+endforeach()
+hone_list_names(driver_forms DRIVER_FORM "<(cu[A-Za-z0-9]+, [0-9]+)>" "${driver_types}")
 target_include_directories(hone_emulator PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 # The names that the toolkit's runtime exports, for library/.
@@ -47,7 +55,7 @@ set_target_properties(hone_emulator hone_cudart PROPERTIES CXX_VISIBILITY_PRESET
 # The driver's names come from its header, as a toolkit need not have its stub library. OpenGL's have their own.
 string(REGEX REPLACE "__CUDA_API_PTSZ\\((cu[A-Za-z0-9_]+)\\)" "CUDAAPI \\1 CUDAAPI \\1_ptsz" driver_names "${driver_header}")
 string(REGEX REPLACE "__CUDA_API_PTDS\\((cu[A-Za-z0-9_]+)\\)" "CUDAAPI \\1 CUDAAPI \\1_ptds" driver_names "${driver_names}")
-string(REGEX REPLACE "(cu[A-Za-z0-9]+_v[0-9])\n" "CUDAAPI \\1\n" driver_names "${driver_names}")
+string(REGEX REPLACE "#define cu[A-Za-z0-9]+ +(cu[A-Za-z0-9_]+)" "CUDAAPI \\1" driver_names "${driver_names}")
 foreach(header cudaGL.h cudaProfiler.h)
   if(EXISTS ${HONE_CUDA_INCLUDE}/${header})
     file(READ ${HONE_CUDA_INCLUDE}/${header} more_names)

@@ -1,4 +1,5 @@
-add_library(hone_redirect MODULE nvrtc.cpp redirect.cpp)
+add_library(hone_redirect MODULE compilers.cpp curand.cpp real_calls.cpp redirect.cpp)
+target_link_libraries(hone_redirect PRIVATE hone_cuda_headers)
 # It starts before every other library, the C++ runtime included, and so must not need that.
 target_compile_options(hone_redirect PRIVATE -fno-exceptions)
 target_link_options(hone_redirect PRIVATE -nostdlib++ -Wl,-z,initfirst,-z,defs)

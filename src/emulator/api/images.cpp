@@ -1,11 +1,10 @@
 #include "emulator/api/images.h"
 
-#include "emulator/api/api_lock.h"
 #include "gpu/binary_reading.h"
+#include "gpu/elf_file.h"
 #include "gpu/fatbin_reader.h"
 #include "support/files.h"
 
-#include <elf.h>
 #include <fatbinary_section.h>
 
 namespace hone::emulator {
@@ -15,23 +14,24 @@ namespace {
 constexpr std::string_view linkedImageTitle = "PTX linked by Hone's emulator\n";
 constexpr char separator = '\f';
 
-struct Compiled {
-  std::string cubin, ptx;
-};
-
-/// By NVRTC, in this process.
-std::vector<Compiled> &compiled() {
-  static auto &all = *new std::vector<Compiled>;
-  return all;
+/// With line information, ptxas keeps each PTX text that went into a cubin, with a zero after each line.
+DeviceCode codeInCubin(std::string_view cubin) {
+  const ElfFile file(cubin);
+  DeviceCode code{.resources = readCubinResources(cubin)};
+  for (const auto &[name, section] : file.sectionsByName())
+    if (name.starts_with(".nv_debug_ptx_txt"))
+      std::ranges::replace(code.ptx.emplace_back(file.contents(section)), '\0', '\n');
+  if (code.ptx.empty())
+    fail("a cubin holds only machine code, unless it was built with -lineinfo; without that, or its PTX, it "
+         "runs only on a GPU");
+  return code;
 }
 
-DeviceCode codeBehindCubin(const char *cubin, size_t available) {
-  // Equal headers mean equal sizes, so nothing is read past the end.
-  for (const auto &[known, ptx] : compiled())
-    if (known.size() <= available && std::memcmp(known.data(), cubin, sizeof(Elf64_Ehdr)) == 0 &&
-        std::memcmp(known.data(), cubin, known.size()) == 0)
-      return {{ptx}, readCubinResources(known)};
-  fail("a cubin holds only machine code; load PTX, or a fatbin that was built with -arch=sm_90 or the like");
+/// A cubin ends with its two tables.
+std::string_view cubinAt(const char *start) {
+  const auto header = recordAt<Elf64_Ehdr>({start, sizeof(Elf64_Ehdr)}, 0);
+  return {start, std::max(header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr),
+                          header.e_phoff + header.e_phnum * sizeof(Elf64_Phdr))};
 }
 
 DeviceCode codeInText(std::string_view text) {
@@ -57,13 +57,13 @@ DeviceCode codeInImage(const void *image) {
   if (recordAt<int>({bytes, SELFMAG}, 0) == FATBINC_MAGIC)
     return DeviceCode::fromFatbin(static_cast<const __fatBinC_Wrapper_t *>(image)->data);
   if (std::string_view(bytes, SELFMAG) == ELFMAG)
-    return codeBehindCubin(bytes, SIZE_MAX);
+    return codeInCubin(cubinAt(bytes));
   return fatbinAt(image).empty() ? codeInText(bytes) : DeviceCode::fromFatbin(image);
 }
 
 DeviceCode codeInImage(std::string_view image) {
   if (image.starts_with(ELFMAG))
-    return codeBehindCubin(image.data(), image.size());
+    return codeInCubin(image);
   if (!isFatbin(image))
     return codeInText(image);
   // This checks the sizes that are trusted next.
@@ -92,12 +92,3 @@ std::string linkedImageOf(const DeviceCode &code) {
 }
 
 } // namespace hone::emulator
-
-/// Called by the library that stands in front of NVRTC.
-extern "C" void __cudaEmulatorNoteCubin(const char *cubin, size_t size, const char *ptx) {
-  using namespace hone::emulator;
-  const std::lock_guard lock(apiMutex());
-  const std::string_view contents(cubin, size);
-  if (size >= sizeof(Elf64_Ehdr) && std::ranges::count(compiled(), contents, &Compiled::cubin) == 0)
-    compiled().push_back({std::string(contents), ptx});
-}

@@ -1,6 +1,6 @@
 #pragma once
 
-// Device code that the program loads itself: PTX, fatbins, and what the driver's linker or NVRTC made of PTX.
+// Device code that the program loads itself: PTX, fatbins, cubins, and what the driver's linker made of PTX.
 
 #include "emulator/api/api_error.h"
 #include "emulator/api/module.h"

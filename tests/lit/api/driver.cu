@@ -1,16 +1,14 @@
-// A program that links the driver's library runs on the emulator's, with PTX and fatbins from files.
+// A program that links the driver's library runs on the emulator's, with PTX, fatbins and cubins from files.
 // NOT ON A GPU: it checks the emulator's messages.
 // RUN: rm -rf %t && mkdir %t && cd %t
 // RUN: nvcc -fatbin -DKERNEL %s -o kernel.fatbin
 // RUN: nvcc -cubin -DKERNEL %s -o kernel.cubin
-// RUN: nvcc -ptx -DKERNEL %s -o kernel.ptx
-// RUN: nvcc -x c++ -cudart none -DNVRTC -shared -Xcompiler -fPIC %s -o libnvrtc.so.13
+// RUN: nvcc -cubin -lineinfo -DKERNEL %s -o lines.cubin
 // RUN: head -c 200 kernel.fatbin > short.fatbin
-// RUN: nvcc -x c++ -cudart none %s -L%lib/emulator -l:libcuda.so.1 -L. -l:libnvrtc.so.13 \
-// RUN:   -Xlinker -rpath=%t -Xlinker -rpath-link=%lib/emulator -o program
+// RUN: nvcc -x c++ -cudart none %s -L%lib/emulator -l:libcuda.so.1 -Xlinker -rpath-link=%lib/emulator -o program
 // RUN: %emulate --report=report.json ./program kernel.fatbin 2>&1 | FileCheck %s
 // RUN: FileCheck --check-prefix=REPORT %s < report.json
-// RUN: %emulate ./program kernel.cubin compiled 2>&1 | FileCheck %s
+// RUN: %emulate ./program lines.cubin 2>&1 | FileCheck %s
 // RUN: not %emulate ./program kernel.cubin 2>&1 | FileCheck --check-prefix=CUBIN %s
 // RUN: not %emulate ./program short.fatbin 2>&1 | FileCheck --check-prefix=DAMAGED %s
 // RUN: not %emulate ./program kernel.fatbin private 2>&1 | FileCheck --check-prefix=PRIVATE %s
@@ -25,34 +23,14 @@
 __device__ int factor = 3;
 extern "C" __global__ void scale(int *values) { values[threadIdx.x] *= factor; }
 
-#elif defined(NVRTC)
-
-// A toolkit need not have NVRTC. This one's results are the files.
-
-#include <fstream>
-#include <iterator>
-#include <string>
-
-static std::string contentsOf(const char *path) {
-  std::ifstream file(path, std::ios::binary);
-  return {std::istreambuf_iterator<char>(file), {}};
-}
-
-extern "C" {
-int nvrtcGetCUBINSize(void *, size_t *size) { return *size = contentsOf("kernel.cubin").size(), 0; }
-int nvrtcGetPTXSize(void *, size_t *size) { return *size = contentsOf("kernel.ptx").size() + 1, 0; }
-int nvrtcGetCUBIN(void *, char *to) { return contentsOf("kernel.cubin").copy(to, std::string::npos), 0; }
-int nvrtcGetPTX(void *, char *to) { return to[contentsOf("kernel.ptx").copy(to, std::string::npos)] = 0; }
-}
-
 #else
 
 #include "Inputs/expect.h"
 
 #include <cuda.h>
+#include <fstream>
+#include <iterator>
 #include <string>
-
-extern "C" int nvrtcGetCUBIN(void *program, char *cubin);
 
 int scaled(CUfunction function) {
   CUdeviceptr values = 0;
@@ -66,6 +44,45 @@ int scaled(CUfunction function) {
   return last;
 }
 
+void checkGraph(CUfunction function, CUcontext context) {
+  CUdeviceptr values = 0;
+  void *arguments[] = {&values};
+  int results[4] = {};
+  SUCCEEDS(cuMemAlloc(&values, sizeof results));
+
+  CUgraphNodeParams steps[3] = {
+      {CU_GRAPH_NODE_TYPE_MEMSET}, {CU_GRAPH_NODE_TYPE_KERNEL}, {CU_GRAPH_NODE_TYPE_MEMCPY}};
+  steps[0].memset = {.dst = values, .value = 7, .elementSize = 4, .width = 4, .height = 1, .ctx = context};
+  steps[1].kernel = {function, 1, 1, 1, 4, 1, 1, 0, arguments};
+  steps[2].memcpy.copyParams = {.srcMemoryType = CU_MEMORYTYPE_DEVICE,
+                                .srcDevice = values,
+                                .dstMemoryType = CU_MEMORYTYPE_HOST,
+                                .dstHost = results,
+                                .WidthInBytes = sizeof results,
+                                .Height = 1,
+                                .Depth = 1};
+  CUgraph graph = nullptr;
+  CUgraphNode nodes[3] = {};
+  SUCCEEDS(cuGraphCreate(&graph, 0));
+  for (int step = 0; step < 3; ++step)
+    SUCCEEDS(cuGraphAddNode(&nodes[step], graph, step ? &nodes[step - 1] : nullptr, nullptr, step != 0,
+                            &steps[step]));
+  steps[1].kernel.blockDimX = 3;
+  SUCCEEDS(cuGraphNodeSetParams(nodes[1], &steps[1]));
+  CUDA_KERNEL_NODE_PARAMS launch{};
+  SUCCEEDS(cuGraphKernelNodeGetParams(nodes[1], &launch));
+  EXPECT(launch.func == function && launch.blockDimX == 3, true);
+
+  CUgraphExec executable = nullptr;
+  SUCCEEDS(cuGraphInstantiate(&executable, graph, 0));
+  steps[0].memset.value = 5;
+  SUCCEEDS(cuGraphExecNodeSetParams(executable, nodes[0], &steps[0]));
+  SUCCEEDS(cuGraphLaunch(executable, nullptr));
+  SUCCEEDS(cuCtxSynchronize());
+  EXPECT(results[2], 15);
+  EXPECT(results[3], 5);
+}
+
 int main(int count, char **arguments) {
   const std::string mode = count > 2 ? arguments[2] : "";
   CUdevice device = 0;
@@ -76,16 +93,16 @@ int main(int count, char **arguments) {
   EXPECT(cuMemAlloc(&factor, 4), CUDA_ERROR_INVALID_CONTEXT);
   SUCCEEDS(cuCtxCreate(&outer, nullptr, 0, device));
 
-  static char cubin[1 << 16];
-  if (mode == "compiled")
-    SUCCEEDS(nvrtcGetCUBIN(nullptr, cubin));
-
   CUmodule module = nullptr;
   CUfunction function = nullptr;
   EXPECT(cuModuleLoad(&module, "absent"), CUDA_ERROR_FILE_NOT_FOUND);
   SUCCEEDS(cuModuleLoad(&module, arguments[1]));
   SUCCEEDS(cuModuleGetFunction(&function, module, "scale"));
   EXPECT(scaled(function), 3000);
+  std::ifstream file(arguments[1], std::ios::binary);
+  SUCCEEDS(cuModuleLoadData(&module, std::string(std::istreambuf_iterator<char>(file), {}).c_str()));
+  SUCCEEDS(cuModuleGetFunction(&function, module, "scale"));
+  checkGraph(function, outer);
 
   // A library has its variables once for each context.
   CUlibrary library = nullptr;

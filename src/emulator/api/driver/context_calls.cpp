@@ -129,6 +129,12 @@ CUresult createContext(CUcontext *context, CUctxCreateParams *parameters, unsign
   return createPlainContext(context, flags, device);
 }
 
+CUresult createContextWithAffinity(CUcontext *context, CUexecAffinityParam *affinities, int count,
+                                   unsigned flags, CUdevice device) {
+  CUctxCreateParams parameters{affinities, count, nullptr};
+  return createContext(context, &parameters, flags, device);
+}
+
 CUresult destroyContext(CUcontext handle) {
   return driverQuery([&] {
     require(handle != nullptr);
@@ -238,6 +244,8 @@ EntryPoints contextEntryPoints() {
       DRIVER_CALL(cuDevicePrimaryCtxSetFlags, setPrimaryFlags),
       DRIVER_CALL(cuDevicePrimaryCtxGetState, getPrimaryState),
       DRIVER_CALL(cuCtxCreate, createContext, 12050),
+      entryPointOf<decltype(createContextWithAffinity), createContextWithAffinity>("cuCtxCreate",
+                                                                                   "cuCtxCreate_v3", 11040),
       OTHER_CALL("cuCtxCreate", "cuCtxCreate_v2", createPlainContext),
       DRIVER_CALL(cuCtxDestroy, destroyContext),
       DRIVER_CALL(cuCtxPushCurrent, pushContext),

@@ -109,6 +109,7 @@ using EntryPoints = std::vector<EntryPoint>;
 
 EntryPoints arrayEntryPoints();
 EntryPoints contextEntryPoints();
+EntryPoints graphEntryPoints();
 EntryPoints memoryEntryPoints();
 EntryPoints moduleEntryPoints();
 EntryPoints streamEntryPoints();

@@ -3,7 +3,8 @@
 
 #include "emulator/api/driver/driver_call.h"
 #include "emulator/api/reporting.h"
-#include "support/log.h"
+
+#include <fmt/format.h>
 
 #include <dlfcn.h>
 #include <filesystem>
@@ -15,20 +16,55 @@ std::atomic<bool> initialized = false;
 
 const EntryPoints &entryPoints();
 
-void *entryPointNamed(std::string_view name, unsigned version, bool perThread) {
-  const EntryPoint *newest = nullptr;
-  for (const EntryPoint &entry : entryPoints())
-    if (entry.name == name && entry.since <= version && (!newest || entry.since > newest->since))
-      newest = &entry;
-  return !newest ? nullptr : perThread ? newest->perThread : newest->plain;
+/// A signature that a call of the real driver has, from that version of CUDA on.
+struct Form {
+  std::string_view name;
+  unsigned since;
+  /// Stands in for it where the emulator lacks it.
+  void (*refusal)();
+};
+
+[[noreturn]] void refuseForm(std::string_view name, unsigned since) {
+  const bool hasOthers = std::ranges::count(entryPoints(), name, &EntryPoint::name) != 0;
+  giveUp(fmt::format("the emulator does not support {}{}", name,
+                     hasOthers ? fmt::format(" in its form of CUDA {}.{}", since / 1000, since % 1000 / 10)
+                               : ""));
+}
+
+constexpr Form forms[] = {
+#define DRIVER_FORM(name, since) {#name, since, [] { refuseForm(#name, since); }},
+#include "driver_forms.inc"
+};
+
+/// Null if there is none up to that version.
+const auto *newestOf(const auto &candidates, std::string_view name, unsigned version) {
+  decltype(std::data(candidates)) newest = nullptr;
+  for (const auto &candidate : candidates)
+    if (candidate.name == name && candidate.since <= version && (!newest || candidate.since > newest->since))
+      newest = &candidate;
+  return newest;
+}
+
+/// Every call of the real driver is found, as libraries fetch many that they never make.
+std::pair<void *, CUdriverProcAddressQueryResult> lookUp(std::string_view name, unsigned version,
+                                                         bool perThread) {
+  const Form *form = newestOf(forms, name, version);
+  if (!form && newestOf(forms, name, CUDA_VERSION))
+    return {nullptr, CU_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT};
+  if (const EntryPoint *entry = newestOf(entryPoints(), name, version))
+    return {perThread ? entry->perThread : entry->plain, CU_GET_PROC_ADDRESS_SUCCESS};
+  if (form)
+    return {reinterpret_cast<void *>(form->refusal), CU_GET_PROC_ADDRESS_SUCCESS};
+  return {nullptr, CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND};
 }
 
 CUresult getProcAddress(const char *name, void **address, int version, cuuint64_t flags,
                         CUdriverProcAddressQueryResult *result) {
   if (!name || !address || version > CUDA_VERSION || flags > CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM)
     return CUDA_ERROR_INVALID_VALUE;
-  *address = entryPointNamed(name, version, flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM);
-  giveIfWanted(result, *address ? CU_GET_PROC_ADDRESS_SUCCESS : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND);
+  const auto [found, outcome] = lookUp(name, version, flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM);
+  *address = found;
+  giveIfWanted(result, outcome);
   return CUDA_SUCCESS;
 }
 
@@ -47,10 +83,16 @@ CUresult getProcAddressWithoutResult(const char *name, void **address, int versi
     giveIfWanted(table, nullptr);
     return CUDA_ERROR_NOT_SUPPORTED;
   }
+  constexpr std::string_view closedLibraries[] = {"libcublas",   "libcudnn",  "libcufft",    "libcufile",
+                                                  "libcupti",    "libcurand", "libcusolver", "libcusparse",
+                                                  "libcutensor", "libnpp",    "libnvjpeg"};
+  const bool isClosed =
+      std::ranges::any_of(closedLibraries, [&](std::string_view prefix) { return file.starts_with(prefix); });
   giveUp(fmt::format(
-      "the emulator does not support {}, which needs NVIDIA's own driver: it is a closed library, or "
-      "holds a static CUDA runtime and was stripped or loaded late; link your own with -cudart shared",
-      file));
+      "the emulator does not support {}, which needs NVIDIA's own driver: {}", file,
+      isClosed ? "it is a closed library, and runs only on a GPU"
+               : "it holds a static CUDA runtime, and was stripped or loaded late. As it is "
+                 "built, it runs only on a GPU; a build from source with -cudart shared runs here"));
 }
 
 CUresult getErrorName(CUresult error, const char **name) {
@@ -106,8 +148,8 @@ const EntryPoints &entryPoints() {
     // It must see who calls it.
     EntryPoint &exportTable = *std::ranges::find(*entries, "cuGetExportTable", &EntryPoint::name);
     exportTable.perThread = exportTable.plain;
-    for (const auto part : {arrayEntryPoints, contextEntryPoints, memoryEntryPoints, moduleEntryPoints,
-                            streamEntryPoints, virtualMemoryEntryPoints})
+    for (const auto part : {arrayEntryPoints, contextEntryPoints, graphEntryPoints, memoryEntryPoints,
+                            moduleEntryPoints, streamEntryPoints, virtualMemoryEntryPoints})
       std::ranges::copy(part(), std::back_inserter(*entries));
     return entries;
   }();
@@ -153,10 +195,9 @@ cudaError_t cudaGetDriverEntryPointByVersion(const char *name, void **address, u
     noteInitialization();
     const bool perThread = flags == cudaEnablePerThreadDefaultStream ||
                            (flags == cudaEnableDefault && thisThread.defaultStreamIsPerThread);
-    output(address) = entryPointNamed(name, version, perThread);
-    if (!*address)
-      hone::printNote(fmt::format("the emulator does not support {}", name));
-    giveIfWanted(result, *address ? cudaDriverEntryPointSuccess : cudaDriverEntryPointSymbolNotFound);
+    const auto [found, outcome] = lookUp(name, version, perThread);
+    output(address) = found;
+    giveIfWanted(result, Converted{outcome});
   });
 }
 

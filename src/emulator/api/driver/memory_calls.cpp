@@ -151,6 +151,17 @@ CUresult getPointerAttribute(void *value, CUpointer_attribute attribute, CUdevic
       [&] { describePointer(output(addressSpace().find(pointerTo(address))), address, attribute, value); });
 }
 
+CUresult exportPool(void *handle, CUmemoryPool pool, CUmemAllocationHandleType type,
+                    unsigned long long flags) {
+  return viaRuntime([&] { return cudaMemPoolExportToShareableHandle(handle, pool, Converted{type}, flags); });
+}
+
+CUresult importPool(CUmemoryPool *pool, void *handle, CUmemAllocationHandleType type,
+                    unsigned long long flags) {
+  return viaRuntime(
+      [&] { return cudaMemPoolImportFromShareableHandle(pool, handle, Converted{type}, flags); });
+}
+
 } // namespace
 
 EntryPoints memoryEntryPoints() {
@@ -184,6 +195,14 @@ EntryPoints memoryEntryPoints() {
           SAME_CALL(cuMemPoolGetAccess, cudaMemPoolGetAccess),
           SAME_CALL(cuMemPoolSetAccess, cudaMemPoolSetAccess),
           SAME_CALL(cuMemPoolTrimTo, cudaMemPoolTrimTo),
+          SAME_CALL(cuMemPoolExportPointer, cudaMemPoolExportPointer),
+          SAME_CALL(cuMemPoolImportPointer, cudaMemPoolImportPointer),
+          DRIVER_CALL(cuMemPoolExportToShareableHandle, exportPool),
+          DRIVER_CALL(cuMemPoolImportFromShareableHandle, importPool),
+          SAME_CALL(cuMemGetDefaultMemPool, cudaMemGetDefaultMemPool),
+          SAME_CALL(cuMemGetMemPool, cudaMemGetMemPool),
+          SAME_CALL(cuMemSetMemPool, cudaMemSetMemPool),
+          SAME_CALL(cuMemcpyBatchAsync, cudaMemcpyBatchAsync, 13000),
           SAME_CALL(cuIpcGetMemHandle, cudaIpcGetMemHandle),
           SAME_CALL(cuIpcOpenMemHandle, cudaIpcOpenMemHandle),
           SAME_CALL(cuIpcCloseMemHandle, cudaIpcCloseMemHandle),

@@ -213,6 +213,26 @@ CUresult setKernelAttribute(CUfunction_attribute attribute, int value, CUkernel 
       [&] { kernelOn(device, kernel).setAttribute(static_cast<cudaFuncAttribute>(attribute), value); });
 }
 
+CUresult setKernelCachePreference(CUkernel kernel, CUfunc_cache preference, CUdevice device) {
+  return driverQuery([&] {
+    kernelOn(device, kernel);
+    require(preference <= CU_FUNC_CACHE_PREFER_EQUAL);
+  });
+}
+
+template <auto Query> CUresult askOfClusters(int *answer, CUfunction function, const CUlaunchConfig *given) {
+  return driverCall([&](Context &) {
+    const CUlaunchConfig &launch = output(given);
+    const cudaLaunchConfig_t config{{launch.gridDimX, launch.gridDimY, launch.gridDimZ},
+                                    {launch.blockDimX, launch.blockDimY, launch.blockDimZ},
+                                    launch.sharedMemBytes,
+                                    launch.hStream,
+                                    Converted{launch.attrs},
+                                    launch.numAttrs};
+    callRuntime([&] { return Query(answer, function, &config); });
+  });
+}
+
 /// The largest block that keeps the most threads resident.
 CUresult suggestBlockSize(int *grid, int *block, CUfunction handle, CUoccupancyB2DSize sharedBytesFor,
                           size_t sharedBytes, int limit) {
@@ -302,6 +322,7 @@ EntryPoints moduleEntryPoints() {
       SAME_CALL(cuKernelGetParamInfo, cudaFuncGetParamInfo),
       DRIVER_CALL(cuKernelGetAttribute, getKernelAttribute),
       DRIVER_CALL(cuKernelSetAttribute, setKernelAttribute),
+      DRIVER_CALL(cuKernelSetCacheConfig, setKernelCachePreference),
       DRIVER_CALL(cuLinkCreate, createLink),
       DRIVER_CALL(cuLinkAddData, linkData),
       DRIVER_CALL(cuLinkAddFile, linkFile),
@@ -319,6 +340,8 @@ EntryPoints moduleEntryPoints() {
       SAME_CALL(cuOccupancyAvailableDynamicSMemPerBlock, cudaOccupancyAvailableDynamicSMemPerBlock),
       DRIVER_CALL(cuOccupancyMaxPotentialBlockSize, suggestBlockSize),
       DRIVER_CALL(cuOccupancyMaxPotentialBlockSizeWithFlags, suggestBlockSizeWithFlags),
+      DRIVER_CALL(cuOccupancyMaxActiveClusters, askOfClusters<cudaOccupancyMaxActiveClusters>),
+      DRIVER_CALL(cuOccupancyMaxPotentialClusterSize, askOfClusters<cudaOccupancyMaxPotentialClusterSize>),
       DRIVER_CALL(cuLaunchKernel, launchPlainly),
       DRIVER_CALL(cuLaunchCooperativeKernel, launchCooperatively),
       DRIVER_CALL(cuLaunchKernelEx, launchWithAttributes)};

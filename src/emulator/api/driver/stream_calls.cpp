@@ -1,4 +1,4 @@
-// The driver's calls for streams, events and graphs.
+// The driver's calls for streams and events.
 
 #include "emulator/api/address_space.h"
 #include "emulator/api/driver/driver_call.h"
@@ -11,6 +11,12 @@ CUresult getContextOf(CUstream stream, CUcontext *owner) {
   return driverCall([&](Context &context) {
     output(owner) = reinterpret_cast<CUcontext>(&Stream::at(context, stream).context.handle);
   });
+}
+
+CUresult getContextsOf(CUstream stream, CUcontext *owner, CUgreenCtx *green) {
+  giveIfWanted(green, nullptr);
+  CUcontext unwanted = nullptr;
+  return getContextOf(stream, owner ? owner : &unwanted);
 }
 
 /// Checked at each use, as the memory may be freed while the stream waits.
@@ -60,122 +66,52 @@ template <class Word> CUresult waitForValue(CUstream handle, CUdeviceptr address
   });
 }
 
-cudaKernelNodeParams launchIn(const CUDA_KERNEL_NODE_PARAMS &given) {
-  return {given.func ? static_cast<void *>(given.func) : given.kern,
-          {given.gridDimX, given.gridDimY, given.gridDimZ},
-          {given.blockDimX, given.blockDimY, given.blockDimZ},
-          given.sharedMemBytes,
-          given.kernelParams,
-          given.extra};
-}
-
-CUresult withLaunch(const CUDA_KERNEL_NODE_PARAMS *given, const auto &call) {
-  return driverCall([&](Context &) {
-    const cudaKernelNodeParams launch = launchIn(output(given));
-    callRuntime([&] { return call(&launch); });
-  });
-}
-
-CUresult addKernelNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *dependencies, size_t count,
-                       const CUDA_KERNEL_NODE_PARAMS *given) {
-  return withLaunch(
-      given, [&](auto *launch) { return cudaGraphAddKernelNode(node, graph, dependencies, count, launch); });
-}
-
-CUresult setKernelNode(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS *given) {
-  return withLaunch(given, [&](auto *launch) { return cudaGraphKernelNodeSetParams(node, launch); });
-}
-
-CUresult setKernelNodeIn(CUgraphExec executable, CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS *given) {
-  return withLaunch(given,
-                    [&](auto *launch) { return cudaGraphExecKernelNodeSetParams(executable, node, launch); });
-}
-
-CUresult addFillNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *dependencies, size_t count,
-                     const CUDA_MEMSET_NODE_PARAMS *given, CUcontext) {
-  static_assert(sizeof *given == sizeof(cudaMemsetParams));
-  return viaRuntime(
-      [&] { return cudaGraphAddMemsetNode(node, graph, dependencies, count, Converted{given}); });
-}
-
-CUresult addCopyNode(CUgraphNode *node, CUgraph handle, const CUgraphNode *dependencies, size_t count,
-                     const CUDA_MEMCPY3D *given, CUcontext) {
-  return driverCall([&](Context &) {
-    require(node != nullptr);
-    Graph &graph = Graph::at(handle);
-    *node = graph.add(copyOf(output(given)), graph.edgesFrom(dependencies, nullptr, count)).as<CUgraphNode>();
-  });
-}
-
 } // namespace
 
 EntryPoints streamEntryPoints() {
   // Lists of edges gained their data then.
   constexpr unsigned withEdgeData = 12030;
-  return {SAME_CALL(cuStreamCreate, cudaStreamCreateWithFlags),
-          SAME_CALL(cuStreamCreateWithPriority, cudaStreamCreateWithPriority),
-          SAME_CALL(cuStreamDestroy, cudaStreamDestroy),
-          SAME_CALL(cuStreamGetFlags, cudaStreamGetFlags),
-          SAME_CALL(cuStreamGetPriority, cudaStreamGetPriority),
-          SAME_CALL(cuStreamGetId, cudaStreamGetId),
-          SAME_CALL(cuStreamGetDevice, cudaStreamGetDevice),
-          DRIVER_CALL(cuStreamGetCtx, getContextOf),
-          SAME_CALL(cuStreamGetAttribute, cudaStreamGetAttribute),
-          SAME_CALL(cuStreamSetAttribute, cudaStreamSetAttribute),
-          SAME_CALL(cuStreamQuery, cudaStreamQuery),
-          SAME_CALL(cuStreamSynchronize, cudaStreamSynchronize),
-          SAME_CALL(cuStreamWaitEvent, cudaStreamWaitEvent),
-          SAME_CALL(cuStreamAddCallback, cudaStreamAddCallback),
-          SAME_CALL(cuStreamAttachMemAsync, cudaStreamAttachMemAsync),
-          SAME_CALL(cuLaunchHostFunc, cudaLaunchHostFunc),
-          DRIVER_CALL(cuStreamWriteValue32, writeValue<cuuint32_t>),
-          DRIVER_CALL(cuStreamWriteValue64, writeValue<cuuint64_t>),
-          DRIVER_CALL(cuStreamWaitValue32, waitForValue<cuuint32_t>),
-          DRIVER_CALL(cuStreamWaitValue64, waitForValue<cuuint64_t>),
-          SAME_CALL(cuStreamBeginCapture, cudaStreamBeginCapture),
-          SAME_CALL(cuStreamBeginCaptureToGraph, cudaStreamBeginCaptureToGraph),
-          SAME_CALL(cuStreamEndCapture, cudaStreamEndCapture),
-          SAME_CALL(cuStreamIsCapturing, cudaStreamIsCapturing),
-          SAME_CALL(cuStreamGetCaptureInfo, cudaStreamGetCaptureInfo, withEdgeData),
-          SAME_CALL(cuStreamUpdateCaptureDependencies, cudaStreamUpdateCaptureDependencies, withEdgeData),
-          SAME_QUERY(cuThreadExchangeStreamCaptureMode, cudaThreadExchangeStreamCaptureMode),
-          SAME_CALL(cuEventCreate, cudaEventCreateWithFlags),
-          SAME_CALL(cuEventDestroy, cudaEventDestroy),
-          SAME_CALL(cuEventRecord, cudaEventRecord),
-          SAME_CALL(cuEventRecordWithFlags, cudaEventRecordWithFlags),
-          SAME_CALL(cuEventQuery, cudaEventQuery),
-          SAME_CALL(cuEventSynchronize, cudaEventSynchronize),
-          SAME_CALL(cuEventElapsedTime, cudaEventElapsedTime),
-          OTHER_CALL("cuEventElapsedTime", "cuEventElapsedTime",
-                     (Forwarded<decltype(cuEventElapsedTime), cudaEventElapsedTime, true>::call)),
-          SAME_CALL(cuIpcGetEventHandle, cudaIpcGetEventHandle),
-          SAME_CALL(cuIpcOpenEventHandle, cudaIpcOpenEventHandle),
-          SAME_CALL(cuGraphCreate, cudaGraphCreate),
-          SAME_CALL(cuGraphDestroy, cudaGraphDestroy),
-          SAME_CALL(cuGraphClone, cudaGraphClone),
-          SAME_CALL(cuGraphGetNodes, cudaGraphGetNodes),
-          SAME_CALL(cuGraphGetRootNodes, cudaGraphGetRootNodes),
-          SAME_CALL(cuGraphGetEdges, cudaGraphGetEdges, withEdgeData),
-          SAME_CALL(cuGraphAddDependencies, cudaGraphAddDependencies, withEdgeData),
-          SAME_CALL(cuGraphRemoveDependencies, cudaGraphRemoveDependencies, withEdgeData),
-          SAME_CALL(cuGraphNodeGetType, cudaGraphNodeGetType),
-          SAME_CALL(cuGraphDestroyNode, cudaGraphDestroyNode),
-          DRIVER_CALL(cuGraphAddKernelNode, addKernelNode, 12000),
-          DRIVER_CALL(cuGraphKernelNodeSetParams, setKernelNode, 12000),
-          DRIVER_CALL(cuGraphExecKernelNodeSetParams, setKernelNodeIn, 12000),
-          DRIVER_CALL(cuGraphAddMemcpyNode, addCopyNode),
-          DRIVER_CALL(cuGraphAddMemsetNode, addFillNode),
-          SAME_CALL(cuGraphAddHostNode, cudaGraphAddHostNode),
-          SAME_CALL(cuGraphAddEmptyNode, cudaGraphAddEmptyNode),
-          SAME_CALL(cuGraphAddChildGraphNode, cudaGraphAddChildGraphNode),
-          SAME_CALL(cuGraphAddEventRecordNode, cudaGraphAddEventRecordNode),
-          SAME_CALL(cuGraphAddEventWaitNode, cudaGraphAddEventWaitNode),
-          SAME_CALL(cuGraphInstantiateWithFlags, cudaGraphInstantiateWithFlags),
-          SAME_CALL(cuGraphExecUpdate, cudaGraphExecUpdate, 12000),
-          SAME_CALL(cuGraphUpload, cudaGraphUpload),
-          SAME_CALL(cuGraphLaunch, cudaGraphLaunch),
-          SAME_CALL(cuGraphExecDestroy, cudaGraphExecDestroy),
-          SAME_CALL(cuGraphDebugDotPrint, cudaGraphDebugDotPrint)};
+  return {
+      SAME_CALL(cuStreamCreate, cudaStreamCreateWithFlags),
+      SAME_CALL(cuStreamCreateWithPriority, cudaStreamCreateWithPriority),
+      SAME_CALL(cuStreamDestroy, cudaStreamDestroy),
+      SAME_CALL(cuStreamGetFlags, cudaStreamGetFlags),
+      SAME_CALL(cuStreamGetPriority, cudaStreamGetPriority),
+      SAME_CALL(cuStreamGetId, cudaStreamGetId),
+      SAME_CALL(cuStreamGetDevice, cudaStreamGetDevice),
+      DRIVER_CALL(cuStreamGetCtx, getContextOf),
+      entryPointOf<decltype(cuStreamGetCtx_v2), getContextsOf>("cuStreamGetCtx", "cuStreamGetCtx_v2", 12050),
+      SAME_CALL(cuStreamCopyAttributes, cudaStreamCopyAttributes),
+      SAME_CALL(cuStreamGetAttribute, cudaStreamGetAttribute),
+      SAME_CALL(cuStreamSetAttribute, cudaStreamSetAttribute),
+      SAME_CALL(cuStreamQuery, cudaStreamQuery),
+      SAME_CALL(cuStreamSynchronize, cudaStreamSynchronize),
+      SAME_CALL(cuStreamWaitEvent, cudaStreamWaitEvent),
+      SAME_CALL(cuStreamAddCallback, cudaStreamAddCallback),
+      SAME_CALL(cuStreamAttachMemAsync, cudaStreamAttachMemAsync),
+      SAME_CALL(cuLaunchHostFunc, cudaLaunchHostFunc),
+      DRIVER_CALL(cuStreamWriteValue32, writeValue<cuuint32_t>),
+      DRIVER_CALL(cuStreamWriteValue64, writeValue<cuuint64_t>),
+      DRIVER_CALL(cuStreamWaitValue32, waitForValue<cuuint32_t>),
+      DRIVER_CALL(cuStreamWaitValue64, waitForValue<cuuint64_t>),
+      SAME_CALL(cuStreamBeginCapture, cudaStreamBeginCapture, 10010),
+      SAME_CALL(cuStreamBeginCaptureToGraph, cudaStreamBeginCaptureToGraph),
+      SAME_CALL(cuStreamEndCapture, cudaStreamEndCapture),
+      SAME_CALL(cuStreamIsCapturing, cudaStreamIsCapturing),
+      SAME_CALL(cuStreamGetCaptureInfo, cudaStreamGetCaptureInfo, withEdgeData),
+      SAME_CALL(cuStreamUpdateCaptureDependencies, cudaStreamUpdateCaptureDependencies, withEdgeData),
+      SAME_QUERY(cuThreadExchangeStreamCaptureMode, cudaThreadExchangeStreamCaptureMode),
+      SAME_CALL(cuEventCreate, cudaEventCreateWithFlags),
+      SAME_CALL(cuEventDestroy, cudaEventDestroy),
+      SAME_CALL(cuEventRecord, cudaEventRecord),
+      SAME_CALL(cuEventRecordWithFlags, cudaEventRecordWithFlags),
+      SAME_CALL(cuEventQuery, cudaEventQuery),
+      SAME_CALL(cuEventSynchronize, cudaEventSynchronize),
+      SAME_CALL(cuEventElapsedTime, cudaEventElapsedTime),
+      OTHER_CALL("cuEventElapsedTime", "cuEventElapsedTime",
+                 (Forwarded<decltype(cuEventElapsedTime), cudaEventElapsedTime, true>::call)),
+      SAME_CALL(cuIpcGetEventHandle, cudaIpcGetEventHandle),
+      SAME_CALL(cuIpcOpenEventHandle, cudaIpcOpenEventHandle)};
 }
 
 } // namespace hone::emulator
