@@ -10,6 +10,8 @@ int runCommand(std::span<const std::string> arguments);
 int compareCommand(std::span<const std::string> arguments);
 int explainCommand(std::span<const std::string> arguments);
 int tuneCommand(std::span<const std::string> arguments);
+int toolkitCommand(std::span<const std::string> arguments);
+int inspectCommand(std::span<const std::string> arguments);
 int cacheCommand(std::span<const std::string> arguments);
 
 } // namespace hone::cli

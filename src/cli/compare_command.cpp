@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 #include "cli/comparison.h"
-#include "cli/request.h"
+#include "cli/project_builds.h"
 #include "cli/stock_clang.h"
 #include "gpu/installed_devices.h"
 #include "support/environment.h"
@@ -10,20 +10,12 @@
 
 #include <iostream>
 #include <poll.h>
-#include <sys/resource.h>
 #include <unistd.h>
 #include <utility>
 
 namespace hone::cli {
 namespace fs = std::filesystem;
 namespace {
-
-double childrensProcessorSeconds() {
-  rusage usage{};
-  getrusage(RUSAGE_CHILDREN, &usage);
-  return static_cast<double>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
-         static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
-}
 
 std::string architectureOf(Device device) {
   return device == Device::Gpu ? fmt::format("sm_{}", installedComputeCapabilities().front())
@@ -48,7 +40,6 @@ BuildResult compile(Build build, const Words &arguments, const fs::path &program
   if (!fs::exists(command.front()))
     return {.failure = command.front() + " is missing"};
   command.insert(command.end(), {"-o", program});
-  const double before = childrensProcessorSeconds();
   const Outcome outcome =
       runTrial({.arguments = command, .environment = {{"HONE_CACHE_DIR", program.parent_path() / "cache"}}});
   if (build == Build::Generic && outcome.status != 0) {
@@ -58,7 +49,7 @@ BuildResult compile(Build build, const Words &arguments, const fs::path &program
   if (outcome.status == 0 && access(program.c_str(), X_OK) != 0)
     return {.failure = "these options build no program; remove -c, -ptx, --dryrun or the like"};
   return {.failure = outcome.failure(),
-          .compileSeconds = childrensProcessorSeconds() - before,
+          .compileSeconds = outcome.processorSeconds,
           .resources = parseResources(outcome.output + outcome.errors)};
 }
 
@@ -77,32 +68,52 @@ void addVariantResources(const fs::path &dumps, std::vector<KernelResources> &re
       std::ranges::copy(parseResources(readFile(file)), std::back_inserter(resources));
 }
 
-} // namespace
-
-int compareCommand(std::span<const std::string> arguments) {
-  Request request = parseRequest("compare", arguments);
-  if (request.buildArguments.empty())
-    fail("nothing to compare; give CUDA sources, as each compiler must build them");
-  Comparison comparison{.device = chooseDevice(request.device)};
-  const fs::path report = request.report.empty() ? fs::path() : prepareReport(request.report);
+void buildSources(const Request &request, Comparison &comparison, Contest &contest, Progress &progress) {
+  Words arguments = request.buildArguments;
   if (!request.choosesArchitecture())
-    request.buildArguments.push_back("-arch=" + architectureOf(comparison.device));
-
-  const ScratchFolder scratch;
-  Contest contest{
-      .arguments = request.programArguments, .device = comparison.device, .scratch = scratch.path()};
+    arguments.push_back("-arch=" + architectureOf(comparison.device));
   for (const Build build : {Build::Generic, Build::Nvcc, Build::Clang}) {
-    const fs::path program = scratch.path() / keyOf(build) / request.programName();
+    progress.begin(fmt::format("building with {}", compilerOf(build)));
+    const fs::path program = contest.scratch / keyOf(build) / request.programName();
     fs::create_directory(program.parent_path());
-    BuildResult &result = comparison.builds[build] = compile(build, request.buildArguments, program);
+    BuildResult &result = comparison.builds[build] = compile(build, arguments, program);
     if (build == Build::Generic)
-      result.firstCompileSeconds = std::exchange(
-          result.compileSeconds, compile(build, request.buildArguments, program).compileSeconds);
+      result.firstCompileSeconds =
+          std::exchange(result.compileSeconds, compile(build, arguments, program).compileSeconds);
     if (result.failure.empty())
       contest.programs[build] = program;
     else if (build == Build::Generic)
       fail("{}", result.failure);
   }
+}
+
+void checkRequest(const Request &request) {
+  if (request.buildCommand.empty() && request.buildArguments.empty())
+    fail("nothing to compare; give CUDA sources, or the command that builds a program as --build=COMMAND");
+  if (!request.buildCommand.empty() && request.program.empty())
+    fail("--build takes no sources or options, but the program that it makes: --build=COMMAND -- PROGRAM "
+         "[args]");
+}
+
+} // namespace
+
+int compareCommand(std::span<const std::string> arguments) {
+  const Request request = parseRequest("compare", arguments);
+  checkRequest(request);
+  Comparison comparison{.device = chooseDevice(request.device)};
+  const fs::path report = request.report.empty() ? fs::path() : prepareReport(request.report);
+
+  const ScratchFolder scratch;
+  Progress progress;
+  Contest contest{.arguments = request.programArguments,
+                  .device = comparison.device,
+                  .scratch = scratch.path(),
+                  .announce = [&](std::string step) { progress.begin(std::move(step)); }};
+  ProjectBuilds project(request, progress);
+  if (request.buildCommand.empty())
+    buildSources(request, comparison, contest, progress);
+  else
+    project.build(comparison, contest);
   comparison.builds[Build::Specialized] = comparison.builds[Build::Generic];
   contest.programs[Build::Specialized] = contest.programs[Build::Generic];
   contest.input = takeInput();
@@ -113,6 +124,7 @@ int compareCommand(std::span<const std::string> arguments) {
       honeIsRight &= standing.difference.empty() && standing.outcome.status == 0;
     comparison.builds[build].standing = std::move(standing);
   }
+  project.checkLaunches(comparison);
   addVariantResources(scratch.path() / "variants", comparison.builds[Build::Specialized].resources);
 
   fmt::print("{}", formatComparison(comparison));

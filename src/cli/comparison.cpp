@@ -115,16 +115,27 @@ std::string formatTable(const Table &table, Device device) {
 }
 
 std::string formatCompileTimes(const Comparison &comparison) {
-  std::string text = "Compile and link, seconds of CPU time\n";
-  for (const Build build : {Build::Nvcc, Build::Clang, Build::Generic}) {
-    const BuildResult &result = comparison.builds.at(build);
-    text += fmt::format("  {:18}", build == Build::Generic ? "Hone" : titleOf(build));
+  std::string text = fmt::format("{}, seconds of CPU time\n",
+                                 comparison.isWholeBuild ? "The whole build" : "Compile and link");
+  for (const auto &[build, result] : comparison.builds) {
+    if (build == Build::Specialized)
+      continue;
+    text += fmt::format("  {:18}", compilerOf(build));
     text += result.failure.empty() ? fmt::format("{:>10.2f}", result.compileSeconds)
                                    : "does not build it: " + result.failure;
     if (result.firstCompileSeconds)
       text += fmt::format("  ({:.2f} with an empty cache)", *result.firstCompileSeconds);
     text += '\n';
   }
+  return text;
+}
+
+std::string formatForeignKernels(const Comparison &comparison) {
+  std::string text;
+  for (const auto &[build, result] : comparison.builds)
+    for (const std::string &kernel : result.foreignKernels)
+      text += fmt::format("{} has not compiled this kernel of its build: {}\n", compilerOf(build),
+                          shortened(kernel));
   return text;
 }
 
@@ -158,7 +169,7 @@ std::string formatComparison(const Comparison &comparison) {
     text += "\nA ratio is nvcc's figure divided by that row's, so above 1 is a gain.\n";
   if (!tables.empty() && comparison.device == Device::Emulator)
     text += "Issue cost and modelled time are proxies from the emulator, not times on a GPU.\n";
-  return text + formatVerdict(comparison);
+  return text + formatForeignKernels(comparison) + formatVerdict(comparison);
 }
 
 std::string formatComparisonAsJson(const Comparison &comparison) {
@@ -179,6 +190,8 @@ std::string formatComparisonAsJson(const Comparison &comparison) {
       entry["output_agrees"] = standing.difference.empty();
     if (!standing.difference.empty())
       entry["difference"] = standing.difference;
+    if (!result.foreignKernels.empty())
+      entry["foreign_kernels"] = result.foreignKernels;
     entry["kernels"] = Json::parse(formatReport(standing.report)).at("kernels");
     for (size_t index = 0; index < standing.report.kernels.size(); ++index)
       if (const auto spills = spillsOf(standing.report.kernels[index], result))

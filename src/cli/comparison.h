@@ -15,12 +15,18 @@ struct BuildResult {
   /// ptxas's report, of the variants too.
   std::vector<KernelResources> resources;
   Standing standing;
+  /// Launched, but not compiled by this build's compiler.
+  std::vector<std::string> foreignKernels;
 };
 
 struct Comparison {
   Device device;
+  /// Whether a project's own command has built it, so that the compile times include all its other work.
+  bool isWholeBuild = false;
   std::map<Build, BuildResult> builds;
 };
+
+inline std::string_view compilerOf(Build build) { return build < Build::Generic ? titleOf(build) : "Hone"; }
 
 /// The tables, and whether the outputs agree.
 std::string formatComparison(const Comparison &comparison);

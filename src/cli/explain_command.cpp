@@ -47,9 +47,7 @@ Settings parseSettings(std::span<const std::string> words) {
     } else if (takeOption(words, "--dynamic-shared", value)) {
       settings.dynamicSharedBytes = numberIn(value, "--dynamic-shared", 0, 1 << 20);
     } else if (takeOption(words, "--gpu", value)) {
-      settings.gpu = findProduct(value);
-      if (!settings.gpu)
-        fail("--gpu knows no '{}'; name one such as A100, 'RTX 4090' or sm_90", value);
+      settings.gpu = &productNamed(value);
     } else if (!takeOption(words, "--kernel", settings.kernel)) {
       build.push_back(words[0]);
       words = words.subspan(1);

@@ -25,9 +25,12 @@ constexpr std::array subcommands = {
         "      --report   writes each kernel's time on a GPU, or its counters on the emulator, as JSON",
         hone::cli::runCommand},
     Subcommand{
-        "compare", "[--device=auto|gpu|emulator] [--report=FILE] FILE.cu... [nvcc options] [-- args]",
+        "compare",
+        "[--device=auto|gpu|emulator] [--report=FILE] (FILE.cu... [nvcc options] [-- args] |\n"
+        "               --build=COMMAND -- PROGRAM [args])",
         "Builds with nvcc, stock Clang and Hone, runs each, checks that the outputs agree, and prints\n"
         "      a table for each kernel. Fails if Hone's build does, or prints something else than nvcc's.\n"
+        "      --build    runs this shell command in copies of the current folder, with nvcc and with Hone\n"
         "      --report   also writes the figures as JSON",
         hone::cli::compareCommand},
     Subcommand{"explain", "FILE.cu... [nvcc options] [options]",
@@ -54,6 +57,16 @@ constexpr std::array subcommands = {
         "      --timeout=SECONDS for one launch (default: 10)\n"
         "      --jobs=N          how many to compile at once (default: one for each core)",
         hone::cli::tuneCommand},
+    Subcommand{
+        "toolkit", "[--env] [FOLDER]",
+        "Makes a folder that is laid out as the CUDA toolkit, with Hone as its nvcc, and prints its path.\n"
+        "      --env      prints variables instead: eval \"$(hone toolkit --env)\" switches a shell's builds",
+        hone::cli::toolkitCommand},
+    Subcommand{
+        "inspect", "FILE...",
+        "Says how many kernels of a program, library, archive or object Hone has built, and names the\n"
+        "      others. Fails unless Hone has built all.",
+        hone::cli::inspectCommand},
     Subcommand{"cache", "info|clear",
                "Lists the cached variants with their facts and times, or empties the cache.",
                hone::cli::cacheCommand},

@@ -12,7 +12,7 @@ namespace fs = std::filesystem;
 
 bool isSource(const std::string &word) {
   return !word.starts_with('-') &&
-         std::ranges::any_of(std::array{".cu", ".cpp", ".cc", ".cxx", ".c", ".o"},
+         std::ranges::any_of(std::array{".cu", ".CU", ".cpp", ".cc", ".cxx", ".c", ".o"},
                              [&](const char *suffix) { return word.ends_with(suffix); });
 }
 
@@ -32,6 +32,8 @@ Request parseRequest(std::string_view command, std::span<const std::string> word
   while (!words.empty() && words[0] != "--" && request.program.empty()) {
     if (takeOption(words, "--device", request.device) || takeOption(words, "--report", request.report))
       continue;
+    if (command == "compare" && takeOption(words, "--build", request.buildCommand))
+      continue;
     if (words[0] == "--check" && command != "run")
       fail("--check is an option of hone run");
     // All after a program's name is its own: test runners put no "--" there.
@@ -45,6 +47,10 @@ Request parseRequest(std::string_view command, std::span<const std::string> word
   }
   if (!words.empty() && words[0] == "--")
     words = words.subspan(1);
+  if (request.program.empty() && request.buildArguments.empty() && !words.empty()) {
+    request.program = words[0];
+    words = words.subspan(1);
+  }
   request.programArguments.assign(words.begin(), words.end());
   if (!request.buildArguments.empty() && std::ranges::none_of(request.buildArguments, isSource))
     fail("'{0}' is no option of hone {1}, and there is no source to compile with it; see hone {1} --help",

@@ -15,6 +15,8 @@ struct Request {
   std::string device = "auto";
   std::string report;
   bool checks = false;
+  /// The shell command that builds `program`, if `hone compare` is given one.
+  std::string buildCommand;
   /// Either sources and their options, or a program.
   Words buildArguments;
   std::string program;

@@ -92,8 +92,8 @@ Words stockClangCommand(const Words &nvccArguments, const Toolkit &toolkit) {
     };
     if (takeArchitecture(words, command) || std::ranges::any_of(counterparts, takes))
       continue;
-    if (words[0].ends_with(".c"))
-      command.insert(command.end(), {"-x", "c", words[0], "-x", "none"});
+    if (words[0].ends_with(".c") || words[0].ends_with(".CU"))
+      command.insert(command.end(), {"-x", words[0].ends_with(".c") ? "c" : "cuda", words[0], "-x", "none"});
     else
       command.push_back(words[0]);
     words = words.subspan(1);

@@ -5,6 +5,9 @@ target_compile_definitions(hone_driver PRIVATE HONE_CLANG="${LLVM_TOOLS_BINARY_D
 add_executable(honecc main.cpp)
 target_link_libraries(honecc PRIVATE hone_driver)
 
-# Meson, ccache and PyTorch recognise a CUDA compiler by its file name.
-file(MAKE_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/bin)
-file(CREATE_LINK ../../../bin/honecc ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/bin/nvcc SYMBOLIC)
+# Tools recognise a compiler by its file name. For sccache's, see compiler_caches.h.
+foreach(name bin/nvcc sccache/c++)
+  cmake_path(GET name PARENT_PATH folder)
+  file(MAKE_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${folder})
+  file(CREATE_LINK ../../../bin/honecc ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${name} SYMBOLIC)
+endforeach()

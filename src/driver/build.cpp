@@ -1,6 +1,7 @@
 #include "driver/build.h"
 
 #include "driver/words.h"
+#include "gpu/toolkit_stand_in.h"
 #include "support/error.h"
 #include "support/process.h"
 
@@ -132,7 +133,10 @@ Arguments Build::preprocessorFlags() const {
 }
 
 Arguments Build::toolkitLibraryFlags() const {
-  return {"-L" + (toolkit.libraryFolder() / "stubs").string(), "-L" + toolkit.libraryFolder().string()};
+  // A stand-in has the names, such as libcublas.so, that a toolkit from wheels lacks.
+  const auto standIn = chosenToolkitStandIn();
+  const fs::path folder = standIn ? *standIn / "lib64" : toolkit.libraryFolder();
+  return {"-L" + (folder / "stubs").string(), "-L" + folder.string()};
 }
 
 fs::path Build::libdevice() const {

@@ -82,7 +82,7 @@ std::optional<Language> languageByName(const std::filesystem::path &path) {
     return Language::Binary;
   // Unlike path::extension, this takes all of ".c" for one.
   return llvm::StringSwitch<std::optional<Language>>(StringRef(name).substr(name.rfind('.')))
-      .Case(".cu", Language::Cuda)
+      .Cases({".cu", ".CU"}, Language::Cuda)
       .Cases({".c", ".i"}, Language::C)
       .Cases({".cc", ".cpp", ".cxx", ".C", ".ii"}, Language::Cxx)
       .Case(".ptx", Language::Ptx)

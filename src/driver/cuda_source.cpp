@@ -2,6 +2,7 @@
 
 #include "dialect/lowering.h"
 #include "driver/clang_arguments.h"
+#include "driver/compiler_caches.h"
 #include "driver/device_tools.h"
 #include "driver/frontend.h"
 #include "driver/make_rule.h"
@@ -15,16 +16,8 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/raw_ostream.h>
 
-#include <unistd.h>
-
 namespace hone::driver {
 namespace {
-
-bool isRunByCcache() {
-  std::error_code ignored;
-  return std::filesystem::read_symlink(fmt::format("/proc/{}/exe", getppid()), ignored).filename() ==
-         "ccache";
-}
 
 class CudaSource {
 public:
@@ -33,8 +26,7 @@ public:
         frontend_(options_, hostArguments(build, path)) {}
 
   std::string preprocessed() {
-    // ccache judges by this text whether anything has changed, and would miss code that only the host sees.
-    if (isRunByCcache())
+    if (isRunByCompilerCache())
       return preprocessAllSides();
     return preprocess(deviceArguments(build_, path_, build_.targets.back().virtualArchitecture));
   }

@@ -1,11 +1,13 @@
 #include "driver/device_tools.h"
 
+#include "gpu/kernel_origins.h"
 #include "gpu/large_blocks.h"
 #include "gpu/register_fitting.h"
 #include "support/error.h"
 #include "support/log.h"
 
 #include <fmt/ranges.h>
+#include <llvm/ADT/STLExtras.h>
 
 namespace hone::driver {
 
@@ -81,12 +83,15 @@ Arguments fatbinFlagsFor(const Options &options, const std::string &source) {
   Arguments flags;
   if (options.device.relocatable || !options.device.ptxasOptions.empty())
     flags.push_back(driverOptionsFlag(options.device));
-  if (options.device.relocatable) {
-    // fatbinary would take a comma for the start of another name.
-    std::string name = std::filesystem::path(source).filename();
-    std::ranges::replace_if(name, [](unsigned char c) { return !std::isalnum(c) && c != '.'; }, '_');
-    append(flags, {"--device-c", "--ident=" + name});
-  }
+  if (options.device.relocatable)
+    flags.emplace_back("--device-c");
+  // fatbinary would take a comma for the start of another name.
+  std::string name = std::filesystem::path(source).filename();
+  std::ranges::replace_if(name, [](unsigned char c) { return !std::isalnum(c) && c != '.'; }, '_');
+  if (llvm::none_of(options.inputs,
+                    [&](const Input &input) { return input.path == source && isDeviceCode(input.language); }))
+    name.insert(0, fmt::format("{}{}_", honeIdentifier, HONE_VERSION));
+  flags.push_back("--ident=" + name);
   if (!options.device.optimize)
     flags.emplace_back("-g");
   return flags;

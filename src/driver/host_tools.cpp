@@ -37,14 +37,16 @@ Arguments openMpRuntime(const Options &options) {
   return {library, "-Wl,-rpath," + fs::canonical(library).parent_path().string()};
 }
 
-Arguments cudaRuntime(const Options &options) {
+Arguments cudaRuntime(const Build &build) {
+  const Options &options = build.options;
   Arguments libraries;
   if (options.cudadevrt)
     libraries.emplace_back("-lcudadevrt");
   if (options.cudart == "static")
     append(libraries, {"-lcudart_static", "-lrt", "-lpthread", "-ldl"});
-  else if (options.cudart == "shared")
-    libraries.emplace_back("-lcudart");
+  else if (options.cudart == "shared") // A toolkit from wheels has only the library's full name.
+    libraries.emplace_back(fs::exists(build.toolkit.libraryFolder() / "libcudart.so") ? "-lcudart"
+                                                                                      : "-l:libcudart.so.13");
   return libraries;
 }
 
@@ -130,7 +132,7 @@ void linkProgram(Build &build, const Arguments &objects, const std::string &outp
     append(command, {"-Xlinker", flag});
   append(command, options.libraries);
   append(command, build.toolkitLibraryFlags());
-  append(command, cudaRuntime(options));
+  append(command, cudaRuntime(build));
   if (command.front().find("++") == std::string::npos) // -ccbin named a C compiler.
     append(command, {"-lstdc++", "-lm"});
   append(command, {"-Wl,--end-group", "-o", output});

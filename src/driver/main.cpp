@@ -1,10 +1,12 @@
 #include "driver/build.h"
 #include "driver/command_line.h"
+#include "driver/compiler_caches.h"
 #include "driver/fallback.h"
 #include "driver/plan.h"
 #include "driver/queries.h"
 #include "driver/reproducer.h"
 #include "support/error.h"
+#include "support/process.h"
 
 #include <fmt/format.h>
 #include <llvm/Support/CrashRecoveryContext.h>
@@ -29,8 +31,20 @@ Arguments commandLine;
   std::_Exit(1);
 }
 
-int run(const Arguments &arguments) {
+int run(std::string_view program, Arguments &arguments) {
   try {
+    if (isSccacheAskingForSteps(arguments)) {
+      printStepForSccache(arguments);
+      return 0;
+    }
+    if (isStepForSccache(program)) {
+      Arguments command = commandOfStep(arguments);
+      if (command.empty()) {
+        arguments.insert(arguments.begin(), "g++");
+        return hone::runProcess({.arguments = arguments});
+      }
+      arguments = std::move(command);
+    }
     Options options;
     try {
       options = parseCommandLine(arguments);
@@ -63,7 +77,7 @@ int main(int argc, char **argv) {
   llvm::install_fatal_error_handler([](void *, const char *message, bool) { abandon(message); });
   llvm::CrashRecoveryContext::Enable();
   int status = 1;
-  if (!llvm::CrashRecoveryContext().RunSafely([&] { status = run(commandLine); }))
+  if (!llvm::CrashRecoveryContext().RunSafely([&] { status = run(argv[0], commandLine); }))
     abandon("Hone crashed, which is its own fault");
   return status;
 }

@@ -6,6 +6,7 @@
 #include "driver/host_tools.h"
 #include "driver/make_rule.h"
 #include "driver/words.h"
+#include "gpu/toolkit_stand_in.h"
 #include "passes/device_pipeline.h"
 #include "support/environment.h"
 #include "support/error.h"
@@ -25,12 +26,13 @@ namespace {
 
 bool stopsBeforeLinking(const Options &options) { return options.goal >= Goal::Object; }
 
-/// CMake finds the toolkit from these lines of -v.
+/// CMake finds the toolkit from these lines of -v, and then takes the nvcc in it.
 void printSettings(const Build &build) {
   if (!build.options.verbose && (!build.options.dryRun || build.options.clean))
     return;
   const Toolkit &toolkit = build.toolkit;
-  fmt::print(stderr, "#$ TOP={}\n#$ NVVMIR_LIBRARY_DIR={}\n#$ PATH={}\n", toolkit.root.string(),
+  fmt::print(stderr, "#$ TOP={}\n#$ NVVMIR_LIBRARY_DIR={}\n#$ PATH={}\n",
+             chosenToolkitStandIn().value_or(toolkit.root).string(),
              toolkit.libdevice().parent_path().string(), environmentValue("PATH").value_or(""));
   fmt::print(stderr, "#$ INCLUDES={}\n#$ SYSTEM_INCLUDES={}\n#$ LIBRARIES={}\n",
              joinWords({"-I" + toolkit.includeFolder().string()}),

@@ -118,6 +118,11 @@ bool isFatbin(std::string_view image) {
   return image.size() >= sizeof fatbinMagic && recordAt<uint32_t>(image, 0) == fatbinMagic;
 }
 
+uint64_t sizeOfFatbin(std::string_view fatbin) {
+  const auto header = recordAt<FileHeader>(fatbin, 0);
+  return header.headerSize + header.entriesSize;
+}
+
 std::string_view fatbinAt(const void *start) {
   const auto *bytes = static_cast<const char *>(start);
   if (!isFatbin({bytes, sizeof fatbinMagic}))
@@ -138,6 +143,7 @@ std::vector<FatbinEntry> readFatbin(std::string_view fatbin) {
     if (header.headerSize < sizeof header)
       fail("the device code is damaged: an image has no header");
     entries.push_back(describe(header, sliceOf(rest, header.headerSize, header.paddedSize)));
+    entries.back().identifier = sliceOf(rest, header.nameOffset, header.nameSize);
     if (header.kind == ptxKind && header.optionsOffset != 0) {
       const auto place = recordAt<OptionsPlace>(rest, header.optionsOffset);
       entries.back().options = sliceOf(rest, place.offset, place.size);

@@ -22,12 +22,17 @@ struct FatbinEntry {
   uint64_t expandedSize;
   /// Of PTX: those with which a driver is to assemble it.
   std::string_view options{};
+  /// What fatbinary's --ident gave.
+  std::string_view identifier{};
 
   /// Throws if the image is damaged.
   std::string contents() const;
 };
 
 bool isFatbin(std::string_view image);
+
+/// By its header.
+uint64_t sizeOfFatbin(std::string_view fatbin);
 
 /// The whole of the fatbin that starts at `start`, by its header; empty if none starts there. Throws if the
 /// header names more than the process has there.

@@ -1,5 +1,7 @@
 #include "gpu/products.h"
 
+#include "support/error.h"
+
 #include <algorithm>
 #include <string>
 #include <vector>
@@ -49,6 +51,18 @@ const DeviceLimits *findProduct(std::string_view name) {
            (at != std::string::npos && wanted[at + product.size()] != '0');
   });
   return found == knownProducts().end() ? nullptr : &*found;
+}
+
+const DeviceLimits &productNamed(std::string_view name) {
+  if (const DeviceLimits *device = findProduct(name))
+    return *device;
+  std::string names;
+  for (const DeviceLimits &device : knownProducts())
+    names += fmt::format("{}{} (sm_{})", names.empty() ? "" : ", ", device.product, device.arch);
+  fail("the model does not know the GPU '{}'; it knows {}. honecc compiles for later GPUs too, such as a "
+       "B200 with "
+       "-arch=sm_100, but of these the H100 is the nearest to them",
+       name, names);
 }
 
 } // namespace hone

@@ -1,5 +1,6 @@
 #include "gpu/toolkit.h"
 
+#include "gpu/toolkit_stand_in.h"
 #include "support/environment.h"
 #include "support/error.h"
 
@@ -16,16 +17,40 @@ bool isComplete(const Toolkit &toolkit) {
   return fs::exists(toolkit.tool("ptxas"), ignored) && fs::exists(toolkit.libdevice(), ignored);
 }
 
+/// The first that is set, or else null.
+const char *toolkitVariable() {
+  return environmentValue("CUDA_HOME") ? "CUDA_HOME" : environmentValue("CUDA_PATH") ? "CUDA_PATH" : nullptr;
+}
+
 } // namespace
 
+bool isToolkitStandIn(const fs::path &folder) {
+  std::error_code ignored;
+  return fs::is_symlink(folder / originalToolkitLink, ignored);
+}
+
+std::optional<fs::path> chosenToolkitStandIn() {
+  const char *variable = toolkitVariable();
+  const fs::path folder = variable ? environmentValue(variable).value_or("") : "";
+  return variable && isToolkitStandIn(folder) ? std::optional(folder) : std::nullopt;
+}
+
 Toolkit Toolkit::find() {
-  for (const char *variable : {"CUDA_HOME", "CUDA_PATH"})
-    if (const auto root = environmentValue(variable)) {
-      if (!isComplete({*root}))
-        fail("no CUDA toolkit in {}={}; point it at a folder that holds bin/ptxas and nvvm/libdevice",
-             variable, *root);
-      return {*root};
-    }
+  if (const auto standIn = chosenToolkitStandIn()) {
+    const Toolkit original{fs::read_symlink(*standIn / originalToolkitLink)};
+    if (!isComplete(original))
+      fail("{0} stands in for the CUDA toolkit in {1}, which is gone; run `CUDA_HOME=TOOLKIT hone toolkit "
+           "{0}`",
+           standIn->string(), original.root.string());
+    return original;
+  }
+  if (const char *variable = toolkitVariable()) {
+    const Toolkit chosen{environmentValue(variable).value_or("")};
+    if (!isComplete(chosen))
+      fail("no CUDA toolkit in {}={}; point it at a folder that holds bin/ptxas and nvvm/libdevice", variable,
+           chosen.root.string());
+    return chosen;
+  }
   std::vector<Toolkit> candidates;
   if (const auto ptxas = findOnPath("ptxas"))
     candidates.push_back({fs::canonical(*ptxas).parent_path().parent_path()});
@@ -42,7 +67,10 @@ fs::path Toolkit::includeFolder() const {
 }
 
 fs::path Toolkit::libraryFolder() const {
-  return fs::exists(root / targetFolder) ? root / targetFolder / "lib" : root / "lib64";
+  if (fs::exists(root / targetFolder))
+    return root / targetFolder / "lib";
+  // NVIDIA's wheels have only lib.
+  return root / (fs::exists(root / "lib64") || !fs::exists(root / "lib") ? "lib64" : "lib");
 }
 
 } // namespace hone

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <fmt/format.h>
 
 namespace hone {
 namespace fs = std::filesystem;
@@ -18,7 +19,12 @@ struct Runs {
   std::vector<Report> reports;
 };
 
-Outcome run(const Contest &contest, Build build, Environment environment, const fs::path &report = {}) {
+Outcome run(const Contest &contest, Build build, std::string_view purpose, Environment environment,
+            const fs::path &report = {}) {
+  if (contest.announce)
+    contest.announce(fmt::format("running the program ({}) to {}", titleOf(build), purpose));
+  if (contest.prepare)
+    contest.prepare(build);
   // With one thread, no block spins for another, and the counts are the same in every run.
   if (contest.device == Device::Emulator)
     environment["HONE_EMULATOR_THREADS"] = environmentValue("HONE_EMULATOR_THREADS").value_or("1");
@@ -32,7 +38,8 @@ Outcome run(const Contest &contest, Build build, Environment environment, const 
 void runAndRecord(const Contest &contest, Build build, Runs &runs) {
   const fs::path file = contest.scratch / "report.json";
   fs::remove(file);
-  runs.outcomes.push_back(run(contest, build, specializationFor(build, contest.scratch / "cache"), file));
+  runs.outcomes.push_back(
+      run(contest, build, "measure it", specializationFor(build, contest.scratch / "cache"), file));
   runs.reports.push_back(fs::exists(file) ? parseReport(readFile(file)) : Report{});
 }
 
@@ -83,7 +90,7 @@ std::map<Build, Standing> runContest(const Contest &contest) {
     Environment filling = specializationIn("eager", contest.scratch / "cache");
     filling["HONE_DUMP_DIR"] = contest.scratch / "variants";
     // The emulator needs a report to time the forms of a variant.
-    run(contest, Build::Specialized, filling,
+    run(contest, Build::Specialized, "make its variants", filling,
         contest.device == Device::Emulator ? contest.scratch / "filling.json" : "");
   }
   std::map<Build, Runs> runs;
@@ -92,7 +99,7 @@ std::map<Build, Standing> runContest(const Contest &contest) {
       if (round == 0 || !runs[build].outcomes.back().timedOut)
         runAndRecord(contest, build, runs[build]);
 
-  const auto runNvcc = [&] { return run(contest, Build::Nvcc, {}); };
+  const auto runNvcc = [&] { return run(contest, Build::Nvcc, "see what varies in its output", {}); };
   std::map<Build, Standing> standings;
   for (const auto &[build, own] : runs) {
     Standing &standing = standings[build] = {own.outcomes.front(), medianReport(own.reports), {}};

@@ -4,6 +4,8 @@
 #include "measure/trial.h"
 #include "variant/report.h"
 
+#include <functional>
+
 namespace hone {
 
 /// The ways of building and running a program that are set side by side.
@@ -30,6 +32,10 @@ struct Contest {
   /// An empty folder for the reports and the cache. The eager run dumps its variants in `variants/`.
   std::filesystem::path scratch;
   TimeLimit limit;
+  /// If set, is called before each run.
+  std::function<void(Build)> prepare;
+  /// If set, is told what each run is for.
+  std::function<void(std::string)> announce;
 };
 
 struct Standing {

@@ -8,9 +8,20 @@
 #include <csignal>
 #include <fmt/format.h>
 #include <future>
+#include <sys/resource.h>
 #include <unistd.h>
 
 namespace hone {
+namespace {
+
+double childrensProcessorSeconds() {
+  rusage usage{};
+  getrusage(RUSAGE_CHILDREN, &usage);
+  return static_cast<double>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+         static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+}
+
+} // namespace
 
 std::vector<std::string> splitLines(const std::string &text) { return split(text, '\n'); }
 
@@ -40,6 +51,7 @@ Outcome runTrial(Command command, TimeLimit limit, std::string_view input) {
 
   Outcome outcome;
   const auto start = std::chrono::steady_clock::now();
+  const double processorBefore = childrensProcessorSeconds();
   const pid_t process = startProcess(command);
   std::future<int> status = std::async(std::launch::async, waitForProcess, process);
   outcome.timedOut = limit && status.wait_for(*limit) == std::future_status::timeout;
@@ -47,6 +59,7 @@ Outcome runTrial(Command command, TimeLimit limit, std::string_view input) {
     kill(-process, SIGKILL);
   outcome.status = status.get();
   outcome.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  outcome.processorSeconds = childrensProcessorSeconds() - processorBefore;
   outcome.output = out.read();
   outcome.errors = errors.read();
   return outcome;

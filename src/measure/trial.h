@@ -14,6 +14,8 @@ struct Outcome {
   std::string output;
   std::string errors;
   double seconds = 0;
+  /// With that of the processes that it has waited for.
+  double processorSeconds = 0;
 
   /// Empty if it succeeded. Else its status, and the line that most likely says why.
   std::string failure() const;

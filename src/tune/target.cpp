@@ -62,14 +62,8 @@ Target gpuTarget(const Value &gpu) {
 
 const DeviceLimits &modelledGpu(const std::string &option, const Spec &spec) {
   const std::string wanted = option.empty() ? environmentValue("HONE_EMULATOR_ARCH").value_or("") : option;
-  if (!wanted.empty()) {
-    if (const DeviceLimits *device = findProduct(wanted))
-      return *device;
-    std::string names;
-    for (const DeviceLimits &device : knownProducts())
-      names += fmt::format("{} (sm_{}), ", device.product, device.arch);
-    fail("the model does not know the GPU '{}'; it knows {}", wanted, names.substr(0, names.size() - 2));
-  }
+  if (!wanted.empty())
+    return productNamed(wanted);
   for (const std::string &hint : {spec.deviceName, fmt::format("sm_{}", spec.arch)})
     if (const DeviceLimits *device = findProduct(hint))
       return *device;

@@ -113,6 +113,6 @@ __global__ void shufflesAfter(const int *mask, float *out, int steps) {
 
 // RUN: not %{explain} --kernel=none 2>&1 | grep "no kernel has 'none' in its name"
 // RUN: not %{explain} --block=0 2>&1 | grep 'takes a number from 1 to 1024'
-// RUN: not %{explain} --gpu=Z80 2>&1 | grep "knows no 'Z80'"
+// RUN: not %{explain} --gpu=Z80 2>&1 | grep "does not know the GPU 'Z80'; it knows T4"
 // RUN: not hone explain 2>&1 | grep 'nothing to explain'
 // RUN: touch empty.cu && not hone explain empty.cu 2>&1 | grep 'the sources have no kernel'

@@ -1,0 +1,173 @@
+#include "cli/project_builds.h"
+
+#include "cli/project_copy.h"
+#include "cli/stand_in.h"
+#include "gpu/kernel_origins.h"
+#include "support/environment.h"
+#include "support/error.h"
+#include "support/files.h"
+#include "support/log.h"
+
+#include <fmt/ranges.h>
+#include <unistd.h>
+
+namespace hone::cli {
+namespace fs = std::filesystem;
+namespace {
+
+constexpr char copyName[] = "copy";
+
+Build builderOf(Build build) { return build == Build::Nvcc ? Build::Nvcc : Build::Generic; }
+
+/// For the emulator, nvcc is asked for the PTX of each -gencode, which Hone embeds anyway.
+std::string nvccScript(const fs::path &folder, const Toolkit &toolkit, Device device) {
+  constexpr std::string_view addPtx = R"(ptx=
+for word; do
+  case $word in
+  -cubin | --cubin | -ptx | --ptx) ptx= && break ;;
+  *arch=compute_*,*code=*) word=${word#*arch=} && ptx="$ptx -gencode=arch=${word%%,*},code=${word%%,*}" ;;
+  esac
+done
+set -- "$@" $ptx
+)";
+  return fmt::format("{}exec {} \"$@\" -L{}\n", device == Device::Emulator ? addPtx : "",
+                     shellQuoted(fs::absolute(toolkit.tool("nvcc")).native()),
+                     shellQuoted((folder / "lib64").native()));
+}
+
+Environment environmentForBuild(const fs::path &standIn) {
+  const std::map<std::string, std::string> variables = variablesOfStandIn(standIn);
+  Environment environment(variables.begin(), variables.end());
+  environment["PATH"] =
+      fmt::format("{}/bin:{}", standIn.string(), environmentValue("PATH").value_or("/usr/bin:/bin"));
+  environment["NVCC_APPEND_FLAGS"] = environmentValue("NVCC_APPEND_FLAGS").value_or("") + " -Xptxas -v";
+  // An object from a cache would have no compile time, and no report of ptxas's.
+  environment["CCACHE_DISABLE"] = environment["SCCACHE_RECACHE"] = "1";
+  return environment;
+}
+
+/// Of all the files that a build has written.
+KernelOrigins kernelsBuiltIn(const fs::path &copy) {
+  KernelOrigins origins;
+  for (const fs::directory_entry &file :
+       fs::recursive_directory_iterator(copy, fs::directory_options::skip_permission_denied))
+    if (!file.is_symlink() && file.is_regular_file() && !ProjectCopy::isStale(file) && mayHoldKernels(file))
+      try {
+        origins.merge(readKernelOrigins(file));
+      } catch (const Error &error) {
+        log("{}", error.what()); // A project's tests may hold damaged files.
+      }
+  return origins;
+}
+
+void printEndOf(const std::string &log) {
+  constexpr size_t shown = 40;
+  std::vector<std::string> lines = splitLines(log);
+  std::erase_if(lines, [](const std::string &line) {
+    return line.starts_with("ptxas info") || line.find("bytes stack frame") != std::string::npos;
+  });
+  for (const std::string &line : std::span(lines).last(std::min(shown, lines.size())))
+    fmt::print(stderr, "{}\n", line);
+}
+
+[[noreturn]] void failForOtherCompiler(Build build, std::string_view sign) {
+  fail("given {}, {}, so there is nothing to compare. The build must compile the program in the "
+       "current "
+       "folder, and take nvcc from PATH, CUDA_HOME or CUDACXX; if it has a path of its own, override that, "
+       "as in "
+       "--build='make NVCC=nvcc'",
+       compilerOf(build), sign);
+}
+
+} // namespace
+
+void ProjectBuilds::build(Comparison &comparison, Contest &contest) {
+  scratch_ = fs::canonical(contest.scratch);
+  comparison.isWholeBuild = true;
+  for (const Build build : {Build::Generic, Build::Nvcc})
+    comparison.builds[build] = buildWith(build, contest);
+  contest.prepare = [this](Build build) { enter(builderOf(build)); };
+}
+
+BuildResult ProjectBuilds::buildWith(Build build, Contest &contest) {
+  const Toolkit toolkit = Toolkit::find();
+  if (build == Build::Nvcc && !fs::exists(toolkit.tool("nvcc")))
+    return {.failure = toolkit.tool("nvcc").string() + " is missing"};
+  const fs::path standIn = scratch_ / ("toolkit-" + keyOf(build)), log = scratch_ / "build.log";
+  makeStandIn(standIn, toolkit,
+              build == Build::Nvcc ? nvccScript(standIn, toolkit, contest.device) : honeccScript(standIn));
+
+  progress_.begin(fmt::format("copying the project for {}", compilerOf(build)));
+  enter(build);
+  const fs::path project = fs::current_path();
+  const ProjectCopy copy(project, scratch_ / copyName,
+                         fmt::format("{} {} {}", request_.buildCommand, request_.program,
+                                     fmt::join(request_.programArguments, " ")));
+  contest.folder = copy.placeOf(project);
+  contest.arguments.clear();
+  for (const std::string &argument : request_.programArguments)
+    contest.arguments.push_back(copy.redirect(argument));
+  fs::path program = contest.folder / copy.redirect(request_.program);
+  // A build that only asks whether the program exists would keep it.
+  if (fs::exists(program) && ProjectCopy::isStale(program))
+    fs::remove(program);
+
+  progress_.begin(fmt::format("building with {}", compilerOf(build)), log);
+  Environment environment = environmentForBuild(standIn);
+  environment["PWD"] = contest.folder;
+  environment["HONE_CACHE_DIR"] = scratch_ / "headers";
+  const std::string script =
+      fmt::format("exec > {} 2>&1\n{}", shellQuoted(log.native()), copy.redirect(request_.buildCommand));
+  Outcome outcome = runTrial(
+      {.arguments = {"/bin/sh", "-c", script}, .environment = environment, .folder = contest.folder});
+  outcome.output = readFile(log);
+  if (outcome.status != 0 && build == Build::Nvcc)
+    return {.failure = outcome.failure()};
+  if (outcome.status != 0) {
+    printEndOf(outcome.output);
+    fail("the build fails with Hone, so there is nothing to compare{}",
+         copy.leftOutGeneratedFiles()
+             ? ". The copy is not configured, so the command must do that too, as in "
+               "--build='cmake -B build && cmake --build build'"
+             : "");
+  }
+
+  if (!fs::exists(program) && request_.program.find('/') == std::string::npos)
+    program = findOnPath(request_.program).value_or(program);
+  if (fs::is_directory(program) || access(program.c_str(), X_OK) != 0)
+    fail("the build with {} has made no program {}", compilerOf(build), request_.program);
+  const KernelOrigins origins = kernelsBuiltIn(scratch_ / copyName);
+  for (const std::string &kernel : build == Build::Nvcc ? origins.byOthers : origins.byHone)
+    compiled_[build].insert(identifyEntry(kernel).name);
+  if (compiled_[build].empty())
+    failForOtherCompiler(build, origins.empty()        ? "the build has compiled no kernel"
+                                : build == Build::Nvcc ? "Hone has still compiled every kernel"
+                                                       : "another compiler has compiled every kernel");
+  if (contest.device == Device::Emulator)
+    checkEmulable(program);
+  contest.programs[build] = program;
+  return {.compileSeconds = outcome.processorSeconds, .resources = parseResources(outcome.output)};
+}
+
+void ProjectBuilds::enter(Build build) {
+  if (build == entered_)
+    return;
+  fs::rename(scratch_ / copyName, scratch_ / keyOf(entered_));
+  if (fs::exists(scratch_ / keyOf(build)))
+    fs::rename(scratch_ / keyOf(build), scratch_ / copyName);
+  entered_ = build;
+}
+
+void ProjectBuilds::checkLaunches(Comparison &comparison) const {
+  for (const auto &[build, compiled] : compiled_) {
+    BuildResult &result = comparison.builds.at(build);
+    std::set<std::string> launched;
+    for (const KernelReport &kernel : result.standing.report.kernels)
+      launched.insert(kernel.identity.name);
+    std::ranges::set_difference(launched, compiled, std::back_inserter(result.foreignKernels));
+    if (!launched.empty() && result.foreignKernels.size() == launched.size())
+      failForOtherCompiler(build, "the program launches no kernel that it has compiled");
+  }
+}
+
+} // namespace hone::cli
