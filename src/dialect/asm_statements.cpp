@@ -61,9 +61,8 @@ void lower(CallInst &call) {
       continue;
     const std::optional<StringRef> string = stringAt(arguments[index - outputs], call.getDataLayout());
     if (!string)
-      call.getContext().emitError("a \"C\" operand of inline PTX in " +
-                                  demangle(call.getCaller()->getName()) +
-                                  " is not the address of a constant string");
+      reportError(call, "a \"C\" operand of inline PTX in " + demangle(call.getCaller()->getName()) +
+                            " is not the address of a constant string");
     text = spliceOperand(text, index, string.value_or(""));
     constraints.erase(constraints.begin() + index);
     arguments.erase(arguments.begin() + (index - outputs));

@@ -1,9 +1,11 @@
 #include "dialect/cures.h"
 
 #include "dialect/source_text.h"
+#include "dialect/static_members.h"
 #include "support/text.h"
 
 #include <clang/Basic/Cuda.h>
+#include <clang/Basic/DiagnosticAST.h>
 #include <clang/Basic/DiagnosticParse.h>
 #include <clang/Basic/DiagnosticSema.h>
 #include <clang/Basic/ParsedAttrInfo.h>
@@ -22,11 +24,16 @@ using namespace clang;
 constexpr StringRef addressOpening = "__hone_address((", bytesOpening = "__hone_bytes((",
                     closing = "),__hone_end)";
 
+bool areInOneArgument(SourceLocation first, SourceLocation second, const SourceManager &sources) {
+  SourceLocation parameter, other;
+  return sources.isMacroArgExpansion(first, &parameter) && sources.isMacroArgExpansion(second, &other) &&
+         parameter == other;
+}
+
 /// Whether `place` is in an argument that a macro also uses outside the construct at `construct`.
 bool isUsedElsewhere(SourceLocation place, SourceLocation construct, const SourceManager &sources) {
-  for (SourceLocation parameter, other; sources.isMacroArgExpansion(place, &parameter);
-       place = sources.getImmediateSpellingLoc(place)) {
-    if (sources.isMacroArgExpansion(construct, &other) && other == parameter) {
+  for (; sources.isMacroArgExpansion(place); place = sources.getImmediateSpellingLoc(place)) {
+    if (areInOneArgument(place, construct, sources)) {
       construct = sources.getImmediateSpellingLoc(construct);
       continue;
     }
@@ -52,6 +59,11 @@ Edits wrap(ArrayRef<CharSourceRange> operands, SourceLocation place, StringRef o
   for (CharSourceRange operand : operands) {
     if (isUsedElsewhere(operand.getBegin(), place, sources))
       return {};
+    // A macro that is used in another's argument has been expanded before it is put in the parameter's place.
+    while (areInOneArgument(operand.getBegin(), operand.getEnd(), sources))
+      operand = {{sources.getImmediateSpellingLoc(operand.getBegin()),
+                  sources.getImmediateSpellingLoc(operand.getEnd())},
+                 operand.isTokenRange()};
     CharSourceRange written = Lexer::makeFileCharRange(operand, sources, sema.getLangOpts());
     // A part of a macro's body is mended where it is defined.
     if (written.isInvalid() && sources.getFileID(operand.getBegin()) == sources.getFileID(operand.getEnd()))
@@ -78,6 +90,20 @@ Edits narrowAddress(const Diagnostic &diagnostic, const Sema &sema) {
       !SourceText(sema, place).castsToFixedType(isFixedAlias ? alias->getDecl()->getName() : ""))
     return {};
   return wrap(diagnostic.getRanges().take_back(), place, addressOpening, sema);
+}
+
+/// `pointer != '\0'`, where the character stands for a null pointer.
+Edits compareAddress(const Diagnostic &diagnostic, const Sema &sema) {
+  const bool integerIsLeft = typeArgument(diagnostic, 0)->isIntegerType();
+  const CharSourceRange integer = diagnostic.getRanges()[!integerIsLeft];
+  return integer.getBegin() == integer.getEnd() && SourceText(sema, integer.getBegin()).isZero()
+             ? wrap(diagnostic.getRanges()[integerIsLeft], diagnostic.getLocation(), addressOpening, sema)
+             : Edits();
+}
+
+Edits mendLaunch(const SourceText &text) {
+  const Edits edits = text.joinChevrons();
+  return edits.empty() ? text.nameLaunchShape() : edits;
 }
 
 /// The use of `macro` that `place` comes from.
@@ -143,7 +169,7 @@ StringRef portableFixFor(const Diagnostic &error) {
   case diag::err_dynamic_var_init:
     return "give the type a constexpr or an empty constructor, or copy the value with cudaMemcpyToSymbol";
   case diag::err_cuda_nonstatic_constdev:
-    return "remove the attribute from a parameter; write `static` before it on a local variable";
+    return "write `static` before the attribute";
   default:
     return {};
   }
@@ -170,7 +196,7 @@ Edits cureFor(const Diagnostic &diagnostic, SourceLocation lastError, Sema &sema
   const ArrayRef<CharSourceRange> ranges = diagnostic.getRanges();
   switch (diagnostic.getID()) {
   case diag::err_expected_expression:
-    return SourceText(sema, place).joinChevrons();
+    return mendLaunch(SourceText(sema, place));
   case diag::err_expected:
     return SourceText(sema, place).separateOperands();
   case diag::err_typename_missing:
@@ -186,6 +212,22 @@ Edits cureFor(const Diagnostic &diagnostic, SourceLocation lastError, Sema &sema
     return SourceText(sema, place).dropUnrollPragma(1);
   case diag::err_shared_var_init:
     return sema.getCurFunctionDecl() ? SourceText(sema, place).leaveUnconstructed() : Edits();
+  // The constructor may as well be the host's.
+  case diag::err_ovl_no_viable_function_in_init: {
+    const SourceText text(sema, place);
+    return sema.getCurFunctionDecl() && text.declaresShared() ? text.leaveUnconstructed() : Edits();
+  }
+  case diag::note_constexpr_this:
+  case diag::note_constexpr_function_param_value_unknown:
+  case diag::note_constexpr_ltor_non_constexpr:
+  case diag::note_constexpr_var_init_non_constant:
+    return isUsedElsewhere(diagnostic.getLocation(), lastError, sema.getSourceManager())
+               ? Edits()
+               : nameStaticMember(diagnostic, sema);
+  case diag::err_sizeof_alignof_incomplete_or_sizeless_type:
+    return SourceText(sema, place).sizeVoidAsChar();
+  case diag::err_typecheck_comparison_of_pointer_integer:
+    return compareAddress(diagnostic, sema);
   case diag::err_cuda_nonstatic_constdev:
     return SourceText(sema, whereNamed(diagnostic.getLocation(), "__device__", sema))
         .dropDeviceBesideShared();

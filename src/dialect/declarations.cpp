@@ -70,7 +70,10 @@ private:
     // nvcc ignores the sides of a member that is defaulted in its class.
     if (lastToken_ == tok::kw_default && own.host != own.device && !function.isOutOfLine())
       return bothSides.giveTo(function);
-    if (isInPrelude())
+    // Clang would refuse clones for the host's processors on the device side too.
+    if (sema_->getLangOpts().CUDAIsDevice)
+      function.dropAttr<TargetClonesAttr>();
+    if (isInPrelude() && !isRuntimeTemplate(function))
       return;
     SmallVector<FunctionDecl *> namesakes, deviceForms;
     for (NamedDecl *found : function.getDeclContext()->getRedeclContext()->lookup(function.getDeclName()))
@@ -92,6 +95,12 @@ private:
   }
 
   bool isInPrelude() const { return sema_->getPreprocessor().isMacroDefined("__HONE_IN_PRELUDE"); }
+
+  /// The toolkit declares a few of these for the device, and defines them for the host.
+  bool isRuntimeTemplate(const FunctionDecl &function) const {
+    return function.getDescribedFunctionTemplate() &&
+           sema_->getSourceManager().getFilename(function.getLocation()).ends_with("/cuda_runtime.h");
+  }
 
   /// The C library's functions and their device forms in the prelude are true overloads.
   bool mayBeMerged(const FunctionDecl &function, const FunctionDecl &other) const {

@@ -1,12 +1,12 @@
 #include "dialect/error_filter.h"
 
 #include "dialect/cures.h"
+#include "dialect/diagnostic_filter.h"
 #include "dialect/marks.h"
 
 #include <clang/AST/ASTConsumer.h>
 #include <clang/AST/ASTMutationListener.h>
 #include <clang/Basic/DiagnosticSema.h>
-#include <clang/Frontend/CompilerInstance.h>
 #include <clang/Sema/Sema.h>
 
 namespace hone::dialect {
@@ -17,12 +17,9 @@ using namespace clang;
 /// A held error is an annotation of its template, and so outlives a precompiled header.
 constexpr StringRef heldErrorPrefix = "hone.error:";
 
-/// Stands in front of the compiler's own consumer of diagnostics.
-class ErrorFilter : public DiagnosticConsumer {
+class ErrorFilter : public DiagnosticFilter {
 public:
-  explicit ErrorFilter(CompilerInstance &compiler)
-      : compiler_(compiler), engine_(compiler.getDiagnostics()), next_(*engine_.getClient()),
-        ownedNext_(engine_.takeClient()) {}
+  using DiagnosticFilter::DiagnosticFilter;
 
   void HandleDiagnostic(DiagnosticsEngine::Level level, const Diagnostic &diagnostic) override {
     const bool isError = level == DiagnosticsEngine::Error, isNote = level == DiagnosticsEngine::Note;
@@ -42,11 +39,6 @@ public:
     if (const StringRef fix = portableFixFor(diagnostic); isError && !fix.empty())
       passOwn(DiagnosticsEngine::Note, diagnostic.getLocation(), fix);
   }
-
-  void BeginSourceFile(const LangOptions &language, const Preprocessor *preprocessor) override {
-    next_.BeginSourceFile(language, preprocessor);
-  }
-  void EndSourceFile() override { next_.EndSourceFile(); }
 
   void release(FunctionDecl &pattern, SourceLocation use) {
     if (!pattern.hasAttr<AnnotateAttr>())
@@ -72,11 +64,6 @@ public:
   }
 
 private:
-  void pass(DiagnosticsEngine::Level level, const Diagnostic &diagnostic) {
-    DiagnosticConsumer::HandleDiagnostic(level, diagnostic);
-    next_.HandleDiagnostic(level, diagnostic);
-  }
-
   void passOwn(DiagnosticsEngine::Level level, SourceLocation place, StringRef text,
                const Edits &edits = {}) {
     DiagnosticStorage storage;
@@ -102,7 +89,13 @@ private:
     }
     // nvcc also counts `const float` as a constant. LLVM folds such a size, and PTX can allocate any other.
     case diag::err_cuda_vla:
+    // nvcc looks in dependent bases for a call with dependent arguments, and Clang goes on with what it
+    // found.
+    case diag::err_found_in_dependent_base:
       return true;
+    // nvcc ignores __device__ and __constant__ on a parameter.
+    case diag::err_cuda_nonstatic_constdev:
+      return compiler_.getSema().getCurScope()->isFunctionPrototypeScope();
     default:
       return false;
     }
@@ -127,10 +120,6 @@ private:
     return std::string(text);
   }
 
-  CompilerInstance &compiler_;
-  DiagnosticsEngine &engine_;
-  DiagnosticConsumer &next_;
-  std::unique_ptr<DiagnosticConsumer> ownedNext_;
   std::vector<FunctionDecl *> patterns_;
   SourceLocation lastError_;
   /// The notes of an error go where it goes.

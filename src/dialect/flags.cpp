@@ -22,15 +22,6 @@ std::vector<std::string> clangFlags() {
       "-Xclang", "-no-enable-noundef-analysis", "-fno-strict-return",
       // They also read memory as other types: nvcc draws no conclusions from those, and g++ draws other ones.
       "-fno-strict-aliasing",
-      // Errors in Clang that nvcc and g++ let pass.
-      "-Wno-register", "-Wno-c++11-narrowing", "-Wno-reserved-user-defined-literal",
-      "-Wno-missing-template-arg-list-after-template-kw", "-Wno-invalid-constexpr", "-Wno-elaborated-enum-base",
-      "-Wno-error=return-mismatch", "-Wno-error=address-of-temporary", "-Wno-error=parentheses",
-      "-Wno-error=non-pod-varargs",
-      // Warnings that they do not give.
-      "-Wno-unknown-warning-option", "-Wno-pass-failed", "-Wno-cuda-compat",
-      "-Wno-implicit-const-int-float-conversion", "-Wno-deprecated-literal-operator",
-      "-Wno-deprecated-attributes",
       // Templates are mangled as by nvcc and g++, whose objects ours link with.
       "-fclang-abi-compat=17",
   };
@@ -61,11 +52,6 @@ std::vector<std::string> hostDefaults(llvm::ArrayRef<std::string> userFlags) {
   // It keeps an endless loop, and its code wraps in most places where LLVM's would assume no overflow.
   return {fuses ? "-ffp-contract=fast" : "-ffp-contract=off", "-fno-finite-loops",
           checksOverflow ? "-fno-wrapv" : "-fwrapv"};
-}
-
-std::vector<std::string> hostFlags() {
-  // Only the device side reads the bodies of kernels, so only it can tell what is unused.
-  return {"-Wno-unused", "-Wno-unused-parameter"};
 }
 
 } // namespace hone::dialect

@@ -10,9 +10,8 @@ namespace hone::dialect {
 /// The options that make Clang read CUDA as nvcc does, for both sides.
 std::vector<std::string> clangFlags();
 
-/// Those for one side. The host's go after the user's.
+/// Those for the device side alone.
 std::vector<std::string> deviceFlags();
-std::vector<std::string> hostFlags();
 
 /// Those that make host code behave as with g++. They go before the user's.
 std::vector<std::string> hostDefaults(llvm::ArrayRef<std::string> userFlags);

@@ -1,5 +1,6 @@
 #include "dialect/hooks.h"
 
+#include "dialect/asm_immediates.h"
 #include "dialect/cures.h"
 #include "dialect/declarations.h"
 #include "dialect/error_filter.h"
@@ -10,11 +11,11 @@
 #include "dialect/sides.h"
 #include "dialect/substitution.h"
 #include "dialect/wide_shifts.h"
+#include "dialect/wrong_side_calls.h"
 
 #include <clang/AST/Attr.h>
 #include <clang/AST/DeclTemplate.h>
 #include <clang/AST/DynamicRecursiveASTVisitor.h>
-#include <clang/Basic/DiagnosticSema.h>
 #include <clang/Basic/TargetInfo.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/MultiplexConsumer.h>
@@ -65,69 +66,6 @@ private:
   Preprocessor &preprocessor_;
   Part part_ = Part::None;
   int depth_ = 0;
-};
-
-/// nvcc lets a __host__ __device__ function name a function of the other side. On the device it objects only
-/// if the call survives optimisation, and on the host the call ends the program. So Clang's pending errors
-/// are dropped; ptxas reports what is left, and defineDeviceOnlyFunctions does the rest.
-class WrongSideCalls : public ASTConsumer {
-public:
-  explicit WrongSideCalls(CompilerInstance &compiler) : compiler_(compiler) {}
-
-private:
-  /// Clang's error is pending, not immediate, only in a function that it need not emit.
-  bool shouldSkipFunctionBody(Decl *declaration) override {
-    FunctionDecl *function = declaration->getAsFunction();
-    const LangOptions &language = compiler_.getLangOpts();
-    if (function && language.CUDAIsDevice && !language.GPURelocatableDeviceCode &&
-        function->hasAttr<CUDAHostAttr>() && function->hasAttr<CUDADeviceAttr>())
-      function->setImplicitlyInline();
-    return !language.CUDAIsDevice;
-  }
-
-  bool HandleTopLevelDecl(DeclGroupRef) override {
-    auto &pending = compiler_.getSema().DeviceDeferredDiags;
-    for (auto entry = pending.begin(); entry != pending.end(); ++entry) {
-      auto &diagnostics = entry->second;
-      for (auto at = diagnostics.begin(); at != diagnostics.end();)
-        at = permit(*entry->first, at->second) ? diagnostics.erase(at, skipNotes(at + 1, diagnostics.end()))
-                                               : at + 1;
-      if (diagnostics.empty())
-        pending.erase(entry);
-    }
-    return true;
-  }
-
-  /// Clang would compile for the host a member that is defined in its class.
-  void HandleTranslationUnit(ASTContext &context) override {
-    for (FunctionDecl *callee : deviceOnly_)
-      if (FunctionDecl *definition = callee->getDefinition())
-        definition->setBody(
-            CompoundStmt::Create(context, {}, {}, callee->getLocation(), callee->getLocation()));
-  }
-
-  bool permit(const FunctionDecl &caller, const PartialDiagnostic &diagnostic) {
-    // The arguments are the callee's side; 0 for a function or 1 for a variable; and the callee.
-    if (diagnostic.getDiagID() != diag::err_ref_bad_target ||
-        diagnostic.getStorage()->DiagArgumentsVal[1] != 0)
-      return false;
-    if (compiler_.getLangOpts().CUDAIsDevice)
-      return true;
-    auto *callee = reinterpret_cast<NamedDecl *>(diagnostic.getStorage()->DiagArgumentsVal[2]);
-    if (!caller.isTemplateInstantiation() || !isa<CXXMethodDecl>(callee))
-      return false;
-    if (!callee->hasAttr<SectionAttr>())
-      callee->addAttr(SectionAttr::CreateImplicit(callee->getASTContext(), marks::deviceOnly));
-    deviceOnly_.push_back(cast<FunctionDecl>(callee));
-    return true;
-  }
-
-  template <class Iterator> static Iterator skipNotes(Iterator at, Iterator end) {
-    return at != end && at->second.getDiagID() == diag::note_previous_decl ? at + 1 : at;
-  }
-
-  CompilerInstance &compiler_;
-  std::vector<FunctionDecl *> deviceOnly_;
 };
 
 /// Clang puts a copy of each constant host variable in the device's constant memory, which holds 64 KiB.
@@ -228,9 +166,6 @@ std::unique_ptr<ASTConsumer> withHooks(CompilerInstance &compiler,
                                        std::unique_ptr<ASTConsumer> codeGenerator) {
   Preprocessor &preprocessor = compiler.getPreprocessor();
   addPragmaHandlers(preprocessor);
-  // Not a flag, as -Wall would undo that.
-  compiler.getDiagnostics().setSeverityForGroup(diag::Flavor::WarningOrError, "vla-cxx-extension",
-                                                diag::Severity::Ignored);
   compiler.getFrontendOpts().SkipFunctionBodies = true;
 
   std::function<void(const Token &)> mendOnToken;
@@ -240,9 +175,10 @@ std::unique_ptr<ASTConsumer> withHooks(CompilerInstance &compiler,
   consumers.push_back(defineWideShifts());
   consumers.push_back(handleExtendedLambdas());
   consumers.push_back(substituteForBothSides(compiler.getLangOpts()));
-  consumers.push_back(std::make_unique<WrongSideCalls>(compiler));
+  consumers.push_back(permitWrongSideCalls(compiler));
   if (compiler.getLangOpts().CUDAIsDevice) {
     useHostTypes(compiler);
+    consumers.push_back(convertAsmImmediates());
     consumers.push_back(std::make_unique<HostConstants>());
     consumers.push_back(std::make_unique<CodeLoaders>());
   } else {

@@ -55,8 +55,8 @@ void lowerIndexVariables(Module &device) {
     if (global->use_empty())
       global->eraseFromParent();
     else
-      device.getContext().emitError(Twine("the address of ") + variable.name +
-                                    " is not a constant; take it in a function");
+      reportError(*global,
+                  Twine("the address of ") + variable.name + " is not a constant; take it in a function");
   }
 }
 

@@ -186,8 +186,8 @@ void lowerLongDouble(Module &device) {
     for (Instruction &instruction : instructions(function)) {
       const auto isQuad = [](const Value *value) { return value->getType()->isFP128Ty(); };
       if (computes(instruction) && (isQuad(&instruction) || any_of(instruction.operand_values(), isQuad)))
-        return device.getContext().emitError("__float128 is not supported in device code; use double in " +
-                                             demangle(function.getName()));
+        return reportError(instruction, "__float128 is not supported in device code; use double in " +
+                                            demangle(function.getName()));
       if (retyper.changes(instruction))
         affected.push_back(&instruction);
     }

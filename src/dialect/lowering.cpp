@@ -15,17 +15,6 @@ namespace {
 
 using namespace llvm;
 
-/// Vtables name these, and no device library defines them.
-void defineVirtualTraps(Module &device) {
-  for (const char *name : {"__cxa_pure_virtual", "__cxa_deleted_virtual"})
-    if (Function *function = device.getFunction(name); function && function->isDeclaration()) {
-      function->setLinkage(GlobalValue::InternalLinkage);
-      IRBuilder<> builder(BasicBlock::Create(device.getContext(), "", function));
-      builder.CreateIntrinsic(Intrinsic::trap, {});
-      builder.CreateUnreachable();
-    }
-}
-
 void noteLoadedCode(Module &device) {
   for (Function &function : device)
     if (function.getSection() == marks::loadsCode) {
@@ -189,9 +178,9 @@ void lowerDevice(Module &module, const DeviceSettings &settings) {
   lowerCompareAndSwap(module);
   lowerLongDouble(module);
   lowerWideConversions(module);
-  defineVirtualTraps(module);
   noteLoadedCode(module);
   lowerMathCalls(module);
+  trapHostCode(module);
   if (settings.fastMath)
     substituteFastMath(module);
   if (settings.restrictKernelPointers)

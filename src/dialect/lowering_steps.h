@@ -25,6 +25,10 @@ void lowerMathCalls(llvm::Module &device);
 /// Makes the substitutions of --use_fast_math: __expf for expf, and so on.
 void substituteFastMath(llvm::Module &device);
 
+/// Makes a trap of each call of a host function, and gives host variables an address that faults. nvcc calls
+/// address 0 instead, which faults with -G, and otherwise lets it delete the code around the call.
+void trapHostCode(llvm::Module &device);
+
 /// Declares __managed__ variables .managed.
 void markManagedVariables(llvm::Module &device);
 
@@ -33,6 +37,10 @@ void redirectManagedVariables(llvm::Module &host);
 
 /// Gives conversions that overflow, and shifts by the width or more, the results that they have with g++.
 void defineHostArithmetic(llvm::Module &host);
+
+/// Reports an error at an instruction or a definition, or else at the first use of `subject`. The line comes
+/// from the module's debug information, if it has that.
+void reportError(const llvm::Value &subject, const llvm::Twine &text);
 
 /// Sends the uses of `function` to the function called `name`, of the same type.
 void redirect(llvm::Function &function, const llvm::Twine &name);

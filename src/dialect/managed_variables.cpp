@@ -88,9 +88,9 @@ void redirectManagedVariables(Module &host) {
   LLVMContext &context = host.getContext();
   Function *registerGlobals = host.getFunction("__cuda_register_globals");
   if (!registerGlobals)
-    return context.emitError(
-        "a file that uses an extern __managed__ variable must define a kernel or a device "
-        "variable; add one, or reach the variable through a function");
+    return reportError(*variables.front(),
+                       "a file that uses an extern __managed__ variable must define a kernel or a device "
+                       "variable; add one, or reach the variable through a function");
   Function *accessor = makeAccessor(host, captureHandle(*registerGlobals));
   PointerType *pointerType = PointerType::getUnqual(context);
   for (GlobalVariable *variable : variables) {
@@ -100,9 +100,10 @@ void redirectManagedVariables(Module &host) {
     pointer->takeName(variable);
     pointer->setComdat(variable->getComdat());
     convertUsersOfConstantsToInstructions({variable});
-    if (!all_of(variable->users(), IsaPred<Instruction>))
-      return context.emitError("the address of __managed__ variable " + demangle(pointer->getName()) +
-                               " is not a constant; take it in a function");
+    if (const auto constant = find_if_not(variable->users(), IsaPred<Instruction>);
+        constant != variable->user_end())
+      return reportError(**constant, "the address of __managed__ variable " + demangle(pointer->getName()) +
+                                         " is not a constant; take it in a function");
     for (Use &use : make_early_inc_range(variable->uses()))
       redirectUse(use, pointer, accessor);
     variable->eraseFromParent();

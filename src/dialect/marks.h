@@ -11,6 +11,8 @@ inline constexpr llvm::StringLiteral managed = "hone.managed";
 inline constexpr llvm::StringLiteral definedShared = "hone.defined_shared";
 /// A __device__ function that host code names.
 inline constexpr llvm::StringLiteral deviceOnly = "hone.device_only";
+/// The attribute of a function or variable that the device names and only the host has.
+inline constexpr llvm::StringLiteral hostOnly = "hone.host_only";
 /// `operator new`, in a program that can load more device code as it runs.
 inline constexpr llvm::StringLiteral loadsCode = "hone.loads_code";
 /// The function through which the address of an argument goes if it must not be copied.

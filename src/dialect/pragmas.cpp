@@ -51,6 +51,11 @@ const Warning warnings[] = {
     {"1675", "unrecognized_gcc_pragma", {"unknown-pragmas"}},
     {"2361", "narrowing_conversion", {"c++11-narrowing"}},
     {"2464", "deprecated_string_conv", {"writable-strings"}},
+    // Uses of the host's functions and variables. See wrong_side_calls.cpp.
+    {"20011", "", {"user-defined-warnings"}},
+    {"20014", "", {"user-defined-warnings"}},
+    {"20094", "", {"user-defined-warnings"}},
+    {"20096", "", {"user-defined-warnings"}},
 };
 
 void warn(Preprocessor &preprocessor, SourceLocation place, const Twine &text) {
@@ -184,9 +189,8 @@ void addPragmaHandlers(Preprocessor &preprocessor) {
   preprocessor.addPPCallbacks(std::make_unique<PragmasInMacros>(preprocessor));
   preprocessor.AddPragmaHandler(new StackPragma);
   preprocessor.AddPragmaHandler(new AbiPragma);
-  // The first only thins out repeats. The next two turn off a warning that Hone never gives, and the last is
-  // what a cure leaves of a pragma that nvcc ignores.
-  for (const char *name : {"nv_diag_once", "nv_exec_check_disable", "hd_warning_disable", "nv_ignored"})
+  // The first only thins out repeats, and the second is what a cure leaves of a pragma that nvcc ignores.
+  for (const char *name : {"nv_diag_once", "nv_ignored"})
     preprocessor.AddPragmaHandler(new EmptyPragmaHandler(name));
 }
 

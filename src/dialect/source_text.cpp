@@ -10,11 +10,6 @@ using namespace clang;
 namespace hone::dialect {
 namespace {
 
-FixItHint replacement(const Token &token, const Twine &text) {
-  return FixItHint::CreateReplacement(CharSourceRange::getCharRange(token.getLocation(), token.getEndLoc()),
-                                      text.str());
-}
-
 bool isWord(const Token &token, StringRef word) {
   return token.is(tok::raw_identifier) && token.getRawIdentifier() == word;
 }
@@ -56,6 +51,38 @@ Edits SourceText::joinChevrons() const {
   }
   return edits;
 }
+
+Edits SourceText::nameLaunchShape() const {
+  if (at(here_).isNot(tok::l_brace) || !at(here_ - 1).isOneOf(tok::lesslessless, tok::comma))
+    return {};
+  size_t opening = here_;
+  while (opening > 0 && !at(opening).isOneOf(tok::lesslessless, tok::greatergreatergreater, tok::semi))
+    --opening;
+  if (at(opening).isNot(tok::lesslessless))
+    return {};
+  // Clang skips the rest of a launch after its first error.
+  Edits edits;
+  for (size_t index = opening + 1; !at(index).isOneOf(tok::greatergreatergreater, tok::semi, tok::eof);
+       index = pastBrackets(index))
+    if (at(index).is(tok::l_brace) && at(index - 1).isOneOf(tok::lesslessless, tok::comma))
+      edits.push_back(insertion(at(index).getLocation(), "dim3"));
+  return edits;
+}
+
+Edits SourceText::sizeVoidAsChar() const {
+  return at(here_ + 1).is(tok::l_paren) && isWord(at(here_ + 2), "void") && at(here_ + 3).is(tok::r_paren)
+             ? Edits{replacement(at(here_ + 2), "char")}
+             : Edits();
+}
+
+bool SourceText::declaresShared() const {
+  for (size_t index = here_; index > 0 && !at(index).isOneOf(tok::semi, tok::l_brace, tok::r_brace); --index)
+    if (isWord(at(index), "__shared__"))
+      return true;
+  return false;
+}
+
+bool SourceText::isZero() const { return isZero(at(here_)); }
 
 Edits SourceText::dropUnrollPragma(unsigned skip) const {
   unsigned lines = 0;

@@ -10,6 +10,11 @@ inline clang::FixItHint insertion(clang::SourceLocation place, const llvm::Twine
   return clang::FixItHint::CreateInsertion(place, text.str());
 }
 
+inline clang::FixItHint replacement(const clang::Token &token, const llvm::Twine &text) {
+  return clang::FixItHint::CreateReplacement(
+      clang::CharSourceRange::getCharRange(token.getLocation(), token.getEndLoc()), text.str());
+}
+
 /// The tokens of the file in which a diagnostic's place is spelt, before preprocessing.
 class SourceText {
 public:
@@ -17,6 +22,18 @@ public:
 
   /// `kernel << <grid, block >> > (x)`, which is how some editors format a launch.
   Edits joinChevrons() const;
+
+  /// `kernel<<<{1, 2}, 32>>>()`.
+  Edits nameLaunchShape() const;
+
+  /// `sizeof(void)`, which is 1.
+  Edits sizeVoidAsChar() const;
+
+  /// Whether the name here is declared __shared__.
+  bool declaresShared() const;
+
+  /// Whether the token here is a literal zero of any type.
+  bool isZero() const;
 
   /// Removes an unroll pragma: the nearest on this line or the one before, or with `skip` the one before
   /// that.

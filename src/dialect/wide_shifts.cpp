@@ -1,8 +1,8 @@
 #include "dialect/wide_shifts.h"
 
-#include <clang/AST/ASTConsumer.h>
+#include "dialect/instance_visitor.h"
+
 #include <clang/AST/ASTContext.h>
-#include <clang/AST/DynamicRecursiveASTVisitor.h>
 #include <clang/AST/Expr.h>
 
 namespace hone::dialect {
@@ -10,24 +10,8 @@ namespace {
 
 using namespace clang;
 
-class WideShifts : public ASTConsumer, DynamicRecursiveASTVisitor {
+class WideShifts : public InstanceVisitor {
   void Initialize(ASTContext &context) override { context_ = &context; }
-
-  bool HandleTopLevelDecl(DeclGroupRef group) override {
-    for (Decl *declaration : group)
-      TraverseDecl(declaration);
-    return true;
-  }
-
-  void HandleCXXStaticMemberVarInstantiation(VarDecl *variable) override { TraverseDecl(variable); }
-
-  /// A template's instances come by themselves.
-  bool TraverseDecl(Decl *declaration) override {
-    return !declaration || declaration->isTemplated() ||
-           DynamicRecursiveASTVisitor::TraverseDecl(declaration);
-  }
-
-  bool TraverseTypeLoc(TypeLoc, bool) override { return true; }
 
   /// `x << 32` becomes `x << 1 << 31`.
   bool VisitBinaryOperator(BinaryOperator *shift) override {

@@ -61,7 +61,8 @@ void Build::run(const Arguments &command, const std::string &output) const {
     write(output, {});
 }
 
-std::string Build::runQuietly(const Arguments &command) const {
+std::string Build::runQuietly(const Arguments &command,
+                              const std::function<std::string(const std::string &)> &explain) const {
   if (!announce(command))
     return {};
   const MemoryFile messages;
@@ -69,7 +70,7 @@ std::string Build::runQuietly(const Arguments &command) const {
       {.arguments = command,
        .descriptors = {{STDOUT_FILENO, messages.descriptor()}, {STDERR_FILENO, messages.descriptor()}}});
   if (status != 0)
-    fmt::print(stderr, "{}", messages.read());
+    fmt::print(stderr, "{}{}", messages.read(), explain ? explain(messages.read()) : "");
   check(command, status);
   return messages.read();
 }

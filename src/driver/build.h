@@ -8,6 +8,7 @@
 #include "support/scratch_folder.h"
 
 #include <exception>
+#include <functional>
 
 namespace hone::driver {
 
@@ -39,8 +40,9 @@ public:
   bool announce(Arguments step, const Arguments &flags = {}) const;
   /// Announces and runs a program, which writes `output`.
   void run(const Arguments &command, const std::string &output = {}) const;
-  /// Returns what the program prints, unless it fails.
-  std::string runQuietly(const Arguments &command) const;
+  /// Returns what the program prints, unless it fails. Then `explain` may add to its messages.
+  std::string runQuietly(const Arguments &command,
+                         const std::function<std::string(const std::string &)> &explain = {}) const;
 
   /// A new name in the folder of temporary files.
   std::string temporary(std::string_view name);

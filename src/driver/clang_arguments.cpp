@@ -17,8 +17,7 @@ bool startsWithAny(StringRef flag, std::initializer_list<StringRef> prefixes) {
   return llvm::any_of(prefixes, [&](StringRef prefix) { return flag.starts_with(prefix); });
 }
 
-/// Whether a host flag changes how the source is read, so that both sides need it. g++ never sees device
-/// code, so its warnings are the host side's, but for unused variables, which only the device side can tell.
+/// Whether a host flag changes how the source is read, so that both sides need it.
 bool affectsParsing(StringRef flag) {
   return startsWithAny(flag, {"-D",
                               "-U",
@@ -26,8 +25,6 @@ bool affectsParsing(StringRef flag) {
                               "-i",
                               "-std=",
                               "-Wp,",
-                              "-Wno-",
-                              "-Wunused-variable",
                               "-w",
                               "-pthread",
                               "-march",
@@ -69,9 +66,6 @@ Arguments hostFlagsForDevice(const Arguments &hostFlags) {
     if (kept)
       flags.push_back(flag);
   }
-  // The device side skips the directives and what they use.
-  if (llvm::is_contained(hostFlags, "-fopenmp"))
-    flags.emplace_back("-Wno-unused-variable");
   return flags;
 }
 
@@ -159,7 +153,6 @@ Arguments hostArguments(const Build &build, const std::string &source) {
   append(flags, dialect::hostDefaults(build.options.hostFlags));
   append(flags, hostFlagsForClang(build.options));
   append(flags, build.options.cudaWarnings);
-  append(flags, dialect::hostFlags());
   append(flags, {"-x", "cuda", source});
   return flags;
 }

@@ -7,6 +7,7 @@
 #include "driver/frontend.h"
 #include "driver/make_rule.h"
 #include "driver/object_files.h"
+#include "driver/source_lines.h"
 #include "passes/bridge_openmp.h"
 #include "passes/kernel_stubs.h"
 #include "passes/route_launches.h"
@@ -14,12 +15,32 @@
 #include "support/error.h"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/IR/Module.h>
 #include <llvm/Support/raw_ostream.h>
 
 namespace hone::driver {
 namespace {
 
 class CudaSource {
+  /// Hands a target's PTX to `assemble`. If ptxas refuses it, PTX with line numbers shows where the fault is.
+  template <class Step> auto assembling(const Target &target, const Step &assemble) {
+    std::string ptx = compileDeviceSide(target);
+    try {
+      return assemble(ptx);
+    } catch (const Error &) {
+      ptx = compileDeviceSide(target, {"-gline-directives-only"});
+      try {
+        assemble(ptx);
+      } catch (const Error &error) {
+        if (const std::string errors = locatePtxasErrors(error.what(), ptx); !errors.empty()) {
+          fmt::print(stderr, "{}", errors);
+          throw StepFailed();
+        }
+      }
+      throw;
+    }
+  }
+
 public:
   CudaSource(const Build &build, const std::string &path)
       : build_(build), options_(build.options), path_(path), stem_(std::filesystem::path(path).stem()),
@@ -48,7 +69,8 @@ public:
     const Target &target = onlyTarget("-cubin");
     if (target.machineCode.size() != 1)
       fail("-cubin needs exactly one real architecture; give one -arch=sm_NN");
-    return assembleFor(*target.machineCode.begin(), compileDeviceSide(target));
+    return assembling(target,
+                      [&](const std::string &ptx) { return assembleFor(*target.machineCode.begin(), ptx); });
   }
 
   std::string fatbin() {
@@ -56,8 +78,10 @@ public:
     for (const Target &target : build_.targets) {
       DeviceOptions device = options_.device;
       device.arch = target.virtualArchitecture.name();
-      for (FatbinImage &image : assembleForProgram(build_, device, compileDeviceSide(target),
-                                                   target.machineCode, embedsPtx(target))) {
+      const auto assemble = [&](const std::string &ptx) {
+        return assembleForProgram(build_, device, ptx, target.machineCode, embedsPtx(target));
+      };
+      for (FatbinImage &image : assembling(target, assemble)) {
         if (image.kind == FatbinImage::Kind::Cubin)
           build_.keep(fmt::format("{}.sm_{}.cubin", stem_, image.arch), image.contents);
         images.push_back(std::move(image));
@@ -120,9 +144,10 @@ private:
     return build_.announce({"(in-process)", "-E"}, arguments) ? frontend_.preprocess(arguments) : "";
   }
 
-  std::string compileDeviceSide(const Target &target) {
+  std::string compileDeviceSide(const Target &target, const Arguments &flags = {}) {
     const Architecture &architecture = target.virtualArchitecture;
-    const Arguments arguments = deviceArguments(build_, path_, architecture);
+    Arguments arguments = deviceArguments(build_, path_, architecture);
+    append(arguments, flags);
     const std::string suffix = fmt::format(".compute_{}.ptx", architecture.name());
     // CMake reads the default architecture from these words.
     if (!build_.announce({"(in-process)", "-arch", "compute_" + architecture.name()}, arguments))
@@ -137,7 +162,8 @@ private:
     frontend_.generate(arguments, [&](llvm::Module &module) {
       dialect::lowerDevice(
           module, {.fastMath = device.fastMath, .restrictKernelPointers = options_.restrictKernelPointers});
-      code = compileDevice(module, device, build_.libdevice(), build_.toolkit.root);
+      if (!module.getContext().getDiagHandlerPtr()->HasErrors)
+        code = compileDevice(module, device, build_.libdevice(), build_.toolkit.root);
       recursive_.add(module);
     });
     build_.noteExplanation(code);

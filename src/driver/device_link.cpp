@@ -1,6 +1,7 @@
 #include "driver/device_link.h"
 
 #include "driver/device_tools.h"
+#include "driver/external_uses.h"
 #include "driver/link_stub.h"
 #include "driver/object_files.h"
 #include "driver/whole_program.h"
@@ -57,7 +58,8 @@ NvlinkResult runNvlink(Build &build, const Arguments &files, bool partial) {
       command.push_back(build.withPlainName(file));
     if (options.cudadevrt && !partial)
       command.push_back(build.withPlainName(build.toolkit.libraryFolder() / "libcudadevrt.a"));
-    result.messages += build.runQuietly(command);
+    result.messages += build.runQuietly(
+        command, [&](const std::string &messages) { return locateUndefinedSymbols(messages, files); });
     result.images.push_back({FatbinImage::Kind::Cubin, architecture.name(), build.read(cubin)});
   }
   return result;

@@ -2,12 +2,17 @@
 
 #include "dialect/gcc_order.h"
 #include "dialect/hooks.h"
+#include "dialect/host_code.h"
 #include "dialect/source_repairs.h"
+#include "dialect/warning_filter.h"
 #include "driver/build.h"
+#include "driver/external_uses.h"
 #include "driver/host_macros.h"
 #include "driver/optional_warnings.h"
 #include "driver/prelude.h"
 #include "driver/side_comparison.h"
+#include "driver/source_lines.h"
+#include "support/error.h"
 
 #include <clang/AST/ASTConsumer.h>
 #include <clang/CodeGen/BackendUtil.h>
@@ -18,6 +23,7 @@
 #include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Frontend/Utils.h>
+#include <clang/Lex/HeaderSearchOptions.h>
 #include <clang/Lex/PreprocessorOptions.h>
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/DiagnosticInfo.h>
@@ -65,16 +71,33 @@ private:
   bool repeated_ = false;
 };
 
+/// LLVM's errors in one module.
+struct BackendErrors : std::exception {
+  std::string text;
+  bool lackLines = false;
+};
+
 /// Without a handler, LLVM ends the process at the first error.
 struct BackendDiagnostics : llvm::DiagnosticHandler {
+  explicit BackendDiagnostics(const clang::SourceManager &sources) : sources(sources) {}
+
   bool handleDiagnostics(const llvm::DiagnosticInfo &info) override {
-    if (info.getSeverity() == llvm::DS_Error) {
-      llvm::DiagnosticPrinterRawOStream printer(llvm::errs() << "honecc: error: ");
+    if (info.getSeverity() != llvm::DS_Error)
+      return true;
+    const std::string located = locateLlvmError(info, sources);
+    llvm::raw_string_ostream stream(errors.text);
+    stream << located;
+    if (located.empty()) {
+      errors.lackLines = true;
+      llvm::DiagnosticPrinterRawOStream printer(stream << "honecc: error: ");
       info.print(printer);
-      llvm::errs() << '\n';
+      stream << '\n';
     }
     return true;
   }
+
+  const clang::SourceManager &sources;
+  BackendErrors errors;
 };
 
 class IncludedFiles : public clang::DependencyCollector {
@@ -124,20 +147,28 @@ class GenerateAction : public clang::EmitLLVMOnlyAction {
 public:
   static constexpr bool takesPrelude = true;
 
-  GenerateAction(const Options &options, SideComparison &sides)
-      : warnings_(options.optionalWarnings), sides_(sides) {}
+  GenerateAction(const Options &options, SideComparison &sides, ExternalUses &externalUses)
+      : warnings_(options.optionalWarnings), sides_(sides), externalUses_(externalUses) {}
 
   bool emitsAnyOf(const Arguments &functions) {
     return llvm::any_of(functions, [&](const std::string &name) { return module()->getNamedValue(name); });
   }
 
-  void withModule(const Frontend::ModuleStep &step) {
+  /// Throws BackendErrors.
+  void withModule(const clang::SourceManager &sources, const Frontend::ModuleStep &step) {
     llvm::Module *module = this->module();
-    module->getContext().setDiagnosticHandler(std::make_unique<BackendDiagnostics>());
+    auto handler = std::make_unique<BackendDiagnostics>(sources);
+    const BackendErrors &errors = handler->errors;
+    module->getContext().setDiagnosticHandler(std::move(handler));
     dropListOfExternals(*module);
-    step(*module);
-    if (module->getContext().getDiagHandlerPtr()->HasErrors)
-      throw StepFailed();
+    try {
+      step(*module);
+    } catch (const Error &) {
+      if (errors.text.empty())
+        throw;
+    }
+    if (!errors.text.empty())
+      throw BackendErrors(errors);
   }
 
 private:
@@ -149,14 +180,18 @@ private:
       return generator;
     clang::ASTConsumer &unhooked = *generator;
     generator = sides_.watch(compiler, *getCodeGenerator(), std::move(generator));
-    if (!compiler.getLangOpts().CUDAIsDevice)
-      generator = dialect::withGccOrder(std::move(generator));
-    if (!warnings_.empty()) {
-      std::vector<std::unique_ptr<clang::ASTConsumer>> both;
-      both.push_back(checkOptionalWarnings(warnings_));
-      both.push_back(std::move(generator));
-      generator = std::make_unique<clang::MultiplexConsumer>(std::move(both));
+    std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
+    if (!warnings_.empty())
+      consumers.push_back(checkOptionalWarnings(warnings_));
+    if (compiler.getLangOpts().CUDAIsDevice) {
+      consumers.push_back(std::move(generator));
+      consumers.push_back(dialect::markHostCode(*getCodeGenerator()));
+      if (compiler.getLangOpts().GPURelocatableDeviceCode)
+        consumers.push_back(findExternalUses(*getCodeGenerator(), externalUses_));
+    } else {
+      consumers.push_back(dialect::withGccOrder(std::move(generator)));
     }
+    generator = std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
     return std::make_unique<HookedGenerator>(dialect::withHooks(compiler, std::move(generator)), unhooked);
   }
 
@@ -169,13 +204,14 @@ private:
   std::unique_ptr<llvm::Module> module_;
   const OptionalWarnings &warnings_;
   SideComparison &sides_;
+  ExternalUses &externalUses_;
 };
 
 class PreprocessAction : public clang::PreprocessorFrontendAction {
 public:
   static constexpr bool takesPrelude = false;
 
-  PreprocessAction(const Options &, SideComparison &) {}
+  PreprocessAction(const Options &, SideComparison &, ExternalUses &) {}
 
   std::string text;
 
@@ -201,6 +237,15 @@ std::shared_ptr<clang::CompilerInvocation> parseArguments(const Arguments &argum
   return invocation;
 }
 
+/// Lets a source find the headers that GCC keeps beside its builtin ones, such as quadmath.h. Clang names the
+/// C++ library's folders by way of GCC's own.
+void addGccHeaders(clang::HeaderSearchOptions &search) {
+  for (const clang::HeaderSearchOptions::Entry &folder : search.UserEntries)
+    if (const auto [gcc, rest] = llvm::StringRef(folder.Path).split("/../"); rest.contains("include/c++/"))
+      return search.AddPath((gcc + "/include").str(), clang::frontend::After, /*IsFramework=*/false,
+                            /*IgnoreSysRoot=*/true);
+}
+
 bool editsPrelude(const clang::PreprocessorOptions &options, const Prelude &prelude) {
   return llvm::any_of(options.RemappedFileBuffers,
                       [&](const auto &edited) { return prelude.record().stamps.contains(edited.first); });
@@ -209,28 +254,56 @@ bool editsPrelude(const clang::PreprocessorOptions &options, const Prelude &prel
 } // namespace
 
 struct Frontend::State {
+  template <class Action> using Finish = std::function<void(clang::CompilerInstance &, Action &)>;
+
   const Options &options;
   Arguments hostArguments;
   SideComparison sides;
+  ExternalUses externalUses;
   DiagnosticKeys printed;
   dialect::SourceRepairs repairs;
   std::shared_ptr<IncludedFiles> files;
   Arguments userFolders;
 
-  /// Runs an action, and then `finish` with it. After errors that edits cure, it starts again in silence.
-  /// So it does after any other error with a precompiled prelude, which thus changes no verdict or message.
-  template <class Action>
-  void execute(const Arguments &arguments,
-               const std::function<void(clang::CompilerInstance &, Action &)> &finish) {
-    constexpr unsigned maxAttempts = 30;
+  /// Runs an action, and then `finish` with it. If LLVM's errors have no source lines, a second run with
+  /// debug information looks for them.
+  template <class Action> void execute(const Arguments &arguments, const Finish<Action> &finish) {
     const auto invocation = parseArguments(arguments);
+    addGccHeaders(invocation->getHeaderSearchOpts());
+    invocation->getDiagnosticOpts().Warnings.clear();
     if (invocation->getLangOpts().CUDAIsDevice)
       adoptHostMacros(*invocation, hostArguments);
+    try {
+      return repeatUntilSettled(*invocation, finish);
+    } catch (BackendErrors &errors) {
+      invocation->getCodeGenOpts().setDebugInfo(llvm::codegenoptions::LimitedDebugInfo);
+      try {
+        if (errors.lackLines)
+          repeatUntilSettled(*invocation, finish);
+      } catch (const BackendErrors &located) {
+        errors = located;
+      }
+      llvm::errs() << errors.text;
+      throw StepFailed();
+    }
+  }
+
+  dialect::WarningOptions warningOptions() const {
+    dialect::WarningOptions warnings{.nvcc = options.languageFlags, .host = options.hostFlags};
+    append(warnings.nvcc, options.cudaWarnings);
+    return warnings;
+  }
+
+  /// After errors that edits cure, the action starts again in silence. So it does after any other error with
+  /// a precompiled prelude, which thus changes no verdict or message.
+  template <class Action>
+  void repeatUntilSettled(const clang::CompilerInvocation &invocation, const Finish<Action> &finish) {
+    constexpr unsigned maxAttempts = 30;
     const std::optional<Prelude> prelude =
-        Action::takesPrelude ? Prelude::find(*invocation, userFolders) : std::nullopt;
+        Action::takesPrelude ? Prelude::find(invocation, userFolders) : std::nullopt;
     bool precompiled = prelude.has_value();
     for (unsigned attempt = 1;; ++attempt) {
-      clang::CompilerInstance compiler(std::make_shared<clang::CompilerInvocation>(*invocation));
+      clang::CompilerInstance compiler(std::make_shared<clang::CompilerInvocation>(invocation));
       std::string messages;
       llvm::raw_string_ostream stream(messages);
       stream.enable_colors(compiler.getDiagnosticOpts().ShowColors);
@@ -239,16 +312,17 @@ struct Frontend::State {
       precompiled = precompiled && !editsPrelude(compiler.getPreprocessorOpts(), *prelude);
       if (precompiled) {
         prelude->attachTo(compiler);
-        files->addPrecompiled(invocation->getFrontendOpts().Inputs.front().getFile(), *prelude);
+        files->addPrecompiled(invocation.getFrontendOpts().Inputs.front().getFile(), *prelude);
       } else {
         compiler.createVirtualFileSystem();
       }
       compiler.createDiagnostics(diagnostics);
+      dialect::filterWarnings(compiler, warningOptions());
       compiler.setVerboseOutputStream(llvm::nulls()); // "1 warning generated", for each side.
       compiler.addDependencyCollector(files);
 
-      Action action(options, sides);
-      const bool parsed = compiler.ExecuteAction(action);
+      Action action(options, sides, externalUses);
+      const bool parsed = compiler.ExecuteAction(action) && diagnostics->getNumErrors() == 0;
       if (!parsed && attempt < maxAttempts && repairs.apply())
         continue;
       if constexpr (Action::takesPrelude)
@@ -286,15 +360,19 @@ Frontend::Frontend(const Options &options, Arguments hostArguments)
 Frontend::~Frontend() = default;
 
 void Frontend::generate(const Arguments &arguments, const ModuleStep &consume) {
-  state_->execute<GenerateAction>(arguments,
-                                  [&](auto &, GenerateAction &action) { action.withModule(consume); });
+  state_->execute<GenerateAction>(arguments, [&](clang::CompilerInstance &compiler, GenerateAction &action) {
+    action.withModule(compiler.getSourceManager(), consume);
+  });
 }
 
 std::string Frontend::compile(const Arguments &arguments, const ModuleStep &prepare, Output output) {
   llvm::SmallString<0> object;
   state_->execute<GenerateAction>(arguments, [&](clang::CompilerInstance &compiler, GenerateAction &action) {
-    action.withModule([&](llvm::Module &module) {
+    action.withModule(compiler.getSourceManager(), [&](llvm::Module &module) {
       prepare(module);
+      if (module.getContext().getDiagHandlerPtr()->HasErrors)
+        return;
+      embedExternalUses(module, state_->externalUses);
       compiler.getCodeGenOpts().DisableLLVMPasses = false;
       clang::emitBackendOutput(
           compiler, compiler.getCodeGenOpts(), module.getDataLayoutStr(), &module,

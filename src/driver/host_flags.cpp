@@ -58,22 +58,6 @@ constexpr Translation translations[] = {
     // Clang has these names too, but for files that GCC's tools cannot read, or for steps that are not run.
     {"-f(no-)?(lto|fat-lto-objects|profile-generate|profile-use|auto-profile)(=.*)?|-save-temps.*|-v|-time",
      ""},
-
-    // A build that g++ passes under -Werror must pass here, so a group becomes those of its warnings that
-    // Clang gives in the same cases, and a warning that Clang gives in more cases is left out.
-    {"-W(error=)?all",
-     "-W\\1bool-operation -W\\1char-subscripts -W\\1comment -W\\1delete-non-virtual-dtor "
-     "-W\\1infinite-recursion "
-     "-W\\1logical-op-parentheses -W\\1misleading-indentation -W\\1reorder-ctor -W\\1sign-compare "
-     "-W\\1unused-variable -Wno-unused-const-variable"},
-    {"-W(error=)?(extra)?", "-W\\1ignored-qualifiers -W\\1sign-compare"},
-    {"-W(error=)?unused(-variable)?", "-W\\1unused-variable -Wno-unused-const-variable"},
-    {"-W(error=)?conversion", "-W\\1float-conversion -W\\1shorten-64-to-32"},
-    {"-W(error=)?format=2", "-W\\1format-security"},
-    {"-W(error=)?(pedantic|cast-align|deprecated|double-promotion|implicit-fallthrough|missing-braces|"
-     "missing-field-initializers|missing-noreturn|uninitialized|unknown-pragmas|unreachable-code)|"
-     "--?pedantic(-errors)?",
-     ""},
 };
 
 llvm::Regex whole(StringRef pattern) { return {("^(" + pattern + ")$").str()}; }

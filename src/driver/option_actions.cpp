@@ -106,7 +106,9 @@ void treatAsError(Options &options, Value kind) {
     fail("-Werror does not take '{}'; use one of {}, or give the host compiler its own with -Xcompiler "
          "-Werror",
          kind, fmt::join(warningKinds, ", "));
-  } else if (kind != "cross-execution-space-call") { // Always an error.
+  } else if (kind == "cross-execution-space-call") {
+    promoteWarning(options, "20011");
+  } else {
     options.optionalWarnings[kind] = true;
   }
 }

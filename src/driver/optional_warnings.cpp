@@ -58,7 +58,7 @@ private:
     if (entry == wanted_.end())
       return;
     DiagnosticsEngine &engine = context_->getDiagnostics();
-    const bool isError = entry->second || engine.getWarningsAsErrors();
+    const bool isError = entry->second;
     engine.Report(location, engine.getCustomDiagID(
                                 isError ? DiagnosticsEngine::Error : DiagnosticsEngine::Warning, "%0 [-W%1]"))
         << text << kind;

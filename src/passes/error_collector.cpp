@@ -16,10 +16,14 @@ struct ErrorCollector::Handler : DiagnosticHandler {
       raw_string_ostream stream(first);
       DiagnosticPrinterRawOStream printer(stream);
       diagnostic.print(printer);
+      // The front end's handler knows the source lines.
+      if (outer)
+        outer->handleDiagnostics(diagnostic);
     }
     return true;
   }
 
+  DiagnosticHandler *outer = nullptr;
   std::string first;
 };
 
@@ -27,6 +31,7 @@ ErrorCollector::ErrorCollector(LLVMContext &context)
     : context_(context), saved_(context.getDiagnosticHandler()) {
   auto handler = std::make_unique<Handler>();
   handler_ = handler.get();
+  handler_->outer = saved_.get();
   context.setDiagnosticHandler(std::move(handler));
 }
 

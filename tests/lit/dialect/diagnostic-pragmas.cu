@@ -1,5 +1,5 @@
 // nvcc's diagnostic pragmas act on the warnings of Clang that mean the same.
-// RUN: not honecc -ptx -Xcompiler -Wall %s -o %t.ptx 2>&1 | grep -v " | " | sort -t: -k2n \
+// RUN: not honecc -ptx -diag-warn 177,550 %s -o %t.ptx 2>&1 | grep -v " | " | sort -t: -k2n \
 // RUN:   | FileCheck --implicit-check-not=warning: --implicit-check-not=error: %s
 // clang-format off
 #pragma nv_diagnostic push

@@ -1,6 +1,6 @@
 // What cannot be honoured is an error, never ignored.
 // RUN: not honecc -c -DBLOCK_SIZE %s -o %t.o 2>&1 | FileCheck --check-prefix=BLOCK-SIZE %s
-// RUN: not honecc -c -DLIVE_CALL %s -o %t.o 2>&1 | FileCheck --check-prefix=LIVE-CALL %s
+// RUN: not honecc -c -DTHROW %s -o %t.o 2>&1 | FileCheck --check-prefix=THROW %s
 // RUN: not honecc -c -DMANAGED_ADDRESS %s -o %t.o 2>&1 | FileCheck --check-prefix=MANAGED-ADDRESS %s
 // RUN: not honecc -c -DARRAY %s -o %t.o 2>&1 | FileCheck --check-prefix=ARRAY %s
 // RUN: not honecc -c -DQUAD %s -o %t.o 2>&1 | FileCheck --check-prefix=QUAD %s
@@ -9,11 +9,10 @@
 // BLOCK-SIZE: error: __block_size__ is not supported; use __launch_bounds__
 __global__ void __block_size__((32, 1, 1)) kernel() {}
 
-#elif defined(LIVE_CALL)
-// LIVE-CALL: error: {{.*}}hostOnly
-int hostOnly();
-template <class T> __host__ __device__ T both() { return hostOnly(); }
-__global__ void kernel(int *out) { *out = both<int>(); }
+#elif defined(THROW)
+// THROW: refusals.cu:[[@LINE+1]]:{{.*}} error: cannot use 'throw' in __host__ __device__ function
+template <class T> __host__ __device__ T both(T value) { return value ? value : throw value; }
+__global__ void kernel(int *out) { *out = both(*out); }
 
 #elif defined(ARRAY)
 // ARRAY: note: only `= {0}` is supported here
@@ -23,11 +22,11 @@ int first(int n) {
 }
 
 #elif defined(QUAD)
-// QUAD: error: __float128 is not supported in device code; use double in square
+// QUAD: refusals.cu:[[@LINE+1]]: error: __float128 is not supported in device code; use double in square
 __global__ void square(__float128 *value) { *value *= *value; }
 
 #else
-// MANAGED-ADDRESS: error: the address of __managed__ variable value is not a constant
+// MANAGED-ADDRESS: refusals.cu:[[@LINE+2]]: error: the address of __managed__ variable value is not a constant
 __managed__ int value;
 int *address = &value;
 #endif

@@ -5,6 +5,8 @@
 
 #define IS_POSITIVE(x) ((x) > 0)
 #define IS_NEGATIVE(x) (0 > x)
+#define TWICE(x) (x + x)
+#define IS_SET(x) ((x) > 0)
 #define LENGTH_IF(condition) ((condition) ? sizeof(#condition) - 1 : 0)
 
 template <class T> __device__ int asInt(T x) { return (int)x; }
@@ -21,6 +23,7 @@ __global__ void k(int *d, int size, float real) {
   d[2] = (char *)advance((void *)d) - (char *)d + 10 * (advance(d) - d);
   d[3] = IS_NEGATIVE(d) + 2 * IS_NEGATIVE(size);
   d[4] = LENGTH_IF(d > 0);
+  d[5] = TWICE(IS_SET(d)) + 4 * TWICE(IS_SET(size));
 }
 
 #ifdef REFUSED
@@ -37,5 +40,5 @@ __device__ size_t next(int *p) { return (size_t)NEXT_OR_NULL(p); }
 int main() {
   int *d = deviceInts();
   k<<<1, 1>>>(d, -5, -7.5f);
-  return expect(d, {9, -7, 22, 2, 5});
+  return expect(d, {9, -7, 22, 2, 5, 2});
 }

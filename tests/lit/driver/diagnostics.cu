@@ -14,15 +14,15 @@ int value = missing;
 #endif
 
 #ifdef BAD_PTX
-// BAD-PTX: honecc: error: ptxas failed{{.*}}frobnicate
+// BAD-PTX: diagnostics.cu:[[@LINE+1]]: error: ptxas: {{.*}}frobnicate
 __global__ void kernel() { asm("frobnicate;"); }
 #endif
 
-// CHECK: diagnostics.cu:[[@LINE+2]]:{{.*}} warning: division by zero
+// CHECK-DAG: diagnostics.cu:[[@LINE+2]]:{{.*}} warning: division by zero
 // WERROR: diagnostics.cu:[[@LINE+1]]:{{.*}} error: division by zero
 int divide(int x) { return x / 0; }
 
 #ifndef __CUDA_ARCH__
-// CHECK: warning: "only on the host"
+// CHECK-DAG: warning: "only on the host"
 #warning "only on the host"
 #endif

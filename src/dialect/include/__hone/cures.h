@@ -4,6 +4,8 @@
 #define __hone_device __device__
 #define __hone_both __host__ __device__
 
+template <class __T> using __hone_class = __remove_cvref(__T);
+
 #define __hone_zero(array)                                                                                   \
   static_assert(__is_trivially_constructible(__remove_all_extents(decltype(array))),                         \
                 "an array of variable length whose elements have a constructor cannot have an initialiser"); \

@@ -1,0 +1,36 @@
+// Constructs of nvcc and of g++ that Clang's CUDA refuses.
+// RUN: %case -lquadmath
+#include "Inputs/check.h"
+
+#include <quadmath.h>
+
+__attribute__((target_clones("avx2", "default"))) int next(int value) { return value + 1; }
+
+template <int N> struct Immediate {
+  __host__ __device__ constexpr operator int() const { return N; }
+};
+template <int N> __device__ int shift(int value, Immediate<N> by) {
+  asm("shl.b32 %0, %0, %1;" : "+r"(value) : "n"(by));
+  return value;
+}
+
+struct Cell {
+  Cell() {}
+  int values[2];
+};
+
+__global__ void k(__constant__ int *d, __device__ const char *text) {
+  __shared__ Cell cell;
+  cell.values[threadIdx.x] = gridDim.y + threadIdx.x;
+  __syncthreads();
+  d[threadIdx.x] = shift(cell.values[1 - threadIdx.x], Immediate<4>());
+  d[2] = sizeof(void) + 2 * (d != '\0') + 4 * ('\0' == text);
+}
+
+int main(int count, char **) {
+  const auto allocate = &cudaMalloc<double>;
+  double *real = nullptr;
+  int *d = deviceInts();
+  k<<<{1, 3}, {2}>>>(d, nullptr);
+  return expect(d, {64, 48, 7}) || allocate(&real, 8) != cudaSuccess || sqrtq(next(count + 2)) != 2;
+}
