@@ -153,6 +153,30 @@ __global__ void tiledProduct(const float *a, const float *b, float *product) {
   product[row * size + column] = sum;
 }
 
+// Each element of A is 1 and each of B is 2, so a product adds 2 k to each sum.
+
+__global__ void halfMma(unsigned *out) {
+  float sums[2][4] = {};
+  for (unsigned round = 0; round < 256; ++round)
+    for (float (&d)[4] : sums)
+      asm volatile("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %4, %4, %4},"
+                   "{%5, %5}, {%0, %1, %2, %3};"
+                   : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])
+                   : "r"(0x3c003c00), "r"(0x40004000));
+  out[place()] = sums[0][0] + sums[1][3];
+}
+
+__global__ void byteMma(unsigned *out) {
+  int sums[2][4] = {};
+  for (unsigned round = 0; round < 256; ++round)
+    for (int (&d)[4] : sums)
+      asm volatile("mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 {%0, %1, %2, %3}, {%4, %4, %4, %4},"
+                   "{%5, %5}, {%0, %1, %2, %3};"
+                   : "+r"(d[0]), "+r"(d[1]), "+r"(d[2]), "+r"(d[3])
+                   : "r"(0x01010101), "r"(0x02020202));
+  out[place()] = sums[0][0] + sums[1][3];
+}
+
 __global__ void tensorProduct(const half *a, const half *b, float *product) {
   using namespace nvcuda::wmma;
   fragment<matrix_a, tile, tile, tile, half, row_major> left;
@@ -262,5 +286,7 @@ int main(int argumentCount, char **arguments) {
   run("histogram", histogram, blocks, sumIs(100 * count));
   run("globalAtomics", globalAtomics, blocks, sumIs(40 * count));
   run("divergentSum", divergentSum, 8 * blocks, sumIs(static_cast<unsigned>(4ULL * count * (8 * count - 1))));
+  run("halfMma", halfMma, 64, sumIs(64 * threads * 512 * 2 * 16));
+  run("byteMma", byteMma, 64, sumIs(64 * threads * 512 * 2 * 32));
   measureProducts();
 }

@@ -16,7 +16,7 @@ ROUNDS = 5
 LEAST_RATE = 50
 MOST_TIMES_THE_LOOP = 3
 # An instruction of these is 32 locked accesses to memory, or thousands of products.
-WITHOUT_TARGET = {"globalAtomics", "tensorProduct"}
+WITHOUT_TARGET = {"globalAtomics", "tensorProduct", "halfMma", "byteMma"}
 
 Times = dict[str, tuple[float, float]]
 

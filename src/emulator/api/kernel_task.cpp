@@ -21,6 +21,8 @@ cudaError_t statusOf(Fault::Kind kind) {
     return cudaErrorInvalidPc;
   case Fault::Kind::Assertion:
     return cudaErrorAssert;
+  case Fault::Kind::IllegalInstruction:
+    return cudaErrorIllegalInstruction;
   case Fault::Kind::Deadlock:
     return cudaErrorLaunchTimeout;
   case Fault::Kind::Trap:

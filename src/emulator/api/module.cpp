@@ -69,7 +69,8 @@ Function &Module::function(const Symbol &kernel) {
 }
 
 Function::Function(Module &module, const Symbol &symbol)
-    : module(module), symbol(symbol), name(declaration().name), kernel(buildKernel(module.program, symbol)) {
+    : module(module), symbol(symbol), name(declaration().name),
+      kernel(buildKernel(module.program, symbol, emulatedDevice().arch)) {
   const auto found = module.resources.find(declaration().name);
   const ThreadResources resources = found != module.resources.end()
                                         ? found->second

@@ -41,8 +41,9 @@ Checker::Place Checker::placeOf(const Warp &warp, const std::byte *bytes) const 
 
 Checker::Place Checker::placeOf(const Warp &warp, Space space, uint64_t address,
                                 const std::byte *bytes) const {
-  return space == Space::Shared || space == Space::Global ? placeOf(warp, bytes)
-                                                          : Place{space, static_cast<uint32_t>(address)};
+  return space == Space::Shared || space == Space::Global
+             ? placeOf(warp, bytes)
+             : Place{space, static_cast<uint32_t>(address) - kernel_.origins[space]};
 }
 
 /// `offset` replaces that of the place.
@@ -133,9 +134,9 @@ std::optional<Checker::Region> Checker::regionOf(Warp &warp, const CheckedAccess
   const Space space = access.address.spaceAt(leader);
   const Allocation *allocation = space == Space::Global ? warp.block->findAllocation(leader) : nullptr;
   const std::span<std::byte> bytes = allocation ? allocation->bytes() : warp.block->bank(Space::Shared);
-  const uint64_t start = allocation                               ? allocation->address()
-                         : access.address.space == Space::Generic ? windowOf(space)
-                                                                  : 0;
+  const uint64_t start =
+      allocation ? allocation->address()
+                 : (access.address.space == Space::Generic ? windowOf(space) : 0) + kernel_.origins[space];
   if ((!allocation && space != Space::Shared) || bytes.size() < size)
     return std::nullopt;
   bool allFit = true;
@@ -257,12 +258,13 @@ void Checker::recordShared(const RaceFinder::Access &access, Range range, const 
     return;
   const auto describeRace = [&] {
     const bool byAgent = rival->stamp.thread / warpSize >= warps_.size();
-    return fmt::format(
-        "a race on shared address {:#x}: {} in {}, at {}, is not ordered after {}, at {}",
-        range.offset % bankStride_, describe(access), describeThread(access.stamp.thread), describeSite(site),
-        byAgent ? "an asynchronous copy"
-                : fmt::format("{} in {}", describe(*rival), describeThread(rival->stamp.thread)),
-        describeSite(rival->site));
+    return fmt::format("a race on shared address {:#x}: {} in {}, at {}, is not ordered after {}, at {}",
+                       kernel_.origins[Space::Shared] + range.offset % bankStride_, describe(access),
+                       describeThread(access.stamp.thread), describeSite(site),
+                       byAgent
+                           ? "an asynchronous copy"
+                           : fmt::format("{} in {}", describe(*rival), describeThread(rival->stamp.thread)),
+                       describeSite(rival->site));
   };
   // Lanes may store what they have no use for in one spare place, as CUB's do.
   if (rival->action == Action::Write && access.action == Action::Write &&
@@ -319,9 +321,9 @@ void Checker::useMemory(Warp &warp, unsigned lane, uint64_t address, unsigned si
 
 void Checker::setLocal(const Warp &warp, uint32_t start, uint32_t end, Mask lanes, Taint taint) {
   std::vector<Lanes<Taint>> &words = stateOf(warp).local;
-  const size_t past = (size_t{end} + LocalMemory::wordBytes - 1) / LocalMemory::wordBytes;
+  const size_t past = LocalMemory::indexOf(end + LocalMemory::wordBytes - 1);
   words.resize(std::max(words.size(), past));
-  for (size_t word = start / LocalMemory::wordBytes; word < past; ++word)
+  for (size_t word = LocalMemory::indexOf(start); word < past; ++word)
     writeLanes(words[word], broadcast(taint), lanes);
 }
 
@@ -329,8 +331,8 @@ void Checker::copyLocal(const Warp &warp, uint32_t to, uint32_t from, Mask lanes
   std::vector<Lanes<Taint>> &words = stateOf(warp).local;
   // The compiler leaves out what is undefined or unused, which is no read of the program's.
   forEachLane(lanes, [&](unsigned lane) {
-    const Taint taint = words[from / LocalMemory::wordBytes][lane];
-    words[to / LocalMemory::wordBytes][lane] = taint == unwritten ? 0 : taint;
+    const Taint taint = words[LocalMemory::indexOf(from)][lane];
+    words[LocalMemory::indexOf(to)][lane] = taint == unwritten ? 0 : taint;
   });
 }
 

@@ -257,7 +257,8 @@ Op instrumentCollective(Decoder &decoder) {
 /// `mode` is whether the instruction is .aligned.
 void checkBarrier(const Op &op, Warp &warp) {
   const Terminator &end = terminatorAt(op, warp);
-  warp.checker->arriveAtBarrier(warp, warp.read<uint32_t>(end.selector, firstLane(warp.active)) % 16,
+  warp.checker->arriveAtBarrier(warp,
+                                warp.read<uint32_t>(end.selector, firstLane(warp.active)) % barrierCount,
                                 !end.threadCount, op.mode);
 }
 
@@ -282,7 +283,9 @@ bool namesParameter(const Decoder &decoder) {
 void noteFence(const Op &, Warp &warp) { warp.checker->fence(warp); }
 
 /// The device runtime writes its results through any pointer that it is given.
-void trustStack(const Op &, Warp &warp) { warp.checker->setLocal(warp, 0, warp.stackEnd(), warp.active, 0); }
+void trustStack(const Op &, Warp &warp) {
+  warp.checker->setLocal(warp, LocalMemory::origin, warp.stackEnd(), warp.active, 0);
+}
 
 } // namespace
 

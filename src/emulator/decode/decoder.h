@@ -79,7 +79,8 @@ public:
   Slot destination(size_t position, ptx::Type type) { return destination(operand(position), type); }
   /// The low and the high 64 bits of a 128-bit register.
   std::array<Slot, 2> halves(size_t position);
-  Address address(size_t position, ptx::Space space);
+  Address address(const ptx::Operand &whole, ptx::Space space);
+  Address address(size_t position, ptx::Space space) { return address(operand(position), space); }
   /// If the address at `position` is of `bytes` within a parameter on the stack, its offset in the frame.
   std::optional<uint32_t> parameterOffset(size_t position, unsigned bytes) const;
   unsigned blockIndex() const { return &block_ - routine_.blocks.data(); }
@@ -101,7 +102,9 @@ public:
     return operand.kind == ptx::Operand::Kind::Register ? registers_.taintOf(operand.index) : Slot{};
   }
   /// Where the system's part of shared memory is, which cooperative groups use.
-  uint32_t reservedSharedOffset() const { return linkage_.reservedSharedOffset; }
+  uint32_t reservedSharedOffset() const {
+    return kernel().origins[ptx::Space::Shared] + linkage_.reservedSharedOffset;
+  }
 
   // Results.
 

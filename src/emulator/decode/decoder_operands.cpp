@@ -122,8 +122,9 @@ Decoder::Location Decoder::locationOf(const ptx::Operand &name) const {
   const ptx::Variable *variable = symbol ? symbol->variable : &routine_.body.variables[name.index];
   if (const auto found = linkage_.placements.find(variable); found != linkage_.placements.end()) {
     const auto &[space, object] = found->second;
-    // A kernel's frame starts at 0.
-    return {space, object.offset + name.value, space == Space::Local && !routine_.function->isKernel};
+    // A kernel's frame starts at the origin.
+    const bool inFrame = space == Space::Local && !routine_.function->isKernel;
+    return {space, (inFrame ? 0 : kernel().origins[space]) + object.offset + name.value, inFrame};
   }
   if (!symbol)
     unsupported("with a global or constant variable that is declared inside a function");
@@ -142,8 +143,7 @@ Slot Decoder::addressOf(const Location &location) {
   return slot;
 }
 
-Decoder::Address Decoder::address(size_t position, Space space) {
-  const ptx::Operand &whole = operand(position);
+Decoder::Address Decoder::address(const ptx::Operand &whole, Space space) {
   require(whole.kind == Kind::Address && whole.elements.size() == 1);
   const ptx::Operand &base = whole.elements[0];
   const auto offset = static_cast<int64_t>(whole.value);

@@ -14,23 +14,30 @@ constexpr uint32_t mostSharedBytes = 1 << 20, mostParameterBytes = 1 << 15;
 /// Places variables one after another.
 class Layout {
 public:
+  /// Offsets count from the address `origin`.
+  explicit Layout(uint32_t origin = 0) : origin_(origin) {}
+
   StackObject place(const ptx::Variable &variable, uint64_t minAlignment = 1) {
-    const uint64_t offset = roundUp(size_, std::max(variable.alignment, minAlignment));
+    const uint64_t offset = alignedEnd(std::max(variable.alignment, minAlignment));
     size_ = offset + variable.size;
     if (size_ > INT32_MAX)
       fail("{} does not fit in its state space", variable.name);
     return {static_cast<uint32_t>(offset), static_cast<uint32_t>(variable.size)};
   }
   uint32_t size() const { return size_; }
+  uint64_t alignedEnd(uint64_t alignment) const { return roundUp(origin_ + size_, alignment) - origin_; }
 
 private:
+  uint32_t origin_;
   uint64_t size_ = 0;
 };
 
 class KernelBuilder {
 public:
-  explicit KernelBuilder(Program &program)
-      : program_(program), linkage_{.program = program, .kernel = *kernel_} {}
+  KernelBuilder(Program &program, const Origins &origins)
+      : program_(program), linkage_{.program = program, .kernel = *kernel_}, shared_(origins[Space::Shared]) {
+    kernel_->origins = origins;
+  }
 
   std::unique_ptr<Kernel> build(const Symbol &entry, bool checked) {
     kernel_->checked = checked;
@@ -94,6 +101,7 @@ private:
   void followReferences(const Routine &routine) {
     for (const ptx::Instruction &instruction : routine.body.instructions)
       for (const ptx::Operand &operand : instruction.operands) {
+        kernel_->usesWarpgroups |= instruction.opcode == "wgmma";
         const bool inCall = instruction.opcode == "call";
         if (inCall && operand.kind == ptx::Operand::Kind::Register)
           for (const Symbol *callee : program_.addressTakenFunctions())
@@ -121,7 +129,7 @@ private:
       linkage_.reservedSharedOffset = shared_.place({.size = reservedBytes, .alignment = 16}).offset;
     }
     kernel_->fixedSharedBytes = shared_.size();
-    kernel_->dynamicSharedOffset = roundUp(shared_.size(), alignment);
+    kernel_->dynamicSharedOffset = shared_.alignedEnd(alignment);
     for (const ptx::Variable *variable : dynamicShared_)
       linkage_.placements[variable] = {Space::Shared, {kernel_->dynamicSharedOffset, 0}};
   }
@@ -137,8 +145,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<Kernel> buildKernel(Program &program, const Symbol &entry, bool checked) {
-  return KernelBuilder(program).build(entry, checked);
+std::unique_ptr<Kernel> buildKernel(Program &program, const Symbol &entry, unsigned arch, bool checked) {
+  return KernelBuilder(program, Origins(arch)).build(entry, checked);
 }
 
 } // namespace hone::emulator

@@ -68,7 +68,8 @@ void countCells(const Warp &warp, const Cells &cells, Space space, Mask lanes, u
   const uint64_t leader = addressOfLane(op, warp, firstLane(warp.active));
   const Space space = op.space == Space::Generic ? spaceOf(leader) : op.space;
   const std::span<std::byte> shared = warp.block->bank(Space::Shared);
-  const auto origin = reinterpret_cast<uint64_t>(shared.data());
+  const uint32_t lowest = warp.block->originOf(Space::Shared);
+  const auto origin = reinterpret_cast<uint64_t>(shared.data()) - lowest;
   const auto take = [&](const auto &at, uint64_t start, uint64_t bytes, uint64_t displacement) {
     for (unsigned lane = 0; lane < warpSize; ++lane)
       cells.addresses[lane] = at[lane] + displacement;
@@ -78,11 +79,11 @@ void countCells(const Warp &warp, const Cells &cells, Space space, Mask lanes, u
   cells.shared = space == Space::Shared ? warp.active : 0;
   if (!(op.mode & WideBase))
     return space == Space::Shared &&
-           take(Footprint<uint32_t>(warp.lanes<uint32_t>(op.slots[0]), op, warp.active, size), 0,
+           take(Footprint<uint32_t>(warp.lanes<uint32_t>(op.slots[0]), op, warp.active, size), lowest,
                 shared.size(), origin);
   const Footprint<uint64_t> at(warp.lanes<uint64_t>(op.slots[0]), op, warp.active, size);
   if (const uint64_t window = op.space == Space::Generic ? windowOf(space) : 0; space == Space::Shared)
-    return take(at, window, shared.size(), origin - window);
+    return take(at, window + lowest, shared.size(), origin - window);
   const Allocation &allocation = warp.block->allocationAt(leader, op);
   return space == Space::Global && take(at, allocation.address(), allocation.size, 0);
 }
@@ -97,7 +98,7 @@ void locateEach(const Op &op, Warp &warp, unsigned size, Cells &cells) {
     const bool isShared = space == Space::Shared;
     if (!isShared && space != Space::Global)
       throw Fault(Fault::Kind::IllegalAddress, "an atomic access outside global and shared memory", lane);
-    const auto offset = static_cast<uint32_t>(address);
+    const uint32_t offset = address - warp.block->originOf(Space::Shared);
     const bool fits = isShared ? uint64_t{offset} + size <= shared.size()
                                : warp.block->allocationAt(address, op).contains(address, size);
     if (!fits || (address & (size - 1)) != 0)

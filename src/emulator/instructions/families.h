@@ -30,8 +30,10 @@ Family memoryBarrierFamily();
 Family memoryFamily();
 Family moveFamily();
 Family systemCallFamily();
+Family tensorMapFamily();
 Family textureFamily();
 Family videoFamily();
+Family warpgroupFamily();
 
 /// In video.cpp.
 Family integerPairFamily();

@@ -1,13 +1,10 @@
-// The instructions on a warp's matrices. Each runs once the whole warp has come to it.
+// The instructions that move a warp's matrices. Each runs once the whole warp has come to it.
 
 #include "emulator/check/checker.h"
 #include "emulator/instructions/families.h"
-#include "emulator/instructions/float_rules.h"
 #include "emulator/instructions/matrix_fragments.h"
+#include "emulator/instructions/matrix_product.h"
 #include "emulator/instructions/memory_order.h"
-
-#include <cmath>
-#include <cstring>
 
 namespace hone::emulator {
 namespace {
@@ -16,122 +13,14 @@ using ptx::Space;
 using ptx::Type;
 using Role = Fragment::Role;
 
-constexpr unsigned turing = 75;
-constexpr unsigned maxResultElements = 256;
-
-/// What an instruction is on sm_75, and on later devices.
-template <class T> const T &forDevice(const Op &op, const Warp &warp) {
-  return detailOf<std::array<T, 2>>(op)[warp.launch->device.arch != turing];
+/// Tells the meter and the checks of pieces of equal size, the nth of which counts as lane n's.
+void noteAccesses(Warp &warp, Space space, std::span<uint64_t> addresses, std::span<std::byte *const> places,
+                  unsigned bytes, bool stores) {
+  if (warp.checker)
+    warp.checker->accessMatrix(warp, places, bytes, stores);
+  if (warp.meter)
+    countAccess(warp, space, stores ? Meter::Access::Store : Meter::Access::Load, {addresses, bytes}, 16);
 }
-
-struct Product {
-  MatrixShape shape;
-  Fragment d, a, b, c;
-  bool saturates = false;
-  /// For single bits: `xor` rather than `and`.
-  bool differs = false;
-  Rounding rounding = Rounding::Nearest;
-};
-
-/// Sums in double precision and in the order of k. That is exact for integers, and what the ISA says for f64.
-[[gnu::always_inline]] inline void accumulate(const Product &product, const double *a, const double *b,
-                                              double *d) {
-  constexpr unsigned width = 8;
-  using Values = Vector<double, width>;
-  const auto [m, n, k] = product.shape;
-  for (unsigned top = 0; top < product.d.rows; top += 4)
-    for (unsigned left = 0; left < n; left += width) {
-      Values sums[4], factors;
-      for (unsigned row = 0; row < 4; ++row)
-        std::memcpy(&sums[row], &d[(top + row) * n + left], sizeof(Values));
-      for (unsigned step = 0; step < k; ++step) {
-        std::memcpy(&factors, &b[(top / m * k + step) * n + left], sizeof factors);
-#pragma unroll
-        for (unsigned row = 0; row < 4; ++row)
-          sums[row] = __builtin_elementwise_fma(a[(top + row) * k + step] - Values{}, factors, sums[row]);
-      }
-      for (unsigned row = 0; row < 4; ++row)
-        std::memcpy(&d[(top + row) * n + left], &sums[row], sizeof(Values));
-    }
-}
-
-void countDifferences(const Product &product, const double *a, const double *b, double *d) {
-  const auto [m, n, k] = product.shape;
-  for (unsigned place = 0; place < m * n; ++place)
-    for (unsigned step = 0; step < k; ++step)
-      d[place] += a[place / n * k + step] != b[step * n + place % n];
-}
-
-void multiply(const Op &op, Warp &warp) {
-  const auto &product = forDevice<Product>(op, warp);
-  double a[Fragment::maxElements], b[Fragment::maxElements], d[maxResultElements];
-  product.a.gatherValues(warp, a);
-  product.b.gatherValues(warp, b);
-  product.c.gatherValues(warp, d);
-  if (product.rounding != Rounding::Nearest)
-    setHostRounding(product.rounding);
-  if (product.differs)
-    countDifferences(product, a, b, d);
-  else
-    withBestSimd([&] { accumulate(product, a, b, d); });
-  if (product.rounding != Rounding::Nearest)
-    setHostRounding(Rounding::Nearest);
-  product.d.scatterValues(warp, d, product.saturates);
-}
-
-bool takeColumnMajor(Decoder &decoder) {
-  constexpr std::string_view layouts[] = {"row", "col"};
-  const std::optional<unsigned> layout = decoder.takeNext(layouts);
-  decoder.require(layout.has_value());
-  return *layout;
-}
-
-bool isAccumulator(Element element) {
-  return element == Element::F16 || element == Element::F32 || element == Element::F64 ||
-         element == Element::S32;
-}
-
-void decodeProduct(Decoder &decoder) {
-  if (decoder.has("sp") || decoder.has("sp::ordered_metadata"))
-    decoder.unsupported("(products of sparse matrices)");
-  const MatrixShape shape = MatrixShape::take(decoder);
-  const bool columnMajor[] = {takeColumnMajor(decoder), takeColumnMajor(decoder)};
-  std::vector<Element> types;
-  while (const std::optional<Element> type = takeElement(decoder))
-    types.push_back(*type);
-  if (types.size() == 2) // wmma names only D and C when the factors are f16.
-    types.insert(types.begin() + 1, 2, Element::F16);
-  decoder.require(types.size() == 4 && isAccumulator(types[0]) && isAccumulator(types[3]) &&
-                  (types[0] == Element::S32) == (types[1] >= Element::S8) &&
-                  (types[0] == Element::S32) == (types[2] >= Element::S8) &&
-                  (types[0] == Element::S32) == (types[3] == Element::S32));
-  const bool inQuadPairs = shape == MatrixShape{8, 8, 4} && types[1] == Element::F16;
-  const bool saturates = decoder.take("satfinite");
-  const bool differs = types[1] == Element::B1 && decoder.take("popc") && decoder.takeOne({"and", "xor"});
-  const Rounding rounding = takeRounding(decoder);
-  decoder.require(!inQuadPairs || (types[2] == Element::F16 && !differs));
-
-  const auto productFor = [&](bool onTuring) {
-    const auto fragment = [&](size_t position, Role role) {
-      Fragment result = inQuadPairs ? Fragment::ofQuadPairs(role, types[position], columnMajor[position == 2])
-                                    : Fragment(role, shape, types[position], onTuring);
-      result.bind(decoder, position, position == 0);
-      return result;
-    };
-    return Product{shape,
-                   fragment(0, Role::C),
-                   fragment(1, Role::A),
-                   fragment(2, Role::B),
-                   fragment(3, Role::C),
-                   saturates,
-                   differs,
-                   rounding};
-  };
-  decoder.emitForWholeWarp(
-      {.run = multiply, .immediate = decoder.keep(std::array{productFor(true), productFor(false)})});
-}
-
-constexpr unsigned maxTransferBytes = 1024;
 
 /// wmma.load and wmma.store. A line is a row or a column, whichever lies in one piece.
 struct Transfer {
@@ -139,102 +28,151 @@ struct Transfer {
   AddressOperand address;
   /// In elements.
   Slot stride;
-  unsigned elementBits, lines, lineBytes;
+  unsigned lines, lineBytes;
+  void (*moveTiles)(const Fragment &, Warp &, std::byte *first, uint64_t pitch);
 };
 
-/// Tells the meter and the checks of pieces of equal size, the nth of which counts as lane n's.
-void noteAccesses(Warp &warp, Space space, std::span<uint64_t> addresses, std::span<std::byte *const> places,
-                  unsigned bytes, bool stores) {
-  warp.progress += stores;
-  if (warp.checker)
-    warp.checker->accessMatrix(warp, places, bytes, stores);
-  if (warp.meter)
-    countAccess(warp, space, stores ? Meter::Access::Store : Meter::Access::Load, {addresses, bytes}, 16);
+/// A tile has rows of `Width` elements. If `Crosswise`, the lines in memory are its columns.
+template <class T, unsigned Width, bool Crosswise, bool Stores>
+[[gnu::always_inline]] inline void moveTile(Warp &warp, const Slot *registers, std::byte *first,
+                                            uint64_t pitch) {
+  using Tile = std::array<T, tileRows * Width>;
+  using Register = Lanes<T>;
+  constexpr unsigned lines = Crosswise ? Width : tileRows, count = sizeof(Tile) / sizeof(Register);
+  constexpr unsigned perRegister = tileRows * Width / count;
+  const auto lineAt = [&](unsigned line) { return first + line * pitch; };
+  std::array<Register, count> contents;
+  if constexpr (Stores) {
+    for (unsigned index = 0; index < count; ++index)
+      contents[index] = warp.lanes<T>(registers[index]);
+    const Tile tile = transposed<count>(std::bit_cast<Tile>(contents));
+    writeLines<lines>(transposed<Crosswise ? tileRows : 1>(tile), lineAt);
+  } else {
+    const Tile tile = transposed<Crosswise ? Width : 1>(readLines<Tile, lines>(lineAt));
+    contents = std::bit_cast<decltype(contents)>(transposed<perRegister>(tile));
+    for (unsigned index = 0; index < count; ++index)
+      warp.write(registers[index], contents[index]);
+  }
+}
+
+template <class T, unsigned Width, bool Crosswise, bool Stores>
+void moveTiles(const Fragment &fragment, Warp &warp, std::byte *first, uint64_t pitch) {
+  withWidestSimd([&] {
+    const uint64_t downwards = tileRows * (Crosswise ? sizeof(T) : pitch),
+                   sideways = Width * (Crosswise ? pitch : sizeof(T));
+    const Slot *registers = fragment.registers.data();
+    for (unsigned row = 0; row < fragment.down; ++row)
+      for (unsigned column = 0; column < fragment.across; ++column) {
+        moveTile<T, Width, Crosswise, Stores>(warp, registers, first + row * downwards + column * sideways,
+                                              pitch);
+        registers += tileRows * Width * sizeof(T) / sizeof(Lanes<T>);
+      }
+    if (!Stores)
+      for (const auto &[repeat, original] : fragment.repeats)
+        warp.write(repeat, warp.lanes<uint32_t>(original));
+  });
+}
+
+template <bool Crosswise, bool Stores> auto tileMoverFor(Role role, unsigned bits) {
+  if constexpr (!Stores)
+    if (role != Role::C && bits != 16)
+      return bits <= 8    ? moveTiles<uint8_t, 16, Crosswise, false>
+             : bits == 32 ? moveTiles<uint32_t, 4, Crosswise, false>
+                          : moveTiles<uint64_t, 4, Crosswise, false>;
+  return bits == 16   ? moveTiles<uint16_t, 8, Crosswise, Stores>
+         : bits == 32 ? moveTiles<uint32_t, 8, Crosswise, Stores>
+                      : moveTiles<uint64_t, 8, Crosswise, Stores>;
 }
 
 template <bool Stores> void transfer(const Op &op, Warp &warp) {
-  const auto &[fragment, address, stride, bits, lines, lineBytes] = forDevice<Transfer>(op, warp);
-  const unsigned lane = firstLane(warp.active), alignment = std::max(bits / 8, 1U);
+  const auto &[fragment, address, stride, lines, lineBytes, moveTiles] = detailForDevice<Transfer>(op, warp);
+  const unsigned lane = firstLane(warp.active), bits = bitsOf(fragment.element);
   const uint64_t start = address.of(warp, lane),
                  pitch = uint64_t{warp.read<uint32_t>(stride, lane)} * bits / 8;
   // All of it must be in one allocation.
-  std::byte *first =
-      locateRange(warp, lane, address.space, start, (lines - 1) * pitch + lineBytes, alignment);
-  Lanes<uint64_t> addresses;
-  std::array<std::byte *, warpSize> places;
-  for (unsigned line = 0; line < lines; ++line) {
-    addresses[line] = start + line * pitch;
-    places[line] = first + line * pitch;
-  }
-  noteAccesses(warp, address.spaceAt(start), std::span(addresses).first(lines),
-               std::span(places).first(lines), lineBytes, Stores);
-  alignas(Row) std::byte matrix[maxTransferBytes];
-  if (Stores)
-    fragment.gather(warp, matrix);
-  for (unsigned line = 0; line < lines; ++line)
-    for (unsigned done = 0; done < lineBytes; done += sizeof(uint64_t)) {
-      std::byte *here = &matrix[line * lineBytes + done], *there = places[line] + done;
-      std::memcpy(Stores ? there : here, Stores ? here : there, sizeof(uint64_t));
+  const uint64_t extent = (lines - 1) * pitch + lineBytes;
+  const unsigned alignment = std::max(bits / 8, 1U);
+  const bool isKnown = address.spaceAt(start) == Space::Global && start % alignment == 0 &&
+                       warp.block->allocationAt(start, op).contains(start, extent);
+  std::byte *first = isKnown ? reinterpret_cast<std::byte *>(start)
+                             : locateRange(warp, lane, address.space, start, extent, alignment);
+  warp.progress += Stores;
+  if (warp.checker || warp.meter) {
+    Lanes<uint64_t> addresses;
+    std::array<std::byte *, warpSize> places;
+    for (unsigned line = 0; line < lines; ++line) {
+      addresses[line] = start + line * pitch;
+      places[line] = first + line * pitch;
     }
-  if (!Stores)
-    fragment.scatter(warp, matrix);
+    noteAccesses(warp, address.spaceAt(start), std::span(addresses).first(lines),
+                 std::span(places).first(lines), lineBytes, Stores);
+  }
+  moveTiles(fragment, warp, first, pitch);
 }
 
-void decodeWarpMatrix(Decoder &decoder) {
-  if (decoder.take("mma"))
-    return decodeProduct(decoder);
-  const bool stores = decoder.takeOne({"load", "store"});
-  const auto role = static_cast<Role>(stores ? decoder.takeOne({"d"}) + 2 : decoder.takeOne({"a", "b", "c"}));
+template <bool Stores> void decodeTransfer(Decoder &decoder) {
+  const auto role = static_cast<Role>(Stores ? decoder.takeOne({"d"}) + 2 : decoder.takeOne({"a", "b", "c"}));
   const MatrixShape shape = MatrixShape::take(decoder);
   const bool columnMajor = takeColumnMajor(decoder);
   const std::optional<Element> element = takeElement(decoder);
   decoder.require(element && (role != Role::C || isAccumulator(*element)));
-  const AddressOperand address = decoder.address(stores ? 0 : 1, decoder.takeSpace());
+  const AddressOperand address = decoder.address(Stores ? 0 : 1, decoder.takeSpace());
+  const unsigned rows = role == Role::B ? shape.k : shape.m, columns = role == Role::A ? shape.k : shape.n;
+  const unsigned length = columnMajor ? rows : columns, lines = rows * columns / length,
+                 bits = bitsOf(*element);
+  const Slot stride = decoder.operandCount() > 2 ? decoder.source(2, Type::U32) : decoder.constant(length);
   const auto transferFor = [&](bool onTuring) {
-    Fragment fragment(role, shape, *element, onTuring);
-    fragment.bind(decoder, stores ? 1 : 0, !stores);
-    const unsigned length = columnMajor ? fragment.rows : fragment.columns;
-    const unsigned lines = fragment.rows * fragment.columns / length,
-                   lineBytes = length * bitsOf(*element) / 8;
-    decoder.require(lines <= warpSize && lines * lineBytes <= maxTransferBytes &&
-                    lineBytes % sizeof(uint64_t) == 0 && fragment.orderAsInMemory(columnMajor));
-    const Slot stride = decoder.operandCount() > 2 ? decoder.source(2, Type::U32) : decoder.constant(length);
-    return Transfer{std::move(fragment), address, stride, bitsOf(*element), lines, lineBytes};
+    Fragment fragment =
+        Fragment::ofOperand(decoder, Stores ? 1 : 0, !Stores, role, shape, *element, onTuring);
+    const bool crosswise = columnMajor != fragment.isTransposed;
+    decoder.require(lines <= warpSize && (bits >= 8 || !crosswise));
+    return Transfer{std::move(fragment),
+                    address,
+                    stride,
+                    lines,
+                    length * bits / 8,
+                    crosswise ? tileMoverFor<true, Stores>(role, bits)
+                              : tileMoverFor<false, Stores>(role, bits)};
   };
-  decoder.emitForWholeWarp({.run = stores ? transfer<true> : transfer<false>,
-                            .immediate = decoder.keep(std::array{transferFor(true), transferFor(false)})});
+  decoder.emitForWholeWarp({.run = transfer<Stores>, .immediate = keepForEachDevice(decoder, transferFor)});
 }
 
-/// An 8 × 8 matrix of 16-bit elements, in the order of rows, is what a register's lanes hold.
-Lanes<uint32_t> transposed(const Lanes<uint32_t> &matrix) {
-  const auto elements = std::bit_cast<std::array<uint16_t, 64>>(matrix);
-  std::array<uint16_t, 64> result;
-  for (unsigned place = 0; place < result.size(); ++place)
-    result[place] = elements[place % 8 * 8 + place / 8];
-  return std::bit_cast<Lanes<uint32_t>>(result);
+void decodeWarpMatrix(Decoder &decoder) {
+  constexpr std::array decoders{decodeMatrixProduct, decodeTransfer<false>, decodeTransfer<true>};
+  decoders[decoder.takeOne({"mma", "load", "store"})](decoder);
 }
 
-/// ldmatrix and stmatrix. Slot 0 is the address of a row in each lane, and the `count` after it are matrices.
+/// ldmatrix and stmatrix. Slot 0 is the address of a row in each lane, and the `count` after it are tiles.
 template <bool Stores, bool Transposes> void moveRows(const Op &op, Warp &warp) {
-  constexpr unsigned rows = 8, rowBytes = 16;
   Lanes<uint64_t> addresses;
   std::array<std::byte *, warpSize> places;
-  for (unsigned lane = 0; lane < rows * op.count; ++lane)
-    places[lane] = locateRange(warp, lane, op.space, addresses[lane] = addressOfLane(op, warp, lane),
-                               rowBytes, rowBytes);
+  const std::span<std::byte> shared = warp.block->bank(Space::Shared);
+  const uint64_t origin =
+      (op.space == Space::Generic ? windowOf(Space::Shared) : 0) + warp.block->originOf(Space::Shared);
+  const unsigned rows = tileRows * op.count;
+  bool allFit = op.space != Space::Global && shared.size() >= tileRowBytes;
+  for (unsigned lane = 0; lane < warpSize; ++lane) {
+    const uint64_t offset = (addresses[lane] = addressOfLane(op, warp, lane)) - origin;
+    allFit &= lane >= rows || (offset <= shared.size() - tileRowBytes && offset % tileRowBytes == 0);
+    places[lane] = reinterpret_cast<std::byte *>(reinterpret_cast<uintptr_t>(shared.data()) + offset);
+  }
+  for (unsigned lane = 0; !allFit && lane < rows; ++lane)
+    places[lane] = locateRange(warp, lane, op.space, addresses[lane], tileRowBytes, tileRowBytes);
+  warp.progress += Stores;
   for (unsigned index = 0; index < op.count; ++index) {
-    const std::span<std::byte *const> own = std::span(places).subspan(index * rows, rows);
-    noteAccesses(warp, Space::Shared, std::span(addresses).subspan(index * rows, rows), own, rowBytes,
-                 Stores);
-    Lanes<uint32_t> matrix = warp.lanes<uint32_t>(op.slots[index + 1]);
-    for (unsigned row = 0; !Stores && row < rows; ++row)
-      std::memcpy(&matrix[row * 4], own[row], rowBytes);
+    const std::span<std::byte *const> own = std::span(places).subspan(index * tileRows, tileRows);
+    if (warp.checker || warp.meter)
+      noteAccesses(warp, Space::Shared, std::span(addresses).subspan(index * tileRows, tileRows), own,
+                   tileRowBytes, Stores);
+    const auto rowAt = [&](unsigned row) { return own[row]; };
+    Lanes<uint32_t> tile =
+        Stores ? warp.lanes<uint32_t>(op.slots[index + 1]) : readLines<Lanes<uint32_t>, tileRows>(rowAt);
     if (Transposes)
-      matrix = transposed(matrix);
-    for (unsigned row = 0; Stores && row < rows; ++row)
-      std::memcpy(own[row], &matrix[row * 4], rowBytes);
-    if (!Stores)
-      warp.write(op.slots[index + 1], matrix);
+      tile = transposedHalves(tile);
+    if (Stores)
+      writeLines<tileRows>(tile, rowAt);
+    else
+      warp.write(op.slots[index + 1], tile);
   }
 }
 
@@ -246,27 +184,25 @@ template <bool Stores> void decodeRows(Decoder &decoder) {
   for (const ptx::Operand &matrix : matrices)
     op.slots[++op.count] =
         Stores ? decoder.source(matrix, Type::B32) : decoder.destination(matrix, Type::B32);
-  op.run =
-      decoder.take("trans") ? vectorized<moveRows<Stores, true>>() : vectorized<moveRows<Stores, false>>();
+  op.run = decoder.take("trans") ? widestVectorized<moveRows<Stores, true>>()
+                                 : widestVectorized<moveRows<Stores, false>>();
   decoder.emitForWholeWarp(op);
 }
 
 void transpose(const Op &op, Warp &warp) {
-  warp.write(op.slots[0], transposed(warp.lanes<uint32_t>(op.slots[1])));
+  warp.write(op.slots[0], transposedHalves(warp.lanes<uint32_t>(op.slots[1])));
 }
 
 void decodeTranspose(Decoder &decoder) {
   decoder.require(decoder.take("m8n8") && decoder.take("trans") && decoder.take("b16"));
-  decoder.emitForWholeWarp({transpose, {decoder.destination(0, Type::B32), decoder.source(1, Type::B32)}});
+  decoder.emitForWholeWarp(
+      {widestVectorized<transpose>(), {decoder.destination(0, Type::B32), decoder.source(1, Type::B32)}});
 }
 
 constexpr Opcode opcodes[] = {
-    {"mma", decodeProduct, true},
-    {"wmma", decodeWarpMatrix, true},
-    {"ldmatrix", decodeRows<false>, true},
-    {"stmatrix", decodeRows<true>, true},
+    {"mma", decodeMatrixProduct, true},    {"wmma", decodeWarpMatrix, true},
+    {"ldmatrix", decodeRows<false>, true}, {"stmatrix", decodeRows<true>, true},
     {"movmatrix", decodeTranspose, true},
-    {"wgmma", [](Decoder &decoder) { decoder.unsupported("(products of a warpgroup)"); }},
 };
 
 } // namespace

@@ -1,8 +1,9 @@
 #pragma once
 
-// How the matrices of mma and wmma are spread over a warp's registers.
+// How the matrices of mma, wmma and wgmma are spread over a warp's registers.
 
 #include "emulator/decode/decoder.h"
+#include "emulator/instructions/matrix_tiles.h"
 
 namespace hone::emulator {
 
@@ -10,52 +11,62 @@ enum class Element : uint8_t { F16, BF16, TF32, F32, F64, E4M3, E5M2, S32, S8, U
 
 /// Takes the first type that is left.
 std::optional<Element> takeElement(Decoder &decoder);
-unsigned bitsOf(Element element);
+
+constexpr unsigned bitsOf(Element element) {
+  constexpr unsigned bits[] = {16, 16, 32, 32, 64, 8, 8, 32, 8, 8, 4, 4, 1};
+  return bits[static_cast<size_t>(element)];
+}
+
+/// Along k, in a factor's tile.
+constexpr unsigned tileWidthOf(Element element) { return std::max(8 * tileRowBytes / bitsOf(element), 4U); }
+
+constexpr bool isAccumulator(Element element) {
+  return element == Element::F16 || element == Element::F32 || element == Element::F64 ||
+         element == Element::S32;
+}
+
+/// Takes the first .row or .col that is left.
+bool takeColumnMajor(Decoder &decoder);
 
 /// An m × k matrix times a k × n one.
 struct MatrixShape {
   unsigned m, n, k;
 
+  /// One of mma or wmma.
   static MatrixShape take(Decoder &decoder);
   bool operator==(const MatrixShape &) const = default;
 };
 
-/// One operand: which element of the matrix each lane has in each part of its registers.
+/// One operand, as the tiles of matrix_tiles.h.
 struct Fragment {
   /// D is laid out as C.
   enum class Role : uint8_t { A, B, C };
-  static constexpr unsigned maxElements = 16 * 256;
 
   Element element;
-  unsigned rows, columns;
-  std::vector<Slot> registers;
-  /// For each element of a lane, from the low bits of the first register up: row × columns + column.
-  std::vector<std::array<uint16_t, warpSize>> places;
-  /// Registers from this one on repeat the earlier ones, and are not read.
-  size_t distinctRegisters = 0;
+  /// Whether the rows of its tiles are columns of the matrix, as they always are for B.
+  bool isTransposed;
+  /// In tiles.
+  unsigned down, across;
+  /// Row of tiles by row of tiles.
+  std::vector<Slot> registers{};
+  /// wmma's f16 factors have more registers than they need. Each of those, and the one that it repeats.
+  std::vector<std::pair<Slot, Slot>> repeats{};
 
-  /// The layout of all but mma.m8n8k4 on f16. sm_75 has one of its own for a single wmma accumulator.
-  Fragment(Role role, MatrixShape shape, Element element, bool onTuring = false);
-  /// mma.m8n8k4 on f16 makes four products, whose matrices are here put one below the other.
-  static Fragment ofQuadPairs(Role role, Element element, bool columnMajor);
-
-  /// Takes its registers from the operand at `position`. wmma's f16 factors have more than they need.
-  void bind(Decoder &decoder, size_t position, bool isResult);
-
-  /// Makes `places` count the elements of the matrix as it lies in memory, with no gaps. Elements that follow
-  /// each other both there and in a register become one. False if any of less than a byte are left.
-  bool orderAsInMemory(bool columnMajor);
-  /// These are for after that.
-  void gather(const Warp &warp, std::byte *matrix) const;
-  void scatter(Warp &warp, const std::byte *matrix) const;
-
-  /// The elements' values, which double precision holds exactly.
-  void gatherValues(const Warp &warp, double *matrix) const;
-  /// Rounds, and for integers wraps or saturates.
-  void scatterValues(Warp &warp, const double *matrix, bool saturates) const;
-
-private:
-  Fragment(Element element, unsigned rows, unsigned columns);
+  /// The operand at `position`. sm_75 has a layout of its own for a single wmma accumulator.
+  static Fragment ofOperand(Decoder &decoder, size_t position, bool isResult, Role role, MatrixShape shape,
+                            Element element, bool onTuring = false);
+  /// A factor in temporaries, for the instruction to fill.
+  static Fragment ofTemporaries(Decoder &decoder, Role role, MatrixShape shape, Element element);
 };
+
+/// An op's detail, from `make(onTuring)`.
+int64_t keepForEachDevice(Decoder &decoder, const auto &make) {
+  return decoder.keep(std::array{make(true), make(false)});
+}
+
+template <class T> const T &detailForDevice(const Op &op, const Warp &warp) {
+  constexpr unsigned turing = 75;
+  return detailOf<std::array<T, 2>>(op)[warp.launch->device.arch != turing];
+}
 
 } // namespace hone::emulator

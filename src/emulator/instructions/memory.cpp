@@ -202,9 +202,10 @@ template <class Move, class Base> void inBank(const Op &op, Warp &warp) {
     return;
   const Lanes<Base> &bases = warp.lanes<Base>(op.slots[0]);
   const std::span<std::byte> bank = warp.block->bank(op.space);
-  const auto origin = reinterpret_cast<uintptr_t>(bank.data());
+  const uint32_t start = warp.block->originOf(op.space);
+  const auto origin = reinterpret_cast<uintptr_t>(bank.data()) - start;
   if (Runs<uint32_t> runs; warp.active == allLanes && op.count == 1 && runs.match(bases, op, Move::size) &&
-                           runs.fits(0, bank.size())) {
+                           runs.fits(start, bank.size())) {
     if (warp.meter && !(op.mode & Uncounted))
       countAccess(warp, op.space, Move::access, runs);
     return Move::move(op, warp, runs, origin);
@@ -212,7 +213,7 @@ template <class Move, class Base> void inBank(const Op &op, Warp &warp) {
   const Footprint<uint32_t> at(bases, op, warp.active, Move::size * op.count);
   if (warp.meter && !(op.mode & Uncounted))
     countAccess(warp, op.space, Move::access, at);
-  if (!at.fits(0, bank.size()))
+  if (!at.fits(start, bank.size()))
     return inOtherBanks<Move, Base>(op, warp, at.width);
   Move::move(op, warp, at, origin);
 }
@@ -221,7 +222,7 @@ template <class Move, class Base> void inLocal(const Op &op, Warp &warp) {
   if (warp.active == 0)
     return;
   const Footprint<uint32_t> at(warp.lanes<Base>(op.slots[0]), op, warp.active, Move::size * op.count);
-  if (!at.fits(0, warp.stackEnd()))
+  if (!at.fits(LocalMemory::origin, warp.stackEnd() - LocalMemory::origin))
     checkEachLane(op, warp, Space::Local, at.width);
   if (warp.meter && !(op.mode & Uncounted))
     countLocalAccess(warp, Move::access, at);
@@ -232,11 +233,11 @@ template <class Move, class Base> void inLocal(const Op &op, Warp &warp) {
 /// A single value at a fixed address of a bank, as a kernel's parameters are.
 template <class T> void loadFixed(const Op &op, Warp &warp) {
   const std::span<std::byte> bank = warp.block->bank(op.space);
-  const uint32_t address = warp.read<uint32_t>(op.slots[0], 0) + op.immediate;
-  if (warp.meter || address % sizeof(T) != 0 || uint64_t{address} + sizeof(T) > bank.size()) [[unlikely]] {
+  const uint32_t offset = warp.read<uint32_t>(op.slots[0], 0) + op.immediate - warp.block->originOf(op.space);
+  if (warp.meter || offset % sizeof(T) != 0 || uint64_t{offset} + sizeof(T) > bank.size()) [[unlikely]] {
     [[clang::noinline]] return inBank<Load<T>, uint32_t>(op, warp);
   }
-  warp.write(op.slots[1], broadcast(readAt<T>(reinterpret_cast<uintptr_t>(bank.data()) + address)));
+  warp.write(op.slots[1], broadcast(readAt<T>(reinterpret_cast<uintptr_t>(bank.data()) + offset)));
 }
 
 /// A word or two of a call's argument or result, at `immediate` in the frame.

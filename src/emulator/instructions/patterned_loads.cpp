@@ -95,13 +95,13 @@ template <class W, unsigned Count, class Base, bool InGlobal> void load(const Op
   const uint64_t first = pattern.lowest + plain.immediate;
   const std::span<std::byte> memory =
       InGlobal ? warp.block->allocationAt(first, op).bytes() : warp.block->bank(op.space);
-  const auto start = reinterpret_cast<uint64_t>(memory.data());
-  const uint64_t offset = InGlobal ? first - start : first;
+  const auto data = reinterpret_cast<uint64_t>(memory.data());
+  const uint64_t start = InGlobal ? data : warp.block->originOf(op.space), offset = first - start;
   if (offset >= memory.size() || pattern.reach + width > memory.size() - offset ||
       (first | pattern.bits) % width != 0)
     return plain.run(plain, warp);
 
-  const uint64_t origin = plain.immediate + (InGlobal ? 0 : start);
+  const uint64_t origin = plain.immediate + data - start;
   if (pattern.step == 0) {
     for (unsigned element = 0; element < Count; ++element)
       for (unsigned run = 0; run < runCount; ++run) {

@@ -30,13 +30,13 @@ std::byte *locateAligned(Warp &warp, unsigned lane, Space space, uint64_t addres
     if (allocation && allocation->contains(address, needed))
       return reinterpret_cast<std::byte *>(address);
   } else if (space == Space::Local) {
-    if (address + size <= warp.stackEnd())
+    if (address >= LocalMemory::origin && address + size <= warp.stackEnd())
       return warp.local.byteAt(address, lane);
   } else {
     const unsigned tag = space == Space::Shared ? address >> Cluster::rankShift : 0;
     const std::span<std::byte> bank =
         tag != 0 ? warp.block->cluster().sharedMemoryOf(tag - 1) : warp.block->bank(space);
-    if (const uint64_t offset = address - (uint64_t{tag} << Cluster::rankShift);
+    if (const uint64_t offset = address - (uint64_t{tag} << Cluster::rankShift) - warp.block->originOf(space);
         offset < bank.size() && needed <= bank.size() - offset)
       return &bank[offset];
   }

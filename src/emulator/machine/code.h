@@ -96,6 +96,9 @@ struct Terminator {
   }
 };
 
+/// A block's barriers: the 16 that a program can name, and then one for each warpgroup.
+constexpr unsigned namedBarriers = 16, warpsInGroup = 4, barrierCount = namedBarriers + 32 / warpsInGroup;
+
 struct BasicBlock {
   std::vector<Op> ops;
   /// Of the lanes of a warp that have diverged, those at the lowest rank run first.
@@ -149,6 +152,18 @@ struct Site {
   unsigned block;
 };
 
+/// The lowest address of each state space. On a GPU only some start at 0, and a pointer a little before an
+/// array in the others is still less than the array's.
+struct Origins {
+  static constexpr uint32_t local = 1 << 23, parameters = 1024;
+
+  /// From sm_90, the system has the first KiB of shared memory.
+  explicit Origins(unsigned arch = 0) : addresses{0, 0, 0, arch >= 90 ? 1024U : 0, local, parameters} {}
+  uint32_t operator[](ptx::Space space) const { return addresses[static_cast<size_t>(space)]; }
+
+  std::array<uint32_t, static_cast<size_t>(ptx::Space::Param) + 1> addresses;
+};
+
 /// A decoded kernel, with its own copy of the functions it may call, as their shared memory is laid out for
 /// it.
 struct Kernel {
@@ -156,6 +171,7 @@ struct Kernel {
   /// By the address that device code knows them under.
   std::unordered_map<uint64_t, Routine> routines;
   ConstantPool constants;
+  Origins origins;
   /// Why some instructions cannot be run.
   std::deque<std::string> refusals;
   /// The operands of ops that have too many for their slots.
@@ -167,6 +183,7 @@ struct Kernel {
   uint32_t staticSharedBytes = 0;
   /// With the system's part, if the kernel uses that.
   uint32_t fixedSharedBytes = 0;
+  /// From the start of the bank.
   uint32_t dynamicSharedOffset = 0;
   bool usesHeap = false;
   /// Whether its ops look for races and uninitialised values.
@@ -177,6 +194,7 @@ struct Kernel {
   unsigned sharedGranule = 4;
   /// Whether it has loops that wait for a volatile variable to change.
   bool pollsVolatile = false;
+  bool usesWarpgroups = false;
 };
 
 } // namespace hone::emulator

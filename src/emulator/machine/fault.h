@@ -10,6 +10,7 @@ public:
   enum class Kind {
     IllegalAddress,
     MisalignedAddress,
+    IllegalInstruction,
     InvalidCall,
     StackOverflow,
     Trap,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "emulator/machine/lanes.h"
+#include "emulator/machine/code.h"
 
 #include <cstddef>
 #include <vector>
@@ -11,19 +11,22 @@ namespace hone::emulator {
 /// lanes is one vector.
 class LocalMemory {
 public:
-  static constexpr uint32_t wordBytes = 4;
+  static constexpr uint32_t wordBytes = 4, origin = Origins::local;
 
-  /// Makes each stack at least that long.
-  void reserve(uint32_t bytes) {
-    if (const size_t rows = (bytes + wordBytes - 1) / wordBytes; rows > rows_.size())
+  /// The number of the word that holds an address.
+  static size_t indexOf(uint32_t address) { return (address - origin) / wordBytes; }
+
+  /// Makes each stack reach at least up to the address `end`.
+  void reserve(uint32_t end) {
+    if (const size_t rows = indexOf(end + wordBytes - 1); rows > rows_.size())
       rows_.resize(rows);
   }
 
-  Lanes<uint32_t> &wordsAt(uint32_t offset) { return rows_[offset / wordBytes].words; }
+  Lanes<uint32_t> &wordsAt(uint32_t address) { return rows_[indexOf(address)].words; }
 
   /// Only the bytes up to the end of the word follow it.
-  std::byte *byteAt(uint32_t offset, unsigned lane) {
-    return reinterpret_cast<std::byte *>(&wordsAt(offset)[lane]) + offset % wordBytes;
+  std::byte *byteAt(uint32_t address, unsigned lane) {
+    return reinterpret_cast<std::byte *>(&wordsAt(address)[lane]) + address % wordBytes;
   }
 
 private:

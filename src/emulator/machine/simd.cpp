@@ -11,4 +11,12 @@ bool useWideSimd = [] {
 #endif
 }();
 
+bool useWidestSimd = [] {
+#if defined(__x86_64__)
+  return __builtin_cpu_supports("x86-64-v4") && __builtin_cpu_supports("avx512vnni");
+#else
+  return false;
+#endif
+}();
+
 } // namespace hone::emulator

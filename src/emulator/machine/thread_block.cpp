@@ -30,6 +30,7 @@ void ThreadBlock::prepare(const Launch &launch, LaunchOutput &output, Cluster &c
   const size_t sharedBytes = launch.dynamicSharedBytes == 0
                                  ? kernel.fixedSharedBytes
                                  : kernel.dynamicSharedOffset + launch.dynamicSharedBytes;
+  origins_ = kernel.origins;
   shared_.resize(divideRoundingUp(sharedBytes, sizeof(Row)));
   banks_[static_cast<size_t>(ptx::Space::Shared)] =
       std::as_writable_bytes(std::span(shared_)).first(sharedBytes);

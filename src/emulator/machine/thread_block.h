@@ -42,8 +42,10 @@ public:
   }
   void print(std::string_view text) const { output_->printed[index_] += text; }
 
-  /// The memory of a shared, constant or parameter address.
+  /// The memory of a shared, constant or parameter address, from the space's origin.
   std::span<std::byte> bank(ptx::Space space) const { return banks_[static_cast<size_t>(space)]; }
+
+  uint32_t originOf(ptx::Space space) const { return origins_[space]; }
 
   /// The allocation that holds `address`; if none does, any other or an empty one. An op mostly stays with
   /// one, so that is cached.
@@ -85,8 +87,9 @@ private:
   std::vector<std::array<Row, 3>> threadCoordinates_;
   std::vector<Row> shared_;
   std::array<std::span<std::byte>, static_cast<size_t>(ptx::Space::Param) + 1> banks_;
+  Origins origins_;
   std::array<Allocation, 64> recentAllocations_;
-  std::array<Barrier, 16> barriers_;
+  std::array<Barrier, barrierCount> barriers_;
   Mask barriersInUse_ = 0;
   Barrier opening_;
   Meter meter_;

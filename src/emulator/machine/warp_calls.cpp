@@ -10,14 +10,15 @@ namespace {
 // The GPU's limit is 512 KiB a thread, and no call takes less than 16 bytes of it.
 constexpr uint32_t maxStackBytes = 512 * 1024;
 constexpr unsigned maxDepth = maxStackBytes / 16;
+constexpr uint32_t stackLimit = LocalMemory::origin + maxStackBytes;
 constexpr uint32_t frameAlignment = 128;
 
 } // namespace
 
 Warp::Frame *Warp::newFrame(const Routine &routine, Frame *caller, Mask lanes) {
   const unsigned depth = caller ? caller->depth + 1 : 0;
-  const uint32_t base = caller ? roundUp(caller->stackEnd, frameAlignment) : 0;
-  if (depth > maxDepth || uint64_t{base} + routine.stackBytes > maxStackBytes)
+  const uint32_t base = caller ? roundUp(caller->stackEnd, frameAlignment) : LocalMemory::origin;
+  if (depth > maxDepth || uint64_t{base} + routine.stackBytes > stackLimit)
     throw Fault(Fault::Kind::StackOverflow, "the stack overflows", firstLane(lanes));
   local.reserve(base + routine.stackBytes);
 
@@ -46,7 +47,7 @@ Warp::Frame *Warp::newFrame(const Routine &routine, Frame *caller, Mask lanes) {
 
 uint32_t Warp::growStack(uint64_t bytes, uint32_t alignment) {
   const uint32_t start = roundUp(frame_->stackEnd, alignment);
-  if (bytes > maxStackBytes || start + bytes > maxStackBytes)
+  if (bytes > maxStackBytes || start + bytes > stackLimit)
     throw Fault(Fault::Kind::StackOverflow, "the stack overflows", firstLane(active));
   frame_->stackEnd = start + bytes;
   local.reserve(frame_->stackEnd);

@@ -32,8 +32,9 @@ uint64_t Warp::fingerprint() {
       for (const Slot slot : frame->routine->steering)
         mixLanes(lanes<uint32_t>(slot));
     }
-    for (uint32_t offset = 0; offset < path.frame->stackEnd; offset += LocalMemory::wordBytes)
-      mixLanes(local.wordsAt(offset));
+    for (uint32_t address = LocalMemory::origin; address < path.frame->stackEnd;
+         address += LocalMemory::wordBytes)
+      mixLanes(local.wordsAt(address));
     sum += hash;
   }
   return sum;

@@ -6,7 +6,7 @@
 // The program's own failure is kept. A finding in a script's child counts, however that ends.
 // RUN: sh -c '%emulate --check ./app race 7; echo status $?' 2>&1 | FileCheck -DSTATUS=7 %s
 // RUN: sh -c '%emulate --check sh -c "./app race; true"; echo status $?' 2>&1 | FileCheck -DSTATUS=1 %s
-// CHECK: hone: race(int*): a race on shared address 0x0: {{.*}}, at PTX line
+// CHECK: hone: race(int*): a race on shared address 0x400: {{.*}}, at PTX line
 // CHECK-NEXT: hone: the check made 1 finding{{$}}
 // CHECK-NEXT: status [[STATUS]]
 

@@ -1,6 +1,8 @@
 // A choice between a local table and other memory reads the one that was chosen.
 // RUN: honecc -O2 %s -o %t && %emulate %t
 // RUN: env HONE_SPECIALIZE=eager %emulate %t
+// Before sm_90, the first shared variable has the address 0.
+// RUN: env HONE_EMULATOR_ARCH=sm_80 %emulate %t
 
 __host__ __device__ int choose(const int *other, int t, int i) {
   const int table[4] = {11, 22, 33, 44};

@@ -126,8 +126,9 @@ TEST(Collectives, ElectOneOfEachGroup) {
 
 TEST(Atomics, LanesTakeTurnsAtOneAddress) {
   expectResults(runPtx("atom.global.inc.u32 r, [memory], 4;"), [](unsigned thread) { return thread % 5; });
-  expectResults(runPtx(".shared .u32 s[2]; and.b32 r0, tid, 4; atom.shared.add.u32 r, [r0], 1;"),
-                [](unsigned thread) { return thread / 8 * 4 + thread % 4; });
+  expectResults(
+      runPtx(".shared .u32 s[2]; and.b32 r0, tid, 4; add.u32 r0, r0, s; atom.shared.add.u32 r, [r0], 1;"),
+      [](unsigned thread) { return thread / 8 * 4 + thread % 4; });
   expectResults(runPtx("mov.b16 h0, 0x3c00; mov.b16 h1, 0xc000;"
                        "red.global.v2.f16.max.noftz [memory], {h0, h1}; ld.u32 r, [memory];"),
                 [](unsigned) { return 0x3c00; });
@@ -183,9 +184,11 @@ TEST(Faults, AreFoundInEveryLaneAndSpace) {
   EXPECT_EQ(faultOf("ld.u8 r, [d];"), IllegalAddress);
   EXPECT_EQ(faultOf("ld.global.v2.u32 {r0, r1}, [memory+4];"), MisalignedAddress);
   EXPECT_EQ(faultOf("mad.wide.u32 d0, tid, 4, memory; ld.global.u32 r, [d0+2];"), MisalignedAddress);
-  EXPECT_EQ(faultOf(".shared .u8 s[31]; st.shared.u8 [tid], 1;"), IllegalAddress);
+  EXPECT_EQ(faultOf(".shared .u8 s[31]; add.u32 r0, tid, s; st.shared.u8 [r0], 1;"), IllegalAddress);
   EXPECT_EQ(faultOf(".shared .u32 s; st.shared.u32 [s+-4], 1;"), IllegalAddress);
   EXPECT_EQ(faultOf(".local .u32 l; ld.local.u32 r, [l+4];"), IllegalAddress);
+  EXPECT_EQ(faultOf(".local .u32 l; ld.local.u32 r, [l+-4];"), IllegalAddress);
+  EXPECT_EQ(faultOf("ld.param.u32 r, [results+-4];"), IllegalAddress);
   EXPECT_EQ(faultOf("ld.const.u32 r, [tid];"), IllegalAddress);
   const std::string tile = ".shared .align 16 .b8 s[128]; .shared .b64 b;";
   EXPECT_EQ(faultOf(tile + "cp.async.cg.shared.global [s], [memory+4096], 16, 0;"), std::nullopt);
@@ -193,10 +196,11 @@ TEST(Faults, AreFoundInEveryLaneAndSpace) {
   EXPECT_EQ(faultOf(tile + "cp.async.ca.shared.global [s+4], [memory], 8;"), MisalignedAddress);
   EXPECT_EQ(faultOf(tile + "cp.async.bulk.global.shared::cta.bulk_group [memory], [s], 144;"),
             IllegalAddress);
-  EXPECT_EQ(faultOf(tile + "shl.b32 r0, tid, 4; ldmatrix.sync.aligned.m8n8.x1.shared.b16 {r}, [r0];"),
+  EXPECT_EQ(faultOf(tile + "mad.lo.u32 r0, tid, 16, s; ldmatrix.sync.aligned.m8n8.x1.shared.b16 {r}, [r0];"),
             std::nullopt);
-  EXPECT_EQ(faultOf(tile + "shl.b32 r0, tid, 4; ldmatrix.sync.aligned.m8n8.x2.shared.b16 {r, r1}, [r0];"),
-            IllegalAddress);
+  EXPECT_EQ(
+      faultOf(tile + "mad.lo.u32 r0, tid, 16, s; ldmatrix.sync.aligned.m8n8.x2.shared.b16 {r, r1}, [r0];"),
+      IllegalAddress);
   EXPECT_EQ(faultOf("wmma.store.d.sync.aligned.row.m8n8k32.s32 [memory], {r, r}, 160;"), IllegalAddress);
   EXPECT_EQ(faultOf("mbarrier.init.b64 [memory], 1;"), IllegalAddress);
   EXPECT_EQ(faultOf("call memory;"), InvalidCall);
@@ -234,13 +238,14 @@ TEST(DeviceMemory, DoesNotHandOutWhatWasJustFreed) {
 TEST(Loads, FromOneRegisterAreEachChecked) {
   // Without a meter, the first finds the register's pattern for the others.
   const auto run = [](const std::string &address, int last) {
-    const std::string fill = ".shared .align 16 .u32 s[64]; shl.b32 r0, tid, 2; st.shared.u32 [r0], tid;"
-                             "add.u32 r1, tid, 32; st.shared.u32 [r0+128], r1;";
+    const std::string fill =
+        ".shared .align 16 .u32 s[64]; mad.lo.u32 r0, tid, 4, s; st.shared.u32 [r0], tid;"
+        "add.u32 r1, tid, 32; st.shared.u32 [r0+128], r1;";
     return runPtx(fill + address + "ld.shared.u32 r1, [r0]; ld.shared.u32 r2, [r0+" + std::to_string(last) +
                       "]; add.u32 r, r1, r2;",
                   32, 1, {}, false);
   };
-  const std::string rows = "and.b32 r0, tid, 24;", scattered = "xor.b32 r0, r0, 20;";
+  const std::string rows = "and.b32 r0, tid, 24; add.u32 r0, r0, s;", scattered = "xor.b32 r0, r0, 20;";
   expectResults(run("", 128), [](unsigned thread) { return 2 * thread + 32; });
   expectResults(run(rows, 228), [](unsigned thread) { return thread / 8 * 4 + 57; });
   expectResults(run(scattered, 128), [](unsigned thread) { return 2 * (thread ^ 5) + 32; });

@@ -1,5 +1,6 @@
 // mma against the formulas that the PTX ISA gives for each of its shapes.
 
+#include "emulator/machine/simd.h"
 #include "run_ptx.h"
 
 #include <fmt/format.h>
@@ -55,7 +56,7 @@ uint64_t wordOf(const Type &type, const Layout &layout, const Matrix &matrix, in
   return word;
 }
 
-void check(const Form &form) {
+void checkOnce(const Form &form) {
   const bool inQuadPairs = form.m * form.k * form.factor.bits < 1024;
   const auto randomMatrix = [&](unsigned seed) -> Matrix {
     return [=, &form](int lane, int row, int column) {
@@ -101,6 +102,16 @@ void check(const Form &form) {
     for (int lane = 0; lane < 32; ++lane)
       ASSERT_EQ(run.results[lane], wordOf(form.sum, form.c, d, lane, index))
           << form.spelling << ", register " << index << ", lane " << lane;
+  }
+}
+
+/// With each set of instructions that this processor has.
+void check(const Form &form) {
+  const bool wide = useWideSimd, widest = useWidestSimd;
+  for (int level = 0; level <= wide + widest; ++level) {
+    useWideSimd = level > 0;
+    useWidestSimd = level > 1;
+    checkOnce(form);
   }
 }
 

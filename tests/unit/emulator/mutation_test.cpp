@@ -51,7 +51,7 @@ constexpr std::string_view bodies[] = {
     "st.async.shared::cluster.mbarrier::complete_tx::bytes.b32 [tile+8], r0, [tile];",
     "wmma.load.a.sync.aligned.row.m16n16k16.s8 {r2, r3}, [d0], r1; "
     "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {d1, d2}, {d3}, {d3}, {d1, d2};",
-    "ldmatrix.sync.aligned.m8n8.x2.trans.shared.b16 {r2, r3}, [r1]; "
+    "ldmatrix.sync.aligned.m8n8.x2.trans.shared.b16 {r2, r3}, [tile+16]; "
     "wmma.store.d.sync.aligned.col.m8n8k32.shared.s32 [tile], {r2, r3};",
     "alloca.u64 d1, 24, 8; cvta.local.u64 d2, d1; st.v2.u64 [d2], {d0, d0}; mapa.shared::cluster.u32 r2, "
     "tile, 0; barrier.cluster.arrive; barrier.cluster.wait;",
@@ -78,7 +78,7 @@ void run(const std::string &text, bool checked) {
   const Symbol *entry = program.find("test");
   if (!entry || !entry->function || !entry->function->isKernel)
     return;
-  const std::unique_ptr<Kernel> kernel = buildKernel(program, *entry, checked);
+  const std::unique_ptr<Kernel> kernel = buildKernel(program, *entry, knownDevices().back().arch, checked);
   std::vector<void *> parameters(kernel->parameterBytes / sizeof(void *) + 1,
                                  memory.allocate(4096, Allocation::Kind::Device).start);
   const Launch launch{.kernel = *kernel,

@@ -24,7 +24,8 @@ PtxRun runPtx(const std::string &code, unsigned threads, unsigned blocks, const 
   const Allocation results = memory.allocate(run.results.size() * sizeof(uint64_t), Allocation::Kind::Device);
   void *parameters[] = {results.start, memory.allocate(4096, Allocation::Kind::Device).start};
   Program program({text}, memory);
-  const std::unique_ptr<Kernel> kernel = buildKernel(program, *program.find("test"));
+  const std::unique_ptr<Kernel> kernel =
+      buildKernel(program, *program.find("test"), knownDevices().back().arch);
   LaunchOutput output;
   runGrid({.kernel = *kernel,
            .device = knownDevices().back(),

@@ -17,7 +17,8 @@ bool onlyWaits(const std::string &loop) {
                    "again:" +
                    loop + "; @p bra again; st.u32 [flag+8], n; }"},
                   memory);
-  const std::unique_ptr<Kernel> kernel = buildKernel(program, *program.find("test"));
+  const std::unique_ptr<Kernel> kernel =
+      buildKernel(program, *program.find("test"), knownDevices().back().arch);
   void *flag = memory.allocate(16, Allocation::Kind::Device).start;
   const Launch launch{.kernel = *kernel,
                       .device = knownDevices().back(),
