@@ -1,10 +1,12 @@
 // Preloading does not reach a program that opens one of NVIDIA's libraries by its path and asks that handle
-// for its calls, as Python's bindings do. So this library stands in front of dlsym too.
+// for its calls, as Python's bindings do. So this library stands in front of dlopen and dlsym too. What those
+// do depends on their caller, whose return address a tail call leaves in place.
 
 #include "redirect/real_calls.h"
 
 #include <cstdio>
 #include <dlfcn.h>
+#include <string_view>
 #include <unistd.h>
 
 // A sanitizer's runtime calls dlsym before it can check anything, or serve the C library's string functions.
@@ -13,23 +15,20 @@
 namespace hone {
 namespace {
 
-struct Library {
+struct WrappedLibrary {
   const char *prefix, *soname;
-  /// Whether the emulator has a library of that name. Otherwise this one wraps some of its calls.
-  bool isEmulated = false;
 };
 
-/// The first prefix that matches counts.
-constexpr Library libraries[] = {{"nvrtc", "libnvrtc.so.13"},
-                                 {"nvJitLink", "libnvJitLink.so.13"},
-                                 {"__nvJitLink", "libnvJitLink.so.13"},
-                                 {"curand", "libcurand.so.10"},
-                                 {"cublasLt", "libcublasLt.so.13", true},
-                                 {"cublas", "libcublas.so.13", true}};
+constexpr WrappedLibrary wrappedLibraries[] = {{"nvrtc", "libnvrtc.so.13"},
+                                               {"nvJitLink", "libnvJitLink.so.13"},
+                                               {"__nvJitLink", "libnvJitLink.so.13"},
+                                               {"curand", "libcurand.so.10"}};
 
-UNSANITIZED const Library *libraryOf(const char *name) {
-  for (const Library &library : libraries)
-    for (size_t index = 0; !library.prefix[index] || library.prefix[index] == name[index]; ++index)
+constexpr std::string_view emulatedLibraries[] = {"libcudart.so.13", "libcublas.so.13", "libcublasLt.so.13"};
+
+UNSANITIZED const WrappedLibrary *libraryOf(const char *call) {
+  for (const WrappedLibrary &library : wrappedLibraries)
+    for (size_t index = 0; !library.prefix[index] || library.prefix[index] == call[index]; ++index)
       if (!library.prefix[index])
         return &library;
   return nullptr;
@@ -45,43 +44,41 @@ UNSANITIZED auto realDlsym() {
   return found;
 }
 
-/// The library may have been loaded for one plugin alone, where a global search does not look.
-void *addressIn(const Library &library, const char *name) {
-  void *handle = dlopen(library.soname, RTLD_LAZY | RTLD_NOLOAD);
-  if (!handle)
-    return nullptr;
-  void *address = realDlsym()(handle, name);
-  dlclose(handle);
+/// Null if the library is not loaded.
+void *realAddressIn(const WrappedLibrary &library, const char *name) {
+  void *address = realDlsym()(RTLD_NEXT, name);
+  // The library may have been loaded for one plugin alone, where that search does not look.
+  if (void *handle = address ? nullptr : dlopen(library.soname, RTLD_LAZY | RTLD_NOLOAD)) {
+    address = realDlsym()(handle, name);
+    dlclose(handle);
+  }
   return address;
 }
 
-void *wrapped(const Library &library, const char *name) {
-  void *next = realDlsym()(RTLD_NEXT, name);
-  return next ? next : addressIn(library, name);
-}
-
-bool isInThisLibrary(const void *address) {
+/// This library's form of a call that `handle` has, or null.
+void *wrapperFor(void *handle, const WrappedLibrary &library, const char *name) {
+  void *wrapper = realDlsym()(RTLD_DEFAULT, name), *real = realDlsym()(handle, name);
   Dl_info found{}, own{};
-  return dladdr(address, &found) && dladdr(libraries, &own) && found.dli_fbase == own.dli_fbase;
+  const bool isOwn = dladdr(wrapper, &found) && dladdr(&library, &own) && found.dli_fbase == own.dli_fbase;
+  // A second copy or another version of the library must not get the first one's calls.
+  return isOwn && real && real == realAddressIn(library, name) ? wrapper : nullptr;
 }
 
-/// What is to take the place of a call that `handle` has, or null.
-void *replacementFor(void *handle, const Library &library, const char *name) {
-  void *real = realDlsym()(handle, name);
-  if (!real)
-    return nullptr;
-  if (library.isEmulated)
-    return addressIn(library, name);
-  // A second copy of the library must not get the first one's calls.
-  void *wrapper = realDlsym()(RTLD_DEFAULT, name);
-  return isInThisLibrary(wrapper) && real == wrapped(library, name) ? wrapper : nullptr;
+/// The emulator's library for a path such as lib/libcublas.so or libcublas.so.13.1.0.3, or else that path.
+const char *emulatedFormOf(const char *path) {
+  std::string_view file = path ? path : "";
+  file.remove_prefix(file.rfind('/') + 1);
+  for (const std::string_view soname : emulatedLibraries)
+    if (file.starts_with(soname) || (file.ends_with(".so") && soname.starts_with(file)))
+      return soname.data();
+  return path;
 }
 
 } // namespace
 
 void *realAddressOf(const char *name) {
-  const Library &library = *libraryOf(name);
-  if (void *address = wrapped(library, name))
+  const WrappedLibrary &library = *libraryOf(name);
+  if (void *address = realAddressIn(library, name))
     return address;
   dprintf(STDERR_FILENO, "hone: error: %s is called, but %s is not loaded\n", name, library.soname);
   _exit(1);
@@ -89,10 +86,14 @@ void *realAddressOf(const char *name) {
 
 } // namespace hone
 
+extern "C" [[gnu::visibility("default")]] UNSANITIZED void *dlopen(const char *path, int flags) noexcept {
+  auto *real = reinterpret_cast<decltype(&dlopen)>(hone::realDlsym()(RTLD_NEXT, "dlopen"));
+  [[clang::musttail]] return real(hone::emulatedFormOf(path), flags);
+}
+
 extern "C" [[gnu::visibility("default")]] UNSANITIZED void *dlsym(void *handle, const char *name) noexcept {
   if (const auto *library = handle != RTLD_NEXT && handle != RTLD_DEFAULT ? hone::libraryOf(name) : nullptr)
-    if (void *address = hone::replacementFor(handle, *library, name))
-      return address;
-  // The result depends on the caller, whose return address a tail call leaves in place.
+    if (void *wrapper = hone::wrapperFor(handle, *library, name))
+      return wrapper;
   [[clang::musttail]] return hone::realDlsym()(handle, name);
 }

@@ -5,8 +5,13 @@ add_library(hone_blas STATIC algebra.cpp call.cpp elements.cpp operand.cpp produ
 target_link_libraries(hone_blas PUBLIC hone_cudart hone_cuda_headers PRIVATE Eigen3::Eigen)
 target_precompile_headers(hone_blas PRIVATE <complex> <functional> <memory> <vector> <cublas_v2.h>)
 
+# Its definitions would clash with the headers' declarations.
+set_source_files_properties(../library/missing_calls.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+
 # libNAME.so.13, which exports every call that the headers declare and the pattern matches.
 function(hone_blas_library name headers pattern)
+  # cuSOLVER needs this one to load, though no header has it.
+  set(declarations "CUBLASWINAPI cublasSetEnvironmentMode ")
   foreach(header IN LISTS headers)
     file(READ ${HONE_CUDA_INCLUDE}/${header} text)
     string(APPEND declarations "${text}")
@@ -16,7 +21,6 @@ function(hone_blas_library name headers pattern)
   file(CONFIGURE OUTPUT ${exports} CONTENT "lib${name}.so.13 { global: ${name}*; local: *; };\n")
 
   add_library(hone_${name} SHARED ../library/missing_calls.cpp ${ARGN})
-  set_source_files_properties(../library/missing_calls.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
   target_compile_definitions(hone_${name} PRIVATE HONE_CALL_LIST="${name}_calls.inc")
   target_include_directories(hone_${name} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
   target_precompile_headers(hone_${name} REUSE_FROM hone_blas)

@@ -42,7 +42,9 @@ void call(void *library, const char *name, const char *option) {
 }
 
 int main() {
-  void *nvrtc = dlopen("./libnvrtc.so.13", RTLD_NOW), *linker = dlopen("./libnvJitLink.so.13", RTLD_NOW);
+  // $ORIGIN is the folder of whoever calls dlopen, and RTLD_NEXT starts behind whoever calls dlsym.
+  void *nvrtc = dlopen("./libnvrtc.so.13", RTLD_NOW),
+       *linker = dlopen("$ORIGIN/libnvJitLink.so.13", RTLD_NOW);
   // CHECK: -first --ptxas-options=-lineinfo
   call(nvrtc, "nvrtcCompileProgram", "-first");
   // CHECK-NEXT: -second --ptxas-options=-lineinfo

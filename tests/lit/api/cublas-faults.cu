@@ -10,6 +10,7 @@
 #include "Inputs/expect.h"
 
 #include <cublas_v2.h>
+#include <dlfcn.h>
 
 cublasHandle_t handle;
 const float one = 1;
@@ -25,6 +26,9 @@ template <class Call> void expectFault(cudaError_t error, Call call) {
 
 int main(int count, char **) {
   SUCCEEDS(cublasCreate(&handle));
+  // Opened by its path, the other library is the emulator's too, with what cuSOLVER needs of it.
+  void *library = dlopen("./libcublas.so.13", RTLD_NOW);
+  EXPECT(dlsym(library, "cublasCreate_v2") && dlsym(library, "cublasSetEnvironmentMode"), true);
   // MISSING: hone: the emulator does not support cublasSgetrfBatched
   if (count > 1)
     cublasSgetrfBatched(handle, 0, nullptr, 1, nullptr, nullptr, 0);
