@@ -23,7 +23,7 @@ Type readType(const Field &argument) {
   if (name == "custom")
     return {Element::UInt8, static_cast<size_t>(argument["TypeSize"].whole(1))};
   for (const auto &[scalar, element] : elements)
-    for (const size_t lanes : {1, 2, 4, 8, 16})
+    for (const size_t lanes : {1, 2, 3, 4, 8, 16})
       if (lanes == 1 ? name == scalar : element >= Element::Half && name == scalar + std::to_string(lanes))
         return {element, lanes};
   argument["Type"].refuse(
@@ -44,6 +44,11 @@ int64_t readCount(const Field &size, const Field &kernel, const Space &space) {
   if (count < 1)
     size.refuse("must be at least 1");
   return count;
+}
+
+/// Some specs put a number in quotes.
+Value numberIn(const Field &field) {
+  return field.value().is_string() ? field.expression().evaluate() : field.number();
 }
 
 template <class T> T converted(const Value &value, const Field &source) {
@@ -77,7 +82,7 @@ void copyFile(const Field &source, const std::filesystem::path &folder, std::spa
 /// From 0 up to FillValue, as in KTT.
 template <class T> void fillAtRandom(const Field &field, uint64_t seed, std::span<T> numbers) {
   const Field limit = field["FillValue"];
-  const double end = limit                   ? static_cast<double>(converted<T>(limit.number(), limit))
+  const double end = limit                   ? static_cast<double>(converted<T>(numberIn(limit), limit))
                      : std::is_integral_v<T> ? 100
                                              : 1;
   std::mt19937_64 random(field["RandomSeed"] ? field["RandomSeed"].whole(INT64_MIN) : seed);
@@ -104,7 +109,7 @@ void fillNumbers(const Field &field, const std::filesystem::path &folder, uint64
   default:
     if (!value && field["Size"])
       return;
-    if (const T number = converted<T>(value.number(), value); number != 0)
+    if (const T number = converted<T>(numberIn(value), value); number != 0)
       std::ranges::fill(numbers, number);
   }
 }
@@ -131,7 +136,7 @@ void addExpectation(const Field &field, const std::filesystem::path &folder, std
       method ? static_cast<Expectation::Method>(method.oneOf(
                    {"AbsoluteDifference", "SideBySideComparison", "SideBySideRelativeComparison"}))
              : Expectation::Method::Difference,
-      threshold ? toReal(threshold.number()) : usualThreshold};
+      threshold ? toReal(numberIn(threshold)) : usualThreshold};
 }
 
 } // namespace

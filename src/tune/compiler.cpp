@@ -11,6 +11,7 @@
 #include "variant/messages.h"
 
 #include <csignal>
+#include <regex>
 #include <unistd.h>
 
 namespace hone::tune {
@@ -112,10 +113,14 @@ std::string Compiler::sourceOf(Configuration configuration) const {
   }
   for (auto name = spec_.space.names().begin(); const Value &value : spec_.space.valuesOf(configuration))
     macros[*name++] = macroText(value);
-  std::string text;
-  for (const auto &[name, value] : macros)
+  std::string text, source = spec_.source;
+  for (const auto &[name, value] : macros) {
     text += fmt::format("#define {} {}\n\n", name, value);
-  text += fmt::format("#line 1 {}\n{}\n", stringLiteral(spec_.kernelFile.string()), spec_.source);
+    // With Kernel Tuner, this leaves the loop to the compiler.
+    if (name.find("loop_unroll_factor") != std::string::npos && value == "0")
+      source = std::regex_replace(source, std::regex("#pragma[ \t]+unroll[ \t]+" + name + "\\b"), "");
+  }
+  text += fmt::format("#line 1 {}\n{}\n", stringLiteral(spec_.kernelFile.string()), source);
   if (spec_.kernelName.find('<') != std::string::npos)
     text += fmt::format("\nvoid *honeInstantiate() {{ return (void *)({}); }}\n", spec_.kernelName);
   return text;

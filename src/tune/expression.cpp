@@ -7,12 +7,15 @@
 namespace hone::tune {
 
 struct Expression::Scope {
+  Scope(std::span<const Value> values, Work &total) : variables(values), work(total) { ++work.evaluations; }
+
   std::span<const Value> variables;
+  Work &work;
   /// Those of comprehensions, by their position in the text.
   std::map<size_t, Value> locals;
   size_t itemsMade = 0;
 
-  /// Every list passes through here when it is made or copied, which bounds both time and memory.
+  /// Every value passes through here when it is made or copied, which bounds both time and memory.
   Value counted(Value value) {
     count(value);
     return value;
@@ -20,6 +23,9 @@ struct Expression::Scope {
 
 private:
   void count(const Value &value) {
+    constexpr uint64_t freeSteps = 30'000'000, stepsPerEvaluation = 256;
+    if (++work.steps > freeSteps + stepsPerEvaluation * work.evaluations)
+      fail("it is too slow: {} evaluations have taken {} steps; simplify it", work.evaluations, work.steps);
     if (value.is_string())
       itemsMade += value.get_ref<const std::string &>().size();
     if (!value.is_array())
@@ -350,7 +356,7 @@ Expression::Expression(std::string field, std::string_view text, std::span<const
       code_(inField(field_, [&] { return Parser(text, variables, used_).parseAll(); })) {}
 
 Value Expression::evaluate(std::span<const Value> values) const {
-  Scope scope{.variables = values};
+  Scope scope(values, work_);
   return inField(field_, [&] { return code_(scope); });
 }
 
@@ -363,7 +369,7 @@ int64_t Expression::evaluateWhole(std::span<const Value> values) const {
 bool Expression::holds(std::span<const Value> values) const {
   return inField(field_, [&] {
     try {
-      Scope scope{.variables = values};
+      Scope scope(values, work_);
       return isTrue(code_(scope));
     } catch (const DivisionByZero &) {
       return false;

@@ -25,6 +25,12 @@ public:
   /// The indices of the variables that it names.
   const std::set<size_t> &used() const { return used_; }
 
+  /// In all evaluations so far. An evaluation throws once they exceed a fixed number, and some more for each.
+  uint64_t stepsTaken() const { return work_.steps; }
+
+  struct Work {
+    uint64_t steps = 0, evaluations = 0;
+  };
   struct Scope;
   using Code = std::function<Value(Scope &)>;
 
@@ -32,6 +38,7 @@ private:
   std::string field_;
   std::set<size_t> used_;
   Code code_;
+  mutable Work work_;
 };
 
 } // namespace hone::tune

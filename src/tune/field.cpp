@@ -30,8 +30,8 @@ void Field::refuse(std::string_view reason) const { fail("{} {}", name_.empty() 
 Field Field::operator[](const char *member) const {
   if (*this && !value_->is_object())
     refuse("must be an object");
-  return {*this && value_->contains(member) ? &value_->at(member) : nullptr,
-          name_.empty() ? member : name_ + "." + member};
+  const bool isGiven = *this && value_->contains(member) && !value_->at(member).is_null();
+  return {isGiven ? &value_->at(member) : nullptr, name_.empty() ? member : name_ + "." + member};
 }
 
 std::vector<Field> Field::items() const {

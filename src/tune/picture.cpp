@@ -22,6 +22,10 @@ std::string escaped(std::string_view text) {
               : c == '>' ? "&gt;"
               : c == '&' ? "&amp;"
                          : std::string(1, c >= 0 && c < ' ' ? ' ' : c);
+  // Nor may XML hold these two characters, in any form.
+  for (const std::string_view forbidden : {"\uFFFE", "\uFFFF"})
+    for (size_t at = 0; (at = result.find(forbidden, at)) != std::string::npos;)
+      result.replace(at, forbidden.size(), "\uFFFD");
   return result;
 }
 

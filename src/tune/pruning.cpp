@@ -13,6 +13,8 @@ constexpr size_t runsOneIn = 200, leastRuns = 4, mostRuns = 256, smallSpace = 16
 constexpr size_t scoresOneIn = 8, leastScores = 128, mostScores = 4096, scoresForEachRun = 4;
 /// So many of the best so far lead the search.
 constexpr size_t followed = 8;
+/// If the first so many all get one message from the compiler, the fault is in the source.
+constexpr size_t sameFailures = 16;
 
 size_t runsFor(const Session &session) {
   const size_t size = session.spec.space.configurations().size();
@@ -86,9 +88,10 @@ private:
     Progress progress("scored", std::min(budget, candidates.size()), session_.leads());
     for (std::vector<Configuration> batch;
          !(batch = search.nextBatch(leaders(budget < candidates.size() ? followed : 0))).empty();) {
-      score(session_, batch, barForAssembly(), scores_, progress);
+      scoreUnlessHopeless(batch, progress);
       for (const Configuration one : batch)
-        search.record(one, timeOf(scores_[one]));
+        if (scores_.contains(one))
+          search.record(one, timeOf(scores_[one]));
       if (session_.hasSpent(0.5) || isHopeless())
         break;
     }
@@ -102,6 +105,23 @@ private:
     }
   }
 
+  /// Until one compiles, takes a few at a time, and says at once what the compiler has against the first.
+  void scoreUnlessHopeless(std::span<const Configuration> batch, Progress &progress) {
+    while (!batch.empty() && !isHopeless()) {
+      const bool isFirst = scores_.empty();
+      const size_t count = isFirst          ? 1
+                           : noneCompiles() ? std::min(batch.size(), sameFailures - 1)
+                                            : batch.size();
+      score(session_, batch.first(count), barForAssembly(), scores_, progress);
+      if (isFirst && noneCompiles())
+        session_.say(
+            fmt::format("{} does not compile: {}", spec_.space.flagsOf(batch[0]), scores_[batch[0]].message));
+      batch = batch.subspan(count);
+    }
+  }
+
+  bool noneCompiles() const { return countOf(Verdict::CompileError) == scores_.size(); }
+
   size_t countOf(Verdict verdict) const {
     return std::ranges::count(scores_, verdict, [](const auto &entry) { return entry.second.verdict; });
   }
@@ -109,6 +129,11 @@ private:
   /// As when the source has a mistake, or the emulator cannot run it.
   bool isHopeless() const {
     constexpr size_t fairTrial = 32;
+    const auto failsAsTheFirst = [&](const auto &entry) {
+      return entry.second.message == scores_.begin()->second.message;
+    };
+    if (scores_.size() >= sameFailures && noneCompiles() && std::ranges::all_of(scores_, failsAsTheFirst))
+      return true;
     return scores_.size() >= fairTrial && countOf(Verdict::Fine) + countOf(Verdict::Unfit) == 0;
   }
 

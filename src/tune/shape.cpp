@@ -16,6 +16,12 @@ Expression expressionOr(const Field &field, const char *otherwise, const Space &
   return field ? field.expression(shapeVariables(space)) : Expression(field.name(), otherwise);
 }
 
+/// Kernel Tuner knows block_size_y and its kin even where they are no parameters.
+bool namesUntunedBlock(const Field &divisor, char axis, const Space &space) {
+  const std::string name = fmt::format("block_size_{}", axis);
+  return divisor.value() == name && std::ranges::count(space.names(), name) == 0;
+}
+
 } // namespace
 
 ShapeRule::ShapeRule(const Field &kernel, const Space &space, uint64_t moreSharedBytes)
@@ -41,7 +47,9 @@ ShapeRule::ShapeRule(const Field &kernel, const Space &space, uint64_t moreShare
                         .size = expressionOr(size, "1", space)};
     if (dividesProblem_)
       for (const Field &divisor : kernel[(std::string("GridDiv") + axis).c_str()].items())
-        dimension.divisors.push_back(divisor.expression(shapeVariables(space)));
+        dimension.divisors.push_back(namesUntunedBlock(divisor, "xyz"[index], space)
+                                         ? dimension.block
+                                         : divisor.expression(shapeVariables(space)));
     if (dimension.divisors.empty() && (dividesProblem_ || countsThreads))
       dimension.divisors.push_back(dimension.block);
     dimensions_.push_back(std::move(dimension));

@@ -2,12 +2,14 @@
 
 #include <fmt/ranges.h>
 
+#include <random>
+
 namespace hone::tune {
 namespace {
 
 constexpr size_t maxParameters = 64;
-/// Of a value against the conditions. They take a few seconds.
-constexpr uint64_t maxTrials = 20'000'000;
+/// Of a value against the conditions. They take a few seconds. A long condition counts as several.
+constexpr uint64_t maxTrials = 20'000'000, stepsPerTrial = 16;
 
 bool isIdentifier(std::string_view name) {
   const auto belongs = [](unsigned char c) { return std::isalnum(c) || c == '_'; };
@@ -30,7 +32,7 @@ Parameter readParameter(const Field &field) {
   field["Type"].oneOf({"int", "uint", "float", "bool", "string"});
   const Field values = field["Values"];
   std::set<Value> seen;
-  for (const Value &value : values.expression().evaluate()) {
+  for (const Value &value : values.value().is_array() ? values.value() : values.expression().evaluate()) {
     if (!suits(value, field["Type"].text()))
       values.refuse(fmt::format("has {}, which is no {}", value.is_array() ? "a list" : value.dump(),
                                 field["Type"].text()));
@@ -43,9 +45,9 @@ Parameter readParameter(const Field &field) {
     const auto found = std::ranges::find_if(parameter.values, [&](const Value &value) {
       return isTrue(operatorFor("==")(value, preferred.value())) || Value(value.dump()) == preferred.value();
     });
-    if (found == parameter.values.end())
-      preferred.refuse("is not among the Values");
-    parameter.preferred = found - parameter.values.begin();
+    // Other tuners do not read the default, so published specs have some that are no value.
+    if (found != parameter.values.end())
+      parameter.preferred = found - parameter.values.begin();
   }
   return parameter;
 }
@@ -54,8 +56,8 @@ Parameter readParameter(const Field &field) {
 class Enumerator {
 public:
   Enumerator(const Field &description, const Space &space)
-      : description_(description), parameters_(space.parameters()), conditions_(parameters_.size()),
-        values_(parameters_.size()) {
+      : description_(description), space_(space), parameters_(space.parameters()),
+        conditions_(parameters_.size()), values_(parameters_.size()) {
     for (const Field &field : description["Conditions"].items()) {
       Expression condition = field["Expression"].expression(space.names());
       const size_t last = condition.used().empty() ? 0 : *condition.used().rbegin();
@@ -70,7 +72,39 @@ public:
     return std::move(found_);
   }
 
+  /// If the space is too large to list, those of some random combinations that meet the conditions.
+  std::optional<std::vector<Configuration>> sample(uint64_t combinations, Configuration defaults) {
+    constexpr size_t draws = 1 << 17, leastUseful = 256;
+    if (combinations <= Space::maxSize)
+      return std::nullopt;
+    std::set<Configuration> drawn;
+    std::mt19937_64 random(combinations);
+    size_t hits = 0;
+    for (size_t draw = 0; draw < draws; ++draw) {
+      const Configuration one = draw == 0 ? defaults : random() % combinations;
+      values_ = space_.valuesOf(one);
+      if (std::ranges::all_of(conditions_, [&](const auto &tests) { return passes(tests); })) {
+        drawn.insert(one);
+        ++hits;
+      }
+    }
+    // The estimate is rough, and listing a space that turns out too large would fail.
+    const double estimate = static_cast<double>(hits) / draws * static_cast<double>(combinations);
+    if (hits < leastUseful || estimate < 0.75 * Space::maxSize)
+      return std::nullopt;
+    return std::vector(drawn.begin(), drawn.end());
+  }
+
 private:
+  bool passes(const std::vector<Expression> &tests) {
+    return std::ranges::all_of(tests, [&](const Expression &test) {
+      const uint64_t before = test.stepsTaken();
+      const bool holds = test.holds(values_);
+      trials_ += (test.stepsTaken() - before) / stepsPerTrial;
+      return holds;
+    });
+  }
+
   void extend(size_t parameter, Configuration prefix) {
     if (parameter == parameters_.size()) {
       if (found_.size() == Space::maxSize)
@@ -85,12 +119,13 @@ private:
                                         "parameters that have conditions first",
                                         maxTrials));
       values_[parameter] = choices[position];
-      if (std::ranges::all_of(conditions_[parameter], [&](const auto &test) { return test.holds(values_); }))
+      if (passes(conditions_[parameter]))
         extend(parameter + 1, prefix * choices.size() + position);
     }
   }
 
   const Field &description_;
+  const Space &space_;
   const std::vector<Parameter> &parameters_;
   /// By the last parameter that they use.
   std::vector<std::vector<Expression>> conditions_;
@@ -126,9 +161,15 @@ Space::Space(const Field &description) {
     names_.push_back(parameter.name);
     parameters_.push_back(std::move(parameter));
   }
-  for (const Parameter &parameter : parameters_)
-    strides_.push_back(combinations /= parameter.values.size());
-  configurations_ = Enumerator(description, *this).all();
+  Configuration defaults = 0;
+  for (uint64_t stride = combinations; const Parameter &parameter : parameters_) {
+    strides_.push_back(stride /= parameter.values.size());
+    defaults += parameter.preferred * stride;
+  }
+  Enumerator enumerator(description, *this);
+  std::optional<std::vector<Configuration>> sample = enumerator.sample(combinations, defaults);
+  isSample_ = sample.has_value();
+  configurations_ = sample ? std::move(*sample) : std::move(enumerator).all();
 }
 
 Configuration Space::preferred() const {

@@ -19,13 +19,16 @@ class Space {
 public:
   static constexpr size_t maxSize = 4'000'000;
 
-  /// From T1's ConfigurationSpace. Throws if it is malformed, empty or too large.
+  /// From T1's ConfigurationSpace. Throws if it is malformed or empty, or too large to list and too
+  /// sparse to sample.
   explicit Space(const Field &description);
 
   const std::vector<Parameter> &parameters() const { return parameters_; }
   const std::vector<std::string> &names() const { return names_; }
   /// Sorted.
   const std::vector<Configuration> &configurations() const { return configurations_; }
+  /// Whether those are a random part of a space of about `maxSize` or more.
+  bool isSample() const { return isSample_; }
   /// The first of those that have the most default values.
   Configuration preferred() const;
 
@@ -45,6 +48,7 @@ private:
   std::vector<std::string> names_;
   std::vector<uint64_t> strides_;
   std::vector<Configuration> configurations_;
+  bool isSample_ = false;
 };
 
 /// What a macro with that value stands for.

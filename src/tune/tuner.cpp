@@ -29,6 +29,10 @@ void tune(const Settings &settings) {
   const auto &arguments = session.spec.arguments.list;
   if (settings.runs && std::ranges::none_of(arguments, &Argument::isOutput))
     session.say("no argument is an output, so nothing can be checked");
+  if (const Space &space = session.spec.space; space.isSample())
+    session.say(
+        fmt::format("the space is too large to list, so {} of its configurations were drawn at random",
+                    space.configurations().size()));
 
   const Pruned pruned = prune(session);
   session.say(summaryOf(session, pruned));

@@ -25,8 +25,16 @@ TEST(Space, ASparseOneIsNotWalkedInFull) {
   EXPECT_EQ(space.configurations().size(), 200U);
 }
 
+TEST(Space, OneTooLargeToListIsSampled) {
+  const Space space = spaceOf({"range(5000)", "range(5000)"}, {"a % 2 == 0"});
+  EXPECT_TRUE(space.isSample());
+  EXPECT_NEAR(space.configurations().size(), 65536, 1000);
+  EXPECT_EQ(space.flagsOf(space.preferred()), "-Da=0 -Db=0");
+  EXPECT_TRUE(std::ranges::all_of(space.configurations(),
+                                  [&](Configuration one) { return space.positionIn(one, 0) % 2 == 0; }));
+}
+
 TEST(Space, TooLargeOrEmptyIsRefused) {
-  EXPECT_THROW(spaceOf({"range(2001)", "range(2000)"}), Error);
   EXPECT_THROW(spaceOf(std::vector<std::string>(20, "range(100)")), Error);
   EXPECT_THROW(spaceOf({"range(3)"}, {"a > 3"}), Error);
 }
