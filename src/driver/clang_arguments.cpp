@@ -24,6 +24,7 @@ bool affectsParsing(StringRef flag) {
                               "-I",
                               "-i",
                               "-std=",
+                              "-P",
                               "-Wp,",
                               "-w",
                               "-pthread",

@@ -89,8 +89,8 @@ void printStepForSccache(Arguments arguments) {
                   "-o", fs::path(options.outputFolder) / options.output});
   else // It runs a step with -E every time.
     append(step, {uncachedCommand.str() + encode(arguments), "-E"});
-  fmt::print(stderr, "#$ CUDA_HOME={}\n#$ {}\n", chosenToolkitStandIn().value_or(toolkit.root).string(),
-             joinWords(step));
+  fmt::print(stderr, "#$ PATH={}\n#$ CUDA_HOME={}\n#$ {}\n", environmentValue("PATH").value_or(""),
+             chosenToolkitStandIn().value_or(toolkit.root).string(), joinWords(step));
 }
 
 bool isStepForSccache(std::string_view program) { return program.ends_with("/sccache/c++"); }

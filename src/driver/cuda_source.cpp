@@ -3,6 +3,7 @@
 #include "dialect/lowering.h"
 #include "driver/clang_arguments.h"
 #include "driver/compiler_caches.h"
+#include "driver/coverage.h"
 #include "driver/device_tools.h"
 #include "driver/frontend.h"
 #include "driver/make_rule.h"
@@ -42,9 +43,9 @@ class CudaSource {
   }
 
 public:
-  CudaSource(const Build &build, const std::string &path)
+  CudaSource(const Build &build, const std::string &path, const std::string &output)
       : build_(build), options_(build.options), path_(path), stem_(std::filesystem::path(path).stem()),
-        frontend_(options_, hostArguments(build, path)) {}
+        frontend_(options_, hostArguments(build, path)), coverage_(build, path, output) {}
 
   std::string preprocessed() {
     if (isRunByCompilerCache())
@@ -109,6 +110,7 @@ private:
     Arguments arguments = hostArguments(build_, path_);
     append(arguments, {"-Xclang", "-fcuda-include-gpubinary", "-Xclang", deviceCode.path()});
     append(arguments, flags);
+    append(arguments, coverage_.clangFlags());
     if (!build_.announce({"(in-process)"}, arguments))
       return {};
     const auto prepare = [&](llvm::Module &host) {
@@ -116,10 +118,12 @@ private:
           host, {.perThreadStream = options_.perThreadStream, .unitIdentity = unitIdentity(build_, path_)});
       exportKernelStubs(host, {.localTemplates = options_.localTemplateStubs && !options_.device.relocatable,
                                .hidden = options_.hiddenDeviceEntities});
+      coverage_.addRuntime(host);
       bridgeOpenMp(host, installPrefix());
       routeLaunches(host, images_, recursive_, installPrefix());
     };
     std::string code = frontend_.compile(arguments, prepare, output);
+    coverage_.finishNotes();
     images_.clear();
     return frontend_.mustRepeatSides() ? compileHostSide(output, flags) : code;
   }
@@ -187,6 +191,7 @@ private:
   const Options &options_;
   std::string path_, stem_;
   Frontend frontend_;
+  Coverage coverage_;
   /// Only an object has a place for them.
   bool wantsImages_ = false;
   std::vector<SpecializationImage> images_;
@@ -216,7 +221,7 @@ std::string produce(CudaSource &source, const Compilation &compilation) {
 } // namespace
 
 void compileCudaSource(const Build &build, const Compilation &compilation) {
-  CudaSource source(build, compilation.input.path);
+  CudaSource source(build, compilation.input.path, compilation.output);
   build.write(compilation.output, produce(source, compilation));
   if (!compilation.ruleFile.empty())
     build.write(compilation.ruleFile, source.makeRule(compilation.ruleTarget));

@@ -219,6 +219,7 @@ private:
   void ExecuteAction() override {
     clang::PreprocessorOutputOptions options;
     options.ShowCPP = true;
+    options.ShowLineMarkers = getCompilerInstance().getPreprocessorOutputOpts().ShowLineMarkers;
     llvm::raw_string_ostream stream(text);
     clang::DoPrintPreprocessedInput(getCompilerInstance().getPreprocessor(), &stream, options);
   }
@@ -226,6 +227,7 @@ private:
 
 std::shared_ptr<clang::CompilerInvocation> parseArguments(const Arguments &arguments) {
   clang::DiagnosticOptions options;
+  options.IgnoreWarnings = true; // Such as that -Ofast is deprecated, which g++ does not say.
   clang::TextDiagnosticPrinter printer(llvm::errs(), options);
   printer.setPrefix("honecc");
   const auto diagnostics = clang::CompilerInstance::createDiagnostics(

@@ -11,6 +11,7 @@
 #include <clang/Frontend/CompilerInvocation.h>
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/Regex.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
@@ -56,7 +57,8 @@ constexpr Translation translations[] = {
     {"-fabi-version=([2-9])", "-U__GXX_ABI_VERSION -D__GXX_ABI_VERSION=100\\1"},
     {"-fabi-version=([1-9][0-9])", "-U__GXX_ABI_VERSION -D__GXX_ABI_VERSION=10\\1"},
     // Clang has these names too, but for files that GCC's tools cannot read, or for steps that are not run.
-    {"-f(no-)?(lto|fat-lto-objects|profile-generate|profile-use|auto-profile)(=.*)?|-save-temps.*|-v|-time",
+    {"-f(no-)?(lto|fat-lto-objects|profile-generate|profile-use|auto-profile)(=.*)?|-save-temps.*|-v|-time|-"
+     "ftime-report",
      ""},
 };
 
@@ -86,9 +88,9 @@ std::optional<Arguments> translate(const std::string &option) {
   return std::nullopt;
 }
 
-/// Whether Clang makes one compilation of these options, with no complaint.
+/// Whether Clang makes one compilation of these options.
 bool clangTakes(const Arguments &flags) {
-  Arguments arguments = {HONE_CLANG, "-Qunused-arguments", "-Wno-unknown-warning-option"};
+  Arguments arguments = {HONE_CLANG};
   append(arguments, flags);
   append(arguments, {"-x", "c++", "/dev/null"});
   clang::DiagnosticOptions options;
@@ -102,7 +104,7 @@ bool clangTakes(const Arguments &flags) {
   // Only the target knows the names of processors.
   const llvm::IntrusiveRefCntPtr target =
       clang::TargetInfo::CreateTargetInfo(*diagnostics, invocation->getTargetOpts());
-  return target && counter.getNumErrors() + counter.getNumWarnings() == 0;
+  return target && counter.getNumErrors() == 0;
 }
 
 /// Fails with the host compiler's own message, as nvcc does for a mistyped option.
@@ -120,6 +122,12 @@ void checkWithHostCompiler(const Options &options) {
   }
 }
 
+/// The runtime of GCC 12 has no __tsan_memset, but intercepts memset and its kin.
+void suitThreadSanitizer() {
+  if (llvm::cl::Option *option = llvm::cl::getRegisteredOptions().lookup("tsan-instrument-memintrinsics"))
+    option->addOccurrence(0, option->ArgStr, "false");
+}
+
 Arguments translateAll(const Options &options) {
   std::vector<Arguments> candidates;
   Arguments all;
@@ -134,6 +142,8 @@ Arguments translateAll(const Options &options) {
            name);
     else if (whole(onlyHardens).match(name))
       fmt::print(stderr, "honecc: warning: {} does not protect the host code of a CUDA source\n", name);
+    if (name == "-fsanitize=thread")
+      suitThreadSanitizer();
     append(all, candidates.emplace_back(std::move(option)));
   }
   if (all.empty() || clangTakes(all))

@@ -48,9 +48,7 @@ Action addPtxas(const char *prefix) {
 
 Action produce(Goal goal) {
   return [=](Options &options, Value) {
-    // As with nvcc, the earliest phase wins over -c, which build rules often add.
-    if (options.goal > Goal::Object && goal > Goal::Object && options.goal != goal)
-      fail("more than one of -cuda, -ptx, -cubin, -fatbin, -E and -M was given; run honecc once for each");
+    // As with nvcc, the earliest phase wins: build rules add -c to anything, and compiler caches -E.
     options.goal = std::max(options.goal, goal);
   };
 }

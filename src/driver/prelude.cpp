@@ -81,8 +81,9 @@ public:
     source = {precompiledSourcePath, source.getKind()};
     result.getLangOpts().CUID.clear();
     CodeGenOptions &generation = result.getCodeGenOpts();
-    for (std::string *text : {&generation.MainFileName, &generation.CudaGpuBinaryFileName,
-                              &generation.DebugCompilationDir, &generation.CoverageCompilationDir})
+    for (std::string *text :
+         {&generation.MainFileName, &generation.CudaGpuBinaryFileName, &generation.DebugCompilationDir,
+          &generation.CoverageCompilationDir, &generation.CoverageDataFile, &generation.CoverageNotesFile})
       text->clear();
     // Warnings are off in system headers, and these are all such.
     result.getDiagnosticOpts() = DiagnosticOptions();

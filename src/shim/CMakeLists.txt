@@ -1,6 +1,6 @@
 # These ship as bitcode, which honecc links into each object's host module.
 add_custom_target(hone_shim ALL)
-foreach(name IN ITEMS shim openmp)
+foreach(name IN ITEMS shim openmp coverage)
   set(objects hone_${name}_bitcode)
   add_library(${objects} OBJECT ${name}.cpp)
   target_link_libraries(${objects} PRIVATE hone_cuda_headers)

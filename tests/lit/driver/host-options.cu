@@ -11,8 +11,11 @@
 // RUN:   -Xcompiler -fabi-version=11,-fconstexpr-ops-limit=100000000,-fconstexpr-loop-limit=2000000,-malign-data=abi \
 // RUN:   -Xcompiler "--param inline-unit-growth=50 -dumpbase base -fprofile-use -Wno-missing-profile -DKEPT" 2>&1 | count 0
 // RUN: ./program
+// RUN: honecc -E -Xcompiler -Ofast,-ffp-contract=off %s -DKEPT 2> messages | grep 'optimised = 1' && count 0 < messages
 // RUN: honecc %s -o checked -DKEPT -lquadmath -Xcompiler -fabi-version=11,-fconstexpr-loop-limit=2000000 \
 // RUN:   -forward-unknown-to-host-compiler -fsanitize=undefined,bounds-strict -mindirect-branch=thunk
+// RUN: honecc %s -o threads -DKEPT -lquadmath -Xcompiler -fabi-version=11,-fconstexpr-loop-limit=2000000 \
+// RUN:   -Xcompiler -fsanitize=thread,-ftime-report
 // RUN: not ./checked past 2>&1 | grep 'index 2 out of bounds' && llvm-nm checked | grep __llvm_retpoline
 
 // RUN: not honecc -c %s -Xcompiler -Wall,-Werror -DSIGNS 2>&1 | grep 'error: comparison of integers of different'
@@ -39,6 +42,10 @@ constexpr long sumBelow(long end) {
   return sum;
 }
 static_assert(sumBelow(1100000) > 0);
+#endif
+
+#ifdef __OPTIMIZE__
+bool optimised = __OPTIMIZE__;
 #endif
 
 struct Pairs {

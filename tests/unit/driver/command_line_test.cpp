@@ -102,7 +102,6 @@ TEST(CommandLine, NamesCauseAndCure) {
   EXPECT_EQ(errorOf("-maxrregcount=many"), "-maxrregcount needs a number, not 'many'");
   EXPECT_EQ(errorOf("a.cu -o"), "-o needs a value; write -o FILE");
   EXPECT_EQ(errorOf("-G=1"), "-G takes no value; remove '=1'");
-  EXPECT_TRUE(errorOf("-ptx -cubin").starts_with("more than one of"));
 }
 
 TEST(OptionTable, HasNoNameTwiceAndNoOptionThatSilentlyDoesNothing) {
