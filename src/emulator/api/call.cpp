@@ -8,6 +8,7 @@
 namespace hone::emulator {
 
 constinit thread_local ThreadState thisThread;
+constinit std::atomic<bool> driverIsInitialized = false;
 
 std::shared_ptr<Context> runtimeContext() {
   if (!thisThread.context)

@@ -21,6 +21,9 @@ struct ThreadState {
 
 extern constinit thread_local ThreadState thisThread;
 
+/// By cuInit, or by any call of the runtime.
+extern constinit std::atomic<bool> driverIsInitialized;
+
 /// Inside a catch block.
 cudaError_t statusOfCurrentException();
 
@@ -44,7 +47,10 @@ inline cudaError_t rememberError(cudaError_t status) {
 }
 
 /// A runtime call that needs no context.
-cudaError_t deviceQuery(const auto &action) { return rememberError(statusOf(action)); }
+cudaError_t deviceQuery(const auto &action) {
+  driverIsInitialized.store(true, std::memory_order_relaxed);
+  return rememberError(statusOf(action));
+}
 
 /// A runtime call on the current context. Once a kernel has failed there, all of them give its error.
 cudaError_t runtimeCall(const auto &action) {

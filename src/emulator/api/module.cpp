@@ -8,6 +8,8 @@
 #include "gpu/fatbin_reader.h"
 #include "support/error.h"
 
+#include <dlfcn.h>
+
 namespace hone::emulator {
 namespace {
 
@@ -23,6 +25,13 @@ const FatbinEntry *newest(std::span<const FatbinEntry> entries, Kind kind, unsig
   return best;
 }
 
+std::string holderOf(const void *fatbin) {
+  Dl_info holder{};
+  const std::string_view path = dladdr(fatbin, &holder) ? holder.dli_fname : "";
+  const std::string_view file = path.substr(path.rfind('/') + 1);
+  return std::string(file.find(".so") != file.npos ? file : "the program");
+}
+
 } // namespace
 
 DeviceCode DeviceCode::fromFatbin(const void *fatbin, std::span<const void *const> parts) {
@@ -34,8 +43,9 @@ DeviceCode DeviceCode::fromFatbin(const void *fatbin, std::span<const void *cons
       code.ptx.push_back(ptx->contents());
   }
   if (code.ptx.empty())
-    fail("the program holds no PTX that the emulated sm_{0} can run; build it with -arch=sm_{0} or older",
-         arch);
+    fail("{0} holds no PTX that the emulated sm_{1} can run. As it is built, it runs only on a GPU; a build "
+         "from source with -arch=sm_{1} or older runs here",
+         holderOf(fatbin), arch);
   const std::vector<FatbinEntry> entries = readFatbin(fatbinAt(fatbin));
   const FatbinEntry *cubin = newest(entries, Kind::Cubin, arch), *ptx = newest(entries, Kind::Ptx, arch);
   // Machine code runs only within its generation.

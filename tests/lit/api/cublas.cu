@@ -173,9 +173,9 @@ void checkOrder() {
   SUCCEEDS(cudaMallocHost(&x, sizeof *x));
   SUCCEEDS(cudaMalloc(&copy, sizeof *copy));
   *released = 0;
-  *x = 3;
+  *x = 1.5;
   // On a GPU, a routine's first call loads its kernel, which would wait for the kernel below.
-  SUCCEEDS(cublasSscal(handle, 1, &one, x, 1));
+  SUCCEEDS(cublasSscal(handle, 1, &two, x, 1));
   SUCCEEDS(cublasScopy(handle, 1, x, 1, copy, 1));
   addOnceReleased<<<1, 1, 0, stream>>>(released, copy, x);
   SUCCEEDS(cublasSscal(handle, 1, &factor, x, 1));

@@ -13,6 +13,7 @@
 #include "Inputs/expect.h"
 
 #include <cudaTypedefs.h>
+#include <dlfcn.h>
 
 void *find(const char *name, unsigned version,
            cudaDriverEntryPointQueryResult expected = cudaDriverEntryPointSuccess) {
@@ -27,6 +28,12 @@ void *find(const char *name, unsigned version,
 int main(int count, char **arguments) {
   if (count > 2)
     return reinterpret_cast<int (*)()>(find(arguments[1], std::atoi(arguments[2])))();
+
+  // Any call of the runtime does what cuInit does.
+  int devices = 0;
+  SUCCEEDS(cudaGetDeviceCount(&devices));
+  SUCCEEDS(reinterpret_cast<decltype(&cuDeviceGetCount)>(
+      dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuDeviceGetCount"))(&devices));
 
   const auto getAddress = reinterpret_cast<PFN_cuGetProcAddress_v12000>(find("cuGetProcAddress", 12000));
   char name[100];

@@ -12,7 +12,7 @@
 // RUN: not env HONE_EMULATOR_ARCH=sm_75 %emulate %t assert 2>&1 | FileCheck --check-prefix=TOO-NEW %s
 // RUN: not env HONE_EMULATOR_ARCH=gpu %emulate %t assert 2>&1 | FileCheck --check-prefix=UNKNOWN %s
 
-// TOO-NEW: hone: the program holds no PTX that the emulated sm_75 can run; build it with -arch=sm_75
+// TOO-NEW: hone: the program holds no PTX that the emulated sm_75 can run. {{.*}} with -arch=sm_75
 // UNKNOWN: hone: HONE_EMULATOR_ARCH=gpu is none of sm_75 sm_80
 
 #include <cassert>

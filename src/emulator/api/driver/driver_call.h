@@ -11,17 +11,13 @@ namespace hone::emulator {
 /// The two APIs number their errors alike, but the runtime has a few more.
 CUresult resultOf(cudaError_t status);
 
-/// By cuInit, or by the runtime.
-void noteInitialization();
-bool isInitialized();
-
 /// Throws an ApiError unless the thread has a live context.
 std::shared_ptr<Context> driverContext();
 
 /// A call that needs no context.
 CUresult driverQuery(const auto &action) {
   return resultOf(statusOf([&] {
-    require(isInitialized(), cudaErrorInitializationError);
+    require(driverIsInitialized, cudaErrorInitializationError);
     action();
   }));
 }

@@ -12,8 +12,6 @@
 namespace hone::emulator {
 namespace {
 
-std::atomic<bool> initialized = false;
-
 const EntryPoints &entryPoints();
 
 /// A signature that a call of the real driver has, from that version of CUDA on.
@@ -116,7 +114,7 @@ CUresult initialize(unsigned flags) {
   return resultOf(statusOf([&] {
     require(flags == 0);
     claimReport();
-    noteInitialization();
+    driverIsInitialized = true;
   }));
 }
 
@@ -158,9 +156,6 @@ const EntryPoints &entryPoints() {
 
 } // namespace
 
-void noteInitialization() { initialized = true; }
-bool isInitialized() { return initialized || thisThread.context || !Context::all().empty(); }
-
 std::shared_ptr<Context> driverContext() {
   require(thisThread.context != nullptr, cudaErrorDeviceUninitialized);
   require(thisThread.context->live != nullptr, cudaErrorContextIsDestroyed);
@@ -192,7 +187,6 @@ cudaError_t cudaGetDriverEntryPointByVersion(const char *name, void **address, u
                                              cudaDriverEntryPointQueryResult *result) {
   return deviceQuery([&] {
     require(name != nullptr && version <= CUDA_VERSION && flags <= cudaEnablePerThreadDefaultStream);
-    noteInitialization();
     const bool perThread = flags == cudaEnablePerThreadDefaultStream ||
                            (flags == cudaEnableDefault && thisThread.defaultStreamIsPerThread);
     const auto [found, outcome] = lookUp(name, version, perThread);
