@@ -43,10 +43,10 @@ const ptx::Operand *addressOf(const ptx::Instruction &instruction) {
 }
 
 bool hasShortAddress(const ptx::Instruction &instruction) {
-  return std::ranges::any_of(instruction.modifiers, [](std::string_view modifier) {
-    return modifier.starts_with("shared") || modifier.starts_with("param") || modifier == "const" ||
-           modifier == "local";
-  });
+  for (const std::string_view modifier : instruction.modifiers)
+    if (const std::optional<ptx::Space> space = ptx::spaceNamed(modifier))
+      return space != ptx::Space::Global;
+  return false;
 }
 
 unsigned bytesAccessed(const ptx::Instruction &instruction) {

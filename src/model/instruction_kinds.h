@@ -15,10 +15,10 @@ bool isPure(const ptx::Instruction &instruction);
 /// Whether it reads a parameter, a constant or a size of the launch from a place that is known beforehand.
 bool readsConstantBank(const ptx::Instruction &instruction);
 
-/// The `[...]` operand, or null.
+/// The first `[...]` operand, or null.
 const ptx::Operand *addressOf(const ptx::Instruction &instruction);
 
-/// Whether it names a state space whose addresses have 32 bits.
+/// Whether the first state space that it names has addresses of 32 bits.
 bool hasShortAddress(const ptx::Instruction &instruction);
 
 /// For each lane, of a load or store.
@@ -26,13 +26,16 @@ unsigned bytesAccessed(const ptx::Instruction &instruction);
 
 /// Calls `visit` with each operand that is read, also inside addresses and lists, and with the guard.
 void forEachSource(auto &instruction, const auto &visit) {
-  for (size_t position = hasResult(instruction); position < instruction.operands.size(); ++position) {
-    auto &operand = instruction.operands[position];
+  const auto visitParts = [&](const auto &self, auto &operand) -> void {
     for (auto &element : operand.elements)
-      visit(element);
+      self(self, element);
     if (operand.elements.empty())
       visit(operand);
-  }
+  };
+  // A wgmma adds to its result.
+  const size_t first = hasResult(instruction) && instruction.opcode != "wgmma";
+  for (size_t position = first; position < instruction.operands.size(); ++position)
+    visitParts(visitParts, instruction.operands[position]);
   if (instruction.guard)
     visit(*instruction.guard);
 }

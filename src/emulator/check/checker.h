@@ -36,7 +36,9 @@ public:
 
   // checker_memory.cpp: accesses and the values that they move.
   void access(Warp &warp, const CheckedAccess &access);
-  /// The nth piece counts as lane n's. The warp is in step before and after.
+  /// Of shared or global memory. It gives the taint of what it reads.
+  Taint accessPiece(const Warp &warp, unsigned lane, std::span<const std::byte> piece, bool stores);
+  /// The warp is in step before and after.
   void accessMatrix(Warp &warp, std::span<std::byte *const> pieces, unsigned bytes, bool stores);
   enum class Effect : uint8_t { Decides, Addresses, Stored, Printed, FillsMatrix, Synchronizes };
   /// The lanes' values have that effect.
@@ -51,17 +53,28 @@ public:
   void fence(const Warp &warp) { stateOf(warp).fenced |= warp.active; }
 
   // checker_copies.cpp: asynchronous copies and mbarriers.
-  /// Without a barrier, a copy into shared memory ends with its group.
+  /// Without a barrier, a copy ends with its group. One with a barrier must then arrive there.
   void copyAsync(Warp &warp, unsigned lane, std::span<std::byte> to, std::span<const std::byte> from,
                  const std::byte *barrier, bool reduces = false);
   void commitCopies(const Warp &warp);
   /// Leaves the newest `groups` unfinished.
   void awaitCopies(const Warp &warp, uint64_t groups);
+  void commitBulkCopies(const Warp &warp);
+  void awaitBulkCopies(const Warp &warp, uint64_t groups);
   void tieCopiesTo(const Warp &warp, unsigned lane, const std::byte *barrier);
   void initializeBarrier(const Warp &warp, unsigned lane, const std::byte *barrier);
   void arriveAt(const Warp &warp, unsigned lane, const std::byte *barrier);
   void completePhase(const std::byte *barrier);
   void passBarrier(const Warp &warp, unsigned lane, const std::byte *barrier);
+
+  // checker_products.cpp: what a wgmma uses until its end. Registers are named by the slots of their taints.
+  void readFactor(Warp &warp, std::span<std::byte *const> pieces, unsigned bytes);
+  void lendRegisters(const Warp &warp, std::span<const Slot> sums, std::span<const Slot> factor);
+  void commitProducts(const Warp &warp) { ++stateOf(warp).products.group; }
+  void awaitProducts(const Warp &warp, uint64_t groups);
+  /// By any other instruction.
+  void touchRegisters(const Warp &warp, std::span<const Slot> written, std::span<const Slot> read,
+                      bool copies);
 
   // checker_barriers.cpp: the barriers of warps, blocks and the cluster.
   void meetInWarp(const Warp &warp, const Lanes<Mask> &members);
@@ -95,11 +108,29 @@ private:
     const std::byte *bytes;
   };
 
+  /// Shared memory that asynchronous operations read until their group has been waited for.
+  struct HeldSources {
+    struct Read {
+      uint64_t group;
+      RaceFinder::Access access;
+      Range range;
+    };
+    std::deque<Read> reads;
+    uint64_t group = 0;
+  };
+
+  struct LentRegister {
+    uint64_t group;
+    uint32_t site;
+    enum class Role : uint8_t { Sum, CopyOfSum, Factor } role;
+  };
+
   struct ThreadCopies {
     /// Each with the number of its group.
     std::deque<std::pair<uint64_t, Range>> unfinished;
     uint64_t group = 0;
     bool anyTied = false;
+    HeldSources bulk;
   };
 
   /// An instruction, and the block of the kernel from which it was reached.
@@ -116,6 +147,8 @@ private:
     Mask gone = 0;
     std::array<Visit, warpSize> lastStores{};
     std::map<unsigned, ThreadCopies> copies;
+    HeldSources products;
+    std::unordered_map<const void *, LentRegister> lent;
   };
 
   struct BarrierState {
@@ -140,6 +173,9 @@ private:
   Visit visitOf(const Warp &warp) const;
   std::string describeThread(unsigned thread) const;
   std::string describeSite(uint32_t index) const;
+  uint32_t sharedAddressOf(Range range) const {
+    return kernel_.origins[ptx::Space::Shared] + range.offset % bankStride_;
+  }
   /// False if this kind of finding has been made for these sites before.
   bool isNew(char kind, uint32_t first, uint32_t second);
   void report(char kind, uint32_t first, uint32_t second, const std::string &text) const;
@@ -164,6 +200,9 @@ private:
 
   // checker_copies.cpp
   void finishCopies(std::vector<Range> &ranges, Ordering::Stamp stamp);
+  void holdSource(HeldSources &held, const Warp &warp, unsigned lane, Range range);
+  /// Leaves the newest `groups` held.
+  void releaseSources(HeldSources &held, uint64_t groups);
 
   // checker_barriers.cpp
   void checkThoseGone(const ThreadBlock &block, const BarrierState &barrier);

@@ -1,7 +1,10 @@
 // A copy into shared memory races with every access to its target, even by its own thread, until a thread has
-// waited for it: for its group, or for the phase of the mbarrier that it is tied to.
+// waited for it: for its group, or for the phase of the mbarrier that it is tied to. Likewise, what a bulk
+// copy or a wgmma reads there must not change until the wait for its group.
 
 #include "emulator/check/checker.h"
+
+#include <fmt/format.h>
 
 namespace hone::emulator {
 
@@ -12,13 +15,16 @@ void Checker::copyAsync(Warp &warp, unsigned lane, std::span<std::byte> to, std:
                         const std::byte *barrier, bool reduces) {
   const Place target = placeOf(warp, to.data()), source = placeOf(warp, from.data());
   const unsigned thread = threadOf(warp, lane), granule = kernel_.sharedGranule;
-  if (source.space == Space::Shared && !from.empty())
+  if (source.space == Space::Shared && !from.empty()) {
     recordShared({ordering_.stamp(thread), site, Action::Read}, {source.offset, from.size()});
+    if (!barrier)
+      holdSource(stateOf(warp).copies[lane].bulk, warp, lane, {source.offset, from.size()});
+  }
   for (unsigned done = 0; done < to.size(); done += granule) {
     const auto within = [&](const Place &place) {
       return Place{place.space, place.offset + done, place.written};
     };
-    store(warp, lane, within(target), granule,
+    store(warp, lane, within(target), std::min<size_t>(granule, to.size() - done),
           done < from.size() ? load(warp, lane, within(source), granule, true) : 0);
   }
   if (target.space != Space::Shared)
@@ -31,7 +37,6 @@ void Checker::copyAsync(Warp &warp, unsigned lane, std::span<std::byte> to, std:
                  from.size() == to.size() ? from.data() : nullptr);
   if (barrier) {
     phasedBarriers_[barrier].awaited.push_back(range);
-    arriveAt(warp, lane, barrier);
   } else {
     ThreadCopies &copies = stateOf(warp).copies[lane];
     copies.unfinished.emplace_back(copies.group, range);
@@ -56,6 +61,38 @@ void Checker::awaitCopies(const Warp &warp, uint64_t groups) {
         finishCopies(barrier.landed, {});
       }
   });
+}
+
+void Checker::commitBulkCopies(const Warp &warp) {
+  forEachLane(warp.active, [&](unsigned lane) { ++stateOf(warp).copies[lane].bulk.group; });
+}
+
+void Checker::awaitBulkCopies(const Warp &warp, uint64_t groups) {
+  forEachLane(warp.active, [&](unsigned lane) { releaseSources(stateOf(warp).copies[lane].bulk, groups); });
+}
+
+void Checker::holdSource(HeldSources &held, const Warp &warp, unsigned lane, Range range) {
+  held.reads.push_back({held.group, {ordering_.freshStamp(threadOf(warp, lane)), site, Action::Read}, range});
+}
+
+/// Each is read once more, so that a later write must be ordered after the wait.
+void Checker::releaseSources(HeldSources &held, uint64_t groups) {
+  const uint32_t ofWait = site;
+  for (; !held.reads.empty() && held.group - held.reads.front().group > groups; held.reads.pop_front()) {
+    const auto &[group, read, range] = held.reads.front();
+    site = read.site;
+    const std::optional<RaceFinder::Access> write =
+        races_.writeSince(read.stamp.time, range.offset, range.size);
+    if (!write)
+      recordShared({ordering_.stamp(read.stamp.thread), site, Action::Read}, range);
+    else if (isNew('r', site, write->site))
+      report('r', site, write->site,
+             fmt::format("a race on shared address {:#x}: a write, at {}, comes before {} has waited for its "
+                         "asynchronous read, at {}",
+                         sharedAddressOf(range), describeSite(write->site), describeThread(read.stamp.thread),
+                         describeSite(site)));
+  }
+  site = ofWait;
 }
 
 void Checker::tieCopiesTo(const Warp &warp, unsigned lane, const std::byte *barrier) {

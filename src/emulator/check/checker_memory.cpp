@@ -233,20 +233,22 @@ void Checker::access(Warp &warp, const CheckedAccess &access) {
   });
 }
 
+Taint Checker::accessPiece(const Warp &warp, unsigned lane, std::span<const std::byte> piece, bool stores) {
+  const Place place = placeOf(warp, piece.data());
+  const Taint taint = stores ? 0 : load(warp, lane, place, piece.size(), false);
+  if (stores)
+    store(warp, lane, place, piece.size(), 0);
+  if (place.space == Space::Shared)
+    recordShared({ordering_.stamp(threadOf(warp, lane)), site, stores ? Action::Write : Action::Read},
+                 {place.offset, piece.size()});
+  return taint;
+}
+
 void Checker::accessMatrix(Warp &warp, std::span<std::byte *const> pieces, unsigned bytes, bool stores) {
   // Parts of a tile may be uninitialised where their products are thrown away, but hardly all of it.
   Taint least = UINT32_MAX;
-  for (unsigned lane = 0; lane < pieces.size(); ++lane) {
-    const Place place = placeOf(warp, pieces[lane]);
-    if (stores)
-      store(warp, lane, place, bytes, 0);
-    else
-      least = std::min(least, load(warp, lane, place, bytes, false));
-    if (place.space == Space::Shared)
-      recordShared({ordering_.stamp(threadOf(warp, firstLane(warp.active))), site,
-                    stores ? Action::Write : Action::Read},
-                   {place.offset, bytes});
-  }
+  for (const std::byte *piece : pieces)
+    least = std::min(least, accessPiece(warp, firstLane(warp.active), {piece, bytes}, stores));
   if (!stores && least != 0)
     reportUse(least, Effect::FillsMatrix);
   ordering_.joinLanes(numberOf(warp), warp.active);
@@ -258,13 +260,12 @@ void Checker::recordShared(const RaceFinder::Access &access, Range range, const 
     return;
   const auto describeRace = [&] {
     const bool byAgent = rival->stamp.thread / warpSize >= warps_.size();
-    return fmt::format("a race on shared address {:#x}: {} in {}, at {}, is not ordered after {}, at {}",
-                       kernel_.origins[Space::Shared] + range.offset % bankStride_, describe(access),
-                       describeThread(access.stamp.thread), describeSite(site),
-                       byAgent
-                           ? "an asynchronous copy"
-                           : fmt::format("{} in {}", describe(*rival), describeThread(rival->stamp.thread)),
-                       describeSite(rival->site));
+    return fmt::format(
+        "a race on shared address {:#x}: {} in {}, at {}, is not ordered after {}, at {}",
+        sharedAddressOf(range), describe(access), describeThread(access.stamp.thread), describeSite(site),
+        byAgent ? "an asynchronous copy"
+                : fmt::format("{} in {}", describe(*rival), describeThread(rival->stamp.thread)),
+        describeSite(rival->site));
   };
   // Lanes may store what they have no use for in one spare place, as CUB's do.
   if (rival->action == Action::Write && access.action == Action::Write &&

@@ -275,6 +275,61 @@ Op instrumentBarrier(Decoder &decoder) {
           .mode = decoder.opcode() == "bar" || decoder.has("aligned")};
 }
 
+// The registers of a wgmma.
+
+/// By their taints.
+struct Registers {
+  int64_t site;
+  std::vector<Slot> written, read;
+};
+
+/// `immediate` points to Registers, and `mode` is whether the instruction is a copy.
+void touchRegisters(const Op &op, Warp &warp) {
+  const auto &[site, written, read] = detailOf<Registers>(op);
+  const uint32_t outer = std::exchange(warp.checker->site, site);
+  warp.checker->touchRegisters(warp, written, read, op.mode);
+  warp.checker->site = outer;
+}
+
+void lendRegisters(const Op &op, Warp &warp) {
+  const auto &[site, written, read] = detailOf<Registers>(op);
+  warp.checker->site = site;
+  warp.checker->lendRegisters(warp, written, read);
+}
+
+void commitProducts(const Op &, Warp &warp) { warp.checker->commitProducts(warp); }
+/// `immediate` is the number of groups that may stay unfinished.
+void awaitProducts(const Op &op, Warp &warp) { warp.checker->awaitProducts(warp, op.immediate); }
+
+void watchRegisters(Decoder &decoder) {
+  const std::span<const ptx::Operand> operands = decoder.instruction().operands;
+  const size_t results = hasResult(decoder.instruction());
+  decoder.emit(
+      {.run = touchRegisters,
+       .immediate = decoder.keep(Registers{siteOf(decoder), taintsIn(decoder, operands.first(results)),
+                                           taintsIn(decoder, operands.subspan(results))}),
+       .mode = decoder.opcode() == "mov"});
+}
+
+Op instrumentWarpgroup(Decoder &decoder) {
+  if (decoder.has("commit_group"))
+    decoder.emit({.run = commitProducts});
+  if (decoder.has("wait_group")) {
+    decoder.emit({.run = awaitProducts, .immediate = static_cast<int64_t>(decoder.operand(0).value)});
+    return instrumentBarrier(decoder);
+  }
+  if (!decoder.has("mma_async"))
+    return {};
+  // Descriptors are read at once.
+  const bool aIsShared = decoder.operand(1).kind != Kind::List;
+  for (size_t position = aIsShared ? 1 : 2; position <= 2; ++position)
+    emitUse(decoder, decoder.operand(position), Effect::Addresses);
+  decoder.emit({.run = lendRegisters,
+                .immediate = decoder.keep(Registers{siteOf(decoder), taintsIn(decoder, decoder.parts(0)),
+                                                    taintsIn(decoder, decoder.operand(1).elements)})});
+  return instrumentCollective(decoder);
+}
+
 bool namesParameter(const Decoder &decoder) {
   return decoder.opcode() == "ld" && decoder.has("param") && decoder.operand(1).kind == Kind::Address &&
          decoder.operand(1).elements[0].kind == Kind::Variable;
@@ -296,9 +351,13 @@ void instrumentGuard(Decoder &decoder) {
 
 Op instrument(Decoder &decoder) {
   const std::string_view opcode = decoder.opcode();
+  if (opcode == "wgmma")
+    return instrumentWarpgroup(decoder);
+  if (decoder.kernel().usesWarpgroups)
+    watchRegisters(decoder);
   const bool isAccess = isOneOf(opcode, {"ld", "ldu", "st", "atom", "red"}) && !decoder.has("async");
   const bool isMatrix = isOneOf(opcode, {"mma", "wmma", "ldmatrix", "stmatrix", "movmatrix"});
-  const bool callsChecker = isAccess || isOneOf(opcode, {"st", "red", "cp", "mbarrier"});
+  const bool callsChecker = isAccess || isOneOf(opcode, {"st", "red", "cp", "mbarrier", "tensormap"});
   // Parameters need no site, so in a system call it stays that of the program's call.
   if (callsChecker ? !namesParameter(decoder) : opcode == "call")
     decoder.emit({.run = enterSite, .immediate = siteOf(decoder)});
@@ -308,7 +367,8 @@ Op instrument(Decoder &decoder) {
 
   if (isAccess)
     instrumentAccess(decoder);
-  else if (isMatrix || isOneOf(opcode, {"shfl", "vote", "match", "redux", "elect"}))
+  else if (isMatrix || isOneOf(opcode, {"shfl", "vote", "match", "redux", "elect"}) ||
+           decoder.has("cp_fenceproxy"))
     return instrumentCollective(decoder);
   else if (isOneOf(opcode, {"bar", "barrier"}))
     return instrumentBarrier(decoder);

@@ -38,6 +38,11 @@ public:
   explicit Ordering(unsigned warps) : warps_(warps) {}
 
   Stamp stamp(unsigned thread) const { return {now_, thread}; }
+  /// Its time is later than that of all accesses so far.
+  Stamp freshStamp(unsigned thread) {
+    tick();
+    return stamp(thread);
+  }
   bool precedesAll(uint32_t time) const { return time <= floor_; }
   bool precedes(Stamp earlier, unsigned thread) const {
     if (precedesAll(earlier.time))

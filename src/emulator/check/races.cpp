@@ -86,6 +86,13 @@ std::optional<Access> RaceFinder::record(Cell &cell, const Access &access,
   return first;
 }
 
+std::optional<Access> RaceFinder::writeSince(uint32_t time, size_t offset, size_t size) const {
+  for (size_t index = offset / granule_; index * granule_ < offset + size; ++index)
+    if (cells_[index].write.stamp.time >= time)
+      return cells_[index].write;
+  return std::nullopt;
+}
+
 void RaceFinder::finish(size_t offset, size_t size, Ordering::Stamp stamp) {
   for (size_t index = offset / granule_; index * granule_ < offset + size; ++index)
     if (Cell &cell = cells_[index]; cell.write.stamp.time == Ordering::unfinished) {

@@ -53,6 +53,9 @@ public:
     return true;
   }
 
+  /// A write to that range at `time` or later, if there is any.
+  std::optional<Access> writeSince(uint32_t time, size_t offset, size_t size) const;
+
   /// Gives the unfinished writes in that range their final stamp.
   void finish(size_t offset, size_t size, Ordering::Stamp stamp);
 

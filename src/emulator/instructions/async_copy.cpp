@@ -4,11 +4,10 @@
 #include "emulator/instructions/async_copy.h"
 
 #include "emulator/check/checker.h"
-#include "emulator/instructions/atomic.h"
+#include "emulator/instructions/bulk_copy.h"
 #include "emulator/instructions/families.h"
-#include "emulator/instructions/memory_barrier.h"
 #include "emulator/instructions/memory_order.h"
-#include "emulator/machine/cluster.h"
+#include "emulator/instructions/tensor_copy.h"
 #include "emulator/machine/fault.h"
 
 #include <cstring>
@@ -22,13 +21,11 @@ using ptx::Type;
 constexpr unsigned bulkAlignment = 16;
 
 struct Copy {
-  AddressOperand to, from;
+  CopyTarget target;
+  AddressOperand from;
   /// How much is read. The rest of `size` is filled with zeros.
   Slot sourceBytes;
   unsigned size = 0;
-  std::optional<AddressOperand> barrier;
-  /// The blocks of the cluster that get a copy.
-  Slot receivers;
   /// If set, it combines elements of `size` bytes in place of copying.
   Reduction reduction = nullptr;
   /// What st.async and red.async have in place of `from`.
@@ -44,7 +41,8 @@ void copySmall(const Op &op, Warp &warp) {
   ++warp.progress;
   forEachLane(warp.active, [&](unsigned lane) {
     const unsigned bytes = std::min(warp.read<uint32_t>(copy.sourceBytes, lane), copy.size);
-    std::byte *to = locate(warp, lane, Space::Shared, targets[written++] = copy.to.of(warp, lane), copy.size);
+    std::byte *to =
+        locate(warp, lane, Space::Shared, targets[written++] = copy.target.to.of(warp, lane), copy.size);
     const std::byte *from =
         bytes == 0 ? to
                    : locate(warp, lane, Space::Global, sources[read++] = copy.from.of(warp, lane), copy.size,
@@ -66,40 +64,16 @@ void copySmall(const Op &op, Warp &warp) {
                 copy.size);
 }
 
-void countBulk(const Warp &warp, Space space, Meter::Access access, uint64_t address, uint32_t size) {
-  for (uint32_t done = 0; done < size;) {
-    Lanes<uint64_t> starts;
-    size_t count = 0;
-    for (; count < warpSize && done < size; done += bulkAlignment)
-      starts[count++] = address + done;
-    countAccess(warp, space, access, {std::span(starts).first(count), bulkAlignment}, bulkAlignment);
-  }
-}
-
-/// `tag` replaces the bits of shared addresses that name a block.
-void deliver(const Copy &copy, Warp &warp, unsigned lane, std::span<const std::byte> data, unsigned alignment,
-             std::optional<uint32_t> tag = {}) {
-  const auto addressOf = [&](const AddressOperand &operand) {
-    constexpr uint64_t tagBits = uint32_t{UINT32_MAX << Cluster::rankShift};
-    const uint64_t address = operand.of(warp, lane);
-    return tag ? (address & ~tagBits) | *tag << Cluster::rankShift : address;
-  };
-  std::byte *to = locateRange(warp, lane, copy.to.space, addressOf(copy.to), data.size(), alignment);
-  std::optional<MemoryBarrier> barrier;
-  if (copy.barrier)
-    barrier.emplace(warp, lane, copy.barrier->space, addressOf(*copy.barrier));
-  if (warp.checker)
-    warp.checker->copyAsync(warp, lane, {to, data.size()}, data, barrier ? barrier->place() : nullptr,
-                            copy.reduction != nullptr);
-  if (!copy.reduction)
-    std::memmove(to, data.data(), data.size());
-  for (size_t offset = 0; copy.reduction && offset < data.size(); offset += copy.size)
-    copy.reduction(to + offset, &data[offset]);
-  ++warp.progress;
-  if (warp.meter && copy.values.empty())
-    countBulk(warp, copy.to.space, Meter::Access::Store, addressOf(copy.to), data.size());
-  if (barrier)
-    barrier->expectBytes(-static_cast<int32_t>(data.size()));
+void deliver(const Copy &copy, Warp &warp, unsigned lane, std::span<const std::byte> data,
+             unsigned alignment) {
+  const Space space = copy.target.to.space;
+  copy.target.deliver(warp, lane, [&](uint64_t address, const MemoryBarrier *barrier) {
+    moveAsync(warp, lane, {locateRange(warp, lane, space, address, data.size(), alignment), data.size()},
+              data, barrier, copy.reduction, copy.size);
+    if (copy.values.empty())
+      ChunkCounter(warp, space, Meter::Access::Store).add(address, data.size());
+    return data.size();
+  });
 }
 
 void copyBulk(const Op &op, Warp &warp) {
@@ -113,12 +87,8 @@ void copyBulk(const Op &op, Warp &warp) {
       return;
     const uint64_t source = copy.from.of(warp, lane);
     const std::span data(locateRange(warp, lane, copy.from.space, source, size, bulkAlignment), size);
-    if (warp.meter)
-      countBulk(warp, copy.from.space, Meter::Access::Load, source, size);
-    if (!copy.receivers)
-      return deliver(copy, warp, lane, data, bulkAlignment);
-    forEachLane(warp.read<uint16_t>(copy.receivers, lane),
-                [&](unsigned rank) { deliver(copy, warp, lane, data, bulkAlignment, rank + 1); });
+    ChunkCounter(warp, copy.from.space, Meter::Access::Load).add(source, size);
+    deliver(copy, warp, lane, data, bulkAlignment);
   });
 }
 
@@ -144,20 +114,23 @@ template <bool Counts> void arriveAfterCopies(const Op &op, Warp &warp) {
   });
 }
 
+// Bulk copies have groups of their own.
 void commitGroup(const Op &, Warp &warp) { warp.checker->commitCopies(warp); }
 void awaitGroups(const Op &op, Warp &warp) { warp.checker->awaitCopies(warp, op.immediate); }
+void commitBulkGroup(const Op &, Warp &warp) { warp.checker->commitBulkCopies(warp); }
+void awaitBulkGroups(const Op &op, Warp &warp) { warp.checker->awaitBulkCopies(warp, op.immediate); }
 
 bool decodeGroup(Decoder &decoder, bool bulk) {
   const std::optional<unsigned> action = decoder.takeAny({"commit_group", "wait_all", "wait_group"});
   if (!action)
     return false;
   decoder.take("read");
-  if (!decoder.kernel().checked || bulk)
+  if (!decoder.kernel().checked)
     return true;
   if (!decoder.has("wait_group"))
-    decoder.emit({.run = commitGroup});
+    decoder.emit({.run = bulk ? commitBulkGroup : commitGroup});
   if (!decoder.has("commit_group"))
-    decoder.emit({.run = awaitGroups,
+    decoder.emit({.run = bulk ? awaitBulkGroups : awaitGroups,
                   .immediate = decoder.has("wait_all") ? 0 : static_cast<int64_t>(decoder.operand(0).value)});
   return true;
 }
@@ -165,7 +138,7 @@ bool decodeGroup(Decoder &decoder, bool bulk) {
 void decodeSmall(Decoder &decoder, Copy copy) {
   const ptx::Operand &size = decoder.operand(2);
   decoder.require(size.isImmediate() && (size.value == 4 || size.value == 8 || size.value == 16) &&
-                  copy.to.space == Space::Shared && copy.from.space == Space::Global);
+                  copy.target.to.space == Space::Shared && copy.from.space == Space::Global);
   copy.size = size.value;
   copy.sourceBytes = decoder.constant(copy.size);
   if (decoder.operandCount() > 3U + decoder.has("L2::cache_hint")) {
@@ -181,10 +154,7 @@ void decodeSmall(Decoder &decoder, Copy copy) {
 
 void decodeBulk(Decoder &decoder, Copy copy) {
   copy.sourceBytes = decoder.source(2, Type::U32);
-  if (decoder.takeOne({"bulk_group", "mbarrier::complete_tx::bytes"}))
-    copy.barrier = decoder.address(3, Space::Shared);
-  if (decoder.take("multicast::cluster"))
-    copy.receivers = decoder.source(4, Type::U16);
+  copy.target.takeCompletion(decoder, 3, 4);
   if (decoder.take("reduce")) {
     const Type type = decoder.takeType();
     copy.size = ptx::sizeOf(type);
@@ -194,14 +164,14 @@ void decodeBulk(Decoder &decoder, Copy copy) {
 }
 
 void decodeCopy(Decoder &decoder) {
-  if (decoder.has("tensor"))
-    decoder.unsupported("(tensor copies need a tensor map, whose format is not public)");
   decoder.takeOne({"async"});
   const bool bulk = decoder.take("bulk");
   if (decodeGroup(decoder, bulk))
     return;
   if (decoder.take("prefetch"))
     return decoder.takeAll("");
+  if (bulk && decoder.take("tensor"))
+    return decodeTensorCopy(decoder);
   if (decoder.take("mbarrier")) {
     decoder.require(decoder.take("arrive") && decoder.take("b64"));
     Op op = takeAddress(decoder, 0);
@@ -209,9 +179,9 @@ void decodeCopy(Decoder &decoder) {
     return decoder.emit(op);
   }
   takeOrderAndHints(decoder);
-  const Copy copy{.to = decoder.address(0, decoder.takeSpace()),
+  const Copy copy{.target = {decoder.address(0, decoder.takeSpace())},
                   .from = decoder.address(1, decoder.takeSpace())};
-  decoder.require(copy.to.space != Space::Generic && copy.from.space != Space::Generic);
+  decoder.require(copy.target.to.space != Space::Generic && copy.from.space != Space::Generic);
   (bulk ? decodeBulk : decodeSmall)(decoder, copy);
 }
 
@@ -224,7 +194,7 @@ void decodeAsyncUpdate(Decoder &decoder) {
   takeOrderAndHints(decoder);
   const Space space = decoder.takeSpace();
   const Type type = decoder.takeType();
-  Copy copy{.to = decoder.address(0, space), .size = ptx::sizeOf(type), .barrier = decoder.address(2, space)};
+  Copy copy{.target = {decoder.address(0, space), decoder.address(2, space)}, .size = ptx::sizeOf(type)};
   for (const ptx::Operand &value : takeElements(decoder, 1))
     copy.values.push_back(decoder.source(value, type));
   decoder.require((copy.size == 4 || copy.size == 8) && copy.values.size() <= 4);

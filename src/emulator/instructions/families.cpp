@@ -22,10 +22,11 @@ const Opcode *lookUp(const Index &index, std::string_view name) {
 
 const Opcode *findOpcode(const ptx::Instruction &instruction) {
   // Never destroyed, as a kernel may first be launched from an exit handler.
-  static const Index &anyType = *new Index(indexOf(
-      {atomicFamily(), bitFamily(), collectiveFamily(), compareFamily(), controlFamily(), convertFamily(),
-       deviceRuntimeFamily(), memoryFamily(), moveFamily(), systemCallFamily(), textureFamily(),
-       videoFamily(), asyncCopyFamily(), hintFamily(), matrixFamily(), memoryBarrierFamily()}));
+  static const Index &anyType =
+      *new Index(indexOf({atomicFamily(), bitFamily(), collectiveFamily(), compareFamily(), controlFamily(),
+                          convertFamily(), deviceRuntimeFamily(), memoryFamily(), moveFamily(),
+                          systemCallFamily(), textureFamily(), videoFamily(), asyncCopyFamily(), hintFamily(),
+                          matrixFamily(), memoryBarrierFamily(), tensorMapFamily(), warpgroupFamily()}));
   static const Index &integers = *new Index(indexOf({integerFamily()}));
   static const Index &integerPairs = *new Index(indexOf({integerPairFamily()}));
   static const Index &floats = *new Index(indexOf({floatFamily()}));

@@ -113,6 +113,12 @@ void MemoryBarrier::expectBytes(int32_t bytes) {
   completeIfDone();
 }
 
+void MemoryBarrier::completeCopy(uint32_t bytes) {
+  if (warp_.checker)
+    warp_.checker->arriveAt(warp_, lane_, place());
+  expectBytes(-static_cast<int32_t>(bytes));
+}
+
 uint64_t MemoryBarrier::arrive(uint32_t count) {
   const auto before = std::bit_cast<uint64_t>(state_);
   state_.pending -= count;

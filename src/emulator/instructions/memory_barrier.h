@@ -16,6 +16,8 @@ public:
   void initialize(uint32_t count);
   /// Changes the number of bytes that the phase waits for.
   void expectBytes(int32_t bytes);
+  /// For the end of an asynchronous copy.
+  void completeCopy(uint32_t bytes);
   /// Lowers the arrivals of all later phases.
   void drop(uint32_t count) { state_.expected -= count; }
   /// Returns the state before it.

@@ -114,15 +114,10 @@ void decodeIsInSpace(Decoder &decoder) {
                 decoder.constant(genericBase(decoder, space)), decoder.constant(size)});
 }
 
-constexpr uint32_t rankBits = UINT32_MAX << Cluster::rankShift;
-
-template <class W> W inBlockOfRank(W address, uint32_t rank) {
-  return (address & ~W{rankBits}) | (rank + 1) << Cluster::rankShift;
-}
-
 void decodeMapAddress(Decoder &decoder) {
   decoder.take("shared::cluster");
-  decoder.apply(Decoder::forWord(decoder.takeType(), []<class W> { return laneByLane<inBlockOfRank<W>>(); }));
+  decoder.apply(
+      Decoder::forWord(decoder.takeType(), []<class W> { return laneByLane<Cluster::inBlockOfRank<W>>(); }));
 }
 
 void readRank(const Op &op, Warp &warp) {

@@ -10,6 +10,9 @@ class Cluster {
 public:
   /// From this bit up, a shared address holds 1 more than its block's rank, or 0 for the running block.
   static constexpr unsigned rankShift = 24;
+  template <class W> static W inBlockOfRank(W address, uint32_t rank) {
+    return (address & ~W{UINT32_MAX << rankShift}) | (rank + 1) << rankShift;
+  }
 
   Cluster();
   ~Cluster();

@@ -213,7 +213,7 @@ TEST(Faults, EndlessRecursionOverflowsTheStack) {
 }
 
 TEST(Refusals, NameTheInstructionAndComeOnlyIfItRuns) {
-  EXPECT_NO_THROW(runPtx("@p wgmma.fence.sync.aligned; bra end; frobnicate; end:"));
+  EXPECT_NO_THROW(runPtx("@p tcgen05.fence::before_thread_sync; bra end; frobnicate; end:"));
   for (const std::string spelling : {"frobnicate.u32", "add.novel.s32", "mul.wide.s64"})
     try {
       runPtx(spelling + " d, d, d;");

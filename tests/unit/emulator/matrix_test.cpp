@@ -168,6 +168,41 @@ TEST(Matrices, IntegerSumsWrapOrSaturate) {
   EXPECT_EQ(sum(".satfinite"), 0x7fffffffU);
 }
 
+TEST(Matrices, FloatsAreRoundedOnce) {
+  // Each of the 8 products is 2^-26, too little to change 1 in single precision; together they do.
+  const PtxRun run = runPtx(
+      "mov.b32 r0, 0x08000800; mov.b32 r1, 0x3f800000;"
+      "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {r, r0, r2, r3}, {r0, r0}, {r0}, {r1, r1, r1, r1};");
+  EXPECT_EQ(run.results, std::vector<uint64_t>(32, 0x3f800001));
+}
+
+TEST(Matrices, SparseProductsSkipWhatHasNoPartner) {
+  // A has the first two of each four elements, which are 1. In B those are 2, and the others infinite.
+  const PtxRun run = runPtx(
+      "and.b32 r0, tid, 1; setp.eq.u32 p0, r0, 0; selp.b32 r0, 0x40004000, 0x7c007c00, p0;"
+      "mov.b32 r1, 0x3c003c00; mov.b32 r3, 0x44444444;"
+      "mma.sp.sync.aligned.m16n8k16.row.col.f16.f16.f16.f16 {r, r2}, {r1, r1}, {r0, r0}, {r, r}, r3, 0;");
+  EXPECT_EQ(run.results, std::vector<uint64_t>(32, asHalf(16) * 0x10001));
+}
+
+TEST(Matrices, WidestProductOfTwoWarpgroups) {
+  // With no strides, every tile of A and B is the same 128 bytes of ones.
+  std::string sums = "m0";
+  for (int index = 1; index < 128; ++index)
+    sums += fmt::format(", m{}", index);
+  const PtxRun run =
+      runPtx(".reg .f32 m<128>; .shared .align 128 .b8 s[128]; and.b32 r0, tid, 31; mad.lo.u32 r0, r0, 4, s;"
+             "st.shared.u32 [r0], 0x38383838; mov.u64 d0, s; shr.u64 d0, d0, 4; mov.b32 r1, 0x44444444;"
+             "wgmma.mma_async.sp.sync.aligned.m64n256k64.f32.e4m3.e4m3 {" +
+                 sums +
+                 "}, d0, d0, r1, 0, 0, 1, 1;"
+                 "wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0; add.f32 r, m0, m127;",
+             256);
+  EXPECT_EQ(run.results, std::vector<uint64_t>(256, asFloat(64)));
+  // A row of 32 bytes for each of A's 64, and one of 64 for each of B's 256, besides the 8 stores.
+  EXPECT_EQ(run.counters.sharedWavefronts, 2 * (64 * 32 + 256 * 64) / 128 + 8U);
+}
+
 TEST(Matrices, Transposition) {
   const PtxRun run =
       runPtx("mad.lo.u32 r0, tid, 0x20002, 0x10000; movmatrix.sync.aligned.m8n8.trans.b16 r, r0;");

@@ -53,6 +53,12 @@ constexpr std::string_view bodies[] = {
     "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {d1, d2}, {d3}, {d3}, {d1, d2};",
     "ldmatrix.sync.aligned.m8n8.x2.trans.shared.b16 {r2, r3}, [tile+16]; "
     "wmma.store.d.sync.aligned.col.m8n8k32.shared.s32 [tile], {r2, r3};",
+    "mma.sp.sync.aligned.m16n8k16.row.col.f16.f16.f16.f16 {r2, r3}, {r0, r1}, {r0, r1}, {r2, r3}, r0, 1; "
+    "wgmma.mma_async.sp.sync.aligned.m64n8k32.f16.f16.f16 {r2, r3}, 64, 65, r0, 0, p0, 1, -1, 1, 0;",
+    "tensormap.replace.tile.box_dim.b1024.b32 [d0], 0, r1; tensormap.replace.tile.element_stride.b1024.b32 "
+    "[d0], 0, 1; "
+    "tensormap.replace.tile.elemtype.b1024.b32 [d0], 2; "
+    "cp.reduce.async.bulk.tensor.1d.global.shared::cta.add.tile.bulk_group [d0, {r1}], [tile];",
     "alloca.u64 d1, 24, 8; cvta.local.u64 d2, d1; st.v2.u64 [d2], {d0, d0}; mapa.shared::cluster.u32 r2, "
     "tile, 0; barrier.cluster.arrive; barrier.cluster.wait;",
     "@p0 tex.level.2d.v4.f32.f32 {r0, r1, r2, r3}, [d0, {r0, r1}], r2; @p0 sust.b.1d.b32.trap [d0, {r0}], "

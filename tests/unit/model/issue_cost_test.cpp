@@ -40,6 +40,14 @@ TEST(IssueCost, FollowsWidthAndOperands) {
   EXPECT_LT(costOf("div.approx.ftz.f32 r, r1, r2;"), costOf("div.rn.ftz.f32 r, r1, r2;"));
 }
 
+TEST(IssueCost, CoordinatesAndAccumulatorsAreUsed) {
+  const std::string copy = "cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [d4, {r4, r1}], [tile];";
+  EXPECT_EQ(costOf("popc.b32 r4, r0; add.s64 d4, d1, d2;" + copy) - costOf(copy), 1 + 2);
+  EXPECT_EQ(costOf("popc.b32 r4, r0; wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16 {r4, r}, d0, d1, 1, "
+                   "1, 1, 0, 0;"),
+            2);
+}
+
 TEST(IssueCost, CopiesRepeatsAndUnusedResultsAreFree) {
   EXPECT_EQ(costOf("cvta.to.global.u64 d4, d0; mov.b64 d, d4; cvt.u32.u64 r, d1;"), 0);
   EXPECT_EQ(costOf("shr.u64 d4, d0, 32; cvt.u32.u64 r, d4;"), 0);

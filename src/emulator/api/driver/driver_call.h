@@ -109,6 +109,7 @@ EntryPoints graphEntryPoints();
 EntryPoints memoryEntryPoints();
 EntryPoints moduleEntryPoints();
 EntryPoints streamEntryPoints();
+EntryPoints tensorMapEntryPoints();
 EntryPoints virtualMemoryEntryPoints();
 
 } // namespace hone::emulator

@@ -146,8 +146,9 @@ const EntryPoints &entryPoints() {
     // It must see who calls it.
     EntryPoint &exportTable = *std::ranges::find(*entries, "cuGetExportTable", &EntryPoint::name);
     exportTable.perThread = exportTable.plain;
-    for (const auto part : {arrayEntryPoints, contextEntryPoints, graphEntryPoints, memoryEntryPoints,
-                            moduleEntryPoints, streamEntryPoints, virtualMemoryEntryPoints})
+    for (const auto part :
+         {arrayEntryPoints, contextEntryPoints, graphEntryPoints, memoryEntryPoints, moduleEntryPoints,
+          streamEntryPoints, tensorMapEntryPoints, virtualMemoryEntryPoints})
       std::ranges::copy(part(), std::back_inserter(*entries));
     return entries;
   }();
