@@ -32,7 +32,9 @@ Environment emulatorEnvironment() {
   const std::string preloaded =
       "libhone_redirect.so:libhone_preload.so:libhone_cublas.so:libhone_cublasLt.so";
   return {{"LD_LIBRARY_PATH", joined(folder, inherited("LD_LIBRARY_PATH"))},
-          {"LD_PRELOAD", joined(inherited("LD_PRELOAD"), preloaded)}};
+          {"LD_PRELOAD", joined(inherited("LD_PRELOAD"), preloaded)},
+          // GCC's address sanitizer refuses to come after them, though none replaces malloc.
+          {"ASAN_OPTIONS", joined("verify_asan_link_order=0", inherited("ASAN_OPTIONS"))}};
 }
 
 /// Where a program keeps its strings. Most of a large one is device code, which need not be read.

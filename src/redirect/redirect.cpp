@@ -15,6 +15,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+extern "C" [[gnu::weak]] void __tsan_init();
+
 namespace hone {
 namespace {
 
@@ -138,6 +140,9 @@ int redirectModule(dl_phdr_info *module, size_t, void *) {
 }
 
 [[gnu::constructor]] void redirectStaticRuntimes() {
+  // The thread sanitizer intercepts the calls below, and crashes in them unless it has started.
+  if (__tsan_init)
+    __tsan_init();
   if (emulatorEntry(registrationName))
     dl_iterate_phdr(redirectModule, nullptr);
 }
