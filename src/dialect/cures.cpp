@@ -175,6 +175,16 @@ StringRef portableFixFor(const Diagnostic &error) {
   }
 }
 
+Edits avoidBranchForClang(SourceLocation error, const Sema &sema) {
+  const SourceManager &sources = sema.getSourceManager();
+  for (;; error = sources.getImmediateMacroCallerLoc(error)) {
+    const SourceLocation written = sources.getSpellingLoc(error);
+    const Edits edits = sources.isInSystemHeader(written) ? Edits() : SourceText(sema, written).hideClang();
+    if (!edits.empty() || error.isFileID())
+      return edits;
+  }
+}
+
 void hideCures(Token &token, Preprocessor &preprocessor) {
   if (token.isNot(tok::string_literal) || !token.getLocation().isMacroID() || !token.getLiteralData())
     return;

@@ -19,7 +19,11 @@ using Edits = std::vector<clang::FixItHint>;
 /// macro or template that they change.
 Edits cureFor(const clang::Diagnostic &diagnostic, clang::SourceLocation lastError, clang::Sema &sema);
 
-/// Takes those edits out of a string that a macro has made of its argument.
+/// The last resort, for an error in code that a project has written for Clang alone: the edits that select
+/// what nvcc reads instead, with g++ as its host compiler.
+Edits avoidBranchForClang(clang::SourceLocation error, const clang::Sema &sema);
+
+/// Takes the edits of cureFor out of a string that a macro has made of its argument.
 void hideCures(clang::Token &token, clang::Preprocessor &preprocessor);
 
 /// What to write instead of a construct that nvcc may take and no edit can cure; empty for other errors.

@@ -29,12 +29,17 @@ public:
       silent_ = false;
     if (silent_)
       return;
-    if ((isError || isNote) && compiler_.hasSema() && diagnostic.getLocation().isValid()) {
+    const bool isInSource = compiler_.hasSema() && diagnostic.getLocation().isValid();
+    if ((isError || isNote) && isInSource) {
       if (const Edits edits = cureFor(diagnostic, lastError_, compiler_.getSema()); !edits.empty())
         return passOwn(DiagnosticsEngine::Error, diagnostic.getLocation(), textOf(diagnostic), edits);
       if (isError && (waive(diagnostic) || hold(diagnostic)))
         return forget();
     }
+    if (level >= DiagnosticsEngine::Error && isInSource)
+      if (const Edits edits = avoidBranchForClang(diagnostic.getLocation(), compiler_.getSema());
+          !edits.empty())
+        return passOwn(level, diagnostic.getLocation(), textOf(diagnostic), edits);
     pass(level, diagnostic);
     if (const StringRef fix = portableFixFor(diagnostic); isError && !fix.empty())
       passOwn(DiagnosticsEngine::Note, diagnostic.getLocation(), fix);

@@ -147,18 +147,35 @@ class DeviceBodySkipper : public ASTConsumer {
   std::vector<FunctionDecl *> kernels_;
 };
 
+struct TargetAccess : TargetInfo {
+  using TargetInfo::HasFloat128, TargetInfo::TLSSupported;
+};
+
 /// Types have the host's sizes on the device too. `long double` has its size from a flag, after which Clang
 /// allows it only where __float128 is allowed. Of a va_list the device uses just the first pointer.
 void useHostTypes(CompilerInstance &compiler) {
-  struct Access : TargetInfo {
-    using TargetInfo::HasFloat128;
-  };
-  compiler.getTarget().*&Access::HasFloat128 = true;
+  compiler.getTarget().*&TargetAccess::HasFloat128 = true;
   ASTContext &context = compiler.getASTContext();
   context.getBuiltinVaListDecl()->setTypeSourceInfo(
       context.getTrivialTypeSourceInfo(context.getConstantArrayType(context.VoidPtrTy, llvm::APInt(64, 3),
                                                                     nullptr, ArraySizeModifier::Normal, 0)));
 }
+
+/// A header that asks `__has_feature(cxx_thread_local)` gets the host's answer on the device side too.
+/// Clang's checks of device code go by the true one, which is back at the next macro or #endif.
+class HostThreadLocals : public PPCallbacks {
+public:
+  explicit HostThreadLocals(TargetInfo &target) : isSupported_(target.*&TargetAccess::TLSSupported) {}
+
+private:
+  void MacroExpands(const Token &name, const MacroDefinition &, SourceRange, const MacroArgs *) override {
+    const IdentifierInfo &macro = *name.getIdentifierInfo();
+    isSupported_ = macro.isStr("__has_feature") || macro.isStr("__has_extension");
+  }
+  void Endif(SourceLocation, SourceLocation) override { isSupported_ = false; }
+
+  bool &isSupported_;
+};
 
 } // namespace
 
@@ -178,6 +195,7 @@ std::unique_ptr<ASTConsumer> withHooks(CompilerInstance &compiler,
   consumers.push_back(permitWrongSideCalls(compiler));
   if (compiler.getLangOpts().CUDAIsDevice) {
     useHostTypes(compiler);
+    preprocessor.addPPCallbacks(std::make_unique<HostThreadLocals>(compiler.getTarget()));
     consumers.push_back(convertAsmImmediates());
     consumers.push_back(std::make_unique<HostConstants>());
     consumers.push_back(std::make_unique<CodeLoaders>());

@@ -75,6 +75,30 @@ Edits SourceText::sizeVoidAsChar() const {
              : Edits();
 }
 
+Edits SourceText::hideClang() const {
+  Edits edits;
+  // The number of conditionals that have ended between a directive and this place.
+  unsigned ended = 0;
+  for (size_t index = here_; index-- > 0;) {
+    if (at(index).isNot(tok::hash) || !at(index).isAtStartOfLine() ||
+        at(index + 1).isNot(tok::raw_identifier))
+      continue;
+    const StringRef directive = at(index + 1).getRawIdentifier();
+    const bool opens = directive.starts_with("if");
+    if (directive == "endif" || ended > 0) {
+      ended += (directive == "endif") - opens;
+      continue;
+    }
+    if (opens || directive.starts_with("elif"))
+      for (size_t word = index + 2; word < here_ && !at(word).isAtStartOfLine(); ++word)
+        if (at(word).is(tok::raw_identifier) && at(word).getRawIdentifier().starts_with("__clang"))
+          edits.push_back(insertion(at(word).getLocation(), "__hone_no"));
+    if (opens && !edits.empty())
+      break;
+  }
+  return edits;
+}
+
 bool SourceText::declaresShared() const {
   for (size_t index = here_; index > 0 && !at(index).isOneOf(tok::semi, tok::l_brace, tok::r_brace); --index)
     if (isWord(at(index), "__shared__"))

@@ -29,6 +29,9 @@ public:
   /// `sizeof(void)`, which is 1.
   Edits sizeVoidAsChar() const;
 
+  /// Has the nearest conditional around this place that asks for Clang find g++, as it does under nvcc.
+  Edits hideClang() const;
+
   /// Whether the name here is declared __shared__.
   bool declaresShared() const;
 

@@ -1,10 +1,27 @@
 // Constructs of nvcc and of g++ that Clang's CUDA refuses.
-// RUN: %case -lquadmath
+// RUN: %case -lquadmath -Werror all-warnings -Xcompiler -Ofast
 #include "Inputs/check.h"
 
 #include <quadmath.h>
 
 __attribute__((target_clones("avx2", "default"))) int next(int value) { return value + 1; }
+
+#if defined(__clang__)
+#if !__has_feature(cxx_thread_local)
+#warning "the device side does not see the host's features"
+#endif
+#endif
+
+// Code that takes __clang__ for Clang's own CUDA.
+#if !defined(__CUDA_ARCH__)
+#define LANES 0
+#elif defined(__clang__)
+#ifdef __cplusplus
+#endif
+#define LANES declaredOnlyForClang()
+#else
+#define LANES warpSize
+#endif
 
 template <int N> struct Immediate {
   __host__ __device__ constexpr operator int() const { return N; }
@@ -25,6 +42,7 @@ __global__ void k(__constant__ int *d, __device__ const char *text) {
   __syncthreads();
   d[threadIdx.x] = shift(cell.values[1 - threadIdx.x], Immediate<4>());
   d[2] = sizeof(void) + 2 * (d != '\0') + 4 * ('\0' == text);
+  d[3] = LANES;
 }
 
 int main(int count, char **) {
@@ -32,5 +50,5 @@ int main(int count, char **) {
   double *real = nullptr;
   int *d = deviceInts();
   k<<<{1, 3}, {2}>>>(d, nullptr);
-  return expect(d, {64, 48, 7}) || allocate(&real, 8) != cudaSuccess || sqrtq(next(count + 2)) != 2;
+  return expect(d, {64, 48, 7, 32}) || allocate(&real, 8) != cudaSuccess || sqrtq(next(count + 2)) != 2;
 }
