@@ -15,7 +15,7 @@ namespace hone::cli {
 namespace fs = std::filesystem;
 namespace {
 
-constexpr char copyName[] = "copy";
+constexpr char copyName[] = "copy", loaderLogs[] = "loaded";
 
 Build builderOf(Build build) { return build == Build::Nvcc ? Build::Nvcc : Build::Generic; }
 
@@ -60,11 +60,23 @@ KernelOrigins kernelsBuiltIn(const fs::path &copy) {
   return origins;
 }
 
+/// The programs and libraries that the loader's logs in `folder` name.
+std::set<fs::path> filesLoaded(const fs::path &folder) {
+  std::set<fs::path> files;
+  for (const fs::directory_entry &log : fs::directory_iterator(folder))
+    for (const std::string &line : splitLines(readFile(log)))
+      for (const std::string_view event : {"calling init: /", "initialize program: /"})
+        if (const size_t at = line.find(event); at != std::string::npos)
+          files.insert(line.substr(at + event.size() - 1));
+  return files;
+}
+
 void printEndOf(const std::string &log) {
   constexpr size_t shown = 40;
   std::vector<std::string> lines = splitLines(log);
   std::erase_if(lines, [](const std::string &line) {
-    return line.starts_with("ptxas info") || line.find("bytes stack frame") != std::string::npos;
+    return line.starts_with("ptxas info") || line.starts_with("In file included from") ||
+           line.find("bytes stack frame") != std::string::npos;
   });
   for (const std::string &line : std::span(lines).last(std::min(shown, lines.size())))
     fmt::print(stderr, "{}\n", line);
@@ -83,6 +95,9 @@ void printEndOf(const std::string &log) {
 
 void ProjectBuilds::build(Comparison &comparison, Contest &contest) {
   scratch_ = fs::canonical(contest.scratch);
+  fs::create_directory(scratch_ / loaderLogs);
+  start_ = fs::last_write_time(scratch_ / loaderLogs);
+  contest.whileFilling = {{"LD_DEBUG", "files"}, {"LD_DEBUG_OUTPUT", scratch_ / loaderLogs / "log"}};
   comparison.isWholeBuild = true;
   for (const Build build : {Build::Generic, Build::Nvcc})
     comparison.builds[build] = buildWith(build, contest);
@@ -159,6 +174,15 @@ void ProjectBuilds::enter(Build build) {
 }
 
 void ProjectBuilds::checkLaunches(Comparison &comparison) const {
+  if (compiled_.empty())
+    return;
+  for (const fs::path &file : filesLoaded(scratch_ / loaderLogs))
+    if (std::error_code gone; fs::last_write_time(file, gone) >= start_ &&
+                              !fs::weakly_canonical(file).native().starts_with(scratch_.native()) &&
+                              mayHoldKernels(file) && !readKernelOrigins(file).empty())
+      fail("both builds have written {}, so there is nothing to compare; have the command install nothing "
+           "outside the current folder",
+           file.string());
   for (const auto &[build, compiled] : compiled_) {
     BuildResult &result = comparison.builds.at(build);
     std::set<std::string> launched;

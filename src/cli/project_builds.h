@@ -19,7 +19,8 @@ public:
   /// either has not used its compiler.
   void build(Comparison &comparison, Contest &contest);
 
-  /// Notes the launched kernels that a build has not got from its compiler. Throws if that is all of them.
+  /// Notes the launched kernels that a build has not got from its compiler. Throws if that is all of them, or
+  /// if the program has used a file that one build has installed over the other's.
   void checkLaunches(Comparison &comparison) const;
 
 private:
@@ -30,6 +31,7 @@ private:
   const Request &request_;
   Progress &progress_;
   std::filesystem::path scratch_;
+  std::filesystem::file_time_type start_;
   Build entered_ = Build::Generic;
   /// The demangled kernels that each build's compiler has compiled.
   std::map<Build, std::set<std::string>> compiled_;

@@ -99,11 +99,9 @@ void makeStandIn(const fs::path &folder, const Toolkit &toolkit, std::string_vie
 }
 
 std::map<std::string, std::string> variablesOfStandIn(const fs::path &folder) {
-  return {{"CUDA_HOME", folder},
-          {"CUDA_PATH", folder},
-          {"CUDA_ROOT", folder},
-          {"CUDACXX", folder / "bin/nvcc"},
-          {"XMAKE_RCFILES", folder / xmakeSettings}};
+  return {{"CUDA_HOME", folder},         {"CUDA_PATH", folder},
+          {"CUDA_ROOT", folder},         {"CUDACXX", folder / "bin/nvcc"},
+          {"NVCC", folder / "bin/nvcc"}, {"XMAKE_RCFILES", folder / xmakeSettings}};
 }
 
 } // namespace hone::cli

@@ -32,6 +32,8 @@ struct Contest {
   /// An empty folder for the reports and the cache. The eager run dumps its variants in `variants/`.
   std::filesystem::path scratch;
   TimeLimit limit;
+  /// Further variables for the eager run, which is not measured.
+  Environment whileFilling;
   /// If set, is called before each run.
   std::function<void(Build)> prepare;
   /// If set, is told what each run is for.

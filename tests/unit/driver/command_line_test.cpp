@@ -22,6 +22,11 @@ std::string errorOf(std::string_view line) {
   return "no error";
 }
 
+TEST(CommandLine, TheEarliestPhaseWins) {
+  EXPECT_EQ(parseCommandLine({"-cubin", "-ptx", "-c"}).goal, Goal::Ptx);
+  EXPECT_EQ(parseCommandLine({"-ptx", "-E"}).goal, Goal::Preprocessed);
+}
+
 TEST(CommandLine, TakesAValueInEverySpelling) {
   for (const char *line : {"-Idir", "-I dir", "-I=dir", "--include-path dir", "--include-path=dir"})
     EXPECT_EQ(parse(line).preprocessor, Arguments{"-Idir"}) << line;
