@@ -134,7 +134,7 @@ void ProjectCopy::noteNeighbours(std::string_view text, const fs::path &folder) 
     // A file's siblings may be named without a path. A folder that holds the project may be a whole disk.
     if (!path.has_filename() || (!fs::is_directory(path) && !isWithin(project_, path.parent_path())))
       path = path.parent_path();
-    if (!isWithin(project_, path) && !isWithin(path, project_) &&
+    if (!isWithin(project_, fs::canonical(path)) && !isWithin(path, project_) &&
         (fs::is_directory(path) || fs::is_regular_file(path)))
       wanted_.insert(path);
   }

@@ -36,6 +36,8 @@ Request parseRequest(std::string_view command, std::span<const std::string> word
       continue;
     if (words[0] == "--check" && command != "run")
       fail("--check is an option of hone run");
+    if (words[0] == "--gpu" || words[0].starts_with("--gpu="))
+      fail("--gpu is an option of hone explain and hone tune; HONE_EMULATOR_ARCH chooses the emulator's GPU");
     // All after a program's name is its own: test runners put no "--" there.
     if (words[0] == "--check")
       request.checks = true;

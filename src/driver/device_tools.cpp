@@ -88,6 +88,7 @@ Arguments fatbinFlagsFor(const Options &options, const std::string &source) {
   // fatbinary would take a comma for the start of another name.
   std::string name = std::filesystem::path(source).filename();
   std::ranges::replace_if(name, [](unsigned char c) { return !std::isalnum(c) && c != '.'; }, '_');
+  // PTX or a cubin that is only packed here is another compiler's work.
   if (llvm::none_of(options.inputs,
                     [&](const Input &input) { return input.path == source && isDeviceCode(input.language); }))
     name.insert(0, fmt::format("{}{}_", honeIdentifier, HONE_VERSION));

@@ -56,10 +56,10 @@ constexpr Translation translations[] = {
     // compare this macro.
     {"-fabi-version=([2-9])", "-U__GXX_ABI_VERSION -D__GXX_ABI_VERSION=100\\1"},
     {"-fabi-version=([1-9][0-9])", "-U__GXX_ABI_VERSION -D__GXX_ABI_VERSION=10\\1"},
-    // Clang has these names too, but for files that GCC's tools cannot read, or for steps that are not run.
-    {"-f(no-)?(lto|fat-lto-objects|profile-generate|profile-use|auto-profile)(=.*)?|-save-temps.*|-v|-time|-"
-     "ftime-report",
-     ""},
+    // Clang has these names too, but for files that GCC's tools cannot read.
+    {"-f(no-)?(lto|fat-lto-objects|profile-generate|profile-use|auto-profile)(=.*)?", ""},
+    // These report on steps of the driver, which is not run.
+    {"-save-temps.*|-v|-time|-ftime-report", ""},
 };
 
 llvm::Regex whole(StringRef pattern) { return {("^(" + pattern + ")$").str()}; }
@@ -137,8 +137,7 @@ Arguments translateAll(const Options &options) {
       option = *translated;
     else if (whole(changesMeaning).match(name))
       fail("{} changes what host code does, and Clang, which compiles that of a CUDA source, cannot follow "
-           "it; "
-           "move that code to a .cpp file, or add --hone-fallback",
+           "it; move that code to a .cpp file, or add --hone-fallback",
            name);
     else if (whole(onlyHardens).match(name))
       fmt::print(stderr, "honecc: warning: {} does not protect the host code of a CUDA source\n", name);

@@ -59,9 +59,8 @@ const DeviceLimits &productNamed(std::string_view name) {
   std::string names;
   for (const DeviceLimits &device : knownProducts())
     names += fmt::format("{}{} (sm_{})", names.empty() ? "" : ", ", device.product, device.arch);
-  fail("the model does not know the GPU '{}'; it knows {}. honecc compiles for later GPUs too, such as a "
-       "B200 with "
-       "-arch=sm_100, but of these the H100 is the nearest to them",
+  fail("the model does not know the GPU '{}'; it knows {}. For a later one, such as a B200, the H100 is the "
+       "nearest",
        name, names);
 }
 
