@@ -15,12 +15,12 @@ namespace {
 
 using Kind = FatbinEntry::Kind;
 
-/// The newest image that is for `arch` or older.
+/// The newest image that is for `arch` or older. One for sm_90a is newer than one for sm_90.
 const FatbinEntry *newest(std::span<const FatbinEntry> entries, Kind kind, unsigned arch) {
   const FatbinEntry *best = nullptr;
   for (const FatbinEntry &entry : entries)
     if (entry.kind == kind && (entry.archSpecific ? entry.arch == arch : entry.arch <= arch) &&
-        (!best || entry.arch >= best->arch))
+        (!best || std::pair(entry.arch, entry.archSpecific) >= std::pair(best->arch, best->archSpecific)))
       best = &entry;
   return best;
 }

@@ -32,13 +32,16 @@ struct Transfer {
   void (*moveTiles)(const Fragment &, Warp &, std::byte *first, uint64_t pitch);
 };
 
+template <class T, unsigned Width>
+constexpr unsigned registersOfTile = tileRows * Width * sizeof(T) / (warpSize * sizeof(Word<T>));
+
 /// A tile has rows of `Width` elements. If `Crosswise`, the lines in memory are its columns.
 template <class T, unsigned Width, bool Crosswise, bool Stores>
 [[gnu::always_inline]] inline void moveTile(Warp &warp, const Slot *registers, std::byte *first,
                                             uint64_t pitch) {
   using Tile = std::array<T, tileRows * Width>;
   using Register = Lanes<T>;
-  constexpr unsigned lines = Crosswise ? Width : tileRows, count = sizeof(Tile) / sizeof(Register);
+  constexpr unsigned lines = Crosswise ? Width : tileRows, count = registersOfTile<T, Width>;
   constexpr unsigned perRegister = tileRows * Width / count;
   const auto lineAt = [&](unsigned line) { return first + line * pitch; };
   std::array<Register, count> contents;
@@ -65,7 +68,7 @@ void moveTiles(const Fragment &fragment, Warp &warp, std::byte *first, uint64_t 
       for (unsigned column = 0; column < fragment.across; ++column) {
         moveTile<T, Width, Crosswise, Stores>(warp, registers, first + row * downwards + column * sideways,
                                               pitch);
-        registers += tileRows * Width * sizeof(T) / sizeof(Lanes<T>);
+        registers += registersOfTile<T, Width>;
       }
     if (!Stores)
       for (const auto &[repeat, original] : fragment.repeats)

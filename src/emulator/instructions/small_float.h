@@ -76,11 +76,13 @@ auto forFormat(HalfFormat format, const auto &choose) {
                                    : choose.template operator()<BrainHalf>();
 }
 
-/// The low byte, as an f16.
-inline uint32_t widenE4M3(uint32_t bits) {
-  return (bits & 0x7f) == 0x7f ? 0x7fff
-                               : Half::narrow(Half::widen((bits & 0x80) << 8 | (bits & 0x7f) << 7) * 256);
+/// Of the low byte.
+inline float valueOfE4M3(uint32_t bits) {
+  return Half::widen((bits & 0x7f) == 0x7f ? 0x7fff : (bits & 0x80) << 8 | (bits & 0x7f) << 7) * 256;
 }
+
+/// The low byte, as an f16.
+inline uint32_t widenE4M3(uint32_t bits) { return Half::narrow(valueOfE4M3(bits)); }
 
 /// Emits ops that give the lower or upper half of a register as a float.
 Slot emitWidenedHalf(Decoder &decoder, Slot bits, HalfFormat format, bool upper);

@@ -120,7 +120,8 @@ private:
 
   bool nextRow(Coordinates &place) const {
     for (unsigned dimension = 1; dimension <= map.lastDimension; ++dimension) {
-      if ((place[dimension] += map.steps[dimension]) < start[dimension] + map.box[dimension])
+      place[dimension] += map.steps[dimension];
+      if (place[dimension] < start[dimension] + map.box[dimension])
         return true;
       place[dimension] = start[dimension];
     }
@@ -131,8 +132,8 @@ private:
   bool nextPixel(Coordinates &place, unsigned pixelsDone) const {
     unsigned dimension = 1;
     for (; dimension < map.lastDimension; ++dimension) {
-      if ((place[dimension] += map.steps[dimension]) <
-          static_cast<int64_t>(map.sizes[dimension]) + map.upperCorner[dimension - 1])
+      place[dimension] += map.steps[dimension];
+      if (place[dimension] < static_cast<int64_t>(map.sizes[dimension]) + map.upperCorner[dimension - 1])
         break;
       place[dimension] = map.lowerCorner[dimension - 1];
     }

@@ -28,7 +28,7 @@ template <Element Type> [[gnu::always_inline]] inline float widen(uint32_t word)
   else if constexpr (Type == BF16)
     return BrainHalf::widen(word);
   else if constexpr (Type == E4M3)
-    return Half::widen(widenE4M3(word));
+    return valueOfE4M3(word);
   else if constexpr (Type == E5M2)
     return Half::widen(word << 8);
   else // The hardware ignores the bits that tf32 lacks.
@@ -43,12 +43,17 @@ template <Element Type>
   using Tile = std::array<Stored, tileRows * tileWidthOf(Type)>;
   for (const Slot slot : tiles) {
     const Tile tile = transposed<tileRows>(std::bit_cast<Tile>(warp.lanes<Stored>(slot)));
-#pragma clang loop vectorize_width(16) interleave(disable)
-    for (unsigned index = 0; index < tile.size(); ++index)
-      if constexpr (Type == F64)
-        values[index] = tile[index];
-      else
-        values[index] = widen<Type>(tile[index]);
+    if constexpr (Type == F64) {
+      std::ranges::copy(tile, values);
+    } else {
+      // In two steps, so that each has the widest vectors.
+      std::array<float, tileRows * tileWidthOf(Type)> singles;
+      for (unsigned index = 0; index < tile.size(); ++index)
+        singles[index] = widen<Type>(tile[index]);
+      const auto doubles = __builtin_convertvector(__builtin_bit_cast(Vector<float, singles.size()>, singles),
+                                                   Vector<double, singles.size()>);
+      std::memcpy(values, &doubles, sizeof doubles);
+    }
     values += tile.size();
   }
 }
@@ -100,7 +105,6 @@ template <Element D, class W>
   if constexpr (D == F16) {
     const auto values = __builtin_bit_cast(Square<double>, sums);
     Square<uint16_t> halves;
-#pragma clang loop vectorize_width(16) interleave(disable)
     for (unsigned index = 0; index < tileElements; ++index)
       halves[index] = Half::narrow(floatForNarrowing(values[index]));
     results.registers[tile] = std::bit_cast<Lanes<W>>(halves);

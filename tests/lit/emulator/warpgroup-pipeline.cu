@@ -1,7 +1,9 @@
 // A product as it is written for an H100. One warpgroup loads tiles into a ring of buffers, of which the two blocks of a
 // cluster share B. Another multiplies one tile while it waits for the next, and one of its threads frees each buffer.
 // ON A GPU: -gencode arch=compute_90a,code=sm_90a
-// RUN: nvcc -gencode arch=compute_90a,code=compute_90a -cudart shared %s -o %t.nvcc && %emulate --check %t.nvcc
+// The PTX for sm_90a must be preferred to that for sm_90, in which the kernel is empty.
+// RUN: nvcc -gencode arch=compute_90a,code=compute_90a -gencode arch=compute_90,code=compute_90 -cudart shared -w %s -o %t.nvcc
+// RUN: %emulate --check %t.nvcc
 // RUN: honecc -gencode arch=compute_90a,code=sm_90a -cudart shared %s -o %t && %emulate --check %t
 // RUN: env HONE_SPECIALIZE=eager %emulate %t
 // RUN: env HONE_SPECIALIZE=off %emulate --report=%t.json %t && FileCheck %s < %t.json
@@ -29,6 +31,7 @@ __device__ void meetInCluster() {
 __global__ void __cluster_dims__(2, 1, 1) __launch_bounds__(2 * warpgroup, 2)
     multiply(const __grid_constant__ CUtensorMap a, const __grid_constant__ CUtensorMap b,
              const __grid_constant__ CUtensorMap product, int count) {
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
   __shared__ Stage ring[stages];
   __shared__ alignas(128) float result[tileRows][tileColumns];
   __shared__ Barrier full[stages], empty[stages];
@@ -88,6 +91,7 @@ __global__ void __cluster_dims__(2, 1, 1) __launch_bounds__(2 * warpgroup, 2)
     }
   }
   meetInCluster();
+#endif
 }
 
 int main() {
