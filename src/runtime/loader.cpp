@@ -5,6 +5,11 @@
 #include <utility>
 
 namespace hone {
+namespace {
+
+std::string keyOf(const Part &part) { return digestOf(part.entryName + part.fatbin); }
+
+} // namespace
 
 Loader::SafePoint::SafePoint(Loader &loader) : loader_(loader), wasSafe_(loader.isSafe_) {
   for (std::function<void()> &work : std::exchange(loader.deferred_, {})) {
@@ -38,7 +43,7 @@ Loader::Module Loader::loadNow(const Part &part) const {
 
 std::shared_ptr<const Loader::Module> Loader::load(Part part) {
   auto module = std::make_shared<Module>();
-  const auto takePreloaded = [this, module, key = digestOf(part.entryName + part.fatbin)] {
+  const auto takePreloaded = [this, module, key = keyOf(part)] {
     auto found = preloaded_.extract(key);
     if (found)
       *module = std::move(found.mapped());
@@ -56,7 +61,7 @@ void Loader::preload(const Cache &cache) {
   constexpr size_t variantsPerKernel = 8, maxModules = 512;
   const auto add = [&](const Part &part) {
     if (!part.fatbin.empty())
-      preloaded_.emplace(digestOf(part.entryName + part.fatbin), loadNow(part));
+      preloaded_.emplace(keyOf(part), loadNow(part));
   };
   for (const std::string &key : cache.keysOfProgram()) {
     if (preloaded_.size() >= maxModules)
