@@ -37,6 +37,11 @@ class Batch:
         return self.numerics == ["-fmad=false"]
 
     @property
+    def device(self) -> int:
+        """An A100's first shared address is 0, like null. The H100 assembles the PTX of the other old targets."""
+        return 80 if self.arch == 80 else 90
+
+    @property
     def programs_per_file(self) -> int:
         """Each variant of a kernel with virtual calls takes longer with every class in its file."""
         return 4 if self.theme == "virtual" else 100

@@ -182,6 +182,7 @@ class Trial:
 
     def emulate(self, name: str, compiler: str, programs: Iterable[str], **variables: str) -> dict[str, Lines]:
         settings = {"HONE_LOG": "1", "HONE_EMULATOR_THREADS": "1", "HONE_CACHE_DIR": str(self.folder / "cache")}
+        settings["HONE_EMULATOR_ARCH"] = f"sm_{self.batch.device}"
         command = ["hone", "run", "--device=emulator", f"./{compiler}.out"]
         return self.output_of(name, command, programs, **settings, **variables)
 
