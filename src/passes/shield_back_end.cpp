@@ -1,11 +1,12 @@
 // Before:  %s = shl nsw i32 %x, 31        After:  %s = shl i32 %x, 31
 //
-// Rewrites what LLVM 22's NVPTX back end is known to miscompile. Each case names the pull request of
-// llvm-project that mends it, and can go once Hone requires a release with that.
+// Rewrites what LLVM 22's NVPTX back end is known to miscompile. A case that names the pull request of
+// llvm-project that mends it can go once Hone requires a release with that.
 
 #include "passes/address_spaces.h"
 #include "passes/passes.h"
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -51,12 +52,24 @@ void shieldMove(MemMoveInst &move) {
   move.eraseFromParent();
 }
 
+/// Rewriting the uses of a struct parameter for its own space, the back end breaks a comparison of its
+/// address. It leaves the uses alone if one is a select.
+void shieldComparedParameter(ICmpInst &comparison) {
+  for (Use &operand : comparison.operands())
+    if (const auto *parameter = dyn_cast<Argument>(getUnderlyingObject(operand, /*MaxLookup=*/0));
+        parameter && parameter->hasByValAttr())
+      operand = SelectInst::Create(ConstantInt::getTrue(comparison.getContext()), operand, operand, "",
+                                   comparison.getIterator());
+}
+
 } // namespace
 
 bool shieldBackEnd(Function &function, FunctionAnalysisManager &) {
   for (Instruction &instruction : make_early_inc_range(instructions(function)))
     if (auto *move = dyn_cast<MemMoveInst>(&instruction)) {
       shieldMove(*move);
+    } else if (auto *comparison = dyn_cast<ICmpInst>(&instruction)) {
+      shieldComparedParameter(*comparison);
     } else {
       shieldSignShift(instruction);
       shieldGuardedShift(instruction);
