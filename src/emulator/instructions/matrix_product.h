@@ -4,7 +4,7 @@
 
 namespace hone::emulator {
 
-/// mma and wmma.mma.
+/// Decodes mma and wmma.mma.
 void decodeMatrixProduct(Decoder &decoder);
 
 } // namespace hone::emulator

@@ -118,10 +118,12 @@ template <Element D, class W>
   }
 }
 
-/// `Rows` of the sums fit the processor's registers. `present` may be null.
-template <unsigned Rows>
+/// `Rows` of the sums fit the processor's registers. `present` may be null. Only f64 is always fused, which
+/// is slow on a processor without the instruction; the other types' products are exact.
+template <Element D, unsigned Rows>
 [[gnu::always_inline]] inline void accumulate(Flat<double> &tile, const double *a, const double *b,
                                               const double *present, size_t values) {
+#pragma clang fp contract(on)
   using Values = Vector<double, tileRows>;
   Values sums[tileRows], factors;
   std::memcpy(sums, &tile, sizeof sums);
@@ -132,8 +134,11 @@ template <unsigned Rows>
       std::memcpy(&factors, &b[step], sizeof factors);
 #pragma unroll
       for (unsigned row = top; row < top + Rows; ++row)
-        if (!present || present[step + row] != 0)
-          sums[row] = __builtin_elementwise_fma(a[step + row] - Values{}, factors, sums[row]);
+        if (!present || present[step + row] != 0) {
+          const Values factor = a[step + row] - Values{};
+          sums[row] =
+              D == F64 ? __builtin_elementwise_fma(factor, factors, sums[row]) : factor * factors + sums[row];
+        }
     }
   std::memcpy(&tile, sums, sizeof sums);
 }
@@ -157,7 +162,7 @@ template <Element D, bool Sparse, unsigned Rows>
       Flat<double> sums{};
       if (addsC)
         readSums<D>(sums, product.c, warp, row * across + column);
-      accumulate<Rows>(sums, &a[row * values], b, Sparse ? &present[row * values] : nullptr, values);
+      accumulate<D, Rows>(sums, &a[row * values], b, Sparse ? &present[row * values] : nullptr, values);
       writeSums<D>(sums, results, row * across + column);
     }
   }

@@ -1,6 +1,5 @@
 // wgmma. Each warp of the four makes its 16 rows of a product at once, which is one of the orders that a GPU
-// may choose. The four meet when they wait: programs let one thread tell that all have finished with a
-// buffer.
+// may choose. The four meet at wgmma.wait_group, as one thread often releases a buffer for all of them.
 
 #include "emulator/check/checker.h"
 #include "emulator/instructions/families.h"

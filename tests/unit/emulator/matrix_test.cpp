@@ -1,5 +1,6 @@
 // mma against the formulas that the PTX ISA gives for each of its shapes.
 
+#include "emulator/machine/fault.h"
 #include "emulator/machine/simd.h"
 #include "run_ptx.h"
 
@@ -56,7 +57,7 @@ uint64_t wordOf(const Type &type, const Layout &layout, const Matrix &matrix, in
   return word;
 }
 
-void checkOnce(const Form &form) {
+void check(const Form &form) {
   const bool inQuadPairs = form.m * form.k * form.factor.bits < 1024;
   const auto randomMatrix = [&](unsigned seed) -> Matrix {
     return [=, &form](int lane, int row, int column) {
@@ -105,17 +106,27 @@ void checkOnce(const Form &form) {
   }
 }
 
-/// With each set of instructions that this processor has.
-void check(const Form &form) {
-  const bool wide = useWideSimd, widest = useWidestSimd;
-  for (int level = 0; level <= wide + widest; ++level) {
-    useWideSimd = level > 0;
-    useWidestSimd = level > 1;
-    checkOnce(form);
-  }
-}
+enum class Simd : uint8_t { Plain, Avx2, Avx512 };
 
-TEST(Matrices, FloatingPointProducts) {
+/// Each test runs with each set of instructions that this processor has.
+class Matrices : public testing::TestWithParam<Simd> {
+  void SetUp() override {
+    if (static_cast<int>(GetParam()) > hasWide_ + hasWidest_)
+      GTEST_SKIP();
+    useWideSimd = GetParam() >= Simd::Avx2;
+    useWidestSimd = GetParam() == Simd::Avx512;
+  }
+  void TearDown() override {
+    useWideSimd = hasWide_;
+    useWidestSimd = hasWidest_;
+  }
+
+  const bool hasWide_ = useWideSimd, hasWidest_ = useWidestSimd;
+};
+
+INSTANTIATE_TEST_SUITE_P(Processors, Matrices, testing::Values(Simd::Plain, Simd::Avx2, Simd::Avx512));
+
+TEST_P(Matrices, FloatingPointProducts) {
   const Layout a16 = AT(g + (i & 2) * 4, 2 * t + i % 2 + (i & 4) * 2),
                b16 = AT(2 * t + i % 2 + (i & 2) * 4, g);
   const Layout a32 = AT(g + i % 2 * 8, t + i / 2 * 4), b32 = AT(t + 4 * i, g);
@@ -133,14 +144,14 @@ TEST(Matrices, FloatingPointProducts) {
     check(form);
 }
 
-TEST(Matrices, FourProductsAtOnce) {
+TEST_P(Matrices, FourProductsAtOnce) {
   check({"m8n8k4.row.col.f16.f16.f16.f16", 8, 4, f16, f16, AT(t + (g & 4), i), AT(i, t + (g & 4)),
          AT(t + (g & 4), i)});
   check({"m8n8k4.col.row.f32.f16.f16.f32", 8, 4, f16, f32, AT(i + (g & 4), t), AT(t, i + (g & 4)),
          AT((t & 1) + (i & 2) + (g & 4), (i & 4) + (t & 2) + (i & 1))});
 }
 
-TEST(Matrices, IntegerProducts) {
+TEST_P(Matrices, IntegerProducts) {
   const Layout a8 = AT(g + (i & 4) * 2, 4 * t + i % 4 + (i & 8) * 2), b8 = AT(4 * t + i % 4 + (i & 4) * 4, g);
   const Layout a4 = AT(g + (i & 8), 8 * t + i % 8 + (i & 16) * 2), b4 = AT(8 * t + i % 8 + (i & 8) * 4, g);
   const Layout a1 = AT(g + (i & 32) / 4, 32 * t + i % 32 + (i & 64) * 2),
@@ -155,7 +166,7 @@ TEST(Matrices, IntegerProducts) {
     check(form);
 }
 
-TEST(Matrices, IntegerSumsWrapOrSaturate) {
+TEST_P(Matrices, IntegerSumsWrapOrSaturate) {
   const auto sum = [](const char *modifier) {
     return runPtx(
                fmt::format(
@@ -168,7 +179,44 @@ TEST(Matrices, IntegerSumsWrapOrSaturate) {
   EXPECT_EQ(sum(".satfinite"), 0x7fffffffU);
 }
 
-TEST(Matrices, FloatsAreRoundedOnce) {
+TEST_P(Matrices, IntegersKeepTheirSigns) {
+  const auto sum = [](const char *shape, const char *types) {
+    return static_cast<int32_t>(
+        runPtx(fmt::format("mov.b32 r0, 0x88888888; mov.b32 r1, 0;"
+                           "mma.sync.aligned.{}.row.col.s32.{}.s32 {{r, r2}}, {{r0}}, {{r0}}, {{r1, r1}};",
+                           shape, types))
+            .results[0]);
+  };
+  EXPECT_EQ(sum("m8n8k16", "s8.u8"), 16 * -120 * 136);
+  EXPECT_EQ(sum("m8n8k16", "u8.u8"), 16 * 136 * 136);
+  EXPECT_EQ(sum("m8n8k32", "u4.s4"), 32 * 8 * -8);
+}
+
+TEST_P(Matrices, DoublesAreFused) {
+  // Four times (1 + 2^-30)^2, from -4 - 2^-27. Only the last product's 2^-60 is not lost in a large sum.
+  const PtxRun run = runPtx("mov.b64 d0, 0x3ff0000000400000; mov.b64 d1, 0xc010000000800000;"
+                            "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {d, d2}, {d0}, {d0}, {d1, d1};");
+  EXPECT_EQ(run.results, std::vector<uint64_t>(32, f64.encode(1) - (uint64_t{60} << 52)));
+}
+
+TEST_P(Matrices, LoadsAndStoresTranspose) {
+  // Element i of the first 16 × 16 halves is i. They are read by rows and written by columns.
+  const std::string start =
+      ".shared .align 128 .b16 s[512]; .reg .b32 m<4>; mad.lo.u32 r0, tid, 16, s;"
+      "mad.lo.u32 m0, tid, 0x80008, 0x10000; add.u32 m1, m0, 0x20002; add.u32 m2, m1, 0x20002;"
+      "add.u32 m3, m2, 0x20002; st.shared.v4.b32 [r0], {m0, m1, m2, m3};";
+  const PtxRun whole =
+      runPtx(start + "wmma.load.c.sync.aligned.row.m16n16k16.shared.f16 {m0, m1, m2, m3}, [s];"
+                     "wmma.store.d.sync.aligned.col.m16n16k16.shared.f16 [s+512], {m0, m1, m2, m3};"
+                     "ld.shared.b32 r, [r0+512];");
+  const PtxRun tile = runPtx(start + "ldmatrix.sync.aligned.m8n8.x1.trans.shared.b16 {r}, [r0];");
+  for (unsigned lane = 0; lane < 32; ++lane) {
+    EXPECT_EQ(whole.results[lane], (lane % 2 * 128 + lane / 2) * 0x10001 + (16 << 16));
+    EXPECT_EQ(tile.results[lane], (lane % 4 * 16 + lane / 4) * 0x10001 + (8 << 16));
+  }
+}
+
+TEST_P(Matrices, FloatsAreRoundedOnce) {
   // Each of the 8 products is 2^-26, too little to change 1 in single precision; together they do.
   const PtxRun run = runPtx(
       "mov.b32 r0, 0x08000800; mov.b32 r1, 0x3f800000;"
@@ -176,7 +224,7 @@ TEST(Matrices, FloatsAreRoundedOnce) {
   EXPECT_EQ(run.results, std::vector<uint64_t>(32, 0x3f800001));
 }
 
-TEST(Matrices, SparseProductsSkipWhatHasNoPartner) {
+TEST_P(Matrices, SparseProductsSkipWhatHasNoPartner) {
   // A has the first two of each four elements, which are 1. In B those are 2, and the others infinite.
   const PtxRun run = runPtx(
       "and.b32 r0, tid, 1; setp.eq.u32 p0, r0, 0; selp.b32 r0, 0x40004000, 0x7c007c00, p0;"
@@ -185,7 +233,7 @@ TEST(Matrices, SparseProductsSkipWhatHasNoPartner) {
   EXPECT_EQ(run.results, std::vector<uint64_t>(32, asHalf(16) * 0x10001));
 }
 
-TEST(Matrices, WidestProductOfTwoWarpgroups) {
+TEST_P(Matrices, WidestProductOfTwoWarpgroups) {
   // With no strides, every tile of A and B is the same 128 bytes of ones.
   std::string sums = "m0";
   for (int index = 1; index < 128; ++index)
@@ -203,7 +251,20 @@ TEST(Matrices, WidestProductOfTwoWarpgroups) {
   EXPECT_EQ(run.counters.sharedWavefronts, 2 * (64 * 32 + 256 * 64) / 128 + 8U);
 }
 
-TEST(Matrices, Transposition) {
+TEST_P(Matrices, DescriptorsStayInSharedMemory) {
+  const auto multiply = [](const char *descriptor) {
+    runPtx(fmt::format(".shared .align 128 .b8 s[4096]; mov.u32 r0, s; mov.u64 d0, {};"
+                       "wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16 {{r, r1}}, d0, d0, 0, 1, 1, 0, 0;",
+                       descriptor),
+           128);
+  };
+  EXPECT_NO_THROW(multiply("0x40"));
+  // Below its start, past its end, and with strides that lead out of it.
+  for (const char *descriptor : {"0", "0x3fff", "0x100000000040", "-1"})
+    EXPECT_THROW(multiply(descriptor), Fault) << descriptor;
+}
+
+TEST_P(Matrices, Transposition) {
   const PtxRun run =
       runPtx("mad.lo.u32 r0, tid, 0x20002, 0x10000; movmatrix.sync.aligned.m8n8.trans.b16 r, r0;");
   for (unsigned lane = 0; lane < 32; ++lane) {
