@@ -1,10 +1,10 @@
 #include "emulator/api/images.h"
 
 #include "gpu/binary_reading.h"
-#include "gpu/elf_file.h"
 #include "gpu/fatbin_reader.h"
 #include "support/files.h"
 
+#include <elf.h>
 #include <fatbinary_section.h>
 
 namespace hone::emulator {
@@ -13,19 +13,6 @@ namespace {
 /// PTX texts follow, each after a form feed. It is text, so its end shows as that of PTX does.
 constexpr std::string_view linkedImageTitle = "PTX linked by Hone's emulator\n";
 constexpr char separator = '\f';
-
-/// With line information, ptxas keeps each PTX text that went into a cubin, with a zero after each line.
-DeviceCode codeInCubin(std::string_view cubin) {
-  const ElfFile file(cubin);
-  DeviceCode code{.resources = readCubinResources(cubin)};
-  for (const auto &[name, section] : file.sectionsByName())
-    if (name.starts_with(".nv_debug_ptx_txt"))
-      std::ranges::replace(code.ptx.emplace_back(file.contents(section)), '\0', '\n');
-  if (code.ptx.empty())
-    fail("a cubin holds only machine code, unless it was built with -lineinfo; without that, or its PTX, it "
-         "runs only on a GPU");
-  return code;
-}
 
 /// A cubin ends with its two tables.
 std::string_view cubinAt(const char *start) {
@@ -57,13 +44,13 @@ DeviceCode codeInImage(const void *image) {
   if (recordAt<int>({bytes, SELFMAG}, 0) == FATBINC_MAGIC)
     return DeviceCode::fromFatbin(static_cast<const __fatBinC_Wrapper_t *>(image)->data);
   if (std::string_view(bytes, SELFMAG) == ELFMAG)
-    return codeInCubin(cubinAt(bytes));
+    return DeviceCode::fromCubin(cubinAt(bytes));
   return fatbinAt(image).empty() ? codeInText(bytes) : DeviceCode::fromFatbin(image);
 }
 
 DeviceCode codeInImage(std::string_view image) {
   if (image.starts_with(ELFMAG))
-    return codeInCubin(image);
+    return DeviceCode::fromCubin(image);
   if (!isFatbin(image))
     return codeInText(image);
   // This checks the sizes that are trusted next.

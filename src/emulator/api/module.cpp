@@ -5,6 +5,7 @@
 #include "emulator/api/just_in_time.h"
 #include "emulator/decode/kernel_builder.h"
 #include "emulator/machine/launch.h"
+#include "gpu/elf_file.h"
 #include "gpu/fatbin_reader.h"
 #include "support/error.h"
 
@@ -25,6 +26,14 @@ const FatbinEntry *newest(std::span<const FatbinEntry> entries, Kind kind, unsig
   return best;
 }
 
+/// With line information, ptxas keeps each PTX text that went into a cubin, with a zero after each line.
+void addPtxKeptIn(std::string_view cubin, std::vector<std::string> &texts) {
+  const ElfFile file(cubin);
+  for (const auto &[name, section] : file.sectionsByName())
+    if (name.starts_with(".nv_debug_ptx_txt"))
+      std::ranges::replace(texts.emplace_back(file.contents(section)), '\0', '\n');
+}
+
 std::string holderOf(const void *fatbin) {
   Dl_info holder{};
   const std::string_view path = dladdr(fatbin, &holder) ? holder.dli_fname : "";
@@ -41,6 +50,8 @@ DeviceCode DeviceCode::fromFatbin(const void *fatbin, std::span<const void *cons
     const std::vector<FatbinEntry> entries = readFatbin(fatbinAt(part));
     if (const FatbinEntry *ptx = newest(entries, Kind::Ptx, arch))
       code.ptx.push_back(ptx->contents());
+    else if (const FatbinEntry *cubin = newest(entries, Kind::Cubin, arch))
+      addPtxKeptIn(cubin->contents(), code.ptx);
   }
   if (code.ptx.empty())
     fail("{0} holds no PTX that the emulated sm_{1} can run. As it is built, it runs only on a GPU; a build "
@@ -54,6 +65,15 @@ DeviceCode DeviceCode::fromFatbin(const void *fatbin, std::span<const void *cons
     assembled = resourcesAfterAssembly(code.ptx.front(), ptx->options, ptx->archSpecific);
   if (assembled || cubin)
     code.resources = assembled ? std::move(*assembled) : readCubinResources(cubin->contents());
+  return code;
+}
+
+DeviceCode DeviceCode::fromCubin(std::string_view cubin) {
+  DeviceCode code{.resources = readCubinResources(cubin)};
+  addPtxKeptIn(cubin, code.ptx);
+  if (code.ptx.empty())
+    fail("a cubin holds only machine code, and runs only on a GPU; built with -lineinfo, it keeps its PTX "
+         "and runs here");
   return code;
 }
 

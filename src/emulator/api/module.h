@@ -8,7 +8,7 @@
 
 namespace hone::emulator {
 
-/// What the emulator takes from fatbins: PTX to run, and what the machine code would need.
+/// What the emulator takes from fatbins and cubins: PTX to run, and what the machine code would need.
 struct DeviceCode {
   std::vector<std::string> ptx;
   ResourcesByFunction resources;
@@ -16,6 +16,8 @@ struct DeviceCode {
   /// `parts` are the fatbins of the objects that a device link made `fatbin` of. Throws if there is no PTX
   /// that the device can run.
   static DeviceCode fromFatbin(const void *fatbin, std::span<const void *const> parts = {});
+  /// Throws unless ptxas has kept the PTX in it.
+  static DeviceCode fromCubin(std::string_view cubin);
 };
 
 class Context;

@@ -4,11 +4,13 @@
 // RUN: nvcc -fatbin -DKERNEL %s -o kernel.fatbin
 // RUN: nvcc -cubin -DKERNEL %s -o kernel.cubin
 // RUN: nvcc -cubin -lineinfo -DKERNEL %s -o lines.cubin
+// RUN: nvcc -fatbin -lineinfo -gencode arch=compute_90a,code=sm_90a -DKERNEL %s -o lines.fatbin
 // RUN: head -c 200 kernel.fatbin > short.fatbin
 // RUN: nvcc -x c++ -cudart none %s -L%lib/emulator -l:libcuda.so.1 -Xlinker -rpath-link=%lib/emulator -o program
 // RUN: %emulate --report=report.json ./program kernel.fatbin 2>&1 | FileCheck %s
 // RUN: FileCheck --check-prefix=REPORT %s < report.json
 // RUN: %emulate ./program lines.cubin 2>&1 | FileCheck %s
+// RUN: %emulate ./program lines.fatbin 2>&1 | FileCheck %s
 // RUN: not %emulate ./program kernel.cubin 2>&1 | FileCheck --check-prefix=CUBIN %s
 // RUN: not %emulate ./program short.fatbin 2>&1 | FileCheck --check-prefix=DAMAGED %s
 // RUN: not %emulate ./program kernel.fatbin private 2>&1 | FileCheck --check-prefix=PRIVATE %s
