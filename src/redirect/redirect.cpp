@@ -1,7 +1,7 @@
-// A static CUDA runtime is beyond the reach of the dynamic loader. This library is preloaded just before the
-// emulator. Before any constructor runs, it finds such runtimes by their symbols, in the program and the
-// libraries that it starts with, and turns each entry point into a jump to the emulator's. Only memory
-// changes.
+// A static CUDA runtime or cuBLAS is beyond the reach of the dynamic loader. This library is preloaded just
+// before the emulator. Before any constructor runs, it finds such libraries by their symbols, in the program
+// and the libraries that it starts with, and turns each entry point into a jump to the emulator's. Only
+// memory changes.
 
 #include <array>
 #include <cstdio>
@@ -23,7 +23,15 @@ namespace {
 constexpr const char *runtimeName = "libcudart.so.13";
 constexpr const char *registrationName = "__cudaRegisterFatBinary";
 
-void *emulatorEntry(const char *name) { return dlvsym(RTLD_NEXT, name, runtimeName); }
+bool isOfRuntime(std::string_view name) { return name.starts_with("cuda") || name.starts_with("__cuda"); }
+
+/// Each of the emulator's libraries gives its calls its own name as their version.
+void *emulatorEntry(std::string_view name) {
+  return dlvsym(RTLD_NEXT, name.data(),
+                isOfRuntime(name)              ? runtimeName
+                : name.starts_with("cublasLt") ? "libcublasLt.so.13"
+                                               : "libcublas.so.13");
+}
 
 /// The loader does not know that a library with a static runtime needs the emulator's constructors before its
 /// own.
@@ -60,29 +68,17 @@ public:
   SymbolTable(const SymbolTable &) = delete;
   SymbolTable &operator=(const SymbolTable &) = delete;
 
-  template <class Visit> void forEachCudaFunction(Visit visit) const {
+  /// Calls `visit(name, symbol)`. A zero follows the name.
+  void forEachFunction(const auto &visit) const {
     if (names_.empty() || names_.back() != '\0')
       return;
     for (const Elf64_Sym &symbol : symbols_)
-      if (isHiddenFunction(symbol) && symbol.st_name < names_.size())
-        if (const std::string_view name = &names_[symbol.st_name];
-            name.starts_with("cuda") || name.starts_with("__cuda"))
-          visit(&names_[symbol.st_name], symbol);
-  }
-
-  bool defines(std::string_view function) const {
-    bool found = false;
-    forEachCudaFunction([&](const char *name, const Elf64_Sym &) { found |= name == function; });
-    return found;
+      if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF &&
+          symbol.st_name < names_.size())
+        visit(std::string_view(&names_[symbol.st_name]), symbol);
   }
 
 private:
-  /// As a static runtime's are. The emulator, and any tool that stands in front of it, export theirs.
-  static bool isHiddenFunction(const Elf64_Sym &symbol) {
-    return ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF &&
-           (ELF64_ST_BIND(symbol.st_info) == STB_LOCAL || ELF64_ST_VISIBILITY(symbol.st_other) == STV_HIDDEN);
-  }
-
   template <class T> std::span<const T> part(size_t offset, size_t bytes) const {
     if (offset > file_.size() || bytes > file_.size() - offset)
       return {};
@@ -94,10 +90,18 @@ private:
   std::span<const char> names_;
 };
 
-[[noreturn]] void giveUp(const char *path, const char *why) {
-  dprintf(STDERR_FILENO,
-          "hone: error: cannot replace the static CUDA runtime in %s: %s; link it with -cudart shared\n",
-          path, why);
+/// A static runtime's functions are hidden, while the emulator, and any tool that stands in front of it,
+/// export theirs. A static cuBLAS's need not be, but the loader then leads a library's own calls to the
+/// emulator.
+bool isOfStaticLibrary(std::string_view name, const Elf64_Sym &symbol, bool isInProgram) {
+  const bool isHidden =
+      ELF64_ST_BIND(symbol.st_info) == STB_LOCAL || ELF64_ST_VISIBILITY(symbol.st_other) == STV_HIDDEN;
+  return isOfRuntime(name) ? isHidden : name.starts_with("cublas") && (isHidden || isInProgram);
+}
+
+[[noreturn]] void giveUp(const char *path, bool hasRuntime, const char *why) {
+  dprintf(STDERR_FILENO, "hone: error: cannot replace the static %s in %s: %s; link it with %s\n",
+          hasRuntime ? "CUDA runtime" : "cuBLAS", path, why, hasRuntime ? "-cudart shared" : "-lcublas");
   _exit(1);
 }
 
@@ -113,33 +117,44 @@ bool protectCode(const dl_phdr_info &module, int access) {
 }
 
 int redirectModule(dl_phdr_info *module, size_t, void *) {
-  const char *path = *module->dlpi_name ? module->dlpi_name : "/proc/self/exe";
+  const bool isProgram = !*module->dlpi_name;
+  const char *path = isProgram ? "/proc/self/exe" : module->dlpi_name;
   const SymbolTable table(path);
-  if (!table.defines(registrationName))
+  bool hasRuntime = false, isOfCuda13 = false, hasCublas = false;
+  table.forEachFunction([&](std::string_view name, const Elf64_Sym &symbol) {
+    if (!isOfStaticLibrary(name, symbol, isProgram))
+      return;
+    hasRuntime |= name == registrationName;
+    isOfCuda13 |= name == "cudaMemDiscardBatchAsync";
+    hasCublas |= name == "cublasCreate_v2" || name == "cublasLtCreate";
+  });
+  if (!hasRuntime && !hasCublas)
     return 0;
-  if (!table.defines("cudaMemDiscardBatchAsync"))
-    giveUp(path, "it is older than CUDA 13");
+  if (hasRuntime && !isOfCuda13)
+    giveUp(path, hasRuntime, "it is older than CUDA 13");
   if (!protectCode(*module, PROT_READ | PROT_WRITE))
-    giveUp(path, "the system forbids changing code");
-  table.forEachCudaFunction([&](const char *name, const Elf64_Sym &symbol) {
-    const void *target = std::strcmp(name, registrationName) ? emulatorEntry(name)
-                                                             : reinterpret_cast<void *>(startAndRegister);
+    giveUp(path, hasRuntime, "the system forbids changing code");
+  table.forEachFunction([&](std::string_view name, const Elf64_Sym &symbol) {
+    if (!isOfStaticLibrary(name, symbol, isProgram) || !(isOfRuntime(name) ? hasRuntime : hasCublas))
+      return;
+    const void *target =
+        name == registrationName ? reinterpret_cast<void *>(startAndRegister) : emulatorEntry(name);
     if (!target)
       return;
     // movabs $target, %rax; jmp *%rax. No entry point is variadic, so %rax is free.
     std::array<unsigned char, 12> jump = {0x48, 0xb8, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xe0};
     std::memcpy(&jump[2], static_cast<const void *>(&target), sizeof target);
-    // The runtime's functions start at multiples of 16, so a shorter one is followed by padding.
+    // NVIDIA's functions start at multiples of 16, so a shorter one is followed by padding.
     if (symbol.st_size < jump.size() && symbol.st_value % 16 != 0)
-      giveUp(path, "one of its functions is too short");
+      giveUp(path, isOfRuntime(name), "one of its functions is too short");
     std::memcpy(reinterpret_cast<void *>(module->dlpi_addr + symbol.st_value), jump.data(), jump.size());
   });
   if (!protectCode(*module, PROT_READ | PROT_EXEC))
-    giveUp(path, "the system forbids changing code");
+    giveUp(path, hasRuntime, "the system forbids changing code");
   return 0;
 }
 
-[[gnu::constructor]] void redirectStaticRuntimes() {
+[[gnu::constructor]] void redirectStaticLibraries() {
   // The thread sanitizer intercepts the calls below, and crashes in them unless it has started.
   if (__tsan_init)
     __tsan_init();

@@ -23,6 +23,8 @@ own_toolkit = (
     "rm -rf %t.toolkit && mkdir -p %t.toolkit/bin && ln -s %cuda/bin/* %t.toolkit/bin && "
     "find %cuda/ -mindepth 1 -maxdepth 1 ! -name bin -exec ln -s -t %t.toolkit {} +"
 )
+if os.path.exists(library + "/emulator/libcublas.so.13"):
+    config.available_features.add("cublas")
 if sanitizer := lit_config.params.get("sanitizer"):
     config.available_features |= {"sanitizer", f"{sanitizer}-sanitizer"}
 config.substitutions += [

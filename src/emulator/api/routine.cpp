@@ -2,6 +2,7 @@
 
 #include "emulator/api/address_space.h"
 #include "emulator/api/call.h"
+#include "emulator/machine/default_floating_point.h"
 #include "support/log.h"
 
 namespace hone::emulator {
@@ -47,6 +48,7 @@ private:
 } // namespace
 
 void perform(const RoutineWork &routine, const Context &context) {
+  const DefaultFloatingPoint floatingPoint;
   routine.run(ContextMemory(routine.name, context));
 }
 
@@ -54,13 +56,14 @@ void perform(const RoutineWork &routine, const Context &context) {
 
 using namespace hone::emulator;
 
-cudaError_t __cudaEmulatorSubmitRoutine(cudaStream_t handle, const RoutineWork &routine, bool waits) {
+cudaError_t __cudaEmulatorSubmitRoutine(cudaStream_t handle, RoutineWork routine, bool waits) {
   const cudaError_t lastError = thisThread.lastError;
   const cudaError_t status = runtimeCall([&](Context &context) {
     Stream &stream = Stream::at(context, handle);
     if (waits)
       stream.requireNotCapturing();
-    stream.submit(routine, waits);
+    routine.context = stream.context.shared_from_this();
+    stream.submit(std::move(routine), waits);
   });
   thisThread.lastError = lastError;
   return status;

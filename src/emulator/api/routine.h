@@ -6,6 +6,7 @@
 #include <driver_types.h>
 
 #include <functional>
+#include <memory>
 
 namespace hone::emulator {
 
@@ -22,18 +23,20 @@ protected:
   ~RoutineMemory() = default;
 };
 
+class Context;
+
 struct RoutineWork {
   /// Of the library's call.
   const char *name;
   std::function<void(const RoutineMemory &)> run;
+  /// That of the stream it was submitted to, though a graph may be launched in another's.
+  std::weak_ptr<Context> context{};
 };
-
-class Context;
 
 void perform(const RoutineWork &routine, const Context &context);
 
 } // namespace hone::emulator
 
 /// Leaves the thread's last error alone. One that `waits` cannot be captured.
-extern "C" cudaError_t __cudaEmulatorSubmitRoutine(cudaStream_t stream,
-                                                   const hone::emulator::RoutineWork &routine, bool waits);
+extern "C" cudaError_t __cudaEmulatorSubmitRoutine(cudaStream_t stream, hone::emulator::RoutineWork routine,
+                                                   bool waits);

@@ -81,7 +81,11 @@ struct Enqueuer {
     return add(conditionalTask(std::get<ConditionalWork>(cloneWork(conditional))));
   }
   OperationPtr operator()(RoutineWork &routine) const {
-    return add(atOnce([routine = std::move(routine), &owner = context] { perform(routine, owner); }));
+    const std::shared_ptr<Context> owner = routine.context.lock();
+    require(owner != nullptr, cudaErrorInvalidResourceHandle);
+    return scheduler().add(
+        *owner, atOnce([routine = std::move(routine), &owner = *owner] { perform(routine, owner); }),
+        predecessors);
   }
 };
 
@@ -100,6 +104,8 @@ cudaGraphNodeType typeOf(const Work &work) {
 void requireLiveHandles(const Work &work) {
   if (const auto *kernel = std::get_if<KernelWork>(&work))
     require(!kernel->function.expired(), cudaErrorInvalidResourceHandle);
+  else if (const auto *routine = std::get_if<RoutineWork>(&work))
+    require(!routine->context.expired(), cudaErrorInvalidResourceHandle);
   else if (const auto *wait = std::get_if<EventWaitWork>(&work))
     objects().events.at(wait->event);
   else if (const auto *record = std::get_if<EventRecordWork>(&work))

@@ -19,18 +19,16 @@ template <class T> Eigen::Map<const EigenMatrix<T>> mapped(const Matrix<T> &matr
 
 } // namespace
 
-template <class T> Matrix<T> multiply(const Matrix<T> &a, const Matrix<T> &b) {
-  Matrix<T> product(a.rows, b.columns);
-  mapped(product).noalias() = mapped(a) * mapped(b);
-  return product;
+template <class T> void addProduct(Matrix<T> &sum, const Matrix<T> &a, const Matrix<T> &b) {
+  mapped(sum).noalias() += mapped(a) * mapped(b);
 }
 
 template <class T> void solveLower(const Matrix<T> &a, Matrix<T> &b) {
   mapped(a).template triangularView<Eigen::Lower>().solveInPlace(mapped(b));
 }
 
-template Matrix<double> multiply(const Matrix<double> &, const Matrix<double> &);
-template Matrix<Complex> multiply(const Matrix<Complex> &, const Matrix<Complex> &);
+template void addProduct(Matrix<double> &, const Matrix<double> &, const Matrix<double> &);
+template void addProduct(Matrix<Complex> &, const Matrix<Complex> &, const Matrix<Complex> &);
 template void solveLower(const Matrix<double> &, Matrix<double> &);
 template void solveLower(const Matrix<Complex> &, Matrix<Complex> &);
 

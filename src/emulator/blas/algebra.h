@@ -14,6 +14,12 @@ using Complex = std::complex<double>;
 inline double conjugate(double value) { return value; }
 inline Complex conjugate(Complex value) { return std::conj(value); }
 
+/// A real factor scales each part by itself, so that an infinite part does not make the other a NaN.
+inline double scaled(double value, double factor) { return value * factor; }
+inline Complex scaled(Complex value, Complex factor) {
+  return factor.imag() == 0 ? value * factor.real() : value * factor;
+}
+
 /// Column-major.
 template <class T> struct Matrix {
   Matrix(int64_t rows, int64_t columns) : rows(rows), columns(columns), elements(rows * columns) {}
@@ -34,7 +40,7 @@ template <class T> struct Matrix {
   std::vector<T> elements;
 };
 
-template <class T> Matrix<T> multiply(const Matrix<T> &a, const Matrix<T> &b);
+template <class T> void addProduct(Matrix<T> &sum, const Matrix<T> &a, const Matrix<T> &b);
 
 /// Replaces `b` by the x for which `a` x = `b`, using only the lower triangle of `a`.
 template <class T> void solveLower(const Matrix<T> &a, Matrix<T> &b);

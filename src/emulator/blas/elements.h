@@ -1,10 +1,17 @@
 #pragma once
 
+#include "emulator/blas/algebra.h"
+
 #include <library_types.h>
 
+#include <array>
 #include <cstddef>
+#include <cstring>
 
 namespace hone::emulator::blas {
+
+/// An element as it lies in memory, for routines that only move it.
+using Bits = std::array<std::byte, sizeof(Complex)>;
 
 /// How numbers of one cudaDataType lie in memory. A complex one is two parts.
 struct ElementType {
@@ -12,6 +19,19 @@ struct ElementType {
   static ElementType of(cudaDataType type);
 
   size_t size() const { return isComplex ? 2 * partSize : partSize; }
+
+  void load(double &to, const std::byte *from) const { to = loadPart(from); }
+  void load(Complex &to, const std::byte *from) const {
+    to = {loadPart(from), isComplex ? loadPart(from + partSize) : 0};
+  }
+  void load(Bits &to, const std::byte *from) const { std::memcpy(to.data(), from, size()); }
+
+  void store(std::byte *to, Complex from) const {
+    storePart(to, from.real());
+    if (isComplex)
+      storePart(to + partSize, from.imag());
+  }
+  void store(std::byte *to, const Bits &from) const { std::memcpy(to, from.data(), size()); }
 
   double (*loadPart)(const std::byte *);
   /// Rounds to nearest. The 8-bit types saturate, and the wider integers wrap.

@@ -52,8 +52,9 @@ void geam(Handle handle, Transform transformA, Transform transformB, int64_t m, 
     Matrix<T> sum(m, n);
     for (const auto &[scalar, matrix] : terms)
       if (const T factor = instance.readScalar<T>(scalar); factor != T())
-        instance.read<T>(matrix).forEach(
-            [&](T element, int64_t row, int64_t column) { sum(row, column) += factor * element; });
+        instance.forEach<T>(matrix, [&](T element, int64_t row, int64_t column) {
+          sum(row, column) += scaled(element, factor);
+        });
     instance.write(result, std::move(sum));
   });
 }
@@ -78,7 +79,7 @@ void solve(const Submission &submission, const Operand &alpha, Operand a, bool i
     for (int64_t index = 0; diagonal == CUBLAS_DIAG_UNIT && index < triangle.rows; ++index)
       triangle(index, index) = 1;
     for (T &element : solution.elements)
-      element *= factor;
+      element = scaled(element, factor);
     solveLower(triangle, solution);
     instance.write(b, std::move(solution));
   });

@@ -9,23 +9,6 @@
 namespace hone::emulator::blas {
 namespace {
 
-void load(double &to, const std::byte *from, const ElementType &type) { to = type.loadPart(from); }
-void load(Complex &to, const std::byte *from, const ElementType &type) {
-  to = {type.loadPart(from), type.isComplex ? type.loadPart(from + type.partSize) : 0};
-}
-void load(Bits &to, const std::byte *from, const ElementType &type) {
-  std::memcpy(to.data(), from, type.size());
-}
-
-void store(std::byte *to, Complex from, const ElementType &type) {
-  type.storePart(to, from.real());
-  if (type.isComplex)
-    type.storePart(to + type.partSize, from.imag());
-}
-void store(std::byte *to, const Bits &from, const ElementType &type) {
-  std::memcpy(to, from.data(), type.size());
-}
-
 /// Wraps, as a wild size must come to the check of the range.
 uint64_t wrappingProduct(uint64_t a, uint64_t b) { return a * b; }
 
@@ -47,8 +30,8 @@ Operand Operand::vector(const char *name, Pointer pointer, int64_t size, int64_t
 Operand Operand::scalar(const char *name, Pointer pointer, bool isOnHost) {
   Operand operand = result(name, pointer, isOnHost);
   if (isOnHost)
-    load(operand.value.emplace(), static_cast<const std::byte *>(pointer.address),
-         ElementType::of(pointer.type));
+    ElementType::of(pointer.type)
+        .load(operand.value.emplace(), static_cast<const std::byte *>(pointer.address));
   return operand;
 }
 
@@ -77,6 +60,13 @@ Operand Operand::withRowsReversed() const {
   return changed;
 }
 
+Operand Operand::someRows(int64_t first, int64_t count) const {
+  Operand part = *this;
+  part.offset += first * rowStride;
+  part.rows = std::min(count, rows - first);
+  return part;
+}
+
 Operand Operand::withBatchStride(int64_t stride) const {
   Operand changed = *this;
   changed.batchStride = stride;
@@ -94,28 +84,28 @@ std::byte *Instance::locate(const Operand &operand) const {
     std::memcpy(static_cast<void *>(&start), entry, sizeof start);
   }
   const ElementType type = ElementType::of(operand.pointer.type);
-  const uint64_t lowest =
-      reinterpret_cast<uint64_t>(start) + wrappingProduct(index_, operand.batchStride) * type.size();
-  const auto reach = [](int64_t count, int64_t stride) {
-    return std::min<__int128>(static_cast<__int128>(count - 1) * std::abs(stride), SIZE_MAX);
-  };
-  const __int128 size =
-      (reach(operand.rows, operand.rowStride) + reach(operand.columns, operand.columnStride) + 1) *
-      type.size();
+  const uint64_t first = reinterpret_cast<uint64_t>(start) +
+                         (wrappingProduct(index_, operand.batchStride) + operand.offset) * type.size();
+  uint64_t lowest = first;
+  __int128 size = type.size();
+  for (const auto [count, stride] :
+       {std::pair(operand.rows, operand.rowStride), {operand.columns, operand.columnStride}}) {
+    const __int128 reach =
+        std::min<__int128>(static_cast<__int128>(count - 1) * std::abs(stride), SIZE_MAX) * type.size();
+    lowest -= stride < 0 ? reach : 0;
+    size += reach;
+  }
   memory_.require(operand.name, reinterpret_cast<void *>(lowest), std::min<__int128>(size, SIZE_MAX),
                   type.partSize);
-  return reinterpret_cast<std::byte *>(lowest + operand.offset * type.size());
+  return reinterpret_cast<std::byte *>(first);
 }
 
 template <class T> Matrix<T> Instance::read(const Operand &operand) const {
-  const std::byte *first = locate(operand);
-  const ElementType type = ElementType::of(operand.pointer.type);
-  const int64_t size = type.size();
+  // A wild size is to be reported before memory is taken for it.
+  locate(operand);
   Matrix<T> matrix(operand.rows, operand.columns);
-  matrix.forEach([&](T &element, int64_t row, int64_t column) {
-    load(element, first + (row * operand.rowStride + column * operand.columnStride) * size, type);
-    if constexpr (std::is_same_v<T, Complex>)
-      element = operand.isConjugated ? conjugate(element) : element;
+  forEach<T>(operand, [&](const T &value, int64_t row, int64_t column) {
+    matrix.elements[row + column * matrix.rows] = value;
   });
   return matrix;
 }
@@ -127,7 +117,7 @@ template <class T> void Instance::write(const Operand &operand, Matrix<T> matrix
   const bool hasDenseColumns = operand.rowStride == 1;
   matrix.forEach([&](const T &element, int64_t row, int64_t column) {
     std::byte *place = first + (row * operand.rowStride + column * operand.columnStride) * size;
-    store(place, element, type);
+    type.store(place, element);
     if (!hasDenseColumns || row == 0)
       memory_.noteWrite(place, hasDenseColumns ? matrix.rows * size : size);
   });

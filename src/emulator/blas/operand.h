@@ -8,7 +8,6 @@
 #include "emulator/blas/call.h"
 #include "emulator/blas/elements.h"
 
-#include <array>
 #include <optional>
 
 namespace hone::emulator::blas {
@@ -34,11 +33,8 @@ struct Pointer {
   bool isArray;
 };
 
-/// An element as it lies in memory, for routines that only move it.
-using Bits = std::array<std::byte, sizeof(Complex)>;
-
-/// A matrix, a vector as one column, or a scalar. The pointer gives its lowest address, and the offset its
-/// first element. Offsets and strides count elements.
+/// A matrix, a vector as one column, or a scalar. Its first element lies at the offset from the pointer.
+/// Offsets and strides count elements.
 struct Operand {
   /// The stored matrix is column-major, and has that many rows and columns once `operation` is applied.
   static Operand matrix(const char *name, Pointer pointer, int64_t rows, int64_t columns,
@@ -54,6 +50,11 @@ struct Operand {
   /// Transposed and conjugated as it says.
   Operand after(cublasOperation_t operation) const;
   Operand withRowsReversed() const;
+  /// At most `count` of them.
+  Operand someRows(int64_t first, int64_t count) const;
+  Operand someColumns(int64_t first, int64_t count) const {
+    return after(CUBLAS_OP_T).someRows(first, count).after(CUBLAS_OP_T);
+  }
   Operand withBatchStride(int64_t stride) const;
 
   bool isEmpty() const { return rows == 0 || columns == 0; }
@@ -78,6 +79,20 @@ public:
 
   /// Fails the routine unless all of the operand is there. Gives its first element.
   std::byte *locate(const Operand &operand) const;
+  /// Calls `action(value, row, column)`, column by column.
+  template <class T> void forEach(const Operand &operand, const auto &action) const {
+    const std::byte *first = locate(operand);
+    const ElementType type = ElementType::of(operand.pointer.type);
+    const int64_t size = type.size();
+    for (int64_t column = 0; column < operand.columns; ++column)
+      for (int64_t row = 0; row < operand.rows; ++row) {
+        T value;
+        type.load(value, first + (row * operand.rowStride + column * operand.columnStride) * size);
+        if constexpr (std::is_same_v<T, Complex>)
+          value = operand.isConjugated ? conjugate(value) : value;
+        action(value, row, column);
+      }
+  }
   template <class T> Matrix<T> read(const Operand &operand) const;
   template <class T> void write(const Operand &operand, Matrix<T> matrix) const;
 

@@ -8,22 +8,28 @@ template <class T> Matrix<T> Product::compute(const Instance &instance) const {
   const auto isZero = [](const Matrix<T> &factor) {
     return std::ranges::all_of(factor.elements, [](T value) { return value == T(); });
   };
-  Matrix<T> alphas = instance.read<T>(alpha), betas = instance.read<T>(beta);
-  Matrix<T> result = isZero(alphas) || a.isEmpty() ? Matrix<T>(c.rows, c.columns) : [&] {
-    const Matrix<T> left = instance.read<T>(a);
-    Matrix<T> product = multiply(left, instance.read<T>(b));
+  Matrix<T> alphas = instance.read<T>(alpha), betas = instance.read<T>(beta), result(c.rows, c.columns);
+  if (!isZero(alphas) && !a.isEmpty()) {
+    instance.locate(a);
+    instance.locate(b);
+    // A and B are widened a slice at a time, as they can be far larger than the result.
+    constexpr int64_t sliceElements = 1 << 18, leastDepth = 128;
+    const int64_t depth = std::max(sliceElements / (c.rows + c.columns), leastDepth);
+    for (int64_t first = 0; first < a.columns; first += depth)
+      addProduct(result, instance.read<T>(a.someColumns(first, depth)),
+                 instance.read<T>(b.someRows(first, depth)));
     Matrix<double> rowScales = instance.read<double>(scales.a),
                    columnScales = instance.read<double>(scales.b);
-    product.forEach([&](T &element, int64_t row, int64_t column) {
-      element *= alphas(row) * rowScales(row) * columnScales(column);
+    result.forEach([&](T &element, int64_t row, int64_t column) {
+      element = scaled(element, alphas(row) * rowScales(row) * columnScales(column));
     });
-    return product;
-  }();
-  if (isZero(betas))
-    return result;
-  const auto scale = instance.readScalar<double>(scales.c);
-  instance.read<T>(c).forEach(
-      [&](T element, int64_t row, int64_t column) { result(row, column) += betas(row) * scale * element; });
+  }
+  if (!isZero(betas)) {
+    const auto scale = instance.readScalar<double>(scales.c);
+    instance.forEach<T>(c, [&](T element, int64_t row, int64_t column) {
+      result(row, column) += scaled(element, betas(row) * scale);
+    });
+  }
   return result;
 }
 

@@ -3,8 +3,6 @@
 #include "emulator/blas/handle.h"
 #include "emulator/blas/product.h"
 
-#include <algorithm>
-
 using namespace hone::emulator::blas;
 
 namespace {
@@ -20,7 +18,7 @@ void scal(Handle handle, int64_t n, Pointer alpha, Pointer x, int64_t incx) {
     Matrix<T> values = instance.read<T>(vector);
     const T scale = instance.readScalar<T>(factor);
     for (T &element : values.elements)
-      element *= scale;
+      element = scaled(element, scale);
     instance.write(vector, std::move(values));
   });
 }
@@ -52,38 +50,42 @@ void dot(Handle handle, int64_t n, Pointer x, int64_t incx, Pointer y, int64_t i
 /// BLAS's measure of a complex number, which is not its modulus.
 double magnitude(Complex value) { return std::abs(value.real()) + std::abs(value.imag()); }
 
-using Values = std::vector<Complex>;
-
-double sumOfMagnitudes(const Values &values) {
+double sumOfMagnitudes(const Instance &instance, const Operand &vector) {
   double sum = 0;
-  for (const Complex value : values)
-    sum += magnitude(value);
+  instance.forEach<Complex>(vector, [&](Complex value, int64_t, int64_t) { sum += magnitude(value); });
   return sum;
 }
 
-double euclideanNorm(const Values &values) {
+double euclideanNorm(const Instance &instance, const Operand &vector) {
   // Its range holds the square of any double.
   long double sum = 0;
-  for (const std::complex<long double> value : values)
+  instance.forEach<Complex>(vector, [&](std::complex<long double> value, int64_t, int64_t) {
     sum += value.real() * value.real() + value.imag() * value.imag();
+  });
   return std::sqrt(sum);
 }
 
-/// Counts from 1.
-template <class Order> double firstPosition(const Values &values) {
-  return values.empty() ? 0 : std::ranges::min_element(values, Order(), magnitude) - values.begin() + 1;
+/// Of the first element whose magnitude beats all others. Counts from 1.
+template <class Beats> double bestPosition(const Instance &instance, const Operand &vector) {
+  double position = 0, best = 0;
+  instance.forEach<Complex>(vector, [&](Complex value, int64_t row, int64_t) {
+    if (row == 0 || Beats()(magnitude(value), best)) {
+      position = row + 1;
+      best = magnitude(value);
+    }
+  });
+  return position;
 }
 
-template <double Reduction(const Values &)>
+template <double Reduction(const Instance &, const Operand &)>
 void reduce(Handle handle, int64_t n, Pointer x, int64_t incx, Pointer result) {
-  submit(handle.forResult(), [vector = ascending(x, n, incx),
-                              answer = handle.result("result", result)](const Instance &instance) {
-    instance.writeScalar(answer, Reduction(instance.read<Complex>(vector).elements));
-  });
+  submit(handle.forResult(),
+         [vector = ascending(x, n, incx), answer = handle.result("result", result)](
+             const Instance &instance) { instance.writeScalar(answer, Reduction(instance, vector)); });
 }
 
 constexpr auto asum = reduce<sumOfMagnitudes>, nrm2 = reduce<euclideanNorm>,
-               amax = reduce<firstPosition<std::greater<>>>, amin = reduce<firstPosition<std::less<>>>;
+               amax = reduce<bestPosition<std::greater<>>>, amin = reduce<bestPosition<std::less<>>>;
 
 void rot(Handle handle, int64_t n, Pointer x, int64_t incx, Pointer y, int64_t incy, Pointer c, Pointer s) {
   const Operand first = Operand::vector("x", x, n, incx), second = Operand::vector("y", y, n, incy),
@@ -92,8 +94,8 @@ void rot(Handle handle, int64_t n, Pointer x, int64_t incx, Pointer y, int64_t i
     const T cosine = instance.readScalar<T>(cosineArgument), sine = instance.readScalar<T>(sineArgument);
     Matrix<T> xs = instance.read<T>(first), ys = instance.read<T>(second);
     xs.forEach([&](T &element, int64_t row, int64_t) {
-      const T old = std::exchange(element, cosine * element + sine * ys(row));
-      ys(row) = cosine * ys(row) - conjugate(sine) * old;
+      const T old = std::exchange(element, scaled(element, cosine) + scaled(ys(row), sine));
+      ys(row) = scaled(ys(row), cosine) - scaled(old, conjugate(sine));
     });
     instance.write(first, std::move(xs));
     instance.write(second, std::move(ys));

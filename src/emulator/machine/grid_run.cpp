@@ -1,11 +1,10 @@
 #include "emulator/machine/grid_run.h"
 
 #include "emulator/machine/cluster.h"
+#include "emulator/machine/default_floating_point.h"
 #include "emulator/machine/worker_pool.h"
 
-#include <fpu_control.h>
 #include <thread>
-#include <xmmintrin.h>
 
 namespace hone::emulator {
 namespace {
@@ -14,29 +13,6 @@ namespace {
 /// started.
 constexpr unsigned roundsBeforeStartingMore = 8;
 constexpr unsigned roundsBeforeSeekingProof = 4, roundsBetweenProofs = 256;
-
-/// Shields kernels from the program's rounding mode and flush to zero, and the program from theirs. It sets
-/// only the two control words, as fesetenv would be a tenth of a short launch.
-class DefaultFloatingPoint {
-public:
-  DefaultFloatingPoint() {
-    constexpr unsigned defaultVectorControl = 0x1f80;
-    _FPU_GETCW(x87Control_);
-    set(defaultVectorControl, _FPU_DEFAULT);
-  }
-  DefaultFloatingPoint(const DefaultFloatingPoint &) = delete;
-  DefaultFloatingPoint &operator=(const DefaultFloatingPoint &) = delete;
-  ~DefaultFloatingPoint() { set(vectorControl_, x87Control_); }
-
-private:
-  static void set(unsigned vectorControl, fpu_control_t x87Control) {
-    _mm_setcsr(vectorControl);
-    _FPU_SETCW(x87Control);
-  }
-
-  const unsigned vectorControl_ = _mm_getcsr();
-  fpu_control_t x87Control_ = 0;
-};
 
 /// Kept between launches, as allocating registers would dominate short ones.
 std::vector<std::unique_ptr<Cluster>> &spareClusters() {

@@ -1,11 +1,18 @@
 // A routine that leaves its memory fails as a kernel would, and what the emulator lacks is refused by name.
 // NOT ON A GPU: it checks the emulator's messages.
-// RUN: rm -rf %t && mkdir %t && cd %t
+// REQUIRES: cublas
+// RUN: rm -rf %t && mkdir %t && cd %t && export HONE_EMULATOR_DEVICES=2
 // The program is bound at load, and its RPATH leads to another library of that name.
 // RUN: g++ -shared -x c++ /dev/null -Wl,-soname,libcublas.so.13 -o libcublas.so.13
-// RUN: nvcc -cudart shared %s -L%lib/emulator -l:libcublas.so.13 -Xlinker -z,now,--disable-new-dtags,-rpath=%t -o program
+// RUN: nvcc -c %s -o program.o
+// RUN: nvcc -cudart shared program.o -L%lib/emulator -l:libcublas.so.13 -Xlinker -z,now,--disable-new-dtags,-rpath=%t -o program
 // RUN: %emulate ./program 2>&1 | FileCheck %s
 // RUN: not %emulate ./program missing 2>&1 | FileCheck --check-prefix=MISSING %s
+// A static cuBLAS is replaced too. A toolkit need not have one, so this one's calls all fail.
+// RUN: for name in Create_v2 Destroy_v2 SetStream_v2 Sscal_v2 Saxpy_v2 Dcopy_v2 Sgemm_v2 Sgemm_v2_64 SgemmBatched \
+// RUN:   SgetrfBatched; do echo "int cublas$name() { return 1; }"; done | gcc -O2 -c -x c - -o static.o
+// RUN: g++ program.o static.o -L%cuda/lib64 -lcudart_static -o static
+// RUN: %emulate ./static 2>&1 | FileCheck %s
 
 #include "Inputs/expect.h"
 
@@ -22,6 +29,29 @@ template <class Call> void expectFault(cudaError_t error, Call call) {
   EXPECT(cudaDeviceSynchronize(), error);
   EXPECT(cublasSscal(handle, 1, &one, x, 1), CUBLAS_STATUS_EXECUTION_FAILED);
   SUCCEEDS(cudaDeviceReset());
+}
+
+/// A routine runs on its own device wherever its graph is launched, and goes when that device is reset.
+void checkGraphOfAnotherDevice() {
+  float *x;
+  cudaStream_t stream;
+  cudaGraph_t graph;
+  cudaGraphExec_t executable;
+  SUCCEEDS(cudaSetDevice(1));
+  SUCCEEDS(cudaMalloc(&x, sizeof *x));
+  SUCCEEDS(cudaStreamCreate(&stream));
+  SUCCEEDS(cublasSetStream(handle, stream));
+  SUCCEEDS(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  SUCCEEDS(cublasSscal(handle, 1, &one, x, 1));
+  SUCCEEDS(cudaStreamEndCapture(stream, &graph));
+  SUCCEEDS(cudaSetDevice(0));
+  SUCCEEDS(cudaGraphInstantiate(&executable, graph));
+  SUCCEEDS(cudaGraphLaunch(executable, nullptr));
+  SUCCEEDS(cudaDeviceSynchronize());
+  SUCCEEDS(cudaSetDevice(1));
+  SUCCEEDS(cudaDeviceReset());
+  SUCCEEDS(cudaSetDevice(0));
+  EXPECT(cudaGraphLaunch(executable, nullptr), cudaErrorInvalidResourceHandle);
 }
 
 int main(int count, char **) {
@@ -52,6 +82,7 @@ int main(int count, char **) {
   expectFault(cudaErrorMisalignedAddress, [](float *x) {
     return cublasDcopy(handle, 1, reinterpret_cast<double *>(x + 1), 1, reinterpret_cast<double *>(x), 1);
   });
+  checkGraphOfAnotherDevice();
   SUCCEEDS(cublasDestroy(handle));
   EXPECT(cublasSetStream(handle, nullptr), CUBLAS_STATUS_NOT_INITIALIZED);
 }

@@ -1,4 +1,5 @@
 // cublasLtMatmul follows its descriptors: orders, batches, scales and epilogues.
+// REQUIRES: cublas
 // RUN: nvcc -cudart shared %s -L%lib/emulator -l:libcublasLt.so.13 -o %t
 // RUN: %emulate %t
 

@@ -1,10 +1,13 @@
 // cuBLAS's routines give the sums that define them, in their stream or graph, and are not in the report.
+// REQUIRES: cublas
 // RUN: nvcc -cudart shared %s -L%lib/emulator -l:libcublas.so.13 -o %t
 // RUN: %emulate --report=%t.json %t
 // RUN: FileCheck --implicit-check-not='"name"' %s < %t.json
 // RUN: %emulate --check %t
 
 #include "Inputs/matrices.h"
+
+#include <xmmintrin.h>
 
 cublasHandle_t handle;
 constexpr auto N = CUBLAS_OP_N, T = CUBLAS_OP_T, C = CUBLAS_OP_C;
@@ -156,6 +159,46 @@ void checkVectorRoutines() {
   EXPECT_MATRIX(narrowDot, SUM(4, narrow.at(l) * narrow.at(l)));
 }
 
+/// Long sums are taken in slices.
+void checkLongSums() {
+  constexpr int length = 100'003;
+  const Matrix<cuComplex> a(length, 2), x(2, length), y(2);
+  const cuComplex unit{1, 0}, nothing{0, 0};
+  SUCCEEDS(cublasCgemv(handle, C, length, 2, &unit, a, length, x, -2, &nothing, y, 1));
+  EXPECT_MATRIX(y, SUM(length, a.at(i, l, C) * x.at(0, length - 1 - l)));
+}
+
+void checkSpecialValues() {
+  const Matrix<float> c(2, 2);
+  c[3] = NAN;
+  SUCCEEDS(cublasSgemm(handle, N, N, 0, 2, 2, &one, nullptr, 1, nullptr, 2, &one, nullptr, 1));
+  SUCCEEDS(cublasSgemm(handle, N, N, 2, 2, 2, &zero, nullptr, 2, nullptr, 2, &zero, c, 2));
+  EXPECT_MATRIX(c, 0);
+
+  // An infinite part leaves the other alone.
+  const Matrix<cuComplex> z(2);
+  const cuComplex unit{1, 0};
+  z[0] = {INFINITY, 1};
+  z[1] = {1, 3};
+  SUCCEEDS(cublasCsscal(handle, 1, &two, z, 1));
+  SUCCEEDS(cublasCaxpy(handle, 1, &unit, z + 1, 1, z, 1));
+  SUCCEEDS(cudaDeviceSynchronize());
+  EXPECT(z[0].y == 5, true);
+
+  // The host flushes to zero, as after -ffast-math, and traps invalid operations. The device does neither.
+  c[0] = 0x1p-140f;
+  c[1] = INFINITY;
+  const unsigned control = _mm_getcsr(), denormalsAreZero = 0x40;
+  _mm_setcsr((control | _MM_FLUSH_ZERO_ON | denormalsAreZero) & ~_MM_MASK_INVALID);
+  SUCCEEDS(cublasSscal(handle, 1, &two, c, 1));
+  SUCCEEDS(cublasSaxpy(handle, 1, &one, c + 1, 1, c + 2, 1));
+  const float minusOne = -1;
+  SUCCEEDS(cublasSaxpy(handle, 1, &minusOne, c + 1, 1, c + 2, 1));
+  SUCCEEDS(cudaDeviceSynchronize());
+  _mm_setcsr(control);
+  EXPECT(c[0] == 0x1p-139f && std::isnan(c[2]), true);
+}
+
 // CHECK: "name": "addOnceReleased
 __global__ void addOnceReleased(volatile int *released, const float *from, float *to) {
   while (!*released)
@@ -227,6 +270,8 @@ int main() {
   checkProducts();
   checkMatrixRoutines();
   checkVectorRoutines();
+  checkLongSums();
+  checkSpecialValues();
   checkOrder();
   checkStatuses();
   SUCCEEDS(cublasDestroy(handle));

@@ -105,4 +105,9 @@ int main() {
   SUCCEEDS(curandMakeMTGP32KernelState(state, mtgp32dc_params_fast_11213, parameters, 1, seed));
   drawTwisted<<<1, threads>>>(state, draws);
   check(CURAND_RNG_PSEUDO_MTGP32);
+
+  // Only a generator for the device has this order.
+  curandGenerator_t generator;
+  SUCCEEDS(curandCreateGenerator(&generator, CURAND_RNG_PSEUDO_DEFAULT));
+  SUCCEEDS(curandSetGeneratorOrdering(generator, CURAND_ORDERING_PSEUDO_DYNAMIC));
 }
