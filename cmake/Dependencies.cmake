@@ -15,6 +15,10 @@ find_path(HONE_CUDA_INCLUDE cuda_runtime_api.h PATHS ${HONE_CUDA_ROOT}
 add_library(hone_cuda_headers INTERFACE)
 target_include_directories(hone_cuda_headers SYSTEM INTERFACE ${HONE_CUDA_INCLUDE})
 
+# The emulator has its own cuBLAS if the toolkit has the headers, which may be added later.
+file(GLOB cublas_header CONFIGURE_DEPENDS ${HONE_CUDA_INCLUDE}/cublasLt.h)
+list(LENGTH cublas_header HONE_EMULATES_CUBLAS)
+
 find_library(HONE_CLANG_LIBRARY clang-cpp PATHS ${LLVM_LIBRARY_DIR} NO_DEFAULT_PATH REQUIRED)
 add_library(hone_clang INTERFACE)
 target_link_libraries(hone_clang INTERFACE ${HONE_CLANG_LIBRARY} hone_llvm)

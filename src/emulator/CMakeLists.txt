@@ -71,4 +71,8 @@ target_link_options(hone_cuda PRIVATE -Wl,-z,defs,-z,nodelete)
 set_target_properties(hone_cuda PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 INSTALL_RPATH $ORIGIN
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/emulator)
 
-add_subdirectory(blas)
+if(HONE_EMULATES_CUBLAS)
+  add_subdirectory(blas)
+else()
+  message(WARNING "The emulator is built without cuBLAS, whose headers are not in ${HONE_CUDA_INCLUDE}")
+endif()

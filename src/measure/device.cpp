@@ -29,8 +29,8 @@ Environment emulatorEnvironment() {
     fail("the loader cannot search {}; move Hone to a path without ':' or ';'", folder.string());
   // An RPATH is searched before LD_LIBRARY_PATH, but a library that is already loaded wins over both. The
   // first of these leads a static runtime to the second.
-  const std::string preloaded =
-      "libhone_redirect.so:libhone_preload.so:libhone_cublas.so:libhone_cublasLt.so";
+  const std::string preloaded = joined("libhone_redirect.so:libhone_preload.so",
+                                       HONE_EMULATES_CUBLAS ? "libhone_cublas.so:libhone_cublasLt.so" : "");
   return {{"LD_LIBRARY_PATH", joined(folder, inherited("LD_LIBRARY_PATH"))},
           {"LD_PRELOAD", joined(inherited("LD_PRELOAD"), preloaded)},
           // GCC's address sanitizer refuses to come after them, though none replaces malloc.

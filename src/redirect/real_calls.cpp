@@ -9,9 +9,6 @@
 #include <string_view>
 #include <unistd.h>
 
-// A sanitizer's runtime calls dlsym before it can check anything, or serve the C library's string functions.
-#define UNSANITIZED [[clang::disable_sanitizer_instrumentation]]
-
 namespace hone {
 namespace {
 
@@ -24,17 +21,20 @@ constexpr WrappedLibrary wrappedLibraries[] = {{"nvrtc", "libnvrtc.so.13"},
                                                {"__nvJitLink", "libnvJitLink.so.13"},
                                                {"curand", "libcurand.so.10"}};
 
-constexpr std::string_view emulatedLibraries[] = {"libcudart.so.13", "libcublas.so.13", "libcublasLt.so.13"};
+constexpr std::string_view emulatedLibraries[] = {"libcudart.so.13",
+#if HONE_EMULATES_CUBLAS
+                                                  "libcublas.so.13", "libcublasLt.so.13"
+#endif
+};
 
-UNSANITIZED const WrappedLibrary *libraryOf(const char *call) {
+const WrappedLibrary *libraryOf(std::string_view call) {
   for (const WrappedLibrary &library : wrappedLibraries)
-    for (size_t index = 0; !library.prefix[index] || library.prefix[index] == call[index]; ++index)
-      if (!library.prefix[index])
-        return &library;
+    if (call.starts_with(library.prefix))
+      return &library;
   return nullptr;
 }
 
-UNSANITIZED auto realDlsym() {
+auto realDlsym() {
   static constinit decltype(&dlsym) known = nullptr;
   auto *found = __atomic_load_n(&known, __ATOMIC_RELAXED);
   if (!found) {
@@ -86,12 +86,13 @@ void *realAddressOf(const char *name) {
 
 } // namespace hone
 
-extern "C" [[gnu::visibility("default")]] UNSANITIZED void *dlopen(const char *path, int flags) noexcept {
+extern "C" [[gnu::visibility("default")]] void *dlopen(const char *path, int flags) noexcept {
   auto *real = reinterpret_cast<decltype(&dlopen)>(hone::realDlsym()(RTLD_NEXT, "dlopen"));
   [[clang::musttail]] return real(hone::emulatedFormOf(path), flags);
 }
 
-extern "C" [[gnu::visibility("default")]] UNSANITIZED void *dlsym(void *handle, const char *name) noexcept {
+extern "C" [[gnu::visibility("default")]] void *dlsym(void *handle, const char *name) noexcept {
+  // A sanitizer's runtime asks with these two handles before it can serve the C library's string functions.
   if (const auto *library = handle != RTLD_NEXT && handle != RTLD_DEFAULT ? hone::libraryOf(name) : nullptr)
     if (void *wrapper = hone::wrapperFor(handle, *library, name))
       return wrapper;

@@ -1,5 +1,4 @@
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
-find_file(HONE_CUBLAS_HEADER cublasLt.h PATHS ${HONE_CUDA_INCLUDE} NO_DEFAULT_PATH REQUIRED)
 
 add_library(hone_blas STATIC algebra.cpp call.cpp elements.cpp operand.cpp product.cpp)
 target_link_libraries(hone_blas PUBLIC hone_cudart hone_cuda_headers PRIVATE Eigen3::Eigen)
