@@ -157,7 +157,7 @@ const ParsedAttrInfoRegistry::Add<UnconstructedAttribute> registration("hone_unc
 StringRef portableFixFor(const Diagnostic &error) {
   switch (error.getID()) {
   case diag::err_variable_object_no_init:
-    return "only `= {0}` is supported here; write `T a[n] = {0};` and then assign the first elements";
+    return "only `= {0}` is supported here; write that, and then assign the first elements";
   case diag::err_bad_reinterpret_cast_small_int:
     return "cast the pointer to uintptr_t first";
   case diag::err_typecheck_ordered_comparison_of_pointer_and_zero:
@@ -242,7 +242,8 @@ Edits cureFor(const Diagnostic &diagnostic, SourceLocation lastError, Sema &sema
     return SourceText(sema, whereNamed(diagnostic.getLocation(), "__device__", sema))
         .dropDeviceBesideShared();
   case diag::err_variable_object_no_init:
-    return SourceText(sema, sema.getSourceManager().getFileLoc(diagnostic.getLocation())).zeroVariableArray();
+    return SourceText(sema, sema.getSourceManager().getFileLoc(diagnostic.getLocation()))
+        .initializeVariableArray();
   case diag::note_cuda_ovl_candidate_target_mismatch:
     return SourceText(sema, lastError).addSideToInstantiation();
   case diag::note_ovl_candidate_bad_target:

@@ -70,9 +70,9 @@ private:
     // nvcc ignores the sides of a member that is defaulted in its class.
     if (lastToken_ == tok::kw_default && own.host != own.device && !function.isOutOfLine())
       return bothSides.giveTo(function);
-    // Clang would refuse clones for the host's processors on the device side too.
-    if (sema_->getLangOpts().CUDAIsDevice)
-      function.dropAttr<TargetClonesAttr>();
+    // Clang would look on the device side too for what these refer to.
+    if (sema_->getLangOpts().CUDAIsDevice && !own.device && !own.kernel)
+      function.dropAttrs<TargetClonesAttr, IFuncAttr, AliasAttr>();
     if (isInPrelude() && !isRuntimeTemplate(function))
       return;
     SmallVector<FunctionDecl *> namesakes, deviceForms;

@@ -2,7 +2,6 @@
 #include "dialect/marks.h"
 
 #include <llvm/IR/IRBuilder.h>
-#include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/Local.h>
 
 namespace hone::dialect {
@@ -17,12 +16,18 @@ bool isTrap(const Function &function) {
           function.hasFnAttribute(marks::hostOnly));
 }
 
+bool needsHost(const CallInst &call) {
+  // The device has no thread-local variables.
+  if (call.getIntrinsicID() == Intrinsic::threadlocal_address)
+    return true;
+  return call.getCalledFunction() && isTrap(*call.getCalledFunction());
+}
+
 void trapCalls(Function &caller) {
   bool changed = false;
   for (BasicBlock &block : caller)
     for (Instruction &instruction : block)
-      if (auto *call = dyn_cast<CallInst>(&instruction);
-          call && call->getCalledFunction() && isTrap(*call->getCalledFunction())) {
+      if (auto *call = dyn_cast<CallInst>(&instruction); call && needsHost(*call)) {
         IRBuilder<>(call).CreateIntrinsic(Intrinsic::trap, {});
         changeToUnreachable(call);
         changed = true;

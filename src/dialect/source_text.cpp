@@ -89,10 +89,15 @@ Edits SourceText::hideClang() const {
       ended += (directive == "endif") - opens;
       continue;
     }
-    if (opens || directive.starts_with("elif"))
-      for (size_t word = index + 2; word < here_ && !at(word).isAtStartOfLine(); ++word)
-        if (at(word).is(tok::raw_identifier) && at(word).getRawIdentifier().starts_with("__clang"))
-          edits.push_back(insertion(at(word).getLocation(), "__hone_no"));
+    const bool hasCondition = opens || directive.starts_with("elif");
+    for (size_t word = index + 2; hasCondition && word < here_ && !at(word).isAtStartOfLine(); ++word) {
+      if (at(word).is(tok::raw_identifier) && at(word).getRawIdentifier().starts_with("__clang"))
+        edits.push_back(insertion(at(word).getLocation(), "__hone_no"));
+      // Clang claims to be GCC 4. The C++ library has the version of the g++ that it came with.
+      if (isWord(at(word), "__GNUC__") && at(word + 1).isOneOf(tok::less, tok::lessequal, tok::greater,
+                                                               tok::greaterequal, tok::equalequal, tok::star))
+        edits.push_back(replacement(at(word), "_GLIBCXX_RELEASE"));
+    }
     if (opens && !edits.empty())
       break;
   }
@@ -165,7 +170,7 @@ Edits SourceText::separateOperands() const {
   return between ? Edits{insertion(at(here_).getLocation(), ",")} : Edits();
 }
 
-Edits SourceText::zeroVariableArray() const {
+Edits SourceText::initializeVariableArray() const {
   size_t name = here_ - 1;
   for (int depth = 1; name > 0 && (depth > 0 || at(name).is(tok::r_square)); --name)
     depth += at(name).is(tok::r_square) - at(name).is(tok::l_square);
@@ -176,13 +181,17 @@ Edits SourceText::zeroVariableArray() const {
                semicolon = endOfStatement(end);
   if (at(name).isNot(tok::raw_identifier) || at(brace).isNot(tok::l_brace) || at(semicolon).isNot(tok::semi))
     return {};
+  const std::string array = at(name).getRawIdentifier().str(), zeroing = " __hone_zero(" + array + ");";
   Edits edits;
-  for (size_t index = first; index < end; ++index) {
-    if (!at(index).isOneOf(tok::equal, tok::l_brace, tok::r_brace, tok::comma) && !isZero(at(index)))
+  for (size_t index = first; index < end; ++index)
+    if (at(index).isOneOf(tok::equal, tok::l_brace, tok::r_brace, tok::comma) || isZero(at(index)))
+      edits.push_back(replacement(at(index), ""));
+    else if (end == semicolon && first == pastBrackets(name + 1))
+      return {insertion(at(first).getLocation(),
+                        ";" + zeroing + " __hone_elements_of(" + array + (first == brace ? ") = " : ") "))};
+    else
       return {};
-    edits.push_back(replacement(at(index), ""));
-  }
-  edits.push_back(insertion(at(semicolon).getEndLoc(), " __hone_zero(" + at(name).getRawIdentifier() + ");"));
+  edits.push_back(insertion(at(semicolon).getEndLoc(), zeroing));
   return edits;
 }
 

@@ -29,7 +29,8 @@ public:
   /// `sizeof(void)`, which is 1.
   Edits sizeVoidAsChar() const;
 
-  /// Has the nearest conditional around this place that asks for Clang find g++, as it does under nvcc.
+  /// Has the nearest conditional around this place that asks for Clang, or for the version of GCC, find g++,
+  /// as it does under nvcc.
   Edits hideClang() const;
 
   /// Whether the name here is declared __shared__.
@@ -59,8 +60,8 @@ public:
   /// `"r"(a) "l"(b)` in an asm statement.
   Edits separateOperands() const;
 
-  /// `T a[n] = {0};`, with a variable n. The place is that of n.
-  Edits zeroVariableArray() const;
+  /// `T a[n] = {1, 2};`, with a variable n. The place is that of n.
+  Edits initializeVariableArray() const;
 
   /// An explicit instantiation must repeat its template's sides. The first try is the device, the second
   /// both.

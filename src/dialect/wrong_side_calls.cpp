@@ -123,7 +123,7 @@ private:
     for (auto entry = pending.begin(); entry != pending.end(); ++entry) {
       auto &[caller, diagnostics] = *entry;
       for (auto at = diagnostics.begin(); at != diagnostics.end();) {
-        if (!permit(*caller, at->second)) {
+        if (!permit(*caller, *at)) {
           ++at;
         } else if (isDeviceSide_ && deservesWarning(*caller, *at)) {
           at->second = warningFor(at->second);
@@ -158,7 +158,8 @@ private:
                : nullptr;
   }
 
-  bool permit(const FunctionDecl &caller, const PartialDiagnostic &error) {
+  bool permit(const FunctionDecl &caller, const PartialDiagnosticAt &pending) {
+    const auto &[place, error] = pending;
     const bool isForDevice = isMarked<CUDADeviceAttr>(caller);
     if (error.getDiagID() == diag::err_cuda_device_exceptions)
       return !isForDevice;
@@ -167,12 +168,24 @@ private:
       return false;
     if (isDeviceSide_)
       return isa<FunctionDecl>(subject) || !isForDevice || caller.isTemplateInstantiation();
-    if (!caller.isTemplateInstantiation() || !isa<CXXMethodDecl>(subject))
+    if (!caller.isTemplateInstantiation() ||
+        !(isa<CXXMethodDecl>(subject) || isFoundLate(*subject, caller, place)))
       return false;
     if (!subject->hasAttr<SectionAttr>())
       subject->addAttr(SectionAttr::CreateImplicit(subject->getASTContext(), marks::deviceOnly));
     deviceOnly_.push_back(cast<FunctionDecl>(subject));
     return true;
+  }
+
+  /// Whether a template's arguments chose the function that it calls at `place`. nvcc refuses a call that it
+  /// can resolve without them. A C function may have a namesake on the host, which must not be replaced.
+  bool isFoundLate(const NamedDecl &subject, const FunctionDecl &caller, SourceLocation place) const {
+    const auto *callee = dyn_cast<FunctionDecl>(&subject);
+    const auto &pending = compiler_.getSema().DeviceDeferredDiags;
+    const auto inPattern = pending.find(caller.getTemplateInstantiationPattern());
+    return callee && !callee->isExternC() && callee->getBuiltinID() == 0 &&
+           (inPattern == pending.end() ||
+            !llvm::is_contained(llvm::make_first_range(inPattern->second), place));
   }
 
   bool deservesWarning(const FunctionDecl &caller, const PartialDiagnosticAt &error) const {

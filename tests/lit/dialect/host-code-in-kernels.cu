@@ -23,10 +23,13 @@ struct Odd : std::domain_error {
 constexpr int exactHalf(int value) { return value % 2 ? throw Odd(value) : value / 2; }
 
 int complaints;
+thread_local int lastComplaint;
 int complain(int value) { return ++complaints + value; }
 
 #pragma nv_exec_check_disable
 template <class T> __host__ __device__ T noted(T value) {
+  if (value < -1)
+    lastComplaint = value;
   if (value < 0)
     std::cerr << "negative: " << value << ' ' << ++complaints << std::endl;
   return value;

@@ -3,6 +3,18 @@
 #include "Inputs/check.h"
 
 #include <quadmath.h>
+#include <stdatomic.h>
+
+#if __GNUC__ < 7
+#error "this needs a newer g++"
+#endif
+
+extern "C" int second(int length) {
+  int values[length] = {length, 2 * length};
+  char flags[length]{1};
+  return values[1] + values[2] + flags[0] + flags[1];
+}
+int alias(int) __attribute__((alias("second")));
 
 __attribute__((target_clones("avx2", "default"))) int next(int value) { return value + 1; }
 
@@ -50,5 +62,6 @@ int main(int count, char **) {
   double *real = nullptr;
   int *d = deviceInts();
   k<<<{1, 3}, {2}>>>(d, nullptr);
-  return expect(d, {64, 48, 7, 32}) || allocate(&real, 8) != cudaSuccess || sqrtq(next(count + 2)) != 2;
+  return expect(d, {64, 48, 7, 32}) || allocate(&real, 8) != cudaSuccess || alias(3) != 7 ||
+         sqrtq(next(count + 2)) != 2;
 }

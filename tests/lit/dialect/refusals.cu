@@ -1,6 +1,7 @@
 // What cannot be honoured is an error, never ignored.
 // RUN: not honecc -c -DBLOCK_SIZE %s -o %t.o 2>&1 | FileCheck --check-prefix=BLOCK-SIZE %s
 // RUN: not honecc -c -DTHROW %s -o %t.o 2>&1 | FileCheck --check-prefix=THROW %s
+// RUN: not honecc -c -DDEVICE_CALL %s -o %t.o 2>&1 | FileCheck --check-prefix=DEVICE-CALL %s
 // RUN: not honecc -c -DMANAGED_ADDRESS %s -o %t.o 2>&1 | FileCheck --check-prefix=MANAGED-ADDRESS %s
 // RUN: not honecc -c -DARRAY %s -o %t.o 2>&1 | FileCheck --check-prefix=ARRAY %s
 // RUN: not honecc -c -DQUAD %s -o %t.o 2>&1 | FileCheck --check-prefix=QUAD %s
@@ -14,11 +15,17 @@ __global__ void __block_size__((32, 1, 1)) kernel() {}
 template <class T> __host__ __device__ T both(T value) { return value ? value : throw value; }
 __global__ void kernel(int *out) { *out = both(*out); }
 
+#elif defined(DEVICE_CALL)
+__device__ int deviceOnly(int);
+// DEVICE-CALL: refusals.cu:[[@LINE+1]]:{{.*}} error: reference to __device__ function 'deviceOnly'
+template <class T> __host__ __device__ T both(T value) { return value + deviceOnly(1); }
+int onHost() { return both(1); }
+
 #elif defined(ARRAY)
 // ARRAY: note: only `= {0}` is supported here
 int first(int n) {
-  int values[n] = {1, 2};
-  return values[0];
+  int values[n][2] = {1, 2};
+  return values[0][0];
 }
 
 #elif defined(QUAD)

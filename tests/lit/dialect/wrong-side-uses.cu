@@ -15,6 +15,9 @@ struct Widen {
 static_assert(std::is_same_v<std::invoke_result_t<Twice, int>, int>);
 template <class F> __host__ __device__ int apply(F f, int x) { return f(x); }
 
+__device__ int lane(int x) { return x % warpSize; }
+template <class T> __host__ __device__ int laneIf(bool wanted, T x) { return wanted ? lane(x) : 0; }
+
 int hostOnly() { return 5; }
 __host__ __device__ int neverOnDevice() { return hostOnly(); }
 
@@ -32,5 +35,5 @@ int main(int count, char **) {
   static_assert(std::is_same_v<decltype(halve(Widen()(1))), float>);
   int *d = deviceInts({hostTable[count - 1]});
   k<<<1, 1>>>(d);
-  return expect(d, {8}) || neverOnDevice() != 5;
+  return expect(d, {8}) || neverOnDevice() != 5 || laneIf(count > 1, 7);
 }

@@ -11,6 +11,18 @@ template <class __T> using __hone_class = __remove_cvref(__T);
                 "an array of variable length whose elements have a constructor cannot have an initialiser"); \
   __builtin_memset(array, 0, sizeof array)
 
+template <class __T> struct __hone_elements {
+  __T *__first;
+
+  __host__ __device__ void operator=(std::initializer_list<__T> __values) && {
+    for (const __T &__value : __values)
+      *__first++ = __value;
+  }
+};
+template <class __T> __host__ __device__ __hone_elements<__T> __hone_elements_of(__T *__array) {
+  return {__array};
+}
+
 // An edit in a macro or a template reaches all its uses, so these leave an operand of any other type as it
 // is. Their last argument is __hone_end, by which hideCures finds the parenthesis.
 #define __HONE_CURE(Trait, cure, ...)                                                                        \
