@@ -94,8 +94,8 @@ curandStatus_t curandSetStream(curandGenerator_t generator, cudaStream_t stream)
 
 /// A generator for the host has no dynamic order, which stands for any order that suits the device.
 curandStatus_t curandSetGeneratorOrdering(curandGenerator_t generator, curandOrdering_t order) {
-  const bool isFree = order == CURAND_ORDERING_PSEUDO_DYNAMIC && findOnDevice(generator);
-  return REAL(curandSetGeneratorOrdering)(generator, isFree ? CURAND_ORDERING_PSEUDO_BEST : order);
+  const bool isDynamic = order == CURAND_ORDERING_PSEUDO_DYNAMIC && findOnDevice(generator);
+  return REAL(curandSetGeneratorOrdering)(generator, isDynamic ? CURAND_ORDERING_PSEUDO_BEST : order);
 }
 
 #define GENERATE(name, T)                                                                                    \

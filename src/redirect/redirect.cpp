@@ -26,11 +26,10 @@ constexpr const char *registrationName = "__cudaRegisterFatBinary";
 bool isOfRuntime(std::string_view name) { return name.starts_with("cuda") || name.starts_with("__cuda"); }
 
 /// Each of the emulator's libraries gives its calls its own name as their version.
-void *emulatorEntry(std::string_view name) {
-  return dlvsym(RTLD_NEXT, name.data(),
-                isOfRuntime(name)              ? runtimeName
-                : name.starts_with("cublasLt") ? "libcublasLt.so.13"
-                                               : "libcublas.so.13");
+void *emulatorEntry(const char *name) {
+  const char *blasName =
+      std::string_view(name).starts_with("cublasLt") ? "libcublasLt.so.13" : "libcublas.so.13";
+  return dlvsym(RTLD_NEXT, name, isOfRuntime(name) ? runtimeName : blasName);
 }
 
 /// The loader does not know that a library with a static runtime needs the emulator's constructors before its
@@ -68,14 +67,14 @@ public:
   SymbolTable(const SymbolTable &) = delete;
   SymbolTable &operator=(const SymbolTable &) = delete;
 
-  /// Calls `visit(name, symbol)`. A zero follows the name.
+  /// Calls `visit(name, symbol)`.
   void forEachFunction(const auto &visit) const {
     if (names_.empty() || names_.back() != '\0')
       return;
     for (const Elf64_Sym &symbol : symbols_)
       if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF &&
           symbol.st_name < names_.size())
-        visit(std::string_view(&names_[symbol.st_name]), symbol);
+        visit(&names_[symbol.st_name], symbol);
   }
 
 private:
@@ -134,11 +133,11 @@ int redirectModule(dl_phdr_info *module, size_t, void *) {
     giveUp(path, hasRuntime, "it is older than CUDA 13");
   if (!protectCode(*module, PROT_READ | PROT_WRITE))
     giveUp(path, hasRuntime, "the system forbids changing code");
-  table.forEachFunction([&](std::string_view name, const Elf64_Sym &symbol) {
+  table.forEachFunction([&](const char *name, const Elf64_Sym &symbol) {
     if (!isOfStaticLibrary(name, symbol, isProgram) || !(isOfRuntime(name) ? hasRuntime : hasCublas))
       return;
-    const void *target =
-        name == registrationName ? reinterpret_cast<void *>(startAndRegister) : emulatorEntry(name);
+    const void *target = std::strcmp(name, registrationName) ? emulatorEntry(name)
+                                                             : reinterpret_cast<void *>(startAndRegister);
     if (!target)
       return;
     // movabs $target, %rax; jmp *%rax. No entry point is variadic, so %rax is free.

@@ -1,6 +1,8 @@
 // NVRTC and nvJitLink are asked to keep the PTX in their cubins, however the program reaches them, and a cubin
 // that was linked from several such texts runs. A toolkit need not have the two, so these only print options.
 // NOT ON A GPU: it checks what the emulator adds.
+// A sanitizer stands in front of dlopen, so that $ORIGIN is its own folder.
+// UNSUPPORTED: sanitizer
 // RUN: rm -rf %t && mkdir %t && cd %t
 // RUN: for name in nvrtc.so.13 nvrtc.so.12 nvJitLink.so.13; do \
 // RUN:   g++ -x c++ -DCOMPILER -shared -fPIC %s -Wl,-soname,lib$name -o lib$name || exit; done

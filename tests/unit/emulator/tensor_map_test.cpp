@@ -8,8 +8,6 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
-#include <random>
-
 namespace hone::emulator {
 namespace {
 
@@ -33,7 +31,6 @@ void copyBothWays(const Words &map, bool isIm2col) {
 }
 
 TEST(TensorMaps, DamagedOnesFaultOrStayInBounds) {
-  std::mt19937 random;
   for (const bool isIm2col : {false, true}) {
     const auto valid = std::bit_cast<Words>(TensorMap{.address = 1024,
                                                       .sizes = {64, 4, 4},
@@ -44,18 +41,17 @@ TEST(TensorMaps, DamagedOnesFaultOrStayInBounds) {
                                                       .isIm2col = isIm2col});
     ASSERT_NO_THROW(copyBothWays(valid, isIm2col));
     unsigned faults = 0;
-    for (size_t byte = 0; byte < TensorMap::bytes; ++byte)
-      for (const uint64_t flipped : {uint64_t{1} << random() % 3, uint64_t{random() % 256}}) {
-        Words damaged = valid;
-        damaged[byte / 8] ^= flipped << byte % 8 * 8;
-        try {
-          copyBothWays(damaged, isIm2col);
-        } catch (const Fault &) {
-          ++faults;
-        } catch (const Error &refusal) {
-          EXPECT_TRUE(std::string_view(refusal.what()).starts_with("the emulator does not support im2col"));
-        }
+    for (size_t bit = 0; bit < 8 * sizeof valid; ++bit) {
+      Words damaged = valid;
+      damaged[bit / 64] ^= uint64_t{1} << bit % 64;
+      try {
+        copyBothWays(damaged, isIm2col);
+      } catch (const Fault &) {
+        ++faults;
+      } catch (const Error &refusal) {
+        EXPECT_TRUE(std::string_view(refusal.what()).starts_with("the emulator does not support im2col"));
       }
+    }
     EXPECT_GT(faults, 50U);
   }
 }
