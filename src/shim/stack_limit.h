@@ -15,8 +15,12 @@ struct RecursiveKernel {
 };
 
 inline const RecursiveKernel *recursiveKernels;
-/// The limit that the shim has left on each device. Any other is the program's.
+/// On each device, the last limit that has been dealt with, if only by leaving it.
 inline size_t stackLimits[64];
+
+/// Each shared library has a shim of its own, and none may double what another has doubled. So a limit of
+/// Hone's is known by its remainder, which no power of two and hardly a round number has.
+constexpr size_t stackStep = 256, stackMark = 176;
 
 inline bool isRecursive(const void *function) {
   const RecursiveKernel *kernel = __atomic_load_n(&recursiveKernels, __ATOMIC_ACQUIRE);
@@ -46,14 +50,13 @@ inline void provideStack(const void *function, cudaStream_t stream) {
       cudaDeviceGetLimit(&limit, cudaLimitStackSize) != cudaSuccess)
     return;
   size_t *left = stackLimits + device % (sizeof stackLimits / sizeof *stackLimits);
-  if (__atomic_load_n(left, __ATOMIC_RELAXED) == limit)
+  if (limit % stackStep == stackMark || __atomic_load_n(left, __ATOMIC_RELAXED) == limit)
     return;
-  // Not a round number, which the program might set next.
-  constexpr size_t odd = 48;
+  const size_t doubled = (2 * limit + stackStep - 1) / stackStep * stackStep + stackMark;
   const auto setLimit = driverCall<PFN_cuCtxSetLimit_v3010>("cuCtxSetLimit");
   cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
   cudaThreadExchangeStreamCaptureMode(&mode);
-  if (setLimit && canSpare(limit, device) && setLimit(CU_LIMIT_STACK_SIZE, 2 * limit + odd) == CUDA_SUCCESS)
+  if (setLimit && canSpare(limit, device) && setLimit(CU_LIMIT_STACK_SIZE, doubled) == CUDA_SUCCESS)
     cudaDeviceGetLimit(&limit, cudaLimitStackSize);
   cudaThreadExchangeStreamCaptureMode(&mode);
   __atomic_store_n(left, limit, __ATOMIC_RELAXED);

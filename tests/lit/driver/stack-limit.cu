@@ -47,6 +47,7 @@ int main() {
     walk<<<1, 1>>>(root, result);
     EXPECT(isAboutTwice(first));
   }
+  const size_t doubled = stackLimit();
   int expected = height;
   for (int depth = height; depth > 0; --depth)
     expected ^= 3 * depth;
@@ -56,5 +57,10 @@ int main() {
   EXPECT(stackLimit() == 2 * first);
   walk<<<1, 1>>>(root, result);
   EXPECT(isAboutTwice(2 * first));
+
+  // A limit that Hone has doubled stays, whoever has set it: another library's shim, or as here the program.
+  CUDA(cudaDeviceSetLimit(cudaLimitStackSize, doubled));
+  walk<<<1, 1>>>(root, result);
+  EXPECT(stackLimit() == doubled);
   CUDA(cudaDeviceSynchronize());
 }
