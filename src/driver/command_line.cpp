@@ -7,8 +7,11 @@
 #include "support/files.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringSwitch.h>
+#include <llvm/Support/CommandLine.h>
+#include <llvm/Support/Error.h>
 
 namespace hone::driver {
 namespace {
@@ -92,6 +95,16 @@ std::optional<Language> languageByName(const std::filesystem::path &path) {
       .Default(std::nullopt);
 }
 
+/// g++ reads further options from @FILE, and Hone must see those too.
+Arguments withResponseFiles(const Arguments &flags) {
+  llvm::BumpPtrAllocator storage;
+  auto words = llvm::map_to_vector(flags, std::mem_fn(&std::string::c_str));
+  if (llvm::Error error =
+          llvm::cl::ExpansionContext(storage, llvm::cl::TokenizeGNUCommandLine).expandResponseFiles(words))
+    fail("{}", llvm::toString(std::move(error)));
+  return {words.begin(), words.end()};
+}
+
 class Parser {
 public:
   void read(const Arguments &words, unsigned depth = 0) {
@@ -131,6 +144,7 @@ public:
 
   Options finish() {
     forwardUnknownOptions();
+    options_.hostFlags = withResponseFiles(options_.hostFlags);
     for (const std::string &file : files_)
       options_.inputs.push_back({file, languageOf(file)});
     if (options_.hostCompiler.empty())

@@ -10,6 +10,7 @@
 #include <fmt/ranges.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/xxhash.h>
 
 #include <fstream>
 #include <unistd.h>
@@ -84,8 +85,11 @@ void printStepForSccache(Arguments arguments) {
   // sccache passes over a step without this macro. Its value makes the toolkit part of the key.
   Arguments step = {installPrefix() / "lib/hone/sccache/c++",
                     fmt::format("-D__NVCC__={}.{}.{}", version.major, version.minor, version.build)};
+  // This word brings into the key what the command takes from files of options.
+  const std::string allOptions = encode(options.wordsForEachSource) + encode(options.hostFlags);
   if (isCacheable(options))
-    append(step, {cachedCommand.str() + encode(arguments), "-x", "c++", "-c", options.inputs.front().path,
+    append(step, {fmt::format("--hone-key={:x}", llvm::xxh3_64bits(allOptions)),
+                  cachedCommand.str() + encode(arguments), "-x", "c++", "-c", options.inputs.front().path,
                   "-o", fs::path(options.outputFolder) / options.output});
   else // It runs a step with -E every time.
     append(step, {uncachedCommand.str() + encode(arguments), "-E"});

@@ -82,7 +82,10 @@ std::string hostCompiler(const Options &options, Language language) {
 }
 
 bool questionsHostCompiler(const Options &options) {
-  return llvm::any_of(options.hostFlags, [](llvm::StringRef flag) {
+  llvm::StringRef previous;
+  return llvm::any_of(options.hostFlags, [&](llvm::StringRef flag) {
+    if (std::exchange(previous, flag).starts_with("-X")) // As in -Xlinker --version.
+      return false;
     return llvm::is_contained({"--version", "--target-help", "-dumpversion", "-dumpfullversion",
                                "-dumpmachine", "-dumpspecs"},
                               flag) ||

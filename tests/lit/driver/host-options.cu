@@ -18,6 +18,10 @@
 // RUN:   -Xcompiler -fsanitize=thread,-ftime-report
 // RUN: not ./checked past 2>&1 | grep 'index 2 out of bounds' && llvm-nm checked | grep __llvm_retpoline
 
+// A file of options is read, and an option for the linker is no question to the compiler.
+// RUN: echo "-fipa-pta '-DKEPT' -fabi-version=11 -fconstexpr-ops-limit=99999999" > options
+// RUN: honecc -c %s -Xcompiler -flto,@options,-Xlinker,--version -o file.o && test -f file.o
+
 // RUN: not honecc -c %s -Xcompiler -Wall,-Werror -DSIGNS 2>&1 | grep 'error: comparison of integers of different'
 // RUN: not honecc -c %s -Xcompiler -fno-such-option 2>&1 | grep 'g++: error: unrecognized command-line option'
 // RUN: not honecc -c %s -Xcompiler -funsigned-bitfields 2>&1 | grep 'error: -funsigned-bitfields changes what host'
