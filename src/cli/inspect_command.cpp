@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "gpu/kernel_origins.h"
 #include "support/error.h"
+#include "support/log.h"
 #include "variant/naming.h"
 
 namespace hone::cli {
@@ -8,9 +9,17 @@ namespace hone::cli {
 int inspectCommand(std::span<const std::string> arguments) {
   if (arguments.empty())
     fail("nothing to inspect; name a program, library, archive or object");
-  KernelOrigins all;
+  bool anyByHone = false, anyInDoubt = false;
   for (const std::string &file : arguments) {
-    KernelOrigins origins = readKernelOrigins(file);
+    KernelOrigins origins;
+    try {
+      origins = readKernelOrigins(file);
+    } catch (const Error &error) { // `hone inspect build/*` goes on to the next.
+      std::fflush(stdout);
+      printNote(fmt::format("error: {}", error.what()));
+      anyInDoubt = true;
+      continue;
+    }
     const size_t own = origins.byHone.size(), others = origins.byOthers.size();
     if (origins.empty())
       fmt::print("{}: no kernels\n", file);
@@ -19,9 +28,10 @@ int inspectCommand(std::span<const std::string> arguments) {
     if (own > 0)
       for (const std::string &kernel : origins.byOthers)
         fmt::print("  not by Hone: {}\n", identifyEntry(kernel).name);
-    all.merge(std::move(origins));
+    anyByHone |= own > 0;
+    anyInDoubt |= others > 0;
   }
-  return !all.byHone.empty() && all.byOthers.empty() ? 0 : 1;
+  return anyByHone && !anyInDoubt ? 0 : 1;
 }
 
 } // namespace hone::cli

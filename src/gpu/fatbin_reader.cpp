@@ -137,6 +137,8 @@ std::vector<FatbinEntry> readFatbin(std::string_view fatbin) {
   const auto file = recordAt<FileHeader>(fatbin, 0);
   if (file.magic != fatbinMagic)
     fail("the device code is not a fatbin");
+  if (file.headerSize < sizeof file)
+    fail("the device code is damaged: it has no header");
   std::vector<FatbinEntry> entries;
   for (std::string_view rest = sliceOf(fatbin, file.headerSize, file.entriesSize); !rest.empty();) {
     const auto header = recordAt<EntryHeader>(rest, 0);

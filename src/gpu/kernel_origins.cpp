@@ -82,6 +82,8 @@ KernelOrigins readArchive(std::string_view archive) {
   KernelOrigins origins;
   for (size_t at = SARMAG; at < archive.size();) {
     const auto header = recordAt<ar_hdr>(archive, at);
+    if (std::string_view(header.ar_fmag, sizeof header.ar_fmag) != ARFMAG)
+      fail("the archive is damaged");
     const size_t size =
         std::strtoull(std::string(header.ar_size, sizeof header.ar_size).c_str(), nullptr, 10);
     const std::string_view member = sliceOf(archive, at + sizeof header, size);
@@ -107,6 +109,10 @@ bool mayHoldKernels(const fs::path &file) {
 }
 
 KernelOrigins readKernelOrigins(const fs::path &file) {
+  // To open a pipe would block.
+  if (fs::exists(file) && !fs::is_regular_file(file))
+    fail("{} is a {}; name a program, library, archive or object", file.string(),
+         fs::is_directory(file) ? "folder" : "pipe or device");
   const MappedFile mapped(file);
   const std::string_view bytes = mapped.contents();
   if (bytes.starts_with(thinArchiveMagic))

@@ -15,6 +15,13 @@
 // RUN: not hone inspect host.o
 // RUN: not hone inspect %s 2>&1 | grep 'is not a program, library, archive, object or fatbin'
 // RUN: head -c 2000 all.a > cut.a && not hone inspect cut.a 2>&1 | grep 'cannot read cut.a: .* damaged'
+// RUN: printf '\x50\xed\x55\xba' > hollow.fatbin && truncate -s 16 hollow.fatbin && mkfifo pipe
+// RUN: ar rc zeros.a && truncate -s 608 zeros.a && not hone inspect zeros.a 2>&1 | grep 'the archive is damaged'
+// RUN: not timeout 20 hone inspect hollow.fatbin pipe . whole.o 2>&1 | FileCheck --check-prefix=BAD %s
+// BAD: error: cannot read hollow.fatbin: the device code is damaged
+// BAD-NEXT: error: pipe is a pipe or device
+// BAD-NEXT: error: . is a folder
+// BAD-NEXT: whole.o: Hone built 1 of 1 kernel
 
 __global__ void NAME(int *out) { *out = 1; }
 
