@@ -40,8 +40,9 @@ BuildResult compile(Build build, const Words &arguments, const fs::path &program
   if (!fs::exists(command.front()))
     return {.failure = command.front() + " is missing"};
   command.insert(command.end(), {"-o", program});
-  const Outcome outcome =
-      runTrial({.arguments = command, .environment = {{"HONE_CACHE_DIR", program.parent_path() / "cache"}}});
+  Environment environment = flagVariablesFor(build);
+  environment["HONE_CACHE_DIR"] = program.parent_path() / "cache";
+  const Outcome outcome = runTrial({.arguments = command, .environment = environment});
   if (build == Build::Generic && outcome.status != 0) {
     fmt::print(stderr, "{}{}", outcome.output, outcome.errors);
     fail("honecc cannot build the program, so there is nothing to compare");
@@ -90,6 +91,8 @@ void buildSources(const Request &request, Comparison &comparison, Contest &conte
 void checkRequest(const Request &request) {
   if (request.buildCommand.empty() && request.buildArguments.empty())
     fail("nothing to compare; give CUDA sources, or the command that builds a program as --build=COMMAND");
+  if (request.buildCommand.empty() && !request.sharedPaths.empty())
+    fail("--share needs --build, as nothing is copied without it");
   if (!request.buildCommand.empty() && request.program.empty())
     fail("--build takes no sources or options, but the program that it makes: --build=COMMAND -- PROGRAM "
          "[args]");
@@ -104,6 +107,7 @@ int compareCommand(std::span<const std::string> arguments) {
   const fs::path report = request.report.empty() ? fs::path() : prepareReport(request.report);
 
   const ScratchFolder scratch;
+  ScratchFolder::endDescendantsFirst();
   Progress progress;
   Contest contest{.arguments = request.programArguments,
                   .device = comparison.device,

@@ -1,7 +1,12 @@
 #include "cli/comparison.h"
 
+#include "support/environment.h"
+#include "support/options.h"
+#include "support/text.h"
+
 #include <algorithm>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 #include <regex>
 
@@ -157,6 +162,16 @@ std::string formatVerdict(const Comparison &comparison) {
 }
 
 } // namespace
+
+Environment flagVariablesFor(Build build) {
+  Environment variables;
+  for (const char *name : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}) {
+    const std::vector<std::string> words = split(environmentValue(name).value_or(""), ' ');
+    variables[name] =
+        fmt::to_string(fmt::join(build == Build::Nvcc ? withoutHoneOptions(words) : words, " "));
+  }
+  return variables;
+}
 
 std::string formatComparison(const Comparison &comparison) {
   std::string text = formatCompileTimes(comparison);

@@ -28,6 +28,9 @@ struct Comparison {
 
 inline std::string_view compilerOf(Build build) { return build < Build::Generic ? titleOf(build) : "Hone"; }
 
+/// The user's NVCC_PREPEND_FLAGS and NVCC_APPEND_FLAGS, as that build's compiler can take them.
+Environment flagVariablesFor(Build build);
+
 /// The tables, and whether the outputs agree.
 std::string formatComparison(const Comparison &comparison);
 std::string formatComparisonAsJson(const Comparison &comparison);

@@ -27,10 +27,11 @@ constexpr std::array subcommands = {
     Subcommand{
         "compare",
         "[--device=auto|gpu|emulator] [--report=FILE] (FILE.cu... [nvcc options] [-- args] |\n"
-        "               --build=COMMAND -- PROGRAM [args])",
+        "               --build=COMMAND [--share=PATH]... -- PROGRAM [args])",
         "Builds with nvcc, stock Clang and Hone, runs each, checks that the outputs agree, and prints\n"
         "      a table for each kernel. Fails if Hone's build does, or prints something else than nvcc's.\n"
         "      --build    runs this shell command in copies of the current folder, with nvcc and with Hone\n"
+        "      --share    names data that is only read, so that the copies link to it\n"
         "      --report   also writes the figures as JSON",
         hone::cli::compareCommand},
     Subcommand{"explain", "FILE.cu... [nvcc options] [options]",

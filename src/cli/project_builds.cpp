@@ -1,6 +1,7 @@
 #include "cli/project_builds.h"
 
 #include "cli/project_copy.h"
+#include "cli/shell_words.h"
 #include "cli/stand_in.h"
 #include "gpu/kernel_origins.h"
 #include "support/environment.h"
@@ -35,12 +36,13 @@ set -- "$@" $ptx
                      shellQuoted((folder / "lib64").native()));
 }
 
-Environment environmentForBuild(const fs::path &standIn) {
+Environment environmentForBuild(Build build, const fs::path &standIn) {
   const std::map<std::string, std::string> variables = variablesOfStandIn(standIn);
-  Environment environment(variables.begin(), variables.end());
+  Environment environment = flagVariablesFor(build);
+  environment.insert(variables.begin(), variables.end());
   environment["PATH"] =
       fmt::format("{}/bin:{}", standIn.string(), environmentValue("PATH").value_or("/usr/bin:/bin"));
-  environment["NVCC_APPEND_FLAGS"] = environmentValue("NVCC_APPEND_FLAGS").value_or("") + " -Xptxas -v";
+  environment["NVCC_APPEND_FLAGS"] = environment["NVCC_APPEND_FLAGS"].value_or("") + " -Xptxas -v";
   // An object from a cache would have no compile time, and no report of ptxas's.
   environment["CCACHE_DISABLE"] = environment["SCCACHE_RECACHE"] = "1";
   return environment;
@@ -84,10 +86,8 @@ void printEndOf(const std::string &log) {
 
 [[noreturn]] void failForOtherCompiler(Build build, std::string_view sign) {
   fail("given {}, {}, so there is nothing to compare. The build must compile the program in the "
-       "current "
-       "folder, and take nvcc from PATH, CUDA_HOME or CUDACXX; if it has a path of its own, override that, "
-       "as in "
-       "--build='make NVCC=nvcc'",
+       "current folder, and take nvcc from PATH, CUDA_HOME or CUDACXX; if it has a path of its own, "
+       "override that, as in --build='make NVCC=nvcc'",
        compilerOf(build), sign);
 }
 
@@ -99,6 +99,11 @@ void ProjectBuilds::build(Comparison &comparison, Contest &contest) {
   start_ = fs::last_write_time(scratch_ / loaderLogs);
   contest.whileFilling = {{"LD_DEBUG", "files"}, {"LD_DEBUG_OUTPUT", scratch_ / loaderLogs / "log"}};
   comparison.isWholeBuild = true;
+  progress_.begin("listing the project's files");
+  files_ = findProjectFiles(fs::current_path(),
+                            fmt::format("{} {} {}", request_.buildCommand, request_.program,
+                                        fmt::join(request_.programArguments, " ")),
+                            request_.sharedPaths, scratch_);
   for (const Build build : {Build::Generic, Build::Nvcc})
     comparison.builds[build] = buildWith(build, contest);
   contest.prepare = [this](Build build) { enter(builderOf(build)); };
@@ -112,12 +117,11 @@ BuildResult ProjectBuilds::buildWith(Build build, Contest &contest) {
   makeStandIn(standIn, toolkit,
               build == Build::Nvcc ? nvccScript(standIn, toolkit, contest.device) : honeccScript(standIn));
 
-  progress_.begin(fmt::format("copying the project for {}", compilerOf(build)));
+  progress_.begin(fmt::format("copying {} MiB for {}", (files_.bytes >> 20) + 1, compilerOf(build)));
   enter(build);
   const fs::path project = fs::current_path();
-  const ProjectCopy copy(project, scratch_ / copyName,
-                         fmt::format("{} {} {}", request_.buildCommand, request_.program,
-                                     fmt::join(request_.programArguments, " ")));
+  const ProjectCopy copy(project, scratch_ / copyName);
+  copy.make(files_);
   contest.folder = copy.placeOf(project);
   contest.arguments.clear();
   for (const std::string &argument : request_.programArguments)
@@ -125,10 +129,10 @@ BuildResult ProjectBuilds::buildWith(Build build, Contest &contest) {
   fs::path program = contest.folder / copy.redirect(request_.program);
   // A build that only asks whether the program exists would keep it.
   if (fs::exists(program) && ProjectCopy::isStale(program))
-    fs::remove(program);
+    fs::remove(fs::canonical(program));
 
   progress_.begin(fmt::format("building with {}", compilerOf(build)), log);
-  Environment environment = environmentForBuild(standIn);
+  Environment environment = environmentForBuild(build, standIn);
   environment["PWD"] = contest.folder;
   environment["HONE_CACHE_DIR"] = scratch_ / "headers";
   const std::string script =
@@ -141,7 +145,7 @@ BuildResult ProjectBuilds::buildWith(Build build, Contest &contest) {
   if (outcome.status != 0) {
     printEndOf(outcome.output);
     fail("the build fails with Hone, so there is nothing to compare{}",
-         copy.leftOutGeneratedFiles()
+         files_.leftOutGeneratedFiles
              ? ". The copy is not configured, so the command must do that too, as in "
                "--build='cmake -B build && cmake --build build'"
              : "");

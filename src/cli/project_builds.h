@@ -2,6 +2,7 @@
 
 #include "cli/comparison.h"
 #include "cli/progress.h"
+#include "cli/project_files.h"
 #include "cli/request.h"
 
 #include <set>
@@ -31,6 +32,7 @@ private:
   const Request &request_;
   Progress &progress_;
   std::filesystem::path scratch_;
+  ProjectFiles files_;
   std::filesystem::file_time_type start_;
   Build entered_ = Build::Generic;
   /// The demangled kernels that each build's compiler has compiled.

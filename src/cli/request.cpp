@@ -34,6 +34,10 @@ Request parseRequest(std::string_view command, std::span<const std::string> word
       continue;
     if (command == "compare" && takeOption(words, "--build", request.buildCommand))
       continue;
+    if (std::string path; command == "compare" && takeOption(words, "--share", path)) {
+      request.sharedPaths.push_back(path);
+      continue;
+    }
     if (words[0] == "--check" && command != "run")
       fail("--check is an option of hone run");
     if (words[0] == "--gpu" || words[0].starts_with("--gpu="))

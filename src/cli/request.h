@@ -17,6 +17,8 @@ struct Request {
   bool checks = false;
   /// The shell command that builds `program`, if `hone compare` is given one.
   std::string buildCommand;
+  /// What that command and the program only read.
+  Words sharedPaths;
   /// Either sources and their options, or a program.
   Words buildArguments;
   std::string program;

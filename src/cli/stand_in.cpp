@@ -1,5 +1,6 @@
 #include "cli/stand_in.h"
 
+#include "cli/shell_words.h"
 #include "gpu/toolkit_stand_in.h"
 #include "support/environment.h"
 #include "support/error.h"
@@ -39,6 +40,18 @@ void setLinks(const fs::path &folder, const Links &links) {
       fs::remove(path);
 }
 
+/// Marks a new or empty folder as a stand-in, in one step: shells that start together all make the same one.
+void claim(const fs::path &folder, const Toolkit &original) {
+  if (!fs::exists(folder))
+    fs::create_directories(folder);
+  std::error_code error;
+  if (fs::is_directory(folder) && fs::is_empty(folder))
+    fs::create_symlink(original.root, folder / originalToolkitLink, error);
+  if (!isToolkitStandIn(folder))
+    fail("{} {}; name a new or empty folder that you can write", folder.string(),
+         error ? "cannot be written" : "is in use for something else");
+}
+
 /// ccache takes a compiler with another date for another compiler.
 void writeIfChanged(const fs::path &file, const std::string &text, unsigned mode) {
   if (!fs::exists(file) || readFile(file) != text)
@@ -56,35 +69,28 @@ Links withNamesForLinker(const Links &libraries) {
 
 } // namespace
 
-std::string shellQuoted(std::string_view text) {
-  std::string word = "'";
-  for (const char letter : text)
-    word += letter == '\'' ? std::string_view("'\\''") : std::string_view(&letter, 1);
-  return word + "'";
-}
-
 std::string honeccScript(const fs::path &folder) {
   const fs::path honecc = installPrefix() / "bin/honecc";
-  return fmt::format("# Compiler caches see from this line that honecc has changed: {}\n"
-                     "export CUDA_HOME={}\nexec {} \"$@\"\n",
-                     fs::last_write_time(honecc).time_since_epoch().count(), shellQuoted(folder.native()),
-                     shellQuoted(honecc.native()));
+  return fmt::format(
+      "# Compiler caches see from this line that honecc has changed: {}\n"
+      "export CUDA_HOME={}\nhonecc={}\n"
+      "[ -x \"$honecc\" ] && exec \"$honecc\" \"$@\"\n"
+      "echo \"nvcc: error: $honecc is gone; run: hone toolkit \\\"$CUDA_HOME\\\"\" >&2\nexit 1\n",
+      fs::last_write_time(honecc).time_since_epoch().count(), shellQuoted(folder.native()),
+      shellQuoted(honecc.native()));
 }
 
 void makeStandIn(const fs::path &folder, const Toolkit &toolkit, std::string_view script) {
   if (folder.native().find(':') != std::string::npos)
     fail("PATH cannot hold {}; name a folder without ':'", folder.string());
-  if (fs::exists(folder) && !isToolkitStandIn(folder) && (!fs::is_directory(folder) || !fs::is_empty(folder)))
-    fail("{} is in use for something else; name a new or empty folder", folder.string());
   const Toolkit original{fs::absolute(toolkit.root)};
+  claim(folder, original);
   Links top = linksInto(original.root), programs = linksInto(original.root / "bin");
   top.erase("bin");
   programs.erase("nvcc");
   top[originalToolkitLink] = original.root;
   top["include"] = original.includeFolder();
   top["lib64"] = original.libraryFolder();
-  if (!isToolkitStandIn(folder)) // First, so that a run that is cut short can be repeated.
-    setLinks(folder, {{originalToolkitLink, original.root}});
   if (!fs::exists(original.libraryFolder() / "libcudart.so")) {
     setLinks(folder / "libraries", withNamesForLinker(linksInto(original.libraryFolder())));
     top["lib64"] = top["lib"] = "libraries";
@@ -99,9 +105,14 @@ void makeStandIn(const fs::path &folder, const Toolkit &toolkit, std::string_vie
 }
 
 std::map<std::string, std::string> variablesOfStandIn(const fs::path &folder) {
-  return {{"CUDA_HOME", folder},         {"CUDA_PATH", folder},
-          {"CUDA_ROOT", folder},         {"CUDACXX", folder / "bin/nvcc"},
-          {"NVCC", folder / "bin/nvcc"}, {"XMAKE_RCFILES", folder / xmakeSettings}};
+  // A Makefile's $(NVCC) has no quotes around it.
+  const fs::path nvcc = folder / "bin/nvcc";
+  return {{"CUDA_HOME", folder},
+          {"CUDA_PATH", folder},
+          {"CUDA_ROOT", folder},
+          {"CUDACXX", nvcc},
+          {"NVCC", needsQuotes(nvcc.native()) ? "nvcc" : nvcc},
+          {"XMAKE_RCFILES", folder / xmakeSettings}};
 }
 
 } // namespace hone::cli

@@ -7,9 +7,6 @@
 
 namespace hone::cli {
 
-/// `text` as one word of a POSIX shell.
-std::string shellQuoted(std::string_view text);
-
 /// The lines of a shell script that make it honecc, in the stand-in `folder`.
 std::string honeccScript(const std::filesystem::path &folder);
 

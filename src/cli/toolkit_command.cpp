@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/shell_words.h"
 #include "cli/stand_in.h"
 #include "support/environment.h"
 #include "support/error.h"
@@ -38,7 +39,8 @@ int toolkitCommand(std::span<const std::string> arguments) {
   try {
     makeStandIn(folder, toolkit, honeccScript(folder));
   } catch (const fs::filesystem_error &error) {
-    fail("cannot make {}: {}: {}", folder.string(), error.path1().string(), error.code().message());
+    fail("cannot make {}: {}: {}; name another folder, as in hone toolkit FOLDER", folder.string(),
+         error.path1().string(), error.code().message());
   }
   if (!printsVariables) {
     fmt::print("{}\n", folder.string());

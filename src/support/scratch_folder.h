@@ -15,6 +15,9 @@ public:
 
   const std::filesystem::path &path() const { return folder_.path(); }
 
+  /// Makes such a signal first end all that the command has started, which might else go on writing there.
+  static void endDescendantsFirst();
+
   /// For ways out that run no destructor. Safe in a signal handler.
   static void removeNow();
 

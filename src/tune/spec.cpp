@@ -37,7 +37,8 @@ Budget readBudget(const Field &list, size_t spaceSize) {
   enum { Duration, Count, Fraction };
   Budget budget;
   // Some of BAT's specs have one budget in place of the list.
-  for (const Field &field : list &&list.value().is_object() ? std::vector{list} : list.items()) {
+  const bool isSingle = list && list.value().is_object();
+  for (const Field &field : isSingle ? std::vector{list} : list.items()) {
     const size_t type =
         field["Type"].oneOf({"TuningDuration", "ConfigurationCount", "ConfigurationFraction"});
     const double value = toReal(field["BudgetValue"].number()), size = static_cast<double>(spaceSize);
