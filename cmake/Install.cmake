@@ -9,6 +9,30 @@ install(FILES README.md CHANGELOG.md DESTINATION share/doc/hone)
 file(CREATE_LINK hone/libhone_runtime.so.1 ${PROJECT_BINARY_DIR}/lib/libhone_runtime.so.1 SYMBOLIC)
 install(FILES ${PROJECT_BINARY_DIR}/lib/libhone_runtime.so.1 DESTINATION lib)
 
+# Many a setup.py takes the toolkit to be two folders above nvcc, which for lib/hone/bin/nvcc is lib/hone. So
+# that has the toolkit's headers and libraries, by way of one link. Each header has a link of its own, lest an
+# older Hone, whose own headers lay in lib/hone/include, be installed into the toolkit.
+block()
+  set(top ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+  file(CREATE_LINK ${HONE_CUDA_ROOT} ${top}/cuda SYMBOLIC)
+  file(RELATIVE_PATH includes ${HONE_CUDA_ROOT} ${HONE_CUDA_INCLUDE})
+  string(REGEX REPLACE include/?$ lib libraries ${includes})
+  if(EXISTS ${HONE_CUDA_ROOT}/lib64)
+    set(libraries lib64)
+  endif()
+  file(CREATE_LINK cuda/${libraries} ${top}/lib64 SYMBOLIC)
+  file(REMOVE_RECURSE ${top}/include)
+  file(MAKE_DIRECTORY ${top}/include)
+  file(GLOB headers RELATIVE ${HONE_CUDA_INCLUDE} ${HONE_CUDA_INCLUDE}/*)
+  foreach(header IN LISTS headers)
+    file(CREATE_LINK ../cuda/${includes}/${header} ${top}/include/${header} SYMBOLIC)
+  endforeach()
+endblock()
+# A staged installation is for other machines.
+install(CODE [[if(NOT "$ENV{DESTDIR}" STREQUAL "")
+  file(CREATE_LINK /usr/local/cuda "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/lib/hone/cuda" SYMBOLIC)
+endif()]])
+
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_NAME hone)
 set(CPACK_PACKAGE_CONTACT "The Hone project")

@@ -10,9 +10,9 @@ namespace hone::dialect {
 std::vector<std::string> clangFlags() {
   // clang-format off
   return {
-      "-isystem", installPrefix() / "lib/hone/include",
+      "-isystem", installPrefix() / "lib/hone/headers",
       "-isystem", HONE_CLANG_WRAPPERS,
-      "-iquote", installPrefix() / "lib/hone/include/__hone/quoted",
+      "-iquote", installPrefix() / "lib/hone/headers/__hone/quoted",
       "-include", "__hone/cuda.h",
       // By these a library tells Clang's own CUDA from nvcc's. It is to see nvcc, with Clang as the host compiler.
       "-U__CUDA__", "-U__CLANG_RDC__", "-U__NVPTX__", "-U__PTX__",

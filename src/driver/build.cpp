@@ -2,6 +2,7 @@
 
 #include "driver/words.h"
 #include "gpu/toolkit_stand_in.h"
+#include "support/environment.h"
 #include "support/error.h"
 #include "support/process.h"
 
@@ -129,6 +130,8 @@ Arguments Build::preprocessorFlags() const {
   if (options.perThreadStream)
     flags.emplace_back("-DCUDA_API_PER_THREAD_DEFAULT_STREAM");
   append(flags, options.preprocessor);
+  // This folder stands for the toolkit's (cmake/Install.cmake), which may not be the chosen one.
+  std::erase(flags, "-I" + (installPrefix() / "lib/hone/include").string());
   append(flags, {"-isystem", toolkit.includeFolder(), "-isystem", toolkit.includeFolder() / "cccl"});
   return flags;
 }
