@@ -135,7 +135,9 @@ private:
     Kind &kind = files_.entries[file].kind = mayHoldKernels(file) ? Kind::Compiled : Kind::Data;
     if (kind == Kind::Compiled)
       return;
-    if (!isWithin(file, project_) && (outside_.bytes += std::max(size, leastBytesOnDisk)) > mostOutsideBytes)
+    if (!isWithin(file, project_))
+      outside_.bytes += std::max(size, leastBytesOnDisk);
+    if (outside_.bytes > mostOutsideBytes)
       fail(
           "{0}, which {1}, holds over {2} GiB that would have to be copied, lest it be overwritten. If it is "
           "only read, add --share={0}",
@@ -157,9 +159,11 @@ private:
   /// Adds the links on the way to an existing path, and returns where it ends.
   fs::path follow(const fs::path &path) {
     fs::path resolved;
-    for (const fs::path &part : path)
-      if (fs::is_symlink(resolved /= part))
+    for (const fs::path &part : path) {
+      resolved /= part;
+      if (fs::is_symlink(resolved))
         resolved = addLink(resolved);
+    }
     return resolved;
   }
 
