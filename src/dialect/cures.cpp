@@ -234,6 +234,8 @@ Edits cureFor(const Diagnostic &diagnostic, SourceLocation lastError, Sema &sema
     return isUsedElsewhere(diagnostic.getLocation(), lastError, sema.getSourceManager())
                ? Edits()
                : nameStaticMember(diagnostic, sema);
+  case diag::err_function_template_partial_spec:
+    return SourceText(sema, place).dropRepeatedParameters();
   case diag::err_sizeof_alignof_incomplete_or_sizeless_type:
     return SourceText(sema, place).sizeVoidAsChar();
   case diag::err_typecheck_comparison_of_pointer_integer:

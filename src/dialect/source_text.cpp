@@ -69,6 +69,28 @@ Edits SourceText::nameLaunchShape() const {
   return edits;
 }
 
+Edits SourceText::dropRepeatedParameters() const {
+  // The names in the list that begins at `index`, which is left at its end.
+  const auto namesIn = [&](size_t &index) {
+    SmallVector<StringRef> names;
+    while (at(++index).isOneOf(tok::raw_identifier, tok::comma))
+      if (at(index).is(tok::raw_identifier) && at(index + 1).isOneOf(tok::comma, tok::greater))
+        names.push_back(at(index).getRawIdentifier());
+    return names;
+  };
+  size_t parameters = here_, end = here_ + 1;
+  while (parameters > 0 && !isWord(at(parameters - 1), "template"))
+    --parameters;
+  const SmallVector<StringRef> arguments = namesIn(end);
+  if (at(here_ + 1).isNot(tok::less) || arguments != namesIn(parameters) ||
+      at(parameters).isNot(tok::greater) || end != here_ + 1 + 2 * arguments.size())
+    return {};
+  Edits edits;
+  for (size_t index = here_ + 1; index <= end; ++index)
+    edits.push_back(replacement(at(index), ""));
+  return edits;
+}
+
 Edits SourceText::sizeVoidAsChar() const {
   return at(here_ + 1).is(tok::l_paren) && isWord(at(here_ + 2), "void") && at(here_ + 3).is(tok::r_paren)
              ? Edits{replacement(at(here_ + 2), "char")}

@@ -26,6 +26,10 @@ public:
   /// `kernel<<<{1, 2}, 32>>>()`.
   Edits nameLaunchShape() const;
 
+  /// `template <class T> void f<T>()`, where the arguments only repeat the parameters. The place is that of
+  /// f.
+  Edits dropRepeatedParameters() const;
+
   /// `sizeof(void)`, which is 1.
   Edits sizeVoidAsChar() const;
 

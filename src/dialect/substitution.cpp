@@ -26,6 +26,8 @@ private:
     FunctionDecl *asker = nullptr;
     /// What Clang goes by outside functions: the side of the variable that it is initialising, or else both.
     SemaCUDA::CUDATargetContext outerTarget;
+    /// The class that the step instantiates.
+    const CXXRecordDecl *record = nullptr;
   };
 
   void initialize(const Sema &) override {}
@@ -33,8 +35,23 @@ private:
 
   void atTemplateBegin(const Sema &sema, const Step &step) override {
     if (step.Kind == Step::Memoization)
+      return noticeCompletion(step.PointOfInstantiation);
+    frames_.push_back({makesCode(step), askerOf(step, sema), std::exchange(target_, {}),
+                       step.Kind == Step::TemplateInstantiation
+                           ? dyn_cast_if_present<CXXRecordDecl>(step.Entity)
+                           : nullptr});
+    enter(frames_.back());
+  }
+
+  /// Clang checks the type of each field once more just before it writes the implicit members of a class.
+  /// Those must be chosen as for code, or a deleted copy constructor would beat the other side's move
+  /// constructor.
+  void noticeCompletion(SourceLocation check) {
+    if (frames_.empty() || !frames_.back().record ||
+        llvm::none_of(frames_.back().record->fields(),
+                      [&](const FieldDecl *field) { return field->getLocation() == check; }))
       return;
-    frames_.push_back({makesCode(step), askerOf(step, sema), std::exchange(target_, {})});
+    frames_.back().makesCode = true;
     enter(frames_.back());
   }
 

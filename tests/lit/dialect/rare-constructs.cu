@@ -43,6 +43,8 @@ template <int N> __device__ int shift(int value, Immediate<N> by) {
   return value;
 }
 
+template <class T, int N> __device__ T times<T, N>(T value) { return value * N; }
+
 struct Cell {
   Cell() {}
   int values[2];
@@ -54,7 +56,7 @@ __global__ void k(__constant__ int *d, __device__ const char *text) {
   __syncthreads();
   d[threadIdx.x] = shift(cell.values[1 - threadIdx.x], Immediate<4>());
   d[2] = sizeof(void) + 2 * (d != '\0') + 4 * ('\0' == text);
-  d[3] = LANES;
+  d[3] = times<int, 2>(LANES);
 }
 
 int main(int count, char **) {
@@ -62,6 +64,6 @@ int main(int count, char **) {
   double *real = nullptr;
   int *d = deviceInts();
   k<<<{1, 3}, {2}>>>(d, nullptr);
-  return expect(d, {64, 48, 7, 32}) || allocate(&real, 8) != cudaSuccess || alias(3) != 7 ||
+  return expect(d, {64, 48, 7, 64}) || allocate(&real, 8) != cudaSuccess || alias(3) != 7 ||
          sqrtq(next(count + 2)) != 2;
 }

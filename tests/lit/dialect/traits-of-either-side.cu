@@ -30,6 +30,22 @@ template <class T> struct Result {
 };
 static_assert(std::is_same_v<Result<float>::Type, float> && std::is_same_v<Result<double>::Type, double>);
 
+// The move constructor of a class template finds those of its members, on both sides.
+template <class T> struct HostBuffer {
+  HostBuffer(const HostBuffer &) = delete;
+  HostBuffer(HostBuffer &&) {}
+};
+template <class T> struct DeviceBuffer {
+  DeviceBuffer(const DeviceBuffer &) = delete;
+  __device__ DeviceBuffer(DeviceBuffer &&) {}
+};
+template <template <class> class Buffer> struct Buffers {
+  Buffer<int> values;
+  Buffer<long> indices;
+};
+static_assert(std::is_move_constructible_v<Buffers<HostBuffer>>);
+static_assert(std::is_move_constructible_v<Buffers<DeviceBuffer>>);
+
 template <class T> __global__ void k(int *d) {
   if constexpr (std::is_default_constructible_v<T>)
     new (d) T();
