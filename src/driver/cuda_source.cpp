@@ -11,6 +11,7 @@
 #include "driver/source_lines.h"
 #include "passes/bridge_openmp.h"
 #include "passes/kernel_stubs.h"
+#include "passes/recursion.h"
 #include "passes/route_launches.h"
 #include "support/environment.h"
 #include "support/error.h"
@@ -120,7 +121,7 @@ private:
                                .hidden = options_.hiddenDeviceEntities});
       coverage_.addRuntime(host);
       bridgeOpenMp(host, installPrefix());
-      routeLaunches(host, images_, recursive_, installPrefix());
+      routeLaunches(host, images_, recurses_, installPrefix());
     };
     std::string code = frontend_.compile(arguments, prepare, output);
     coverage_.finishNotes();
@@ -168,7 +169,7 @@ private:
           module, {.fastMath = device.fastMath, .restrictKernelPointers = options_.restrictKernelPointers});
       if (!module.getContext().getDiagHandlerPtr()->HasErrors)
         code = compileDevice(module, device, build_.libdevice(), build_.toolkit.root);
-      recursive_.add(module);
+      recurses_ |= hasRecursion(module);
     });
     build_.noteExplanation(code);
     if (std::optional<LinkUnit> &unit = code.image.forLink) {
@@ -195,7 +196,7 @@ private:
   /// Only an object has a place for them.
   bool wantsImages_ = false;
   std::vector<SpecializationImage> images_;
-  RecursiveCode recursive_;
+  bool recurses_ = false;
 };
 
 std::string produce(CudaSource &source, const Compilation &compilation) {

@@ -119,8 +119,7 @@ void redirectCalls(Module &host, const Module &shim) {
   }
 }
 
-/// `recursive` holds the host functions of shim/stack_limit.h.
-void linkShim(Module &host, ArrayRef<Constant *> rows, ArrayRef<Constant *> recursive,
+void linkShim(Module &host, ArrayRef<Constant *> rows, bool deviceRecurses,
               const std::filesystem::path &prefix) {
   std::unique_ptr<Module> shim = loadShim(host, prefix / "lib/hone/shim.bc");
   redirectCalls(host, *shim);
@@ -131,20 +130,15 @@ void linkShim(Module &host, ArrayRef<Constant *> rows, ArrayRef<Constant *> recu
     appendToGlobalCtors(host, makeCaller(host, *shim->getFunction("__hone_v2_register"), {object}), priority);
     appendToGlobalDtors(host, makeCaller(host, *shim->getFunction("__hone_v2_unregister"), {}), priority);
   }
-  for (Constant *function : recursive) {
-    Constant *fields = ConstantStruct::getAnon({nullPointer(host), function});
-    auto *entry = new GlobalVariable(host, fields->getType(), false, GlobalValue::PrivateLinkage, fields,
-                                     "hone.recursive");
-    appendToGlobalCtors(host, makeCaller(host, *shim->getFunction("__hone_v2_registerRecursive"), {entry}),
-                        priority);
-  }
+  if (deviceRecurses)
+    appendToGlobalCtors(host, makeCaller(host, *shim->getFunction("__hone_v2_noteRecursion"), {}), priority);
   if (Linker::linkModules(host, std::move(shim), Linker::LinkOnlyNeeded))
     fail("cannot link the launch shim into {}", host.getSourceFileName());
 }
 
 } // namespace
 
-void routeLaunches(Module &host, std::span<const SpecializationImage> images, const RecursiveCode &recursive,
+void routeLaunches(Module &host, std::span<const SpecializationImage> images, bool deviceRecurses,
                    const std::filesystem::path &prefix) {
   const std::vector<RegisteredKernel> kernels = registeredKernels(host);
   SmallVector<Constant *> rows;
@@ -156,13 +150,7 @@ void routeLaunches(Module &host, std::span<const SpecializationImage> images, co
       if (const auto summary = image.summaries.find(kernel.deviceName); summary != image.summaries.end())
         rows.push_back(makeRow(host, kernel.stub, summary->second, bitcode, image.bitcode.size()));
   }
-  SmallVector<Constant *> recursiveStubs;
-  for (const RegisteredKernel &kernel : kernels)
-    if (recursive.kernels.contains(kernel.deviceName))
-      recursiveStubs.push_back(kernel.stub);
-  if (recursive.reachesAnyKernel)
-    recursiveStubs.push_back(nullPointer(host));
-  linkShim(host, rows, recursiveStubs, prefix);
+  linkShim(host, rows, deviceRecurses, prefix);
 }
 
 void registerLinkedKernels(Module &host, std::span<const LinkedKernels> linked,
@@ -174,7 +162,7 @@ void registerLinkedKernels(Module &host, std::span<const LinkedKernels> linked,
       rows.push_back(makeRow(host, nullPointer(host), summary, image, bitcode.size()));
   }
   if (!rows.empty())
-    linkShim(host, rows, {}, prefix);
+    linkShim(host, rows, /*deviceRecurses=*/false, prefix);
 }
 
 } // namespace hone

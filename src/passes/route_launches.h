@@ -1,7 +1,6 @@
 #pragma once
 
 #include "passes/device_pipeline.h"
-#include "passes/recursive_kernels.h"
 
 #include <filesystem>
 #include <span>
@@ -10,8 +9,8 @@ namespace hone {
 
 /// Embeds `images` in Clang's unoptimised host module. If they are for variants, it links the shim into it
 /// and sends its launches and synchronisations through the shim. `prefix` is where Hone is installed.
-void routeLaunches(llvm::Module &host, std::span<const SpecializationImage> images,
-                   const RecursiveCode &recursive, const std::filesystem::path &prefix);
+void routeLaunches(llvm::Module &host, std::span<const SpecializationImage> images, bool deviceRecurses,
+                   const std::filesystem::path &prefix);
 
 /// What a device link has to tell the runtime about kernels from one image; see linkedKernelKey.
 struct LinkedKernels {

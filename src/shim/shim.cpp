@@ -51,7 +51,7 @@ cudaError_t launch(const void *function, void **arguments, const cudaLaunchConfi
   HoneLaunch seen = {function, arguments, config, cooperative};
   if (!config.stream)
     seen.config.stream = defaultStream;
-  provideStack(function, seen.config.stream);
+  provideStack(seen.config.stream);
   const HoneRuntime *found = findRuntime();
   const HoneOutcome outcome = found ? found->launch(&program, &seen) : HoneOutcome::Declined;
   if (outcome == HoneOutcome::Launched)
@@ -72,7 +72,7 @@ cudaError_t report(cudaError_t status, void (*HoneRuntime::*entry)(const HonePro
 
 /// For either form of a kernel node's parameters.
 template <class Node> void fit(Node &node) {
-  provideStack(node.func, cudaStreamPerThread);
+  provideStack(cudaStreamPerThread);
   node.func = const_cast<void *>(kernelFor(node.func, node.blockDim));
 }
 
@@ -127,6 +127,13 @@ HONE_LAUNCH_EX(cudaLaunchKernelExC_ptsz, cudaStreamPerThread)
 cudaError_t __hone_v2_cudaDeviceSynchronize() {
   return report(cudaDeviceSynchronize(), &HoneRuntime::afterDeviceWait);
 }
+
+cudaError_t __hone_v2_cudaDeviceSetLimit(cudaLimit limit, size_t value) {
+  const cudaError_t status = cudaDeviceSetLimit(limit, value);
+  return limit == cudaLimitStackSize ? noteNewStackLimit(status) : status;
+}
+
+cudaError_t __hone_v2_cudaDeviceReset() { return noteNewStackLimit(cudaDeviceReset()); }
 
 cudaError_t __hone_v2_cudaFuncGetAttributes(cudaFuncAttributes *attributes, const void *function) {
   return report(cudaFuncGetAttributes(attributes, function), &HoneRuntime::afterKernelLoad);
@@ -194,11 +201,8 @@ void __hone_v2_register(HoneObject *object) {
   __atomic_store_n(&program.objects, object, __ATOMIC_RELEASE);
 }
 
-/// Likewise.
-void __hone_v2_registerRecursive(RecursiveKernel *kernel) {
-  kernel->next = recursiveKernels;
-  __atomic_store_n(&recursiveKernels, kernel, __ATOMIC_RELEASE);
-}
+/// Likewise, if its device code has any.
+void __hone_v2_noteRecursion() { hasRecursion = true; }
 
 /// Called by the object's destructor.
 void __hone_v2_unregister() {

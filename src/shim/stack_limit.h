@@ -1,33 +1,26 @@
 #pragma once
 
 // A program sizes the threads' stacks for nvcc's frames, or finds that the default will do. Hone's frames can
-// be half as large again, so a kernel whose depth of calls ptxas cannot know gets twice the program's limit.
+// be half as large again, so a program whose device code recurses gets twice its limit.
+//
+// Setting a limit waits for the device. So that is done only where the program could have waited: before its
+// first launch on a device, and before the first after it has set the limit itself or reset the device.
 
 #include "shim/driver_call.h"
 
+#include <pthread.h>
+#include <stdint.h>
+
 namespace hone_shim_v2 {
 
-/// The compiler builds one for each such kernel; the shim fills in `next`.
-struct RecursiveKernel {
-  const RecursiveKernel *next;
-  /// Null stands for any kernel.
-  const void *hostFunction;
-};
-
-inline const RecursiveKernel *recursiveKernels;
-/// On each device, the last limit that has been dealt with, if only by leaving it.
-inline size_t stackLimits[64];
+inline bool hasRecursion;
+/// A bit for each device whose limit has been dealt with, if only by leaving it.
+inline uint64_t providedDevices;
+inline pthread_mutex_t providing = PTHREAD_MUTEX_INITIALIZER;
 
 /// Each shared library has a shim of its own, and none may double what another has doubled. So a limit of
 /// Hone's is known by its remainder, which no power of two and hardly a round number has.
 constexpr size_t stackStep = 256, stackMark = 176;
-
-inline bool isRecursive(const void *function) {
-  const RecursiveKernel *kernel = __atomic_load_n(&recursiveKernels, __ATOMIC_ACQUIRE);
-  while (kernel && kernel->hostFunction && kernel->hostFunction != function)
-    kernel = kernel->next;
-  return kernel != nullptr;
-}
 
 /// The stacks must not take memory that the program may yet need.
 inline bool canSpare(size_t bytesPerThread, int device) {
@@ -40,26 +33,39 @@ inline bool canSpare(size_t bytesPerThread, int device) {
   return bytesPerThread * multiprocessors * threads <= freeBytes / share;
 }
 
-/// Setting a limit waits for the device, as CUDA's load of the kernel or the program's own setting may have.
-inline void provideStack(const void *function, cudaStream_t stream) {
-  int device = 0;
-  size_t limit = 0;
-  cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
-  if (!isRecursive(function) || cudaGetDevice(&device) != cudaSuccess ||
-      cudaStreamIsCapturing(stream, &capture) != cudaSuccess || capture != cudaStreamCaptureStatusNone ||
-      cudaDeviceGetLimit(&limit, cudaLimitStackSize) != cudaSuccess)
-    return;
-  size_t *left = stackLimits + device % (sizeof stackLimits / sizeof *stackLimits);
-  if (limit % stackStep == stackMark || __atomic_load_n(left, __ATOMIC_RELAXED) == limit)
-    return;
-  const size_t doubled = (2 * limit + stackStep - 1) / stackStep * stackStep + stackMark;
+inline void doubleStackLimit(int device) {
   const auto setLimit = driverCall<PFN_cuCtxSetLimit_v3010>("cuCtxSetLimit");
+  // Another thread may be capturing.
   cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
   cudaThreadExchangeStreamCaptureMode(&mode);
-  if (setLimit && canSpare(limit, device) && setLimit(CU_LIMIT_STACK_SIZE, doubled) == CUDA_SUCCESS)
-    cudaDeviceGetLimit(&limit, cudaLimitStackSize);
+  if (size_t limit = 0; setLimit && cudaDeviceGetLimit(&limit, cudaLimitStackSize) == cudaSuccess &&
+                        limit % stackStep != stackMark && canSpare(limit, device))
+    setLimit(CU_LIMIT_STACK_SIZE, (2 * limit + stackStep - 1) / stackStep * stackStep + stackMark);
   cudaThreadExchangeStreamCaptureMode(&mode);
-  __atomic_store_n(left, limit, __ATOMIC_RELAXED);
+}
+
+inline uint64_t bitOf(int device) { return uint64_t{1} << device % 64; }
+
+/// Before a launch into `stream`.
+inline void provideStack(cudaStream_t stream) {
+  int device = 0;
+  const auto isProvided = [&] { return __atomic_load_n(&providedDevices, __ATOMIC_ACQUIRE) & bitOf(device); };
+  if (!hasRecursion || cudaGetDevice(&device) != cudaSuccess || isProvided())
+    return;
+  pthread_mutex_lock(&providing);
+  if (cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+      !isProvided() && cudaStreamIsCapturing(stream, &capture) == cudaSuccess &&
+      capture == cudaStreamCaptureStatusNone)
+    doubleStackLimit(device);
+  __atomic_fetch_or(&providedDevices, bitOf(device), __ATOMIC_RELEASE);
+  pthread_mutex_unlock(&providing);
+}
+
+/// After a call of the program's that, if it has succeeded, has given the current device a new limit.
+inline cudaError_t noteNewStackLimit(cudaError_t status) {
+  if (int device = 0; hasRecursion && status == cudaSuccess && cudaGetDevice(&device) == cudaSuccess)
+    __atomic_fetch_and(&providedDevices, ~bitOf(device), __ATOMIC_RELEASE);
+  return status;
 }
 
 } // namespace hone_shim_v2

@@ -1,10 +1,28 @@
-// A kernel that recurses gets twice the stack that the program has asked for, as Hone's frames may be larger
-// than nvcc's. Other kernels leave the limit alone.
+// A program whose device code recurses gets twice the stack that it has asked for, as Hone's frames may be
+// larger than nvcc's. Another keeps its limit.
 // RUN: honecc -arch=sm_90 -cudart shared -I %S/../variants/Inputs %s -o %t && %emulate %t
 // RUN: env HONE_RUNTIME=/nowhere %emulate %t
+// RUN: honecc -arch=sm_90 -cudart shared --hone-virtual=indirect -I %S/../variants/Inputs %s -o %t
+// RUN: %emulate %t
+// RUN: honecc -arch=sm_90 -cudart shared -DFLAT -I %S/../variants/Inputs %s -o %t && %emulate %t
 // ON A GPU: -I %S/../variants/Inputs
 #include "testing.h"
 
+size_t stackLimit() {
+  size_t limit = 0;
+  CUDA(cudaDeviceGetLimit(&limit, cudaLimitStackSize));
+  return limit;
+}
+
+__global__ void idle() {}
+
+#ifdef FLAT
+int main() {
+  const size_t first = stackLimit();
+  idle<<<1, 1>>>();
+  EXPECT(stackLimit() == first);
+}
+#else
 struct Tree {
   __device__ virtual int sum(int depth) const = 0;
 };
@@ -27,12 +45,6 @@ __global__ void grow(const Tree **root, int height) {
 
 __global__ void walk(const Tree **root, int *result) { *result = (*root)->sum(0); }
 
-size_t stackLimit() {
-  size_t limit = 0;
-  CUDA(cudaDeviceGetLimit(&limit, cudaLimitStackSize));
-  return limit;
-}
-
 bool isAboutTwice(size_t limit) { return stackLimit() >= 2 * limit && stackLimit() < 3 * limit; }
 
 int main() {
@@ -41,7 +53,7 @@ int main() {
   int *result = upload(std::vector<int>(1));
   const size_t first = stackLimit();
   grow<<<1, 1>>>(root, height);
-  EXPECT(stackLimit() == first);
+  EXPECT(isAboutTwice(first));
 
   for (int launch = 0; launch < 2; ++launch) {
     walk<<<1, 1>>>(root, result);
@@ -62,5 +74,10 @@ int main() {
   CUDA(cudaDeviceSetLimit(cudaLimitStackSize, doubled));
   walk<<<1, 1>>>(root, result);
   EXPECT(stackLimit() == doubled);
+
+  CUDA(cudaDeviceReset());
+  idle<<<1, 1>>>();
+  EXPECT(isAboutTwice(first));
   CUDA(cudaDeviceSynchronize());
 }
+#endif
