@@ -209,8 +209,8 @@ Edits SourceText::initializeVariableArray() const {
     if (at(index).isOneOf(tok::equal, tok::l_brace, tok::r_brace, tok::comma) || isZero(at(index)))
       edits.push_back(replacement(at(index), ""));
     else if (end == semicolon && first == pastBrackets(name + 1))
-      return {insertion(at(first).getLocation(),
-                        ";" + zeroing + " __hone_elements_of(" + array + (first == brace ? ") = " : ") "))};
+      return {insertion(at(first).getLocation(), Twine(";") + zeroing + " __hone_elements_of(" + array +
+                                                     (first == brace ? ") = " : ") "))};
     else
       return {};
   edits.push_back(insertion(at(semicolon).getEndLoc(), zeroing));

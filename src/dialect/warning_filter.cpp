@@ -91,9 +91,10 @@ private:
     for (const Held &held : std::exchange(held_, {})) {
       if (!isDue(held))
         continue;
-      replay(promotions_.isError(held.warning.getID()) ? DiagnosticsEngine::Error
-                                                       : DiagnosticsEngine::Warning,
-             held.warning);
+      // Hone's own warnings stay warnings, since nvcc would pass the file.
+      const unsigned id = held.warning.getID();
+      const bool isError = id < diag::DIAG_UPPER_LIMIT && promotions_.isError(id);
+      replay(isError ? DiagnosticsEngine::Error : DiagnosticsEngine::Warning, held.warning);
       for (const StoredDiagnostic &note : held.notes)
         replay(DiagnosticsEngine::Note, note);
     }

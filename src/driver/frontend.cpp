@@ -148,7 +148,7 @@ public:
   static constexpr bool takesPrelude = true;
 
   GenerateAction(const Options &options, SideComparison &sides, ExternalUses &externalUses)
-      : warnings_(options.optionalWarnings), sides_(sides), externalUses_(externalUses) {}
+      : options_(options), sides_(sides), externalUses_(externalUses) {}
 
   bool emitsAnyOf(const Arguments &functions) {
     return llvm::any_of(functions, [&](const std::string &name) { return module()->getNamedValue(name); });
@@ -181,8 +181,8 @@ private:
     clang::ASTConsumer &unhooked = *generator;
     generator = sides_.watch(compiler, *getCodeGenerator(), std::move(generator));
     std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
-    if (!warnings_.empty())
-      consumers.push_back(checkOptionalWarnings(warnings_));
+    if (!options_.optionalWarnings.empty())
+      consumers.push_back(checkOptionalWarnings(options_));
     if (compiler.getLangOpts().CUDAIsDevice) {
       consumers.push_back(std::move(generator));
       consumers.push_back(dialect::markHostCode(*getCodeGenerator()));
@@ -202,7 +202,7 @@ private:
   }
 
   std::unique_ptr<llvm::Module> module_;
-  const OptionalWarnings &warnings_;
+  const Options &options_;
   SideComparison &sides_;
   ExternalUses &externalUses_;
 };

@@ -13,7 +13,9 @@ using namespace clang;
 
 class Checker : public ASTConsumer, DynamicRecursiveASTVisitor {
 public:
-  explicit Checker(OptionalWarnings wanted) : wanted_(std::move(wanted)) {}
+  explicit Checker(const Options &options)
+      : wanted_(options.optionalWarnings),
+        allAreErrors_(llvm::is_contained(options.languageFlags, "-Werror")) {}
 
 private:
   void Initialize(ASTContext &context) override { context_ = &context; }
@@ -58,20 +60,21 @@ private:
     if (entry == wanted_.end())
       return;
     DiagnosticsEngine &engine = context_->getDiagnostics();
-    const bool isError = entry->second;
+    const bool isError = entry->second || allAreErrors_;
     engine.Report(location, engine.getCustomDiagID(
                                 isError ? DiagnosticsEngine::Error : DiagnosticsEngine::Warning, "%0 [-W%1]"))
         << text << kind;
   }
 
   OptionalWarnings wanted_;
+  bool allAreErrors_;
   ASTContext *context_ = nullptr;
 };
 
 } // namespace
 
-std::unique_ptr<ASTConsumer> checkOptionalWarnings(const OptionalWarnings &wanted) {
-  return std::make_unique<Checker>(wanted);
+std::unique_ptr<ASTConsumer> checkOptionalWarnings(const Options &options) {
+  return std::make_unique<Checker>(options);
 }
 
 } // namespace hone::driver

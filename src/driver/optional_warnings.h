@@ -11,6 +11,6 @@ class ASTConsumer;
 namespace hone::driver {
 
 /// Gives the warnings that nvcc has and Clang lacks, for the code outside system headers.
-std::unique_ptr<clang::ASTConsumer> checkOptionalWarnings(const OptionalWarnings &wanted);
+std::unique_ptr<clang::ASTConsumer> checkOptionalWarnings(const Options &options);
 
 } // namespace hone::driver

@@ -30,9 +30,12 @@ public:
 
   /// ptxas counts from 1.
   std::string errorOnLine(size_t number, const Twine &text) const {
-    for (size_t index = std::min(number, lines_.size()); index-- > 0 && !lines_[index].starts_with("}");)
-      if (std::string error = errorAtDirective(lines_[index], text); !error.empty())
+    for (const StringRef line : reverse(ArrayRef(lines_).take_front(number))) {
+      if (line.starts_with("}"))
+        break;
+      if (std::string error = errorAtDirective(line, text); !error.empty())
         return error;
+    }
     return "";
   }
 

@@ -4,6 +4,7 @@
 // RUN:   | FileCheck --check-prefixes=NVCC,PLAIN --implicit-check-not=warning: %s
 // RUN: not honecc -c --extended-lambda -DLOUD -Xcompiler -Wall,-Werror,-Wno-error=switch %s -o %t.o 2>&1 \
 // RUN:   | FileCheck --check-prefixes=NVCC,GCC --implicit-check-not=warning: --implicit-check-not=error: %s
+// RUN: honecc -ptx --extended-lambda -DOWN -Werror all-warnings %s -o %t.ptx 2>&1 | grep 'warning: #pragma nv_abi'
 // clang-format off
 
 // Only Clang warns of these.
@@ -28,6 +29,10 @@ __device__ int oneOrTrap(int x) { if (x) return 1; __trap(); }
 template <class T> __host__ __device__ bool less(T a, unsigned b) { return a < b; }
 template <class F> __global__ void run(F f, int *out) { *out = f(*out, 1); }
 void launch(int *out) { run<<<1, 1>>>([] __device__(int a, unsigned b) { return a < b || less(a, b); }, out); }
+
+#ifdef OWN
+#pragma nv_abi preserve_n_data(8)
+#endif
 
 #ifdef LOUD
 // NVCC: :[[@LINE+1]]:{{.*}} warning: non-void function does not return a value in all control paths

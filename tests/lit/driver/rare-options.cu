@@ -7,6 +7,7 @@
 
 // RUN: honecc -c %s -Wdefault-stream-launch -Wmissing-launch-bounds -Wext-lambda-captures-this -brief-diag=true 2>&1 \
 // RUN:   | FileCheck --implicit-check-not=warning %s
+// RUN: not honecc -c %s -Werror all-warnings -Wdefault-stream-launch 2>&1 | grep 'error: the launch names no stream'
 // RUN: not honecc -c %s -Werror missing-launch-bounds 2>&1 | grep 'error: the kernel has no __launch_bounds__'
 
 // CHECK: :[[@LINE+1]]: warning: the kernel has no __launch_bounds__ [-Wmissing-launch-bounds]
