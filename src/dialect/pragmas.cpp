@@ -55,6 +55,7 @@ const Warning warnings[] = {
     {"20011", "", {"user-defined-warnings"}},
     {"20014", "", {"user-defined-warnings"}},
     {"20094", "", {"user-defined-warnings"}},
+    {"20095", "", {"user-defined-warnings"}},
     {"20096", "", {"user-defined-warnings"}},
 };
 

@@ -43,6 +43,7 @@ template <int N> __device__ int shift(int value, Immediate<N> by) {
   return value;
 }
 
+template <class T, int N> __device__ T times(T value);
 template <class T, int N> __device__ T times<T, N>(T value) { return value * N; }
 
 struct Cell {
