@@ -18,18 +18,22 @@ constexpr StringLiteral libraryFunctions[] = {
 
 /// "sinf" for both the C function and llvm.sin.f32; empty for all else.
 std::string libraryName(const Function &function) {
-  StringRef name = function.getName();
-  if (!name.consume_front("llvm."))
+  StringRef written = function.getName();
+  const bool isIntrinsic = written.consume_front("llvm.");
+  written = isIntrinsic ? written.split('.').first : written;
+  // libdevice has lrint and lround only for `long long`, which has the size of a `long`.
+  const std::string name =
+      (written.starts_with("lrint") || written.starts_with("lround") ? "l" : "") + written.str();
+  if (!isIntrinsic)
     return is_contained(libraryFunctions, name) ||
-                   (name.ends_with("f") && is_contained(libraryFunctions, name.drop_back()))
-               ? name.str()
+                   (name.ends_with("f") && is_contained(libraryFunctions, StringRef(name).drop_back()))
+               ? name
                : "";
-  name = name.split('.').first;
   // The intrinsics that return a pair have other signatures than the C functions.
   if (!is_contained(libraryFunctions, name) || function.getReturnType()->isStructTy())
     return "";
   const Type *operand = function.getArg(0)->getType();
-  return operand->isFloatTy() ? name.str() + "f" : operand->isDoubleTy() ? name.str() : "";
+  return operand->isFloatTy() ? name + "f" : operand->isDoubleTy() ? name : "";
 }
 
 /// NVPTX expands frem with a division, which is wrong for large quotients.
