@@ -107,6 +107,10 @@ private:
     if (!isAboutCode || id == diag::warn_diagnose_if_succeeded || held.warning.getLocation().isInvalid() ||
         !compiler_.hasASTContext())
       return true;
+    // Clang shows a deprecation in a system header if the user's code instantiates it, as of
+    // std::stable_sort.
+    if (compiler_.getSourceManager().isInSystemHeader(held.warning.getLocation()))
+      return false;
     const Surroundings around(compiler_.getASTContext(), held.warning.getLocation());
     if (around.isTemplate && (!held.isFromInstantiation || promotions_.onlyFromGcc.contains(id)))
       return false;

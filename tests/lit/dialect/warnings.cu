@@ -7,7 +7,10 @@
 // RUN: honecc -ptx --extended-lambda -DOWN -Werror all-warnings %s -o %t.ptx 2>&1 | grep 'warning: #pragma nv_abi'
 // clang-format off
 
+#include <algorithm>
+
 // Only Clang warns of these.
+void sort(int *first, int *last) { std::stable_sort(first, last); }
 struct Base { virtual ~Base() = default; virtual void first() {} virtual void second() {} };
 class Derived;
 struct Derived : Base { void first() override {} void second() {} };
@@ -26,6 +29,7 @@ struct OnDevice {
   }
 };
 __device__ int oneOrTrap(int x) { if (x) return 1; __trap(); }
+__device__ int oneOrFail(int x) { if (x) return 1; assert(false); }
 template <class T> __host__ __device__ bool less(T a, unsigned b) { return a < b; }
 template <class F> __global__ void run(F f, int *out) { *out = f(*out, 1); }
 void launch(int *out) { run<<<1, 1>>>([] __device__(int a, unsigned b) { return a < b || less(a, b); }, out); }

@@ -1,9 +1,6 @@
 // The parts of the C and C++ libraries that nvcc has on the device and Clang lacks.
 #pragma once
 
-// nvcc does not warn of a function that ends in this instead of a return.
-static __device__ inline void __trap() __attribute__((analyzer_noreturn));
-
 static __device__ inline clock_t clock() { return clock64(); }
 
 extern "C" __device__ void *__cuda_syscall_aligned_malloc(size_t, size_t);

@@ -61,6 +61,12 @@ __attribute__((device)) long long __hone_cas_64(long long *, long long, long lon
 static inline __attribute__((device)) unsigned min(unsigned, unsigned);
 static inline __attribute__((device)) unsigned max(unsigned, unsigned);
 
+// nvcc does not warn of a function that ends in assert(false) instead of a return.
+extern "C" {
+static inline __attribute__((device, analyzer_noreturn)) void __assert_fail(const char *, const char *,
+                                                                            unsigned, const char *);
+}
+
 // Only the wrapper may know that this is Clang's CUDA.
 #pragma push_macro("__CUDA__")
 #pragma push_macro("__NVPTX__")
