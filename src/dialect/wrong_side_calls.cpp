@@ -3,6 +3,7 @@
 #include "dialect/marks.h"
 #include "dialect/sides.h"
 
+#include <clang/AST/ASTLambda.h>
 #include <clang/Basic/DiagnosticSema.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Lex/Pragma.h>
@@ -97,6 +98,14 @@ private:
   std::shared_ptr<std::set<SourceLocation>> places_;
 };
 
+/// The function whose sides nvcc gives to `function`. For a lambda that names none, it is the one around it.
+const FunctionDecl &sourceOfSides(const FunctionDecl &function) {
+  if (!isLambdaCallOperator(&function) || isMarked<CUDADeviceAttr>(function))
+    return function;
+  const auto *outer = dyn_cast<FunctionDecl>(function.getParent()->getParent());
+  return outer ? sourceOfSides(*outer) : function;
+}
+
 class WrongSideCalls : public SemaConsumer {
 public:
   explicit WrongSideCalls(CompilerInstance &compiler)
@@ -125,7 +134,7 @@ private:
       for (auto at = diagnostics.begin(); at != diagnostics.end();) {
         if (!permit(*caller, *at)) {
           ++at;
-        } else if (isDeviceSide_ && deservesWarning(*caller, *at)) {
+        } else if (isDeviceSide_ && deservesWarning(sourceOfSides(*caller), *at)) {
           at->second = warningFor(at->second);
           ++at;
         } else {
@@ -160,6 +169,8 @@ private:
 
   bool permit(const FunctionDecl &caller, const PartialDiagnosticAt &pending) {
     const auto &[place, error] = pending;
+    if (isDeviceSide_ && runsOnlyOnDevice(sourceOfSides(caller)))
+      return false;
     const bool isForDevice = isMarked<CUDADeviceAttr>(caller);
     if (error.getDiagID() == diag::err_cuda_device_exceptions)
       return !isForDevice;

@@ -46,9 +46,11 @@ template struct Instantiated<int>;
 
 template <class T> __host__ __device__ T positive(T value) {
 #ifdef LOUD
-  // CHECK: :[[@LINE+2]]:{{.*}} warning: a __host__ __device__ function uses the host function 'abort'
+  // CHECK-DAG: :[[@LINE+2]]:{{.*}} warning: a __host__ __device__ function uses the host function 'abort'
   if (value < 0)
     std::abort();
+  // CHECK-DAG: :[[@LINE+1]]:{{.*}} warning: a __host__ __device__ function uses the host function 'complain'
+  value = [=] { return value < 0 ? complain(value) : value; }();
 #endif
   return value;
 }

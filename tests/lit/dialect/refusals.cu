@@ -2,6 +2,8 @@
 // RUN: not honecc -c -DBLOCK_SIZE %s -o %t.o 2>&1 | FileCheck --check-prefix=BLOCK-SIZE %s
 // RUN: not honecc -c -DTHROW %s -o %t.o 2>&1 | FileCheck --check-prefix=THROW %s
 // RUN: not honecc -c -DDEVICE_CALL %s -o %t.o 2>&1 | FileCheck --check-prefix=DEVICE-CALL %s
+// RUN: not honecc -c -DLAMBDA %s -o %t.o 2>&1 | FileCheck --check-prefix=LAMBDA %s
+// RUN: not honecc -c -rdc=true -DREGISTERS %s -o %t.o 2>&1 | FileCheck --check-prefix=REGISTERS %s
 // RUN: not honecc -c -DMANAGED_ADDRESS %s -o %t.o 2>&1 | FileCheck --check-prefix=MANAGED-ADDRESS %s
 // RUN: not honecc -c -DARRAY %s -o %t.o 2>&1 | FileCheck --check-prefix=ARRAY %s
 // RUN: not honecc -c -DQUAD %s -o %t.o 2>&1 | FileCheck --check-prefix=QUAD %s
@@ -20,6 +22,21 @@ __device__ int deviceOnly(int);
 // DEVICE-CALL: refusals.cu:[[@LINE+1]]:{{.*}} error: reference to __device__ function 'deviceOnly'
 template <class T> __host__ __device__ T both(T value) { return value + deviceOnly(1); }
 int onHost() { return both(1); }
+
+#elif defined(LAMBDA)
+int hostFunction(int), hostVariable;
+// LAMBDA-DAG: refusals.cu:[[@LINE+2]]:{{.*}} error: reference to __host__ function 'hostFunction'
+template <class T> __device__ T call(T value) {
+  return [](auto x) { return [=] { return hostFunction(x); }(); }(value);
+}
+// LAMBDA-DAG: refusals.cu:[[@LINE+2]]:{{.*}} error: reference to __host__ variable 'hostVariable'
+__global__ void kernel(int *out) {
+  *out = call([] { return hostVariable; }());
+}
+
+#elif defined(REGISTERS)
+// REGISTERS: error: __local_maxnreg__ is not supported with -rdc
+__device__ __local_maxnreg__(32) void limited() {}
 
 #elif defined(ARRAY)
 // ARRAY: note: only `= {0}` is supported here

@@ -21,4 +21,10 @@
 #define __block_size__(...) _Pragma("GCC error \"__block_size__ is not supported; use __launch_bounds__\"")
 
 #undef __local_maxnreg__
-#define __local_maxnreg__(...) _Pragma("GCC error \"__local_maxnreg__ is not supported; use __maxnreg__\"")
+#ifdef __CUDACC_RDC__
+#define __local_maxnreg__(...)                                                                               \
+  _Pragma("GCC error \"__local_maxnreg__ is not supported with -rdc; use -maxrregcount\"")
+#else
+// ptxas sees all the callers of the function, and keeps it within their limits.
+#define __local_maxnreg__(...)
+#endif
