@@ -81,6 +81,10 @@ QualType typeArgument(const Diagnostic &diagnostic, unsigned index) {
   return QualType::getFromOpaquePtr(reinterpret_cast<void *>(diagnostic.getRawArg(index)));
 }
 
+CUDAFunctionTarget sideArgument(const Diagnostic &diagnostic, unsigned index) {
+  return static_cast<CUDAFunctionTarget>(diagnostic.getRawArg(index));
+}
+
 /// `(int)pointer`. Where the type is a parameter of a macro or a template, another use may need the pointer.
 Edits narrowAddress(const Diagnostic &diagnostic, const Sema &sema) {
   const SourceLocation place = diagnostic.getLocation();
@@ -104,6 +108,14 @@ Edits compareAddress(const Diagnostic &diagnostic, const Sema &sema) {
 Edits mendLaunch(const SourceText &text) {
   const Edits edits = text.joinChevrons();
   return edits.empty() ? text.nameLaunchShape() : edits;
+}
+
+/// Host code may ask for the type of a call of a __device__ function, and may call one that is constexpr.
+Edits showToHost(SourceLocation function, const Sema &sema) {
+  if (sema.getSourceManager().isInSystemHeader(sema.getSourceManager().getSpellingLoc(function)))
+    return {};
+  const SourceText text(sema, function);
+  return sema.isUnevaluatedContext() || text.isDeclaredWith("constexpr") ? text.addHostSide() : Edits();
 }
 
 /// The use of `macro` that `place` comes from.
@@ -175,14 +187,19 @@ StringRef portableFixFor(const Diagnostic &error) {
   }
 }
 
-Edits avoidBranchForClang(SourceLocation error, const Sema &sema) {
-  const SourceManager &sources = sema.getSourceManager();
+Edits avoidBranchForClang(SourceLocation error, const Preprocessor &preprocessor) {
+  const SourceManager &sources = preprocessor.getSourceManager();
   for (;; error = sources.getImmediateMacroCallerLoc(error)) {
     const SourceLocation written = sources.getSpellingLoc(error);
-    const Edits edits = sources.isInSystemHeader(written) ? Edits() : SourceText(sema, written).hideClang();
+    const Edits edits =
+        sources.isInSystemHeader(written) ? Edits() : SourceText(preprocessor, written).selectGccBranch();
     if (!edits.empty() || error.isFileID())
       return edits;
   }
+}
+
+bool mayChangeBranch(const FixItHint &edit) {
+  return edit.CodeToInsert == undefinedPrefix || edit.CodeToInsert == gccVersionMacro;
 }
 
 void hideCures(Token &token, Preprocessor &preprocessor) {
@@ -225,7 +242,8 @@ Edits cureFor(const Diagnostic &diagnostic, SourceLocation lastError, Sema &sema
   // The constructor may as well be the host's.
   case diag::err_ovl_no_viable_function_in_init: {
     const SourceText text(sema, place);
-    return sema.getCurFunctionDecl() && text.declaresShared() ? text.leaveUnconstructed() : Edits();
+    return sema.getCurFunctionDecl() && text.isDeclaredWith("__shared__") ? text.leaveUnconstructed()
+                                                                          : Edits();
   }
   case diag::note_constexpr_this:
   case diag::note_constexpr_function_param_value_unknown:
@@ -234,6 +252,9 @@ Edits cureFor(const Diagnostic &diagnostic, SourceLocation lastError, Sema &sema
     return isUsedElsewhere(diagnostic.getLocation(), lastError, sema.getSourceManager())
                ? Edits()
                : nameStaticMember(diagnostic, sema);
+  case diag::err_static_assert_failed:
+  case diag::err_static_assert_requirement_failed:
+    return SourceText(sema, whereNamed(diagnostic.getLocation(), "__GNUC__", sema)).assertGccVersion();
   case diag::err_function_template_partial_spec:
     return SourceText(sema, place).dropRepeatedParameters();
   case diag::err_sizeof_alignof_incomplete_or_sizeless_type:
@@ -249,10 +270,14 @@ Edits cureFor(const Diagnostic &diagnostic, SourceLocation lastError, Sema &sema
   case diag::note_cuda_ovl_candidate_target_mismatch:
     return SourceText(sema, lastError).addSideToInstantiation();
   case diag::note_ovl_candidate_bad_target:
-    if (!sema.isUnevaluatedContext() || sema.getSourceManager().isInSystemHeader(place) ||
-        diagnostic.getRawArg(3) != static_cast<uint64_t>(CUDAFunctionTarget::Device))
-      return {};
-    return SourceText(sema, place).showToHost();
+    return sideArgument(diagnostic, 3) == CUDAFunctionTarget::Device ? showToHost(place, sema) : Edits();
+  case diag::err_ref_bad_target: {
+    const auto *callee = dyn_cast<FunctionDecl>(reinterpret_cast<NamedDecl *>(diagnostic.getRawArg(2)));
+    return callee && sideArgument(diagnostic, 0) == CUDAFunctionTarget::Device &&
+                   sideArgument(diagnostic, 3) == CUDAFunctionTarget::Host
+               ? showToHost(callee->getLocation(), sema)
+               : Edits();
+  }
   case diag::err_typecheck_pointer_arith_void_type:
     return wrap(ranges, diagnostic.getLocation(), bytesOpening, sema);
   case diag::err_bad_reinterpret_cast_small_int:

@@ -21,7 +21,10 @@ Edits cureFor(const clang::Diagnostic &diagnostic, clang::SourceLocation lastErr
 
 /// The last resort, for an error in code that a project has written for Clang alone: the edits that select
 /// what nvcc reads instead, with g++ as its host compiler.
-Edits avoidBranchForClang(clang::SourceLocation error, const clang::Sema &sema);
+Edits avoidBranchForClang(clang::SourceLocation error, const clang::Preprocessor &preprocessor);
+
+/// Whether the preprocessor may select other code after this edit. All other edits keep the meaning.
+bool mayChangeBranch(const clang::FixItHint &edit);
 
 /// Takes the edits of cureFor out of a string that a macro has made of its argument.
 void hideCures(clang::Token &token, clang::Preprocessor &preprocessor);

@@ -29,15 +29,15 @@ public:
       silent_ = false;
     if (silent_)
       return;
-    const bool isInSource = compiler_.hasSema() && diagnostic.getLocation().isValid();
-    if ((isError || isNote) && isInSource) {
+    const bool isInSource = diagnostic.getLocation().isValid();
+    if ((isError || isNote) && isInSource && compiler_.hasSema()) {
       if (const Edits edits = cureFor(diagnostic, lastError_, compiler_.getSema()); !edits.empty())
         return passOwn(DiagnosticsEngine::Error, diagnostic.getLocation(), textOf(diagnostic), edits);
       if (isError && (waive(diagnostic) || hold(diagnostic)))
         return forget();
     }
     if (level >= DiagnosticsEngine::Error && isInSource)
-      if (const Edits edits = avoidBranchForClang(diagnostic.getLocation(), compiler_.getSema());
+      if (const Edits edits = avoidBranchForClang(diagnostic.getLocation(), compiler_.getPreprocessor());
           !edits.empty())
         return passOwn(level, diagnostic.getLocation(), textOf(diagnostic), edits);
     pass(level, diagnostic);

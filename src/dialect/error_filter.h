@@ -14,7 +14,8 @@ namespace hone::dialect {
 /// - given the edits that cure it, for SourceRepairs;
 /// - or, in the body of a function template, held back until the template is instantiated, since nvcc does
 ///   not look at it before.
-/// The consumer that is returned must see each declaration before the code generator does.
+/// The consumer that is returned must see each declaration before the code generator does. A run of the
+/// preprocessor alone has no use for it.
 std::unique_ptr<clang::ASTConsumer> filterErrors(clang::CompilerInstance &compiler);
 
 } // namespace hone::dialect

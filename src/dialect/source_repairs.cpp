@@ -1,5 +1,7 @@
 #include "dialect/source_repairs.h"
 
+#include "dialect/cures.h"
+
 #include <clang/Basic/Diagnostic.h>
 #include <clang/Basic/SourceManager.h>
 #include <clang/Lex/PreprocessorOptions.h>
@@ -22,17 +24,17 @@ void SourceRepairs::consider(const clang::Diagnostic &error) {
       known->second.text = sources.getBufferData(file);
     known->second.pending.insert(
         {offset, sources.getFileOffset(hint.RemoveRange.getEnd()) - offset, hint.CodeToInsert});
+    pending_ = std::max(pending_, mayChangeBranch(hint) ? Change::OtherBranch : Change::SameMeaning);
   }
 }
 
-bool SourceRepairs::apply() {
-  bool changed = false;
+SourceRepairs::Change SourceRepairs::apply() {
   for (auto &[name, file] : files_) {
     for (const Edit &edit : llvm::reverse(file.pending))
       file.text.replace(edit.offset, edit.length, edit.replacement);
-    changed |= !std::exchange(file.pending, {}).empty();
+    file.pending.clear();
   }
-  return changed;
+  return std::exchange(pending_, Change::None);
 }
 
 void SourceRepairs::substitute(clang::PreprocessorOptions &options) const {

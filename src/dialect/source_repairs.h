@@ -11,14 +11,16 @@ class PreprocessorOptions;
 
 namespace hone::dialect {
 
-/// Some of what nvcc accepts Clang takes only after a small edit that cannot change the meaning. The hooks
-/// attach such edits to Clang's errors; they are made in memory, and the source is parsed again.
+/// Some of what nvcc accepts Clang takes only after a small edit. The hooks attach such edits to Clang's
+/// errors; they are made in memory, and the source is parsed again.
 class SourceRepairs {
 public:
+  enum class Change { None, SameMeaning, OtherBranch };
+
   /// Notes the edits that cure this error, if there are any.
   void consider(const clang::Diagnostic &error);
-  /// Makes the noted edits. Returns whether there were any, so that parsing again can help.
-  bool apply();
+  /// Makes the noted edits, after which parsing again can help.
+  Change apply();
   /// Has Clang read the edited files in place of those on disk.
   void substitute(clang::PreprocessorOptions &options) const;
 
@@ -34,6 +36,7 @@ private:
     std::set<Edit> pending;
   };
   std::map<std::string, File> files_;
+  Change pending_ = Change::None;
 };
 
 } // namespace hone::dialect

@@ -16,11 +16,13 @@ bool isWord(const Token &token, StringRef word) {
 
 } // namespace
 
-SourceText::SourceText(const Sema &sema, SourceLocation place) : sema_(sema) {
-  const SourceManager &sources = sema.getSourceManager();
+SourceText::SourceText(const Sema &sema, SourceLocation place) : SourceText(sema.getPreprocessor(), place) {}
+
+SourceText::SourceText(const Preprocessor &preprocessor, SourceLocation place) : preprocessor_(preprocessor) {
+  const SourceManager &sources = preprocessor.getSourceManager();
   place = sources.getSpellingLoc(place);
   const FileID file = sources.getFileID(place);
-  Lexer lexer(file, sources.getBufferOrFake(file), sources, sema.getLangOpts());
+  Lexer lexer(file, sources.getBufferOrFake(file), sources, preprocessor.getLangOpts());
   do
     lexer.LexFromRawLexer(tokens_.emplace_back());
   while (tokens_.back().isNot(tok::eof));
@@ -97,7 +99,7 @@ Edits SourceText::sizeVoidAsChar() const {
              : Edits();
 }
 
-Edits SourceText::hideClang() const {
+Edits SourceText::selectGccBranch() const {
   Edits edits;
   // The number of conditionals that have ended between a directive and this place.
   unsigned ended = 0;
@@ -112,23 +114,32 @@ Edits SourceText::hideClang() const {
       continue;
     }
     const bool hasCondition = opens || directive.starts_with("elif");
-    for (size_t word = index + 2; hasCondition && word < here_ && !at(word).isAtStartOfLine(); ++word) {
+    for (size_t word = index + 2; hasCondition && word < here_ && !at(word).isAtStartOfLine(); ++word)
       if (at(word).is(tok::raw_identifier) && at(word).getRawIdentifier().starts_with("__clang"))
-        edits.push_back(insertion(at(word).getLocation(), "__hone_no"));
-      // Clang claims to be GCC 4. The C++ library has the version of the g++ that it came with.
-      if (isWord(at(word), "__GNUC__") && at(word + 1).isOneOf(tok::less, tok::lessequal, tok::greater,
-                                                               tok::greaterequal, tok::equalequal, tok::star))
-        edits.push_back(replacement(at(word), "_GLIBCXX_RELEASE"));
-    }
+        edits.push_back(insertion(at(word).getLocation(), undefinedPrefix));
+      else if (testsGccVersion(word))
+        edits.push_back(replacement(at(word), gccVersionMacro));
     if (opens && !edits.empty())
       break;
   }
   return edits;
 }
 
-bool SourceText::declaresShared() const {
+Edits SourceText::assertGccVersion() const {
+  size_t keyword = here_;
+  while (keyword > 0 && !isWord(at(keyword), "static_assert") && at(keyword).isNot(tok::semi))
+    --keyword;
+  Edits edits;
+  if (isWord(at(keyword), "static_assert"))
+    for (size_t word = keyword, end = pastBrackets(keyword + 1); word < end; ++word)
+      if (testsGccVersion(word))
+        edits.push_back(replacement(at(word), gccVersionMacro));
+  return edits;
+}
+
+bool SourceText::isDeclaredWith(StringRef specifier) const {
   for (size_t index = here_; index > 0 && !at(index).isOneOf(tok::semi, tok::l_brace, tok::r_brace); --index)
-    if (isWord(at(index), "__shared__"))
+    if (isWord(at(index), specifier))
       return true;
   return false;
 }
@@ -172,7 +183,7 @@ Edits SourceText::dropDeviceBesideShared() const {
   return shared && isWord(at(here_), "__device__") ? Edits{replacement(at(here_), "")} : Edits();
 }
 
-Edits SourceText::showToHost() const {
+Edits SourceText::addHostSide() const {
   if (at(here_).is(tok::l_square))
     return {insertion(at(pastBrackets(here_)).getLocation(), " __host__ ")};
   if (at(here_).is(tok::raw_identifier) && at(here_ - 1).isNot(tok::coloncolon))
@@ -233,9 +244,7 @@ bool SourceText::castsToFixedType(StringRef alias) const {
   // The forms are `(T)x`, `T(x)` and `reinterpret_cast<T>(x)`.
   const auto isFixed = [&](const Token &token) {
     return token.isNot(tok::raw_identifier) || isWord(token, alias) || isWord(token, "std") ||
-           sema_.getPreprocessor()
-               .getIdentifierInfo(token.getRawIdentifier())
-               ->isKeyword(sema_.getLangOpts());
+           preprocessor_.getIdentifierInfo(token.getRawIdentifier())->isKeyword(preprocessor_.getLangOpts());
   };
   size_t index = here_ + at(here_).is(tok::l_paren);
   for (; !at(index).isOneOf(tok::l_paren, tok::r_paren, tok::eof); ++index)
@@ -259,19 +268,24 @@ size_t SourceText::endOfStatement(size_t index) const {
   return index;
 }
 
+bool SourceText::testsGccVersion(size_t index) const {
+  return isWord(at(index), "__GNUC__") &&
+         at(index + 1).isOneOf(tok::less, tok::lessequal, tok::greater, tok::greaterequal, tok::equalequal,
+                               tok::star);
+}
+
 bool SourceText::isUnrollMacro(const Token &token) const {
-  Preprocessor &preprocessor = sema_.getPreprocessor();
   const MacroInfo *macro =
       token.is(tok::raw_identifier)
-          ? preprocessor.getMacroInfo(preprocessor.getIdentifierInfo(token.getRawIdentifier()))
+          ? preprocessor_.getMacroInfo(preprocessor_.getIdentifierInfo(token.getRawIdentifier()))
           : nullptr;
   const ArrayRef<Token> body = macro && macro->isObjectLike() ? macro->tokens() : ArrayRef<Token>();
-  return body.size() == 4 && preprocessor.getSpelling(body[0]) == "_Pragma" &&
-         StringRef(preprocessor.getSpelling(body[2])).starts_with("\"unroll");
+  return body.size() == 4 && preprocessor_.getSpelling(body[0]) == "_Pragma" &&
+         StringRef(preprocessor_.getSpelling(body[2])).starts_with("\"unroll");
 }
 
 bool SourceText::isZero(const Token &token) const {
-  const std::string spelling = Lexer::getSpelling(token, sema_.getSourceManager(), sema_.getLangOpts());
+  const std::string spelling = preprocessor_.getSpelling(token);
   return llvm::is_contained({"false", "nullptr", "NULL", "'\\0'"}, spelling) ||
          (token.is(tok::numeric_constant) && spelling.find_first_not_of("0.xfFuUlL") == std::string::npos &&
           (spelling.find('x') == std::string::npos || spelling.find_first_of("fF") == std::string::npos));

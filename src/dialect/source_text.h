@@ -6,6 +6,11 @@
 
 namespace hone::dialect {
 
+/// Before the name of one of Clang's macros, this makes a name that is not defined.
+constexpr llvm::StringLiteral undefinedPrefix = "__hone_no";
+/// Clang claims to be GCC 4. The C++ library has the version of the g++ that it came with.
+constexpr llvm::StringLiteral gccVersionMacro = "_GLIBCXX_RELEASE";
+
 inline clang::FixItHint insertion(clang::SourceLocation place, const llvm::Twine &text) {
   return clang::FixItHint::CreateInsertion(place, text.str());
 }
@@ -18,6 +23,7 @@ inline clang::FixItHint replacement(const clang::Token &token, const llvm::Twine
 /// The tokens of the file in which a diagnostic's place is spelt, before preprocessing.
 class SourceText {
 public:
+  SourceText(const clang::Preprocessor &preprocessor, clang::SourceLocation place);
   SourceText(const clang::Sema &sema, clang::SourceLocation place);
 
   /// `kernel << <grid, block >> > (x)`, which is how some editors format a launch.
@@ -33,12 +39,15 @@ public:
   /// `sizeof(void)`, which is 1.
   Edits sizeVoidAsChar() const;
 
-  /// Has the nearest conditional around this place that asks for Clang, or for the version of GCC, find g++,
-  /// as it does under nvcc.
-  Edits hideClang() const;
+  /// Edits the nearest `#if` around this place that tests `__clang__` or the version in `__GNUC__`, so that
+  /// it takes the branch that it takes under nvcc with g++.
+  Edits selectGccBranch() const;
 
-  /// Whether the name here is declared __shared__.
-  bool declaresShared() const;
+  /// `static_assert(__GNUC__ >= 7)`, which is to test the version of g++.
+  Edits assertGccVersion() const;
+
+  /// Whether the name here is declared with `specifier`.
+  bool isDeclaredWith(llvm::StringRef specifier) const;
 
   /// Whether the token here is a literal zero of any type.
   bool isZero() const;
@@ -54,8 +63,8 @@ public:
   /// `__device__ __shared__ int x;` in a function, where __device__ says nothing.
   Edits dropDeviceBesideShared() const;
 
-  /// Host code may ask for the type of a call of a __device__ function or lambda, whose place this is.
-  Edits showToHost() const;
+  /// Adds __host__ to the function or lambda whose place this is.
+  Edits addHostSide() const;
 
   /// Sends this call of printf to the one that takes structures. An overload would make its address
   /// ambiguous.
@@ -81,11 +90,13 @@ private:
 
   size_t endOfStatement(size_t index) const;
 
+  bool testsGccVersion(size_t index) const;
+
   bool isUnrollMacro(const clang::Token &token) const;
 
   bool isZero(const clang::Token &token) const;
 
-  const clang::Sema &sema_;
+  const clang::Preprocessor &preprocessor_;
   std::vector<clang::Token> tokens_;
   size_t here_;
 };

@@ -107,6 +107,7 @@ public:
 private:
   std::string compileHostSide(Frontend::Output output, const Arguments &flags) {
     wantsImages_ = true;
+    images_.clear();
     const MemoryFile deviceCode(fatbin());
     Arguments arguments = hostArguments(build_, path_);
     append(arguments, {"-Xclang", "-fcuda-include-gpubinary", "-Xclang", deviceCode.path()});
@@ -125,8 +126,7 @@ private:
     };
     std::string code = frontend_.compile(arguments, prepare, output);
     coverage_.finishNotes();
-    images_.clear();
-    return frontend_.mustRepeatSides() ? compileHostSide(output, flags) : code;
+    return code;
   }
 
   /// The emulator needs PTX, which reveals less than the bitcode that is embedded anyway.
@@ -219,11 +219,22 @@ std::string produce(CudaSource &source, const Compilation &compilation) {
   }
 }
 
+std::string produceUntilSidesAgree(const Build &build, CudaSource &source, const Compilation &compilation) {
+  const size_t explained = build.explanations.size();
+  while (true) {
+    try {
+      return produce(source, compilation);
+    } catch (const SidesOutdated &) {
+      build.explanations.resize(explained);
+    }
+  }
+}
+
 } // namespace
 
 void compileCudaSource(const Build &build, const Compilation &compilation) {
   CudaSource source(build, compilation.input.path, compilation.output);
-  build.write(compilation.output, produce(source, compilation));
+  build.write(compilation.output, produceUntilSidesAgree(build, source, compilation));
   if (!compilation.ruleFile.empty())
     build.write(compilation.ruleFile, source.makeRule(compilation.ruleTarget));
 }

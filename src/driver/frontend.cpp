@@ -1,5 +1,6 @@
 #include "driver/frontend.h"
 
+#include "dialect/error_filter.h"
 #include "dialect/gcc_order.h"
 #include "dialect/hooks.h"
 #include "dialect/host_code.h"
@@ -217,6 +218,7 @@ public:
 
 private:
   void ExecuteAction() override {
+    dialect::filterErrors(getCompilerInstance());
     clang::PreprocessorOutputOptions options;
     options.ShowCPP = true;
     options.ShowLineMarkers = getCompilerInstance().getPreprocessorOutputOpts().ShowLineMarkers;
@@ -266,6 +268,7 @@ struct Frontend::State {
   dialect::SourceRepairs repairs;
   std::shared_ptr<IncludedFiles> files;
   Arguments userFolders;
+  bool hasFinishedSide = false;
 
   /// Runs an action, and then `finish` with it. If LLVM's errors have no source lines, a second run with
   /// debug information looks for them.
@@ -294,6 +297,15 @@ struct Frontend::State {
     dialect::WarningOptions warnings{.nvcc = options.languageFlags, .host = options.hostFlags};
     append(warnings.nvcc, options.cudaWarnings);
     return warnings;
+  }
+
+  /// Returns whether there were any edits to make. All sides must read the same branches of the source.
+  bool repair() {
+    using enum dialect::SourceRepairs::Change;
+    const auto change = repairs.apply();
+    if (change == OtherBranch && std::exchange(hasFinishedSide, false))
+      throw SidesOutdated();
+    return change != None;
   }
 
   /// After errors that edits cure, the action starts again in silence. So it does after any other error with
@@ -325,7 +337,7 @@ struct Frontend::State {
 
       Action action(options, sides, externalUses);
       const bool parsed = compiler.ExecuteAction(action) && diagnostics->getNumErrors() == 0;
-      if (!parsed && attempt < maxAttempts && repairs.apply())
+      if (!parsed && attempt < maxAttempts && repair())
         continue;
       if constexpr (Action::takesPrelude)
         if (precompiled && (!parsed || action.emitsAnyOf(prelude->record().faultyFunctions))) {
@@ -339,6 +351,7 @@ struct Frontend::State {
       llvm::errs() << messages;
       if (!parsed || compiler.getDiagnostics().hasErrorOccurred())
         throw StepFailed();
+      hasFinishedSide = true;
       return;
     }
   }
@@ -382,6 +395,8 @@ std::string Frontend::compile(const Arguments &arguments, const ModuleStep &prep
           compiler.getVirtualFileSystemPtr(), std::make_unique<llvm::raw_svector_ostream>(object));
     });
   });
+  if (state_->sides.takeRequestToRepeat())
+    throw SidesOutdated();
   return std::string(object);
 }
 
@@ -391,8 +406,6 @@ std::string Frontend::preprocess(const Arguments &arguments) {
                                     [&](auto &, PreprocessAction &action) { text = std::move(action.text); });
   return text;
 }
-
-bool Frontend::mustRepeatSides() { return state_->sides.takeRequestToRepeat(); }
 
 Arguments Frontend::filesRead() const { return state_->files->getDependencies(); }
 

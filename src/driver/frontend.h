@@ -11,6 +11,10 @@ class Module;
 
 namespace hone::driver {
 
+/// Thrown when a side has shown that the earlier ones read the source wrongly. The caller must compile all
+/// sides again, with the same Frontend.
+struct SidesOutdated : std::exception {};
+
 /// Runs Clang in this process on the sides of one source. A diagnostic that several sides share is printed
 /// once. After an error each call throws StepFailed.
 class Frontend {
@@ -27,9 +31,6 @@ public:
   /// Lets `prepare` change the unoptimised module, then optimises it and returns the object file.
   std::string compile(const Arguments &arguments, const ModuleStep &prepare, Output output = Output::Object);
   std::string preprocess(const Arguments &arguments);
-
-  /// Whether the host side has just shown that the device side must be compiled again, and then itself.
-  bool mustRepeatSides();
 
   /// The source and all that it has included so far, on any side.
   Arguments filesRead() const;

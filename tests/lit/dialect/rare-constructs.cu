@@ -5,10 +5,6 @@
 #include <quadmath.h>
 #include <stdatomic.h>
 
-#if __GNUC__ < 7
-#error "this needs a newer g++"
-#endif
-
 extern "C" int second(int length) {
   int values[length] = {length, 2 * length};
   char flags[length]{1};
@@ -24,17 +20,6 @@ __attribute__((target_clones("avx2", "default"))) int next(int value) { return v
 #endif
 #endif
 
-// Code that takes __clang__ for Clang's own CUDA.
-#if !defined(__CUDA_ARCH__)
-#define LANES 0
-#elif defined(__clang__)
-#ifdef __cplusplus
-#endif
-#define LANES declaredOnlyForClang()
-#else
-#define LANES warpSize
-#endif
-
 template <int N> struct Immediate {
   __host__ __device__ constexpr operator int() const { return N; }
 };
@@ -43,8 +28,15 @@ template <int N> __device__ int shift(int value, Immediate<N> by) {
   return value;
 }
 
-template <class T, int N> __device__ T times(T value);
+template <class T, int N> __device__ __local_maxnreg__(32) T times(T value);
 template <class T, int N> __device__ T times<T, N>(T value) { return value * N; }
+
+// nvcc takes these calls from the host with --expt-relaxed-constexpr.
+constexpr __device__ int twice(int value) { return 2 * value; }
+struct Width {
+  __device__ constexpr int of(int value) const { return value + 4; }
+};
+int widthOf(int value) { return Width().of(twice(value)); }
 
 struct Cell {
   Cell() {}
@@ -57,7 +49,7 @@ __global__ void k(__constant__ int *d, __device__ const char *text) {
   __syncthreads();
   d[threadIdx.x] = shift(cell.values[1 - threadIdx.x], Immediate<4>());
   d[2] = sizeof(void) + 2 * (d != '\0') + 4 * ('\0' == text);
-  d[3] = times<int, 2>(LANES);
+  d[3] = times<int, 2>(warpSize);
 }
 
 int main(int count, char **) {
@@ -66,5 +58,5 @@ int main(int count, char **) {
   int *d = deviceInts();
   k<<<{1, 3}, {2}>>>(d, nullptr);
   return expect(d, {64, 48, 7, 64}) || allocate(&real, 8) != cudaSuccess || alias(3) != 7 ||
-         sqrtq(next(count + 2)) != 2;
+         widthOf(count) != 6 || sqrtq(next(count + 2)) != 2;
 }
