@@ -99,11 +99,11 @@ private:
 };
 
 /// The function whose sides nvcc gives to `function`. For a lambda that names none, it is the one around it.
-const FunctionDecl &sourceOfSides(const FunctionDecl &function) {
-  if (!isLambdaCallOperator(&function) || isMarked<CUDADeviceAttr>(function))
+const FunctionDecl *sourceOfSides(const FunctionDecl *function) {
+  if (!isLambdaCallOperator(function) || isMarked<CUDADeviceAttr>(*function))
     return function;
-  const auto *outer = dyn_cast<FunctionDecl>(function.getParent()->getParent());
-  return outer ? sourceOfSides(*outer) : function;
+  const auto *outer = dyn_cast<FunctionDecl>(function->getParent()->getParent());
+  return outer ? sourceOfSides(outer) : function;
 }
 
 class WrongSideCalls : public SemaConsumer {
@@ -134,7 +134,7 @@ private:
       for (auto at = diagnostics.begin(); at != diagnostics.end();) {
         if (!permit(*caller, *at)) {
           ++at;
-        } else if (isDeviceSide_ && deservesWarning(sourceOfSides(*caller), *at)) {
+        } else if (isDeviceSide_ && deservesWarning(*sourceOfSides(caller), *at)) {
           at->second = warningFor(at->second);
           ++at;
         } else {
@@ -169,7 +169,7 @@ private:
 
   bool permit(const FunctionDecl &caller, const PartialDiagnosticAt &pending) {
     const auto &[place, error] = pending;
-    if (isDeviceSide_ && runsOnlyOnDevice(sourceOfSides(caller)))
+    if (isDeviceSide_ && runsOnlyOnDevice(*sourceOfSides(&caller)))
       return false;
     const bool isForDevice = isMarked<CUDADeviceAttr>(caller);
     if (error.getDiagID() == diag::err_cuda_device_exceptions)
