@@ -63,6 +63,14 @@ private:
   SourceLocation place_;
 };
 
+/// g++ reads preprocessed text, in which all of such a macro's expansion counts as a system header's.
+bool isInArgumentOfSystemMacro(SourceLocation place, const SourceManager &sources) {
+  for (; place.isMacroID(); place = sources.getImmediateExpansionRange(place).getBegin())
+    if (sources.isInSystemMacro(place))
+      return true;
+  return false;
+}
+
 class WarningFilter : public DiagnosticFilter {
 public:
   WarningFilter(CompilerInstance &compiler, Promotions promotions)
@@ -109,10 +117,14 @@ private:
       return true;
     // Clang shows a deprecation in a system header if the user's code instantiates it, as of
     // std::stable_sort.
-    if (compiler_.getSourceManager().isInSystemHeader(held.warning.getLocation()))
+    const SourceManager &sources = compiler_.getSourceManager();
+    if (sources.isInSystemHeader(held.warning.getLocation()))
+      return false;
+    const bool isFromGcc = promotions_.onlyFromGcc.contains(id);
+    if (isFromGcc && isInArgumentOfSystemMacro(held.warning.getLocation(), sources))
       return false;
     const Surroundings around(compiler_.getASTContext(), held.warning.getLocation());
-    if (around.isTemplate && (!held.isFromInstantiation || promotions_.onlyFromGcc.contains(id)))
+    if (around.isTemplate && (!held.isFromInstantiation || isFromGcc))
       return false;
     return compiler_.getLangOpts().CUDAIsDevice ? around.isOnDevice : around.isOnHost;
   }

@@ -18,6 +18,9 @@ int assignToItself(int x) { x = x; return x; }
 bool doublyParenthesised(int x) { if ((x == 1)) return true; return x && 2; }
 const char *past(int x) { return "text" + x; }
 
+#include <cassert>
+void checkSize(int count, unsigned long size) { assert(count == size); }
+
 struct OnDevice {
   __device__ bool less(int a, unsigned b) { return a < b; }
   __device__ int lane() {
