@@ -1,5 +1,6 @@
 #include "dialect/wrong_side_calls.h"
 
+#include "dialect/constexpr_device_functions.h"
 #include "dialect/marks.h"
 #include "dialect/sides.h"
 
@@ -147,12 +148,16 @@ private:
     return true;
   }
 
-  /// Clang would compile for the host a member that is defined in its class.
   void HandleTranslationUnit(ASTContext &context) override {
-    for (FunctionDecl *callee : deviceOnly_)
+    llvm::erase_if(deviceOnly_, [](FunctionDecl *callee) { return shareWithHost(*callee); });
+    for (FunctionDecl *callee : deviceOnly_) {
+      if (!callee->hasAttr<SectionAttr>())
+        callee->addAttr(SectionAttr::CreateImplicit(context, marks::deviceOnly));
+      // Clang would compile for the host a member that is defined in its class.
       if (FunctionDecl *definition = callee->getDefinition())
         definition->setBody(
             CompoundStmt::Create(context, {}, {}, callee->getLocation(), callee->getLocation()));
+    }
   }
 
   static bool isNote(const PartialDiagnosticAt &diagnostic) {
@@ -182,8 +187,6 @@ private:
     if (!caller.isTemplateInstantiation() ||
         !(isa<CXXMethodDecl>(subject) || isFoundLate(*subject, caller, place)))
       return false;
-    if (!subject->hasAttr<SectionAttr>())
-      subject->addAttr(SectionAttr::CreateImplicit(subject->getASTContext(), marks::deviceOnly));
     deviceOnly_.push_back(cast<FunctionDecl>(subject));
     return true;
   }
