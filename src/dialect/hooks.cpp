@@ -3,6 +3,7 @@
 #include "dialect/asm_immediates.h"
 #include "dialect/cures.h"
 #include "dialect/declarations.h"
+#include "dialect/dependent_bases.h"
 #include "dialect/error_filter.h"
 #include "dialect/extended_lambdas.h"
 #include "dialect/inline_ptx.h"
@@ -197,6 +198,7 @@ std::unique_ptr<ASTConsumer> withHooks(CompilerInstance &compiler,
     useHostTypes(compiler);
     preprocessor.addPPCallbacks(std::make_unique<HostThreadLocals>(compiler.getTarget()));
     consumers.push_back(convertAsmImmediates());
+    consumers.push_back(refuseCallsThatBasesHide());
     consumers.push_back(std::make_unique<HostConstants>());
     consumers.push_back(std::make_unique<CodeLoaders>());
   } else {
