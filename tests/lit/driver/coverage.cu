@@ -8,6 +8,8 @@
 // g++'s profiles are of no use to Clang, so such a build only has to work.
 // RUN: honecc -O2 -Xcompiler -fprofile-generate,-fprofile-update=atomic,-pg counted.cu -o profiled && %emulate ./profiled
 
+// NOT ON A GPU: it only reads gcov's output.
+
 // CHECK: Source:counted.cu
 __global__ void step(int *total) { ++*total; }
 
