@@ -30,7 +30,7 @@ std::byte *locateAligned(Warp &warp, unsigned lane, Space space, uint64_t addres
     if (allocation && allocation->contains(address, needed))
       return reinterpret_cast<std::byte *>(address);
   } else if (space == Space::Local) {
-    if (address >= LocalMemory::origin && address + size <= warp.stackEnd())
+    if (address >= LocalMemory::origin && address + needed <= warp.stackEnd())
       return warp.local.byteAt(address, lane);
   } else {
     const unsigned tag = space == Space::Shared ? address >> Cluster::rankShift : 0;

@@ -16,9 +16,11 @@ public:
   /// The number of the word that holds an address.
   static size_t indexOf(uint32_t address) { return (address - origin) / wordBytes; }
 
-  /// Makes each stack reach at least up to the address `end`.
+  /// Makes each stack reach at least up to the address `end`, and on as far as a wide load's unused bytes
+  /// may.
   void reserve(uint32_t end) {
-    if (const size_t rows = indexOf(end + wordBytes - 1); rows > rows_.size())
+    constexpr uint32_t widestLoad = 16;
+    if (const size_t rows = indexOf(end + widestLoad - 1); rows > rows_.size())
       rows_.resize(rows);
   }
 
