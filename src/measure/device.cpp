@@ -21,6 +21,18 @@ std::string joined(const std::string &first, const std::string &second) {
 
 std::string inherited(const char *variable) { return environmentValue(variable).value_or(""); }
 
+/// The user's folders, and then the toolkit's.
+std::string libraryPath() {
+  std::string folders = inherited("LD_LIBRARY_PATH");
+  try {
+    const Toolkit toolkit = Toolkit::find();
+    folders = joined(folders, joined(toolkit.libraryFolder(), toolkit.root / "extras/CUPTI/lib64"));
+  } catch (const Error &error) {
+    log("{}", error.what()); // A program that is already built may find its libraries without a toolkit.
+  }
+  return folders;
+}
+
 Environment emulatorEnvironment() {
   const fs::path folder = installPrefix() / "lib/hone/emulator";
   if (!fs::exists(folder / "libcudart.so.13"))
@@ -31,7 +43,7 @@ Environment emulatorEnvironment() {
   // first of these leads a static runtime to the second.
   const std::string preloaded = joined("libhone_redirect.so:libhone_preload.so",
                                        HONE_EMULATES_CUBLAS ? "libhone_cublas.so:libhone_cublasLt.so" : "");
-  return {{"LD_LIBRARY_PATH", joined(folder, inherited("LD_LIBRARY_PATH"))},
+  return {{"LD_LIBRARY_PATH", joined(folder, libraryPath())},
           {"LD_PRELOAD", joined(inherited("LD_PRELOAD"), preloaded)},
           // GCC's address sanitizer refuses to come after them, though none replaces malloc.
           {"ASAN_OPTIONS", joined("verify_asan_link_order=0", inherited("ASAN_OPTIONS"))}};
@@ -56,17 +68,6 @@ struct ProgramStrings {
   std::vector<std::string_view> parts;
   bool hasSymbolTable = false;
 };
-
-Environment gpuEnvironment() {
-  try {
-    const Toolkit toolkit = Toolkit::find();
-    const std::string folders = joined(toolkit.libraryFolder(), toolkit.root / "extras/CUPTI/lib64");
-    return {{"LD_LIBRARY_PATH", joined(inherited("LD_LIBRARY_PATH"), folders)}};
-  } catch (const Error &error) {
-    log("{}", error.what()); // A program that is already built may find its libraries without a toolkit.
-    return {};
-  }
-}
 
 } // namespace
 
@@ -104,7 +105,8 @@ void checkEmulable(const fs::path &program) {
 }
 
 Environment environmentFor(Device device, const fs::path &report) {
-  Environment environment = device == Device::Gpu ? gpuEnvironment() : emulatorEnvironment();
+  Environment environment =
+      device == Device::Gpu ? Environment{{"LD_LIBRARY_PATH", libraryPath()}} : emulatorEnvironment();
   if (!report.empty())
     environment["HONE_REPORT"] = report;
   if (!report.empty() && device == Device::Gpu)

@@ -1,5 +1,5 @@
 // Constructs of nvcc and of g++ that Clang's CUDA refuses.
-// RUN: %case -lquadmath -Werror all-warnings -Xcompiler -Ofast
+// RUN: %case -l:libquadmath.a -Werror all-warnings -Xcompiler -Ofast
 #include "Inputs/check.h"
 
 #include <quadmath.h>
