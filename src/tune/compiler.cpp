@@ -118,7 +118,8 @@ std::string Compiler::sourceOf(Configuration configuration) const {
     text += fmt::format("#define {} {}\n\n", name, value);
     // With Kernel Tuner, this leaves the loop to the compiler.
     if (name.find("loop_unroll_factor") != std::string::npos && value == "0")
-      source = std::regex_replace(source, std::regex("#pragma[ \t]+unroll[ \t]+" + name + "\\b"), "");
+      source =
+          std::regex_replace(source, std::regex(fmt::format("#pragma[ \t]+unroll[ \t]+{}\\b", name)), "");
   }
   text += fmt::format("#line 1 {}\n{}\n", stringLiteral(spec_.kernelFile.string()), source);
   if (spec_.kernelName.find('<') != std::string::npos)
