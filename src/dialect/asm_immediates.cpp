@@ -4,7 +4,6 @@
 
 #include <clang/Sema/EnterExpressionEvaluationContext.h>
 #include <clang/Sema/Sema.h>
-#include <llvm/Support/SaveAndRestore.h>
 
 namespace hone::dialect {
 namespace {
@@ -12,14 +11,6 @@ namespace {
 using namespace clang;
 
 class AsmImmediates : public InstanceVisitor {
-  void InitializeSema(Sema &sema) override { sema_ = &sema; }
-
-  bool TraverseDecl(Decl *declaration) override {
-    auto *function = dyn_cast_if_present<FunctionDecl>(declaration);
-    const llvm::SaveAndRestore inside(function_, function ? function : function_);
-    return InstanceVisitor::TraverseDecl(declaration);
-  }
-
   bool VisitGCCAsmStmt(GCCAsmStmt *statement) override {
     for (unsigned index = 0; function_ && index < statement->getNumInputs(); ++index) {
       Expr *operand = statement->getInputExpr(index);
@@ -35,9 +26,6 @@ class AsmImmediates : public InstanceVisitor {
     }
     return true;
   }
-
-  Sema *sema_ = nullptr;
-  FunctionDecl *function_ = nullptr;
 };
 
 } // namespace

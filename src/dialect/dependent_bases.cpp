@@ -5,7 +5,6 @@
 #include <clang/AST/ExprCXX.h>
 #include <clang/Sema/Lookup.h>
 #include <clang/Sema/Sema.h>
-#include <llvm/Support/SaveAndRestore.h>
 
 namespace hone::dialect {
 namespace {
@@ -22,22 +21,15 @@ struct UnknownName : DynamicRecursiveASTVisitor {
 };
 
 class HiddenCalls : public InstanceVisitor {
-  void InitializeSema(Sema &sema) override { sema_ = &sema; }
-
-  bool TraverseDecl(Decl *declaration) override {
-    auto *method = dyn_cast_if_present<CXXMethodDecl>(declaration);
-    const llvm::SaveAndRestore inside(method_, method ? method : method_);
-    return InstanceVisitor::TraverseDecl(declaration);
-  }
-
   bool VisitCallExpr(CallExpr *call) override {
-    if (!method_ || !call->usesADL() || isa<CXXOperatorCallExpr>(call) || !call->getDirectCallee() ||
-        !method_->hasAttr<CUDADeviceAttr>() || method_->getParent()->getNumBases() == 0)
+    auto *method = dyn_cast_if_present<CXXMethodDecl>(function_);
+    if (!method || !call->usesADL() || isa<CXXOperatorCallExpr>(call) || !call->getDirectCallee() ||
+        !method->hasAttr<CUDADeviceAttr>() || method->getParent()->getNumBases() == 0)
       return true;
-    FunctionDecl *pattern = method_->getTemplateInstantiationPattern();
+    FunctionDecl *pattern = method->getTemplateInstantiationPattern();
     UnknownName unknown;
     unknown.place = call->getCallee()->getExprLoc();
-    if (pattern && hasMemberFor(*call) && !unknown.TraverseStmt(pattern->getBody())) {
+    if (pattern && hasMemberFor(*call, *method->getParent()) && !unknown.TraverseStmt(pattern->getBody())) {
       DiagnosticsEngine &engine = sema_->getDiagnostics();
       engine.Report(unknown.place,
                     engine.getCustomDiagID(DiagnosticsEngine::Error,
@@ -48,20 +40,17 @@ class HiddenCalls : public InstanceVisitor {
     return true;
   }
 
-  bool hasMemberFor(const CallExpr &call) const {
+  bool hasMemberFor(const CallExpr &call, CXXRecordDecl &record) const {
     LookupResult members(*sema_, call.getDirectCallee()->getDeclName(), call.getExprLoc(),
                          Sema::LookupMemberName);
     members.suppressDiagnostics();
-    sema_->LookupQualifiedName(members, method_->getParent());
+    sema_->LookupQualifiedName(members, &record);
     return llvm::any_of(members, [&](const NamedDecl *member) {
       const FunctionDecl *function = member->getUnderlyingDecl()->getAsFunction();
       return function && function->getMinRequiredArguments() <= call.getNumArgs() &&
              call.getNumArgs() <= function->getNumParams();
     });
   }
-
-  Sema *sema_ = nullptr;
-  CXXMethodDecl *method_ = nullptr;
 };
 
 } // namespace
