@@ -34,9 +34,11 @@ private:
 
 class KernelBuilder {
 public:
-  KernelBuilder(Program &program, const Origins &origins)
-      : program_(program), linkage_{.program = program, .kernel = *kernel_}, shared_(origins[Space::Shared]) {
-    kernel_->origins = origins;
+  KernelBuilder(Program &program, unsigned arch)
+      : program_(program), linkage_{.program = program, .kernel = *kernel_},
+        shared_(Origins(arch)[Space::Shared]) {
+    kernel_->arch = arch;
+    kernel_->origins = Origins(arch);
   }
 
   std::unique_ptr<Kernel> build(const Symbol &entry, bool checked) {
@@ -146,7 +148,7 @@ private:
 } // namespace
 
 std::unique_ptr<Kernel> buildKernel(Program &program, const Symbol &entry, unsigned arch, bool checked) {
-  return KernelBuilder(program, Origins(arch)).build(entry, checked);
+  return KernelBuilder(program, arch).build(entry, checked);
 }
 
 } // namespace hone::emulator

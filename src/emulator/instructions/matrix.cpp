@@ -88,7 +88,7 @@ template <bool Crosswise, bool Stores> auto tileMoverFor(Role role, unsigned bit
 }
 
 template <bool Stores> void transfer(const Op &op, Warp &warp) {
-  const auto &[fragment, address, stride, lines, lineBytes, moveTiles] = detailForDevice<Transfer>(op, warp);
+  const auto &[fragment, address, stride, lines, lineBytes, moveTiles] = detailOf<Transfer>(op);
   const unsigned lane = firstLane(warp.active), bits = bitsOf(fragment.element);
   const uint64_t start = address.of(warp, lane),
                  pitch = uint64_t{warp.read<uint32_t>(stride, lane)} * bits / 8;
@@ -124,20 +124,17 @@ template <bool Stores> void decodeTransfer(Decoder &decoder) {
   const unsigned length = columnMajor ? rows : columns, lines = rows * columns / length,
                  bits = bitsOf(*element);
   const Slot stride = decoder.operandCount() > 2 ? decoder.source(2, Type::U32) : decoder.constant(length);
-  const auto transferFor = [&](bool onTuring) {
-    Fragment fragment =
-        Fragment::ofOperand(decoder, Stores ? 1 : 0, !Stores, role, shape, *element, onTuring);
-    const bool crosswise = columnMajor != fragment.isTransposed;
-    decoder.require(lines <= warpSize && (bits >= 8 || !crosswise));
-    return Transfer{std::move(fragment),
-                    address,
-                    stride,
-                    lines,
-                    length * bits / 8,
-                    crosswise ? tileMoverFor<true, Stores>(role, bits)
-                              : tileMoverFor<false, Stores>(role, bits)};
-  };
-  decoder.emitForWholeWarp({.run = transfer<Stores>, .immediate = keepForEachDevice(decoder, transferFor)});
+  Fragment fragment = Fragment::ofOperand(decoder, Stores ? 1 : 0, !Stores, role, shape, *element);
+  const bool crosswise = columnMajor != fragment.isTransposed;
+  decoder.require(lines <= warpSize && (bits >= 8 || !crosswise));
+  Transfer detail{std::move(fragment),
+                  address,
+                  stride,
+                  lines,
+                  length * bits / 8,
+                  crosswise ? tileMoverFor<true, Stores>(role, bits)
+                            : tileMoverFor<false, Stores>(role, bits)};
+  decoder.emitForWholeWarp({.run = transfer<Stores>, .immediate = decoder.keep(std::move(detail))});
 }
 
 void decodeWarpMatrix(Decoder &decoder) {

@@ -52,7 +52,8 @@ MatrixShape MatrixShape::take(Decoder &decoder) {
 }
 
 Fragment Fragment::ofOperand(Decoder &decoder, size_t position, bool isResult, Role role, MatrixShape shape,
-                             Element element, bool onTuring) {
+                             Element element) {
+  const bool onTuring = decoder.kernel().arch == 75;
   // The hardware computes an 8 × 32 product as its transpose.
   const bool wide = shape.m == 8 && shape.n == 32;
   Fragment fragment = role == Role::C

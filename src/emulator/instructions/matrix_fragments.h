@@ -54,19 +54,9 @@ struct Fragment {
 
   /// The operand at `position`. sm_75 has a layout of its own for a single wmma accumulator.
   static Fragment ofOperand(Decoder &decoder, size_t position, bool isResult, Role role, MatrixShape shape,
-                            Element element, bool onTuring = false);
+                            Element element);
   /// A factor in temporaries, for the instruction to fill.
   static Fragment ofTemporaries(Decoder &decoder, Role role, MatrixShape shape, Element element);
 };
-
-/// An op's detail, from `make(onTuring)`.
-int64_t keepForEachDevice(Decoder &decoder, const auto &make) {
-  return decoder.keep(std::array{make(true), make(false)});
-}
-
-template <class T> const T &detailForDevice(const Op &op, const Warp &warp) {
-  constexpr unsigned turing = 75;
-  return detailOf<std::array<T, 2>>(op)[warp.launch->device.arch != turing];
-}
 
 } // namespace hone::emulator

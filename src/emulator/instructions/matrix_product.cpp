@@ -15,7 +15,7 @@ struct Product {
 };
 
 void multiply(const Op &op, Warp &warp) {
-  const auto &[tiles, sparse, rounding] = detailForDevice<Product>(op, warp);
+  const auto &[tiles, sparse, rounding] = detailOf<Product>(op);
   if (sparse)
     sparse->expand(warp, tiles);
   if (rounding != Rounding::Nearest)
@@ -104,23 +104,20 @@ void decodeMatrixProduct(Decoder &decoder) {
   const bool saturates = decoder.take("satfinite");
   const bool differs = types[1] == Element::B1 && decoder.take("popc") && decoder.takeOne({"and", "xor"});
   const Rounding rounding = takeRounding(decoder);
-  const auto productFor = [&](bool onTuring) {
-    const auto fragment = [&](size_t position, Role role) {
-      const MatrixShape own{shape.m, shape.n, isSparse && role == Role::A ? shape.k / 2 : shape.k};
-      return Fragment::ofOperand(decoder, position, position == 0, role, own, types[position], onTuring);
-    };
-    Product product{.tiles = {fragment(0, Role::C), fragment(1, Role::A), fragment(2, Role::B),
-                              fragment(3, Role::C), saturates, differs},
-                    .rounding = rounding};
-    TileProduct &tiles = product.tiles;
-    if (isSparse)
-      product.sparse = SparseMatrix::take(decoder, 4, tiles.a, shape, tiles);
-    if (tiles.d.isTransposed)
-      std::swap(tiles.a, tiles.b);
-    tiles.validate(decoder);
-    return product;
+  const auto fragment = [&](size_t position, Role role) {
+    const MatrixShape own{shape.m, shape.n, isSparse && role == Role::A ? shape.k / 2 : shape.k};
+    return Fragment::ofOperand(decoder, position, position == 0, role, own, types[position]);
   };
-  decoder.emitForWholeWarp({.run = multiply, .immediate = keepForEachDevice(decoder, productFor)});
+  Product product{.tiles = {fragment(0, Role::C), fragment(1, Role::A), fragment(2, Role::B),
+                            fragment(3, Role::C), saturates, differs},
+                  .rounding = rounding};
+  TileProduct &tiles = product.tiles;
+  if (isSparse)
+    product.sparse = SparseMatrix::take(decoder, 4, tiles.a, shape, tiles);
+  if (tiles.d.isTransposed)
+    std::swap(tiles.a, tiles.b);
+  tiles.validate(decoder);
+  decoder.emitForWholeWarp({.run = multiply, .immediate = decoder.keep(std::move(product))});
 }
 
 } // namespace hone::emulator

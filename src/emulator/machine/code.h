@@ -171,6 +171,8 @@ struct Kernel {
   /// By the address that device code knows them under.
   std::unordered_map<uint64_t, Routine> routines;
   ConstantPool constants;
+  /// Of the device that it is decoded for.
+  unsigned arch = 0;
   Origins origins;
   /// Why some instructions cannot be run.
   std::deque<std::string> refusals;
