@@ -46,7 +46,7 @@ class CudaSource {
 public:
   CudaSource(const Build &build, const std::string &path, const std::string &output)
       : build_(build), options_(build.options), path_(path), stem_(std::filesystem::path(path).stem()),
-        frontend_(options_, hostArguments(build, path)), coverage_(build, path, output) {}
+        output_(output), frontend_(options_, hostArguments(build, path)) {}
 
   std::string preprocessed() {
     if (isRunByCompilerCache())
@@ -112,7 +112,8 @@ private:
     Arguments arguments = hostArguments(build_, path_);
     append(arguments, {"-Xclang", "-fcuda-include-gpubinary", "-Xclang", deviceCode.path()});
     append(arguments, flags);
-    append(arguments, coverage_.clangFlags());
+    const Coverage coverage(build_, path_, output_);
+    append(arguments, coverage.clangFlags());
     if (!build_.announce({"(in-process)"}, arguments))
       return {};
     const auto prepare = [&](llvm::Module &host) {
@@ -120,12 +121,12 @@ private:
           host, {.perThreadStream = options_.perThreadStream, .unitIdentity = unitIdentity(build_, path_)});
       exportKernelStubs(host, {.localTemplates = options_.localTemplateStubs && !options_.device.relocatable,
                                .hidden = options_.hiddenDeviceEntities});
-      coverage_.addRuntime(host);
+      coverage.addRuntime(host);
       bridgeOpenMp(host, installPrefix());
       routeLaunches(host, images_, recurses_, installPrefix());
     };
     std::string code = frontend_.compile(arguments, prepare, output);
-    coverage_.finishNotes();
+    coverage.finishNotes();
     return code;
   }
 
@@ -190,9 +191,8 @@ private:
 
   const Build &build_;
   const Options &options_;
-  std::string path_, stem_;
+  std::string path_, stem_, output_;
   Frontend frontend_;
-  Coverage coverage_;
   /// Only an object has a place for them.
   bool wantsImages_ = false;
   std::vector<SpecializationImage> images_;
