@@ -11,12 +11,7 @@ include(cmake/Settings.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
-file(GLOB components CONFIGURE_DEPENDS src/*/CMakeLists.txt)
-foreach(component IN LISTS components)
-  cmake_path(GET component PARENT_PATH folder)
-  add_subdirectory(${folder})
-endforeach()
-
+hone_add_folders(src)
 add_subdirectory(bench)
 
 include(cmake/Install.cmake)

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-namespace hone::forms {
+namespace hone::instruction_forms {
 namespace {
 
 struct Family {
@@ -212,4 +212,4 @@ std::string moduleOf(const std::vector<Form> &forms) {
   return text;
 }
 
-} // namespace hone::forms
+} // namespace hone::instruction_forms

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-namespace hone::forms {
+namespace hone::instruction_forms {
 
 /// An instruction with one choice of its modifiers.
 struct Form {
@@ -25,4 +25,4 @@ std::vector<Form> allForms();
 std::string moduleOf(const std::vector<Form> &forms);
 constexpr size_t wordsPerThread = 4;
 
-} // namespace hone::forms
+} // namespace hone::instruction_forms

@@ -19,7 +19,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-namespace hone::forms {
+namespace hone::instruction_forms {
 namespace {
 
 using Values = std::vector<uint64_t>;
@@ -146,11 +146,11 @@ int dispatch(const std::vector<std::string> &words) {
 }
 
 } // namespace
-} // namespace hone::forms
+} // namespace hone::instruction_forms
 
 int main(int argc, char **argv) {
   try {
-    return hone::forms::dispatch({argv + 1, argv + argc});
+    return hone::instruction_forms::dispatch({argv + 1, argv + argc});
   } catch (const std::exception &error) {
     fmt::print(stderr, "hone-forms: error: {}\n", error.what());
     return 2;

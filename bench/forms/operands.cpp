@@ -5,7 +5,7 @@
 #include <cmath>
 #include <optional>
 
-namespace hone::forms {
+namespace hone::instruction_forms {
 namespace {
 
 using Values = std::vector<uint64_t>;
@@ -169,4 +169,4 @@ bool areClose(const std::string &type, uint64_t first, uint64_t second) {
   return closeAt(0) && (!type.ends_with("x2") || closeAt(16));
 }
 
-} // namespace hone::forms
+} // namespace hone::instruction_forms

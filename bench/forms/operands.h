@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace hone::forms {
+namespace hone::instruction_forms {
 
 // A type is PTX's ("s32", "f16x2", "pred"), or one of two with values of their own: "count" for shifts, bit
 // positions and lanes, and "angle" for an f32 within the range of sin.approx.
@@ -18,4 +18,4 @@ std::vector<std::vector<uint64_t>> edgeOperands(const std::vector<std::string> &
 /// Whether two results of an approximate instruction are within its error of each other.
 bool areClose(const std::string &type, uint64_t first, uint64_t second);
 
-} // namespace hone::forms
+} // namespace hone::instruction_forms

@@ -8,17 +8,17 @@ namespace hone::bench {
 namespace fs = std::filesystem;
 namespace {
 
-Json totalsOf(const Report &report) {
+Json totalsOf(const report::Report &report) {
   double issueCost = 0, nanoseconds = 0;
-  std::map<std::string, const KernelReport *> costliestVariants;
-  for (const KernelReport &kernel : report.kernels) {
+  std::map<std::string, const report::KernelReport *> costliestVariants;
+  for (const report::KernelReport &kernel : report.kernels) {
     issueCost += kernel.issueCost;
-    nanoseconds += nanosecondsOf(kernel);
-    const KernelReport *&costliest = costliestVariants[kernel.identity.name];
-    if (!costliest || nanosecondsOf(kernel) > nanosecondsOf(*costliest))
+    nanoseconds += measure::nanosecondsOf(kernel);
+    const report::KernelReport *&costliest = costliestVariants[kernel.identity.name];
+    if (!costliest || measure::nanosecondsOf(kernel) > measure::nanosecondsOf(*costliest))
       costliest = &kernel;
   }
-  if (report.device == gpuDevice)
+  if (report.device == report::gpuDevice)
     return {{"time_ns", nanoseconds}};
   unsigned instructions = 0, registers = 0;
   for (const auto &[name, kernel] : costliestVariants) {
@@ -31,10 +31,10 @@ Json totalsOf(const Report &report) {
           {"registers", registers}};
 }
 
-void runAndRecord(Session &session, const std::string &name, const Contest &contest) {
+void runAndRecord(Session &session, const std::string &name, const measure::Contest &contest) {
   Json result = Json::object();
-  for (const auto &[build, standing] : runContest(contest)) {
-    const std::string label = fmt::format("{} by {}", name, titleOf(build));
+  for (const auto &[build, standing] : measure::runContest(contest)) {
+    const std::string label = fmt::format("{} by {}", name, measure::titleOf(build));
     if (standing.outcome.status != 0)
       session.recordFailure(label, standing.outcome.failure(), standing.outcome);
     else if (!standing.difference.empty())
@@ -42,7 +42,7 @@ void runAndRecord(Session &session, const std::string &name, const Contest &cont
     else if (standing.report.kernels.empty())
       session.recordFailure(label, "no kernel was measured", standing.outcome);
     else
-      result[keyOf(build)] = totalsOf(standing.report);
+      result[measure::keyOf(build)] = totalsOf(standing.report);
   }
   session.record(name, result);
 }
@@ -60,7 +60,7 @@ void runProxies(Session &session) {
   constexpr unsigned programsAtOnce = 16;
   forEachProgram(session, "benchmark", programsAtOnce, [&](const std::string &name, const auto &builds) {
     runAndRecord(session, name,
-                 {.programs = builds, .device = Device::Emulator, .scratch = session.newFolder()});
+                 {.programs = builds, .device = measure::Device::Emulator, .scratch = session.newFolder()});
   });
 }
 
@@ -73,7 +73,7 @@ void runExtraPrograms(Session &session) {
                   .folder = folder,
                   .device = session.device,
                   .scratch = session.newFolder(),
-                  .limit = std::chrono::seconds(session.device == Device::Gpu ? 10 : 600)});
+                  .limit = std::chrono::seconds(session.device == measure::Device::Gpu ? 10 : 600)});
   });
 }
 

@@ -12,13 +12,13 @@ namespace {
 constexpr unsigned programsAtOnce = 6;
 
 /// A benchmark prints the digest of its results on stderr, as they may differ from nvcc's in the last bit.
-Outcome runInMode(const Session &session, const Words &command, const char *mode, const fs::path &folder,
-                  const std::string &form = {}) {
-  Environment environment = specializationIn(mode, folder / "cache");
+measure::Outcome runInMode(const Session &session, const Words &command, const char *mode,
+                           const fs::path &folder, const std::string &form = {}) {
+  Environment environment = measure::specializationIn(mode, folder / "cache");
   environment["HONE_LOG"] = "1";
   environment["HONE_FORM"] = form;
-  Outcome outcome = session.run(command, environment);
-  for (const std::string &line : splitLines(outcome.errors))
+  measure::Outcome outcome = session.run(command, environment);
+  for (const std::string &line : measure::splitLines(outcome.errors))
     if (line.starts_with("digest "))
       outcome.output += line + "\n";
   return outcome;
@@ -29,20 +29,20 @@ void check(Session &session, const fs::path &program) {
   const fs::path folder = session.newFolder();
   Words command = session.argumentsOf(program);
   command.insert(command.begin(), program);
-  std::vector<Outcome> generic;
+  std::vector<measure::Outcome> generic;
   const auto checkRun = [&](const char *mode, const std::string &form) {
-    const Outcome outcome = runInMode(session, command, mode, folder, form);
+    const measure::Outcome outcome = runInMode(session, command, mode, folder, form);
     std::string failure = outcome.failure();
     if (generic.empty())
       generic.push_back(outcome);
     if (failure.empty())
-      failure = describeLastingDifference(
+      failure = measure::describeLastingDifference(
           generic, [&] { return runInMode(session, command, "off", folder); }, outcome,
           "the generic kernels'");
     if (!failure.empty())
       session.recordFailure(fmt::format("{} with {}", name, form.empty() ? mode : form), failure, outcome);
     Json result = {{"passed", failure.empty()}, {"variants", variantsLoaded(outcome)}};
-    for (const std::string &line : splitLines(outcome.errors))
+    for (const std::string &line : measure::splitLines(outcome.errors))
       if (line.starts_with("hone: "))
         result["log"].push_back(fmt::format("{:.400}", line));
     return result;
@@ -53,7 +53,7 @@ void check(Session &session, const fs::path &program) {
     result[mode] = checkRun(mode, "");
   for (const std::string &form : session.wordsBeside(program, ".forms"))
     result["forms"][form] = checkRun("eager", form);
-  for (const std::string &line : splitLines(generic.front().errors))
+  for (const std::string &line : measure::splitLines(generic.front().errors))
     if (constexpr std::string_view prefix = "note: "; line.starts_with(prefix))
       session.recordNote(fmt::format("{}: {}", name, line.substr(prefix.size())));
   session.record(name, result);
@@ -65,7 +65,7 @@ void runChecks(Session &session) {
   std::vector<fs::path> programs;
   for (const char *folder : {"benchmark", "checks"})
     for (const auto &[name, builds] : session.programsIn(folder))
-      programs.push_back(builds.at(Build::Generic));
+      programs.push_back(builds.at(measure::Build::Generic));
   if (!session.forEach(programs.size(), programsAtOnce,
                        [&](size_t index) { check(session, programs[index]); }))
     session.recordFailure("checks", "some programs were left out");
@@ -89,10 +89,10 @@ void runSanitizer(Session &session) {
   std::erase_if(runs, [&](const auto &run) { return !programs.contains(run.first); });
   session.forEach(runs.size(), programsAtOnce, [&](size_t index) {
     const auto &[program, tool] = runs[index];
-    const Outcome outcome =
+    const measure::Outcome outcome =
         runInMode(session,
                   {*sanitizer, "--tool", tool, "--error-exitcode", "1", "--target-processes",
-                   "application-only", programs.at(program).at(Build::Specialized)},
+                   "application-only", programs.at(program).at(measure::Build::Specialized)},
                   "eager", session.newFolder());
     const std::string name = fmt::format("{} under {}", program, tool);
     if (outcome.status != 0)

@@ -31,7 +31,7 @@ using Sums = std::map<std::string, double>;
 /// Each row of ncu's CSV ends in "name","unit","value", and a value may have commas between its thousands.
 Sums sumNsightRows(const std::string &text) {
   Sums sums;
-  for (const std::string &line : splitLines(text))
+  for (const std::string &line : measure::splitLines(text))
     for (const Metric &metric : metrics)
       if (line.find(fmt::format("\"{}\"", metric.nsightName)) != std::string::npos) {
         std::string value = line.substr(line.rfind("\",\"") + 3);
@@ -46,7 +46,8 @@ void compareCounters(Session &session, const fs::path &ncu, const std::string &n
   // Each launch is replayed several times.
   constexpr uint64_t mostLaunches = 20;
   const fs::path report = session.newFolder() / "report.json";
-  const Outcome emulated = session.runOn(Device::Emulator, {program}, {{"HONE_REPORT", report}});
+  const measure::Outcome emulated =
+      session.runOn(measure::Device::Emulator, {program}, {{"HONE_REPORT", report}});
   if (emulated.status != 0)
     return session.recordFailure(name + " on the emulator", emulated.failure(), emulated);
   const Json kernels = Json::parse(readFile(report)).at("kernels");
@@ -62,9 +63,10 @@ void compareCounters(Session &session, const fs::path &ncu, const std::string &n
   std::vector<const char *> names;
   std::ranges::transform(metrics, std::back_inserter(names), &Metric::nsightName);
   // By default ncu would set the GPU's clocks.
-  const Outcome profiled = session.run({ncu, "--csv", "--print-units", "base", "--clock-control", "none",
-                                        "--metrics", fmt::format("{}", fmt::join(names, ",")), program},
-                                       {{"LC_ALL", "C"}});
+  const measure::Outcome profiled =
+      session.run({ncu, "--csv", "--print-units", "base", "--clock-control", "none", "--metrics",
+                   fmt::format("{}", fmt::join(names, ",")), program},
+                  {{"LC_ALL", "C"}});
   const Sums counted = sumNsightRows(profiled.output);
   if (profiled.status != 0 || counted.empty())
     return session.recordFailure(name, profiled.status != 0 ? profiled.failure() : "ncu printed no counts",
@@ -79,18 +81,18 @@ void compareCounters(Session &session, const fs::path &ncu, const std::string &n
 
 void runInstructions(Session &session) {
   const fs::path program = session.bundle / "bin/hone-forms";
-  const Outcome recorded = session.run({program, "record"});
+  const measure::Outcome recorded = session.run({program, "record"});
   if (recorded.status != 0)
     return session.recordFailure("recording", recorded.failure(), recorded);
   // Only a GPU's values are golden.
   const fs::path values =
-      (session.device == Device::Gpu ? session.output : session.newFolder()) / "golden.txt";
+      (session.device == measure::Device::Gpu ? session.output : session.newFolder()) / "golden.txt";
   writeFileAtomically(values, fmt::format("# Recorded on {}\n{}",
                                           session.results().at("run").at("machine").get<std::string>(),
                                           recorded.output));
 
-  const Outcome checked = session.runOn(Device::Emulator, {program, "check", values});
-  const std::vector<std::string> lines = splitLines(checked.output);
+  const measure::Outcome checked = session.runOn(measure::Device::Emulator, {program, "check", values});
+  const std::vector<std::string> lines = measure::splitLines(checked.output);
   if (checked.status != 0)
     session.recordFailure("the emulator",
                           checked.status == 1 && !lines.empty() ? lines.back() : checked.failure(), checked);
@@ -105,7 +107,7 @@ void runCounters(Session &session) {
   const Programs programs = session.programsIn("benchmark");
   session.forEach(programs.size(), 1, [&](size_t index) {
     const auto &[name, builds] = *std::next(programs.begin(), static_cast<ptrdiff_t>(index));
-    compareCounters(session, *ncu, name, builds.at(Build::Nvcc));
+    compareCounters(session, *ncu, name, builds.at(measure::Build::Nvcc));
   });
 }
 

@@ -73,7 +73,7 @@ int run(int argc, char **argv) {
   app.add_flag("--small", small, "The emulator's sizes, on a GPU too");
   CLI11_PARSE(app, argc, argv);
 
-  Session session(chooseDevice(device), small, output);
+  Session session(measure::chooseDevice(device), small, output);
   return runParts(session, wanted, seconds);
 }
 

@@ -1,7 +1,7 @@
 #include "ratios.h"
 
 #include "measure/statistics.h"
-#include "variant/report.h"
+#include "report/report.h"
 
 namespace hone::bench {
 
@@ -14,7 +14,7 @@ Json resultsOf(const Json &results, const char *part) {
 std::optional<double> figureOf(const Json &program, const std::string &build, const char *measure) {
   if (!program.contains(build))
     return std::nullopt;
-  return measure ? program.at(build).at(measure).get<double>() : median(program.at(build));
+  return measure ? program.at(build).at(measure).get<double>() : measure::median(program.at(build));
 }
 
 Ratios ratiosOf(const Json &programs, const std::string &build, const char *measure) {
@@ -32,9 +32,9 @@ double geometricMeanOf(const Ratios &ratios) {
   std::vector<double> values;
   for (const auto &[name, ratio] : ratios)
     values.push_back(ratio);
-  return geometricMean(values);
+  return measure::geometricMean(values);
 }
 
-bool ranOnGpu(const Json &results) { return results.at("run").at("device") == gpuDevice; }
+bool ranOnGpu(const Json &results) { return results.at("run").at("device") == report::gpuDevice; }
 
 } // namespace hone::bench

@@ -16,17 +16,17 @@ namespace {
 
 constexpr int resultsFormat = 1;
 
-std::string describeMachine(Device device) {
-  if (device == Device::Emulator)
+std::string describeMachine(measure::Device device) {
+  if (device == measure::Device::Emulator)
     return "the emulator";
   if (findOnPath("nvidia-smi")) {
-    const Outcome answer =
-        runTrial({.arguments = {"nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"}},
-                 std::chrono::seconds(20));
+    const measure::Outcome answer = measure::runTrial(
+        {.arguments = {"nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"}},
+        std::chrono::seconds(20));
     if (answer.status == 0 && !answer.output.empty())
-      return splitLines(answer.output).front();
+      return measure::splitLines(answer.output).front();
   }
-  return fmt::format("an sm_{} GPU", installedComputeCapabilities().front());
+  return fmt::format("an sm_{} GPU", gpu::installedComputeCapabilities().front());
 }
 
 Json readJson(const fs::path &file) {
@@ -38,14 +38,14 @@ Json readJson(const fs::path &file) {
 
 } // namespace
 
-Session::Session(Device device, bool small, const fs::path &output)
-    : device(device), size(small || device == Device::Emulator ? "small" : "full"), bundle(installPrefix()),
-      output(fs::absolute(output)) {
+Session::Session(measure::Device device, bool small, const fs::path &output)
+    : device(device), size(small || device == measure::Device::Emulator ? "small" : "full"),
+      bundle(installPrefix()), output(fs::absolute(output)) {
   if (!fs::exists(bundle / "manifest.json"))
     fail("this program runs from a bundle; make one with scripts/bundle");
   const Json run = {{"format", resultsFormat},
                     {"bundle", readJson(bundle / "manifest.json")},
-                    {"device", device == Device::Gpu ? gpuDevice : emulatorDevice},
+                    {"device", device == measure::Device::Gpu ? report::gpuDevice : report::emulatorDevice},
                     {"machine", describeMachine(device)},
                     {"size", size}};
   const fs::path file = this->output / "results.json";
@@ -61,8 +61,9 @@ Programs Session::programsIn(const char *folder) const {
   Programs programs;
   std::error_code noFolder;
   for (const fs::directory_entry &file : fs::directory_iterator(bundle / folder, noFolder))
-    for (const Build build : allBuilds)
-      if (file.path().extension() == (build < Build::Generic ? "." + keyOf(build) : ".hone"))
+    for (const measure::Build build : measure::allBuilds)
+      if (file.path().extension() ==
+          (build < measure::Build::Generic ? "." + measure::keyOf(build) : ".hone"))
         programs[file.path().stem()][build] = file;
   return programs;
 }
@@ -78,8 +79,8 @@ Words Session::wordsBeside(const fs::path &program, const char *extension) const
 }
 
 std::optional<fs::path> Session::findGpuTool(const char *name) {
-  fs::path tool = findOnPath(name).value_or(Toolkit::find().tool(name));
-  if (device == Device::Gpu && fs::exists(tool))
+  fs::path tool = findOnPath(name).value_or(gpu::Toolkit::find().tool(name));
+  if (device == measure::Device::Gpu && fs::exists(tool))
     return tool;
   recordNote(fmt::format("Skipped: it needs a GPU and {}.", name));
   return std::nullopt;
@@ -92,11 +93,11 @@ fs::path Session::newFolder() {
   return folder;
 }
 
-Outcome Session::runOn(Device target, Words arguments, Environment environment) const {
-  environment.merge(environmentFor(target));
-  return runTrial(
+measure::Outcome Session::runOn(measure::Device target, Words arguments, Environment environment) const {
+  environment.merge(measure::environmentFor(target));
+  return measure::runTrial(
       {.arguments = std::move(arguments), .environment = std::move(environment), .folder = scratch_.path()},
-      std::chrono::seconds(device == Device::Gpu ? 25 : 600));
+      std::chrono::seconds(device == measure::Device::Gpu ? 25 : 600));
 }
 
 void Session::beginPart(const std::string &name, Clock::time_point deadline) {
@@ -108,7 +109,7 @@ void Session::beginPart(const std::string &name, Clock::time_point deadline) {
 }
 
 bool Session::hasTimeFor(Clock::duration duration) const {
-  return device == Device::Emulator || Clock::now() + duration < deadline_;
+  return device == measure::Device::Emulator || Clock::now() + duration < deadline_;
 }
 
 bool Session::forEach(size_t count, unsigned threads, const std::function<void(size_t)> &action) {
@@ -136,7 +137,8 @@ void Session::record(const std::string &name, Json result) {
   save();
 }
 
-void Session::recordFailure(const std::string &name, const std::string &cause, const Outcome &outcome) {
+void Session::recordFailure(const std::string &name, const std::string &cause,
+                            const measure::Outcome &outcome) {
   static constexpr size_t keptBytes = 8000;
   const auto tail = [](const std::string &text) {
     return text.substr(text.size() - std::min(text.size(), keptBytes));
@@ -162,16 +164,16 @@ void Session::save() const {
     writeFileAtomically(output / "chart.svg", chart);
 }
 
-size_t variantsLoaded(const Outcome &outcome) {
-  return std::ranges::count_if(splitLines(outcome.errors), [](const std::string &line) {
+size_t variantsLoaded(const measure::Outcome &outcome) {
+  return std::ranges::count_if(measure::splitLines(outcome.errors), [](const std::string &line) {
     return line.find(": loaded specialized-") != std::string::npos;
   });
 }
 
-std::map<std::string, long> compileTimes(const Outcome &outcome) {
+std::map<std::string, long> compileTimes(const measure::Outcome &outcome) {
   constexpr std::string_view prefix = "hone: ", before = " in ";
   std::map<std::string, long> times;
-  for (const std::string &line : splitLines(outcome.errors)) {
+  for (const std::string &line : measure::splitLines(outcome.errors)) {
     const size_t nameEnd = line.rfind(": compiled "), time = line.rfind(before);
     if (line.starts_with(prefix) && line.ends_with(" ms") && nameEnd < time && time != std::string::npos)
       times[line.substr(prefix.size(), nameEnd - prefix.size())] +=

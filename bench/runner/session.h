@@ -14,13 +14,13 @@ using Words = std::vector<std::string>;
 using Clock = std::chrono::steady_clock;
 
 /// A program in each of its builds: the files NAME.nvcc, NAME.clang and NAME.hone.
-using Programs = std::map<std::string, std::map<Build, std::filesystem::path>>;
+using Programs = std::map<std::string, std::map<measure::Build, std::filesystem::path>>;
 
 /// One run of the bundle: where its files are, how long the present part may go on, and the results so far.
 class Session {
 public:
   /// Takes over the results that an earlier run of this bundle left in `output`.
-  Session(Device device, bool small, const std::filesystem::path &output);
+  Session(measure::Device device, bool small, const std::filesystem::path &output);
 
   Programs programsIn(const char *folder) const;
   /// The words of a file beside a program, if it exists. `{bundle}` at the start of one is the bundle's
@@ -33,10 +33,10 @@ public:
   std::filesystem::path newFolder();
 
   /// With Hone's runtime from the bundle, and a time limit.
-  Outcome run(Words arguments, Environment environment = {}) const {
+  measure::Outcome run(Words arguments, Environment environment = {}) const {
     return runOn(device, std::move(arguments), std::move(environment));
   }
-  Outcome runOn(Device target, Words arguments, Environment environment = {}) const;
+  measure::Outcome runOn(measure::Device target, Words arguments, Environment environment = {}) const;
 
   /// Forgets what the part found before. Only a GPU has a deadline.
   void beginPart(const std::string &name, Clock::time_point deadline);
@@ -47,12 +47,12 @@ public:
 
   // These write the results anew. Any thread may call them.
   void record(const std::string &name, Json result);
-  void recordFailure(const std::string &name, const std::string &cause, const Outcome &outcome = {});
+  void recordFailure(const std::string &name, const std::string &cause, const measure::Outcome &outcome = {});
   void recordNote(const std::string &text);
 
   const Json &results() const { return results_; }
 
-  const Device device;
+  const measure::Device device;
   /// The argument that picks the benchmark's sizes.
   const std::string size;
   const std::filesystem::path bundle, output;
@@ -69,8 +69,8 @@ private:
 };
 
 /// How many variants a run with HONE_LOG says that it loaded.
-size_t variantsLoaded(const Outcome &outcome);
+size_t variantsLoaded(const measure::Outcome &outcome);
 /// For each kernel that such a run compiled, the milliseconds of all its compiles.
-std::map<std::string, long> compileTimes(const Outcome &outcome);
+std::map<std::string, long> compileTimes(const measure::Outcome &outcome);
 
 } // namespace hone::bench

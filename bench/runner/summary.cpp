@@ -68,8 +68,8 @@ std::string table(const Json &programs, const std::vector<Column> &columns) {
 }
 
 std::string medianAndSpread(const Json &samples) {
-  const std::string middle = fmt::format("{:.3f}", median(samples));
-  return samples.size() == 1 ? middle : fmt::format("{} ±{:.1f}%", middle, 50 * spread(samples));
+  const std::string middle = fmt::format("{:.3f}", measure::median(samples));
+  return samples.size() == 1 ? middle : fmt::format("{} ±{:.1f}%", middle, 50 * measure::spread(samples));
 }
 
 const char *clockOf(const Json &results) {
@@ -146,7 +146,8 @@ std::string judgeProxy(const Json &timed, const Json &proxies, const char *title
     return {};
   return fmt::format("- {} predicts the ratios of GPU time with a rank correlation of {:.2f}. It is off by a "
                      "factor of {:.2f} in the median, and {:.2f} at most.\n",
-                     title, rankCorrelation(predicted, measured), median(errors), quantile(errors, 1));
+                     title, measure::rankCorrelation(predicted, measured), measure::median(errors),
+                     measure::quantile(errors, 1));
 }
 
 std::string summarizeProxies(const Json &results, const Json &programs) {

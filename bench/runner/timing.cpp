@@ -10,7 +10,7 @@ namespace {
 
 struct Entry {
   std::string name;
-  std::map<Build, fs::path> builds;
+  std::map<measure::Build, fs::path> builds;
   fs::path cache;
   Json result = Json::object();
 };
@@ -25,7 +25,7 @@ std::vector<Entry> entriesOf(Session &session) {
 /// A further round begins only if it is likely to end in time.
 void inRounds(Session &session, std::vector<Entry> &entries,
               const std::function<void(Entry &, int round)> &measure) {
-  const int rounds = session.device == Device::Gpu ? 3 : 1;
+  const int rounds = session.device == measure::Device::Gpu ? 3 : 1;
   Clock::duration lastRound{};
   for (int round = 0; round < rounds && (round == 0 || session.hasTimeFor(lastRound)); ++round) {
     const Clock::time_point start = Clock::now();
@@ -38,23 +38,23 @@ void inRounds(Session &session, std::vector<Entry> &entries,
 }
 
 /// Only a run that has passed its own check gives a time.
-bool passed(Session &session, const Entry &entry, std::string_view build, const Outcome &outcome) {
+bool passed(Session &session, const Entry &entry, std::string_view build, const measure::Outcome &outcome) {
   if (outcome.status != 0)
     session.recordFailure(fmt::format("{} by {}", entry.name, build), outcome.failure(), outcome);
   return outcome.status == 0;
 }
 
-void timeWithEvents(Session &session, Entry &entry, Build build) {
-  Environment environment = specializationFor(build, entry.cache);
+void timeWithEvents(Session &session, Entry &entry, measure::Build build) {
+  Environment environment = measure::specializationFor(build, entry.cache);
   environment["HONE_LOG"] = "1";
-  const Outcome outcome = session.run({entry.builds.at(build), session.size}, environment);
-  if (!passed(session, entry, titleOf(build), outcome))
+  const measure::Outcome outcome = session.run({entry.builds.at(build), session.size}, environment);
+  if (!passed(session, entry, measure::titleOf(build), outcome))
     return;
   constexpr std::string_view label = "milliseconds ";
-  for (const std::string &line : splitLines(outcome.errors))
+  for (const std::string &line : measure::splitLines(outcome.errors))
     if (line.starts_with(label))
-      entry.result[keyOf(build)].push_back(std::stod(line.substr(label.size())));
-  if (build == Build::Specialized)
+      entry.result[measure::keyOf(build)].push_back(std::stod(line.substr(label.size())));
+  if (build == measure::Build::Specialized)
     entry.result["variants"] = variantsLoaded(outcome);
 }
 
@@ -65,19 +65,20 @@ void runBenchmark(Session &session) {
   // One at a time, as the contests of forms are held here and their verdicts kept.
   session.forEach(entries.size(), 1, [&](size_t index) {
     Entry &entry = entries[index];
-    Environment environment = specializationIn("eager", entry.cache);
+    Environment environment = measure::specializationIn("eager", entry.cache);
     environment["HONE_LOG"] = "1";
-    const Outcome outcome = session.run({entry.builds.at(Build::Specialized), session.size}, environment);
+    const measure::Outcome outcome =
+        session.run({entry.builds.at(measure::Build::Specialized), session.size}, environment);
     if (passed(session, entry, "Hone in eager mode", outcome))
       entry.result["compile_ms"] = compileTimes(outcome);
   });
   inRounds(session, entries, [&](Entry &entry, int round) {
-    std::vector order = {Build::Nvcc, Build::Specialized, Build::Generic};
+    std::vector order = {measure::Build::Nvcc, measure::Build::Specialized, measure::Build::Generic};
     // So that none always meets the GPU at its coolest.
     std::ranges::rotate(order, order.begin() + round);
-    if (round == 0 && entry.builds.contains(Build::Clang))
-      order.push_back(Build::Clang);
-    for (const Build build : order)
+    if (round == 0 && entry.builds.contains(measure::Build::Clang))
+      order.push_back(measure::Build::Clang);
+    for (const measure::Build build : order)
       timeWithEvents(session, entry, build);
   });
 }
@@ -87,11 +88,12 @@ void runProcesses(Session &session) {
   std::vector<Entry> entries = entriesOf(session);
   inRounds(session, entries, [&](Entry &entry, int) {
     // The warm run finds what the cold one had time to compile.
-    Environment environment = specializationIn("auto", session.newFolder() / "cache");
+    Environment environment = measure::specializationIn("auto", session.newFolder() / "cache");
     environment["HONE_LOG"] = "1";
     for (const std::string run : {"nvcc", "cold", "warm"}) {
-      const fs::path &program = entry.builds.at(run == "nvcc" ? Build::Nvcc : Build::Specialized);
-      const Outcome outcome = session.run({program, session.size, repetitions}, environment);
+      const fs::path &program =
+          entry.builds.at(run == "nvcc" ? measure::Build::Nvcc : measure::Build::Specialized);
+      const measure::Outcome outcome = session.run({program, session.size, repetitions}, environment);
       if (passed(session, entry, run, outcome))
         entry.result[run].push_back(outcome.seconds);
       if (run == "warm")

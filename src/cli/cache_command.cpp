@@ -1,8 +1,8 @@
+#include "cache/cache.h"
+#include "cache/header_cache.h"
 #include "cli/cache_listing.h"
 #include "cli/commands.h"
 #include "support/error.h"
-#include "variant/cache.h"
-#include "variant/header_cache.h"
 
 namespace hone::cli {
 
@@ -11,12 +11,12 @@ constexpr double mebibyte = 1 << 20;
 int cacheCommand(std::span<const std::string> arguments) {
   if (arguments.size() != 1 || (arguments[0] != "info" && arguments[0] != "clear"))
     fail("cache takes one word; write `hone cache info` or `hone cache clear`");
-  const Cache variants = Cache::open();
-  const HeaderCache headers = HeaderCache::open();
-  const CacheUsage ofVariants = variants.usage(), ofHeaders = headers.usage();
+  const cache::Cache variants = cache::Cache::open();
+  const cache::HeaderCache headers = cache::HeaderCache::open();
+  const cache::CacheUsage ofVariants = variants.usage(), ofHeaders = headers.usage();
   if (arguments[0] == "clear") {
     variants.clear();
-    Cache::openEmulators().clear();
+    cache::Cache::openEmulators().clear();
     headers.clear();
     fmt::print("removed {} {} and {:.1f} MiB of precompiled headers from {}\n", ofVariants.entries,
                ofVariants.entries == 1 ? "entry" : "entries", ofHeaders.bytes / mebibyte,
@@ -25,9 +25,9 @@ int cacheCommand(std::span<const std::string> arguments) {
   }
   fmt::print("folder:  {}\nentries: {}\nsize:    {:.1f} MiB of at most {:.0f} MiB\n",
              variants.folder().string(), ofVariants.entries, ofVariants.bytes / mebibyte,
-             Cache::limitBytes / mebibyte);
+             cache::Cache::limitBytes / mebibyte);
   fmt::print("headers: {:.1f} MiB of at most {:.0f} MiB\n", ofHeaders.bytes / mebibyte,
-             HeaderCache::limitBytes / mebibyte);
+             cache::HeaderCache::limitBytes / mebibyte);
   fmt::print("{}", describeVariants(variants.list()));
   return 0;
 }

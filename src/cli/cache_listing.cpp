@@ -1,6 +1,6 @@
 #include "cli/cache_listing.h"
 
-#include "variant/naming.h"
+#include "protocol/naming.h"
 
 #include <fmt/ranges.h>
 #include <map>
@@ -11,22 +11,23 @@ namespace {
 
 /// A variant's code, its tuned forms and its verdicts are entries of their own.
 struct Joined {
-  VariantLabel label;
+  protocol::VariantLabel label;
   std::set<std::string> forms;
-  std::vector<const Variant *> verdicts;
+  std::vector<const protocol::Variant *> verdicts;
 };
 
-std::string describeVerdict(const Variant &verdict) {
+std::string describeVerdict(const protocol::Variant &verdict) {
   const auto timeOf = [&](std::string_view name) {
-    const auto form = std::ranges::find(verdict.forms, name, &Form::name);
+    const auto form = std::ranges::find(verdict.forms, name, &protocol::Form::name);
     return form == verdict.forms.end() ? 0 : form->nanoseconds;
   };
-  const Form &winner = verdict.forms.front();
+  const protocol::Form &winner = verdict.forms.front();
   std::vector<std::string> times;
-  for (const Form &form : verdict.forms)
+  for (const protocol::Form &form : verdict.forms)
     if (form.nanoseconds > 0)
       times.push_back(fmt::format("{} {:.1f}", form.name, form.nanoseconds / 1e3));
-  const char *baseline = timeOf(forms::generic) > 0 ? forms::generic : forms::plain;
+  const char *baseline =
+      timeOf(protocol::forms::generic) > 0 ? protocol::forms::generic : protocol::forms::plain;
   const std::string gain =
       winner.name == baseline || winner.nanoseconds <= 0
           ? ""
@@ -37,11 +38,11 @@ std::string describeVerdict(const Variant &verdict) {
 
 } // namespace
 
-std::string describeVariants(const std::vector<Variant> &entries) {
+std::string describeVariants(const std::vector<protocol::Variant> &entries) {
   using Key = std::tuple<std::string, unsigned, std::string>;
   std::map<std::string, std::map<Key, Joined>> kernels;
-  for (const Variant &entry : entries) {
-    const KernelIdentity identity = identifyEntry(entry.entryName);
+  for (const protocol::Variant &entry : entries) {
+    const protocol::KernelIdentity identity = protocol::identifyEntry(entry.entryName);
     Joined &joined =
         kernels[identity.name][{entry.label.imageDigest, entry.label.deviceArch, identity.variant}];
     if (entry.label.registers >= joined.label.registers)
@@ -49,7 +50,7 @@ std::string describeVariants(const std::vector<Variant> &entries) {
     if (!entry.label.clock.empty() && !entry.forms.empty())
       joined.verdicts.push_back(&entry);
     else
-      for (const Form &form : entry.forms)
+      for (const protocol::Form &form : entry.forms)
         joined.forms.insert(form.name);
   }
 
@@ -62,7 +63,7 @@ std::string describeVariants(const std::vector<Variant> &entries) {
                           joined.label.registers, joined.label.assumes);
       if (!joined.forms.empty())
         text += fmt::format("    forms: {}\n", fmt::join(joined.forms, ", "));
-      for (const Variant *verdict : joined.verdicts)
+      for (const protocol::Variant *verdict : joined.verdicts)
         text += describeVerdict(*verdict);
       if (joined.verdicts.empty())
         text += "    not timed yet\n";

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "variant/messages.h"
+#include "protocol/messages.h"
 
 namespace hone::cli {
 
 /// Each kernel with its variants, their facts and forms, and what their contests have measured.
-std::string describeVariants(const std::vector<Variant> &entries);
+std::string describeVariants(const std::vector<protocol::Variant> &entries);
 
 } // namespace hone::cli

@@ -17,33 +17,33 @@ namespace hone::cli {
 namespace fs = std::filesystem;
 namespace {
 
-std::string architectureOf(Device device) {
-  return device == Device::Gpu ? fmt::format("sm_{}", installedComputeCapabilities().front())
-                               : environmentValue("HONE_EMULATOR_ARCH").value_or("sm_90");
+std::string architectureOf(measure::Device device) {
+  return device == measure::Device::Gpu ? fmt::format("sm_{}", gpu::installedComputeCapabilities().front())
+                                        : environmentValue("HONE_EMULATOR_ARCH").value_or("sm_90");
 }
 
-Words compileCommand(Build build, Words arguments) {
-  const Toolkit toolkit = Toolkit::find();
-  if (build == Build::Clang || build == Build::Nvcc)
+Words compileCommand(measure::Build build, Words arguments) {
+  const gpu::Toolkit toolkit = gpu::Toolkit::find();
+  if (build == measure::Build::Clang || build == measure::Build::Nvcc)
     arguments = withoutHoneOptions(arguments);
-  if (build == Build::Clang)
+  if (build == measure::Build::Clang)
     return stockClangCommand(arguments, toolkit);
   arguments.insert(arguments.begin(),
-                   build == Build::Nvcc ? toolkit.tool("nvcc") : installPrefix() / "bin/honecc");
+                   build == measure::Build::Nvcc ? toolkit.tool("nvcc") : installPrefix() / "bin/honecc");
   arguments.insert(arguments.end(),
                    {"-cudart", "shared", "-Xptxas", "-v", "-L" + toolkit.libraryFolder().string()});
   return arguments;
 }
 
-BuildResult compile(Build build, const Words &arguments, const fs::path &program) {
+BuildResult compile(measure::Build build, const Words &arguments, const fs::path &program) {
   Words command = compileCommand(build, arguments);
   if (!fs::exists(command.front()))
     return {.failure = command.front() + " is missing"};
   command.insert(command.end(), {"-o", program});
   Environment environment = flagVariablesFor(build);
   environment["HONE_CACHE_DIR"] = program.parent_path() / "cache";
-  const Outcome outcome = runTrial({.arguments = command, .environment = environment});
-  if (build == Build::Generic && outcome.status != 0) {
+  const measure::Outcome outcome = measure::runTrial({.arguments = command, .environment = environment});
+  if (build == measure::Build::Generic && outcome.status != 0) {
     fmt::print(stderr, "{}{}", outcome.output, outcome.errors);
     fail("honecc cannot build the program, so there is nothing to compare");
   }
@@ -51,7 +51,7 @@ BuildResult compile(Build build, const Words &arguments, const fs::path &program
     return {.failure = "these options build no program; remove -c, -ptx, --dryrun or the like"};
   return {.failure = outcome.failure(),
           .compileSeconds = outcome.processorSeconds,
-          .resources = parseResources(outcome.output + outcome.errors)};
+          .resources = gpu::parseResources(outcome.output + outcome.errors)};
 }
 
 /// Each run gets a copy. A terminal, or a pipe on which nothing has come, counts as empty.
@@ -62,28 +62,29 @@ std::string takeInput() {
   return {std::istreambuf_iterator<char>(std::cin), {}};
 }
 
-void addVariantResources(const fs::path &dumps, std::vector<KernelResources> &resources) {
+void addVariantResources(const fs::path &dumps, std::vector<gpu::KernelResources> &resources) {
   std::error_code noVariants;
   for (const fs::directory_entry &file : fs::directory_iterator(dumps, noVariants))
     if (file.path().extension() == ".txt")
-      std::ranges::copy(parseResources(readFile(file)), std::back_inserter(resources));
+      std::ranges::copy(gpu::parseResources(readFile(file)), std::back_inserter(resources));
 }
 
-void buildSources(const Request &request, Comparison &comparison, Contest &contest, Progress &progress) {
+void buildSources(const Request &request, Comparison &comparison, measure::Contest &contest,
+                  Progress &progress) {
   Words arguments = request.buildArguments;
   if (!request.choosesArchitecture())
     arguments.push_back("-arch=" + architectureOf(comparison.device));
-  for (const Build build : {Build::Generic, Build::Nvcc, Build::Clang}) {
+  for (const measure::Build build : {measure::Build::Generic, measure::Build::Nvcc, measure::Build::Clang}) {
     progress.begin(fmt::format("building with {}", compilerOf(build)));
-    const fs::path program = contest.scratch / keyOf(build) / request.programName();
+    const fs::path program = contest.scratch / measure::keyOf(build) / request.programName();
     fs::create_directory(program.parent_path());
     BuildResult &result = comparison.builds[build] = compile(build, arguments, program);
-    if (build == Build::Generic)
+    if (build == measure::Build::Generic)
       result.firstCompileSeconds =
           std::exchange(result.compileSeconds, compile(build, arguments, program).compileSeconds);
     if (result.failure.empty())
       contest.programs[build] = program;
-    else if (build == Build::Generic)
+    else if (build == measure::Build::Generic)
       fail("{}", result.failure);
   }
 }
@@ -103,33 +104,33 @@ void checkRequest(const Request &request) {
 int compareCommand(std::span<const std::string> arguments) {
   const Request request = parseRequest("compare", arguments);
   checkRequest(request);
-  Comparison comparison{.device = chooseDevice(request.device)};
+  Comparison comparison{.device = measure::chooseDevice(request.device)};
   const fs::path report = request.report.empty() ? fs::path() : prepareReport(request.report);
 
   const ScratchFolder scratch;
   ScratchFolder::endDescendantsFirst();
   Progress progress;
-  Contest contest{.arguments = request.programArguments,
-                  .device = comparison.device,
-                  .scratch = scratch.path(),
-                  .announce = [&](std::string step) { progress.begin(std::move(step)); }};
+  measure::Contest contest{.arguments = request.programArguments,
+                           .device = comparison.device,
+                           .scratch = scratch.path(),
+                           .announce = [&](std::string step) { progress.begin(std::move(step)); }};
   ProjectBuilds project(request, progress);
   if (request.buildCommand.empty())
     buildSources(request, comparison, contest, progress);
   else
     project.build(comparison, contest);
-  comparison.builds[Build::Specialized] = comparison.builds[Build::Generic];
-  contest.programs[Build::Specialized] = contest.programs[Build::Generic];
+  comparison.builds[measure::Build::Specialized] = comparison.builds[measure::Build::Generic];
+  contest.programs[measure::Build::Specialized] = contest.programs[measure::Build::Generic];
   contest.input = takeInput();
 
   bool honeIsRight = true;
-  for (auto &[build, standing] : runContest(contest)) {
-    if (build == Build::Generic || build == Build::Specialized)
+  for (auto &[build, standing] : measure::runContest(contest)) {
+    if (build == measure::Build::Generic || build == measure::Build::Specialized)
       honeIsRight &= standing.difference.empty() && standing.outcome.status == 0;
     comparison.builds[build].standing = std::move(standing);
   }
   project.checkLaunches(comparison);
-  addVariantResources(scratch.path() / "variants", comparison.builds[Build::Specialized].resources);
+  addVariantResources(scratch.path() / "variants", comparison.builds[measure::Build::Specialized].resources);
 
   fmt::print("{}", formatComparison(comparison));
   if (!report.empty())

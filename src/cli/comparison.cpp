@@ -22,25 +22,25 @@ struct Figures {
   double issueCost = 0;
   double nanoseconds = 0;
 
-  void add(const KernelReport &kernel, std::optional<unsigned> spills) {
+  void add(const report::KernelReport &kernel, std::optional<unsigned> spills) {
     launches += kernel.launches;
     specializedLaunches += kernel.identity.variant == "generic" ? 0 : kernel.launches;
     registers = std::max(registers, kernel.registers);
     spillBytes = std::max(spillBytes, spills);
     issueCost += kernel.issueCost;
-    nanoseconds += nanosecondsOf(kernel);
+    nanoseconds += measure::nanosecondsOf(kernel);
   }
 };
 
 struct Table {
   std::string title;
-  std::map<Build, Figures> rows;
+  std::map<measure::Build, Figures> rows;
 };
 
-std::optional<unsigned> spillsOf(const KernelReport &kernel, const BuildResult &build) {
+std::optional<unsigned> spillsOf(const report::KernelReport &kernel, const BuildResult &build) {
   std::optional<unsigned> bytes;
-  for (const KernelResources &resources : build.resources)
-    if (identifyEntry(resources.name) == kernel.identity)
+  for (const gpu::KernelResources &resources : build.resources)
+    if (protocol::identifyEntry(resources.name) == kernel.identity)
       bytes = std::max(bytes.value_or(0), resources.spillBytes);
   return bytes;
 }
@@ -67,7 +67,7 @@ std::vector<Table> tabulate(const Comparison &comparison) {
   std::map<std::pair<std::string, size_t>, size_t> positions;
   for (const auto &[build, result] : comparison.builds) {
     std::map<std::string, std::map<std::string, size_t>> ordinals;
-    for (const KernelReport &kernel : result.standing.report.kernels) {
+    for (const report::KernelReport &kernel : result.standing.report.kernels) {
       const std::string bare = bareName(kernel.identity.name);
       auto &namesakes = ordinals[bare];
       const size_t ordinal = namesakes.try_emplace(kernel.identity.name, namesakes.size()).first->second;
@@ -92,27 +92,27 @@ std::string shortened(const std::string &name) {
   return plain.size() <= width ? plain : plain.substr(0, width) + "...";
 }
 
-std::string formatTable(const Table &table, Device device) {
-  const auto nvcc = table.rows.find(Build::Nvcc);
+std::string formatTable(const Table &table, measure::Device device) {
+  const auto nvcc = table.rows.find(measure::Build::Nvcc);
   const auto ratio = [&](const Figures &row, double Figures::*figure) {
     return nvcc == table.rows.end() || row.*figure == 0
                ? ""
                : fmt::format("{:.2f}", nvcc->second.*figure / row.*figure);
   };
-  const bool timed = device == Device::Gpu;
+  const bool timed = device == measure::Device::Gpu;
   std::string text = fmt::format("\n{}\n{:20}{:>10}{:>11}{:>9}", shortened(table.title), "", "launches",
                                  "registers", "spills");
   text += timed
               ? fmt::format("{:>18}{:>7}\n", "GPU time, us", "ratio")
               : fmt::format("{:>14}{:>7}{:>20}{:>7}\n", "issue cost", "ratio", "modelled time, us", "ratio");
   for (const auto &[build, row] : table.rows) {
-    text += fmt::format("  {:18}{:>10}{:>11}{:>9}", titleOf(build), row.launches, row.registers,
+    text += fmt::format("  {:18}{:>10}{:>11}{:>9}", measure::titleOf(build), row.launches, row.registers,
                         row.spillBytes ? fmt::format("{} B", *row.spillBytes) : "?");
     if (!timed)
       text += fmt::format("{:>14.0f}{:>7}", row.issueCost, ratio(row, &Figures::issueCost));
     text += fmt::format("{:>{}.1f}{:>7}", row.nanoseconds / 1e3, timed ? 18 : 20,
                         ratio(row, &Figures::nanoseconds));
-    if (build == Build::Specialized && row.specializedLaunches < row.launches)
+    if (build == measure::Build::Specialized && row.specializedLaunches < row.launches)
       text += fmt::format("  ({} generic)", row.launches - row.specializedLaunches);
     text += '\n';
   }
@@ -123,7 +123,7 @@ std::string formatCompileTimes(const Comparison &comparison) {
   std::string text = fmt::format("{}, seconds of CPU time\n",
                                  comparison.isWholeBuild ? "The whole build" : "Compile and link");
   for (const auto &[build, result] : comparison.builds) {
-    if (build == Build::Specialized)
+    if (build == measure::Build::Specialized)
       continue;
     text += fmt::format("  {:18}", compilerOf(build));
     text += result.failure.empty() ? fmt::format("{:>10.2f}", result.compileSeconds)
@@ -145,17 +145,18 @@ std::string formatForeignKernels(const Comparison &comparison) {
 }
 
 std::string formatVerdict(const Comparison &comparison) {
-  const BuildResult &nvcc = comparison.builds.at(Build::Nvcc);
+  const BuildResult &nvcc = comparison.builds.at(measure::Build::Nvcc);
   std::string text;
   for (const auto &[build, result] : comparison.builds)
     if (!result.standing.difference.empty())
-      text += fmt::format("The output of {} differs: {}\n", titleOf(build), result.standing.difference);
+      text +=
+          fmt::format("The output of {} differs: {}\n", measure::titleOf(build), result.standing.difference);
   if (!nvcc.failure.empty())
     text = "The outputs were not compared, as there is no build by nvcc.\n";
   else if (text.empty())
     text = "The outputs agree.\n";
-  const Outcome &first =
-      (nvcc.failure.empty() ? nvcc : comparison.builds.at(Build::Generic)).standing.outcome;
+  const measure::Outcome &first =
+      (nvcc.failure.empty() ? nvcc : comparison.builds.at(measure::Build::Generic)).standing.outcome;
   if (first.status != 0)
     text += fmt::format("The program failed, with {}\n", first.failure());
   return text;
@@ -163,12 +164,12 @@ std::string formatVerdict(const Comparison &comparison) {
 
 } // namespace
 
-Environment flagVariablesFor(Build build) {
+Environment flagVariablesFor(measure::Build build) {
   Environment variables;
   for (const char *name : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}) {
     const std::vector<std::string> words = split(environmentValue(name).value_or(""), ' ');
     variables[name] =
-        fmt::to_string(fmt::join(build == Build::Nvcc ? withoutHoneOptions(words) : words, " "));
+        fmt::to_string(fmt::join(build == measure::Build::Nvcc ? withoutHoneOptions(words) : words, " "));
   }
   return variables;
 }
@@ -182,22 +183,24 @@ std::string formatComparison(const Comparison &comparison) {
     text += "\nNo kernel was measured.\n";
   else
     text += "\nA ratio is nvcc's figure divided by that row's, so above 1 is a gain.\n";
-  if (!tables.empty() && comparison.device == Device::Emulator)
+  if (!tables.empty() && comparison.device == measure::Device::Emulator)
     text += "Issue cost and modelled time are proxies from the emulator, not times on a GPU.\n";
   return text + formatForeignKernels(comparison) + formatVerdict(comparison);
 }
 
 std::string formatComparisonAsJson(const Comparison &comparison) {
   using Json = nlohmann::ordered_json;
-  Json json = {{"format", 1}, {"device", comparison.device == Device::Gpu ? gpuDevice : emulatorDevice}};
-  const bool compared = comparison.builds.at(Build::Nvcc).failure.empty();
+  Json json = {
+      {"format", 1},
+      {"device", comparison.device == measure::Device::Gpu ? report::gpuDevice : report::emulatorDevice}};
+  const bool compared = comparison.builds.at(measure::Build::Nvcc).failure.empty();
   for (const auto &[build, result] : comparison.builds) {
-    Json &entry = json["builds"][keyOf(build)];
+    Json &entry = json["builds"][measure::keyOf(build)];
     if (!result.failure.empty()) {
       entry["error"] = result.failure;
       continue;
     }
-    const Standing &standing = result.standing;
+    const measure::Standing &standing = result.standing;
     entry = {{"compile_seconds", result.compileSeconds}, {"exit_status", standing.outcome.status}};
     if (result.firstCompileSeconds)
       entry["first_compile_seconds"] = *result.firstCompileSeconds;
@@ -207,7 +210,7 @@ std::string formatComparisonAsJson(const Comparison &comparison) {
       entry["difference"] = standing.difference;
     if (!result.foreignKernels.empty())
       entry["foreign_kernels"] = result.foreignKernels;
-    entry["kernels"] = Json::parse(formatReport(standing.report)).at("kernels");
+    entry["kernels"] = Json::parse(report::formatReport(standing.report)).at("kernels");
     for (size_t index = 0; index < standing.report.kernels.size(); ++index)
       if (const auto spills = spillsOf(standing.report.kernels[index], result))
         entry["kernels"][index]["spill_bytes"] = *spills;

@@ -13,23 +13,25 @@ struct BuildResult {
   /// Hone's alone: before it has precompiled the headers.
   std::optional<double> firstCompileSeconds;
   /// ptxas's report, of the variants too.
-  std::vector<KernelResources> resources;
-  Standing standing;
+  std::vector<gpu::KernelResources> resources;
+  measure::Standing standing;
   /// Launched, but not compiled by this build's compiler.
   std::vector<std::string> foreignKernels;
 };
 
 struct Comparison {
-  Device device;
+  measure::Device device;
   /// Whether a project's own command has built it, so that the compile times include all its other work.
   bool isWholeBuild = false;
-  std::map<Build, BuildResult> builds;
+  std::map<measure::Build, BuildResult> builds;
 };
 
-inline std::string_view compilerOf(Build build) { return build < Build::Generic ? titleOf(build) : "Hone"; }
+inline std::string_view compilerOf(measure::Build build) {
+  return build < measure::Build::Generic ? measure::titleOf(build) : "Hone";
+}
 
 /// The user's NVCC_PREPEND_FLAGS and NVCC_APPEND_FLAGS, as that build's compiler can take them.
-Environment flagVariablesFor(Build build);
+Environment flagVariablesFor(measure::Build build);
 
 /// The tables, and whether the outputs agree.
 std::string formatComparison(const Comparison &comparison);

@@ -4,12 +4,12 @@
 #include "gpu/installed_devices.h"
 #include "gpu/products.h"
 #include "gpu/register_fitting.h"
+#include "protocol/messages.h"
+#include "protocol/naming.h"
 #include "support/environment.h"
 #include "support/options.h"
 #include "support/process.h"
 #include "support/scratch_folder.h"
-#include "variant/messages.h"
-#include "variant/naming.h"
 
 #include <charconv>
 #include <map>
@@ -22,7 +22,7 @@ constexpr unsigned usualThreads = 256;
 
 struct Settings {
   Request request;
-  const DeviceLimits *gpu = nullptr;
+  const gpu::DeviceLimits *gpu = nullptr;
   /// 0 if each kernel's launch bounds are to decide.
   unsigned threads = 0;
   unsigned dynamicSharedBytes = 0;
@@ -43,11 +43,11 @@ Settings parseSettings(std::span<const std::string> words) {
   Words &build = settings.request.buildArguments;
   while (!words.empty())
     if (std::string value; takeOption(words, "--block", value)) {
-      settings.threads = numberIn(value, "--block", 1, DeviceLimits::threadsPerBlock);
+      settings.threads = numberIn(value, "--block", 1, gpu::DeviceLimits::threadsPerBlock);
     } else if (takeOption(words, "--dynamic-shared", value)) {
       settings.dynamicSharedBytes = numberIn(value, "--dynamic-shared", 0, 1 << 20);
     } else if (takeOption(words, "--gpu", value)) {
-      settings.gpu = &productNamed(value);
+      settings.gpu = &gpu::productNamed(value);
     } else if (!takeOption(words, "--kernel", settings.kernel)) {
       build.push_back(words[0]);
       words = words.subspan(1);
@@ -56,34 +56,35 @@ Settings parseSettings(std::span<const std::string> words) {
     fail("nothing to explain; give CUDA sources");
   if (!settings.request.choosesArchitecture() && settings.gpu)
     build.push_back(fmt::format("-arch=sm_{}", settings.gpu->arch));
-  else if (!settings.request.choosesArchitecture() && !installedComputeCapabilities().empty())
+  else if (!settings.request.choosesArchitecture() && !gpu::installedComputeCapabilities().empty())
     build.emplace_back("-arch=native");
   return settings;
 }
 
-std::vector<KernelResources> resourcesOf(const ModuleExplanation &module, unsigned arch) {
-  const DeviceOptions options = decode<ModuleImage>(module.image).options;
+std::vector<gpu::KernelResources> resourcesOf(const protocol::ModuleExplanation &module, unsigned arch) {
+  const protocol::DeviceOptions options = protocol::decode<protocol::ModuleImage>(module.image).options;
   Words flags = options.ptxasOptions;
   flags.emplace_back("-v");
   if (module.relocatable)
     flags.emplace_back("--compile-only");
-  const auto run = !module.relocatable && options.fitsRegisters() ? assembleToFit : assemble;
-  return parseResources(run({module.kernels.front().summary.toolkitRoot}, module.ptx,
-                            "sm_" + options.machineCodeFor(arch), flags)
-                            .messages);
+  const auto run = !module.relocatable && options.fitsRegisters() ? gpu::assembleToFit : gpu::assemble;
+  return gpu::parseResources(run({module.kernels.front().summary.toolkitRoot}, module.ptx,
+                                 "sm_" + options.machineCodeFor(arch), flags)
+                                 .messages);
 }
 
 struct Subject {
-  const ModuleExplanation *module;
-  const KernelExplanation *kernel;
+  const protocol::ModuleExplanation *module;
+  const protocol::KernelExplanation *kernel;
 };
 
 /// The code for a later architecture, and that of a device link, takes the place of what came before.
-std::vector<Subject> subjectsIn(const std::vector<ModuleExplanation> &modules, const DeviceLimits *gpu) {
+std::vector<Subject> subjectsIn(const std::vector<protocol::ModuleExplanation> &modules,
+                                const gpu::DeviceLimits *gpu) {
   std::vector<Subject> subjects;
   std::map<std::pair<std::string, std::string>, size_t> places;
-  for (const ModuleExplanation &module : modules)
-    for (const KernelExplanation &kernel : module.kernels) {
+  for (const protocol::ModuleExplanation &module : modules)
+    for (const protocol::KernelExplanation &kernel : module.kernels) {
       if (gpu && kernel.summary.arch > gpu->arch)
         continue;
       const auto [place, isNew] = places.try_emplace({kernel.summary.name, kernel.line}, subjects.size());
@@ -92,7 +93,7 @@ std::vector<Subject> subjectsIn(const std::vector<ModuleExplanation> &modules, c
   return subjects;
 }
 
-void print(const std::vector<ModuleExplanation> &modules, const Settings &settings) {
+void print(const std::vector<protocol::ModuleExplanation> &modules, const Settings &settings) {
   std::vector<Subject> subjects = subjectsIn(modules, settings.gpu);
   if (subjects.empty())
     fail("the sources have no kernel{}",
@@ -100,24 +101,26 @@ void print(const std::vector<ModuleExplanation> &modules, const Settings &settin
   const size_t passedOver = std::erase_if(subjects, [&](const Subject &subject) {
     return settings.kernel.empty()
                ? subject.kernel->inToolkit
-               : identifyEntry(subject.kernel->summary.name).name.find(settings.kernel) == std::string::npos;
+               : protocol::identifyEntry(subject.kernel->summary.name).name.find(settings.kernel) ==
+                     std::string::npos;
   });
   if (subjects.empty() && !settings.kernel.empty())
     fail("no kernel has '{}' in its name", settings.kernel);
 
-  std::map<const ModuleExplanation *, std::vector<KernelResources>> assembled;
+  std::map<const protocol::ModuleExplanation *, std::vector<gpu::KernelResources>> assembled;
   for (const auto &[module, kernel] : subjects) {
     const unsigned arch = settings.gpu ? settings.gpu->arch : kernel->summary.arch;
     if (!assembled.contains(module))
       assembled[module] = resourcesOf(*module, arch);
-    const auto resources = std::ranges::find(assembled[module], kernel->summary.name, &KernelResources::name);
+    const auto resources =
+        std::ranges::find(assembled[module], kernel->summary.name, &gpu::KernelResources::name);
     if (resources == assembled[module].end()) // --entries has left it out.
       continue;
     const unsigned threads = settings.threads     ? settings.threads
                              : kernel->maxThreads ? kernel->maxThreads
                                                   : usualThreads;
     fmt::print("{}\n", accountFor(*module, *kernel, *resources,
-                                  {arch, settings.gpu ? *settings.gpu : nearestDevice(arch), threads,
+                                  {arch, settings.gpu ? *settings.gpu : gpu::nearestDevice(arch), threads,
                                    settings.dynamicSharedBytes}));
   }
   if (passedOver && settings.kernel.empty())
@@ -138,7 +141,7 @@ int explainCommand(std::span<const std::string> arguments) {
     return status;
   if (!std::filesystem::exists(file))
     fail("these options compile nothing; remove --dryrun, --version or the like");
-  print(decode<std::vector<ModuleExplanation>>(readFile(file)), settings);
+  print(protocol::decode<std::vector<protocol::ModuleExplanation>>(readFile(file)), settings);
   return 0;
 }
 

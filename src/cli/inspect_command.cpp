@@ -1,8 +1,8 @@
 #include "cli/commands.h"
 #include "gpu/kernel_origins.h"
+#include "protocol/naming.h"
 #include "support/error.h"
 #include "support/log.h"
-#include "variant/naming.h"
 
 namespace hone::cli {
 
@@ -11,9 +11,9 @@ int inspectCommand(std::span<const std::string> arguments) {
     fail("nothing to inspect; name a program, library, archive or object");
   bool anyByHone = false, anyInDoubt = false;
   for (const std::string &file : arguments) {
-    KernelOrigins origins;
+    gpu::KernelOrigins origins;
     try {
-      origins = readKernelOrigins(file);
+      origins = gpu::readKernelOrigins(file);
     } catch (const Error &error) { // `hone inspect build/*` goes on to the next.
       std::fflush(stdout);
       printNote(fmt::format("error: {}", error.what()));
@@ -27,7 +27,7 @@ int inspectCommand(std::span<const std::string> arguments) {
       fmt::print("{}: Hone built {} of {} kernel{}\n", file, own, own + others, own + others == 1 ? "" : "s");
     if (own > 0)
       for (const std::string &kernel : origins.byOthers)
-        fmt::print("  not by Hone: {}\n", identifyEntry(kernel).name);
+        fmt::print("  not by Hone: {}\n", protocol::identifyEntry(kernel).name);
     anyByHone |= own > 0;
     anyInDoubt |= others > 0;
   }

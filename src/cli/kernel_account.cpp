@@ -1,12 +1,12 @@
 #include "cli/kernel_account.h"
 
+#include "protocol/messages.h"
+#include "protocol/naming.h"
 #include "support/arithmetic.h"
 #include "support/environment.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/process.h"
-#include "variant/messages.h"
-#include "variant/naming.h"
 
 #include <fmt/ranges.h>
 #include <set>
@@ -17,11 +17,11 @@ namespace {
 
 constexpr unsigned warpSize = 32;
 
-std::string section(std::string_view title, const Remarks &remarks) {
+std::string section(std::string_view title, const protocol::Remarks &remarks) {
   std::string text;
   // Inlining and unrolling make copies of a line.
   std::set<std::pair<std::string, std::string>> told;
-  for (const Remark &remark : remarks) {
+  for (const protocol::Remark &remark : remarks) {
     if (!told.emplace(remark.text, remark.line).second)
       continue;
     text += fmt::format("  {:<10} {}{}\n", text.empty() ? title : "", remark.text,
@@ -32,7 +32,7 @@ std::string section(std::string_view title, const Remarks &remarks) {
   return text;
 }
 
-Remarks describeResources(const KernelResources &resources) {
+protocol::Remarks describeResources(const gpu::KernelResources &resources) {
   std::string text = std::to_string(resources.registers);
   if (resources.stackBytes)
     text +=
@@ -40,17 +40,18 @@ Remarks describeResources(const KernelResources &resources) {
   return {{text}};
 }
 
-Remarks describeOccupancy(const KernelResources &resources, const AssumedLaunch &launch) {
-  const DeviceLimits &device = launch.limits;
+protocol::Remarks describeOccupancy(const gpu::KernelResources &resources, const AssumedLaunch &launch) {
+  const gpu::DeviceLimits &device = launch.limits;
   const uint64_t shared = resources.sharedBytes + launch.dynamicSharedBytes;
   const auto blocksWith = [&](unsigned registers, uint64_t bytes) {
-    return residentBlocks(device, launch.threads, registers, bytes);
+    return gpu::residentBlocks(device, launch.threads, registers, bytes);
   };
   const unsigned blocks = blocksWith(resources.registers, shared);
   const uint64_t threads = blocks * roundUp(launch.threads, warpSize);
-  Remarks remarks = {{fmt::format("{}%: {} {} of {} threads on each multiprocessor of the {}",
-                                  100 * threads / device.threadsPerMultiprocessor, blocks,
-                                  blocks == 1 ? "block" : "blocks", launch.threads, device.product)}};
+  protocol::Remarks remarks = {
+      {fmt::format("{}%: {} {} of {} threads on each multiprocessor of the {}",
+                   100 * threads / device.threadsPerMultiprocessor, blocks, blocks == 1 ? "block" : "blocks",
+                   launch.threads, device.product)}};
   if (blocks == blocksWith(0, 0)) {
     if (threads < device.threadsPerMultiprocessor)
       remarks.push_back({blocks == device.blocksPerMultiprocessor
@@ -76,44 +77,46 @@ Remarks describeOccupancy(const KernelResources &resources, const AssumedLaunch 
 }
 
 /// Pointers are aligned and apart, and of numbers nothing is known.
-Facts usualFacts(const KernelSummary &kernel) {
-  Facts facts(kernel.slots.size());
+protocol::Facts usualFacts(const protocol::KernelSummary &kernel) {
+  protocol::Facts facts(kernel.slots.size());
   for (size_t slot = 0; slot < facts.size(); ++slot)
-    if (kernel.slots[slot].type == Slot::Type::Pointer)
-      facts[slot] = {16, Fact::Kind::Aligned, static_cast<uint8_t>(slot)};
+    if (kernel.slots[slot].type == protocol::Slot::Type::Pointer)
+      facts[slot] = {16, protocol::Fact::Kind::Aligned, static_cast<uint8_t>(slot)};
   return facts;
 }
 
-Remarks describeSplits(const ModuleExplanation &module, const KernelSummary &kernel,
-                       const KernelResources &resources, const AssumedLaunch &launch) {
+protocol::Remarks describeSplits(const protocol::ModuleExplanation &module,
+                                 const protocol::KernelSummary &kernel, const gpu::KernelResources &resources,
+                                 const AssumedLaunch &launch) {
   if (!kernel.refusal.empty())
     return {};
-  if (!resources.stackBytes && residentBlocks(launch.limits, launch.threads, resources.registers, 0) ==
-                                   residentBlocks(launch.limits, launch.threads, 0, 0))
+  if (!resources.stackBytes && gpu::residentBlocks(launch.limits, launch.threads, resources.registers, 0) ==
+                                   gpu::residentBlocks(launch.limits, launch.threads, 0, 0))
     return {{"none is needed: registers do not limit it"}};
-  const MemoryFile request(encode(VariantRequest{.kernel = kernel,
-                                                 .facts = usualFacts(kernel),
-                                                 .deviceArch = launch.arch,
-                                                 .image = module.image,
-                                                 .blockThreads = launch.threads}));
+  const MemoryFile request(protocol::encode(protocol::VariantRequest{.kernel = kernel,
+                                                                     .facts = usualFacts(kernel),
+                                                                     .deviceArch = launch.arch,
+                                                                     .image = module.image,
+                                                                     .blockThreads = launch.threads}));
   const MemoryFile answer;
   if (runProcess(
           {.arguments = {installPrefix() / "bin/hone-jit"},
            .descriptors = {{STDIN_FILENO, request.descriptor()}, {STDOUT_FILENO, answer.descriptor()}}}) != 0)
-    fail("hone-jit cannot make a variant of {}", identifyEntry(kernel.name).name);
-  Remarks remarks;
-  for (auto [form, remark] : decode<Variant>(answer.read()).splits) {
+    fail("hone-jit cannot make a variant of {}", protocol::identifyEntry(kernel.name).name);
+  protocol::Remarks remarks;
+  for (auto [form, remark] : protocol::decode<protocol::Variant>(answer.read()).splits) {
     remark.text = fmt::format("{} '{}': {}", remark.isRefusal() ? "no form" : "form", form, remark.text);
     remarks.push_back(std::move(remark));
   }
-  return remarks.empty() ? Remarks{{"none is needed: registers do not limit its variants"}} : remarks;
+  return remarks.empty() ? protocol::Remarks{{"none is needed: registers do not limit its variants"}}
+                         : remarks;
 }
 
 } // namespace
 
-std::string accountFor(const ModuleExplanation &module, const KernelExplanation &kernel,
-                       const KernelResources &resources, const AssumedLaunch &launch) {
-  return fmt::format("{} ({})\n", identifyEntry(kernel.summary.name).name, kernel.line) +
+std::string accountFor(const protocol::ModuleExplanation &module, const protocol::KernelExplanation &kernel,
+                       const gpu::KernelResources &resources, const AssumedLaunch &launch) {
+  return fmt::format("{} ({})\n", protocol::identifyEntry(kernel.summary.name).name, kernel.line) +
          section("registers", describeResources(resources)) +
          section("occupancy", describeOccupancy(resources, launch)) + section("calls", kernel.calls) +
          section("variants", kernel.variants) + section("arguments", kernel.arguments) +

@@ -18,10 +18,12 @@ namespace {
 
 constexpr char copyName[] = "copy", loaderLogs[] = "loaded";
 
-Build builderOf(Build build) { return build == Build::Nvcc ? Build::Nvcc : Build::Generic; }
+measure::Build builderOf(measure::Build build) {
+  return build == measure::Build::Nvcc ? measure::Build::Nvcc : measure::Build::Generic;
+}
 
 /// For the emulator, nvcc is asked for the PTX of each -gencode, which Hone embeds anyway.
-std::string nvccScript(const fs::path &folder, const Toolkit &toolkit, Device device) {
+std::string nvccScript(const fs::path &folder, const gpu::Toolkit &toolkit, measure::Device device) {
   constexpr std::string_view addPtx = R"(ptx=
 for word; do
   case $word in
@@ -31,12 +33,12 @@ for word; do
 done
 set -- "$@" $ptx
 )";
-  return fmt::format("{}exec {} \"$@\" -L{}\n", device == Device::Emulator ? addPtx : "",
+  return fmt::format("{}exec {} \"$@\" -L{}\n", device == measure::Device::Emulator ? addPtx : "",
                      shellQuoted(fs::absolute(toolkit.tool("nvcc")).native()),
                      shellQuoted((folder / "lib64").native()));
 }
 
-Environment environmentForBuild(Build build, const fs::path &standIn) {
+Environment environmentForBuild(measure::Build build, const fs::path &standIn) {
   const std::map<std::string, std::string> variables = variablesOfStandIn(standIn);
   Environment environment = flagVariablesFor(build);
   environment.insert(variables.begin(), variables.end());
@@ -49,13 +51,14 @@ Environment environmentForBuild(Build build, const fs::path &standIn) {
 }
 
 /// Of all the files that a build has written.
-KernelOrigins kernelsBuiltIn(const fs::path &copy) {
-  KernelOrigins origins;
+gpu::KernelOrigins kernelsBuiltIn(const fs::path &copy) {
+  gpu::KernelOrigins origins;
   for (const fs::directory_entry &file :
        fs::recursive_directory_iterator(copy, fs::directory_options::skip_permission_denied))
-    if (!file.is_symlink() && file.is_regular_file() && !ProjectCopy::isStale(file) && mayHoldKernels(file))
+    if (!file.is_symlink() && file.is_regular_file() && !ProjectCopy::isStale(file) &&
+        gpu::mayHoldKernels(file))
       try {
-        origins.merge(readKernelOrigins(file));
+        origins.merge(gpu::readKernelOrigins(file));
       } catch (const Error &error) {
         log("{}", error.what()); // A project's tests may hold damaged files.
       }
@@ -66,7 +69,7 @@ KernelOrigins kernelsBuiltIn(const fs::path &copy) {
 std::set<fs::path> filesLoaded(const fs::path &folder) {
   std::set<fs::path> files;
   for (const fs::directory_entry &log : fs::directory_iterator(folder))
-    for (const std::string &line : splitLines(readFile(log)))
+    for (const std::string &line : measure::splitLines(readFile(log)))
       for (const std::string_view event : {"calling init: /", "initialize program: /"})
         if (const size_t at = line.find(event); at != std::string::npos)
           files.insert(line.substr(at + event.size() - 1));
@@ -75,7 +78,7 @@ std::set<fs::path> filesLoaded(const fs::path &folder) {
 
 void printEndOf(const std::string &log) {
   constexpr size_t shown = 40;
-  std::vector<std::string> lines = splitLines(log);
+  std::vector<std::string> lines = measure::splitLines(log);
   std::erase_if(lines, [](const std::string &line) {
     return line.starts_with("ptxas info") || line.starts_with("In file included from") ||
            line.find("bytes stack frame") != std::string::npos;
@@ -84,7 +87,7 @@ void printEndOf(const std::string &log) {
     fmt::print(stderr, "{}\n", line);
 }
 
-[[noreturn]] void failForOtherCompiler(Build build, std::string_view sign) {
+[[noreturn]] void failForOtherCompiler(measure::Build build, std::string_view sign) {
   fail("given {}, {}, so there is nothing to compare. The build must compile the program in the "
        "current folder, and take nvcc from PATH, CUDA_HOME or CUDACXX; if it has a path of its own, "
        "override that, as in --build='make NVCC=nvcc'",
@@ -93,7 +96,7 @@ void printEndOf(const std::string &log) {
 
 } // namespace
 
-void ProjectBuilds::build(Comparison &comparison, Contest &contest) {
+void ProjectBuilds::build(Comparison &comparison, measure::Contest &contest) {
   scratch_ = fs::canonical(contest.scratch);
   fs::create_directory(scratch_ / loaderLogs);
   start_ = fs::last_write_time(scratch_ / loaderLogs);
@@ -104,18 +107,19 @@ void ProjectBuilds::build(Comparison &comparison, Contest &contest) {
                             fmt::format("{} {} {}", request_.buildCommand, request_.program,
                                         fmt::join(request_.programArguments, " ")),
                             request_.sharedPaths, scratch_);
-  for (const Build build : {Build::Generic, Build::Nvcc})
+  for (const measure::Build build : {measure::Build::Generic, measure::Build::Nvcc})
     comparison.builds[build] = buildWith(build, contest);
-  contest.prepare = [this](Build build) { enter(builderOf(build)); };
+  contest.prepare = [this](measure::Build build) { enter(builderOf(build)); };
 }
 
-BuildResult ProjectBuilds::buildWith(Build build, Contest &contest) {
-  const Toolkit toolkit = Toolkit::find();
-  if (build == Build::Nvcc && !fs::exists(toolkit.tool("nvcc")))
+BuildResult ProjectBuilds::buildWith(measure::Build build, measure::Contest &contest) {
+  const gpu::Toolkit toolkit = gpu::Toolkit::find();
+  if (build == measure::Build::Nvcc && !fs::exists(toolkit.tool("nvcc")))
     return {.failure = toolkit.tool("nvcc").string() + " is missing"};
-  const fs::path standIn = scratch_ / ("toolkit-" + keyOf(build)), log = scratch_ / "build.log";
+  const fs::path standIn = scratch_ / ("toolkit-" + measure::keyOf(build)), log = scratch_ / "build.log";
   makeStandIn(standIn, toolkit,
-              build == Build::Nvcc ? nvccScript(standIn, toolkit, contest.device) : honeccScript(standIn));
+              build == measure::Build::Nvcc ? nvccScript(standIn, toolkit, contest.device)
+                                            : honeccScript(standIn));
 
   progress_.begin(fmt::format("copying {} MiB for {}", (files_.bytes >> 20) + 1, compilerOf(build)));
   enter(build);
@@ -137,10 +141,10 @@ BuildResult ProjectBuilds::buildWith(Build build, Contest &contest) {
   environment["HONE_CACHE_DIR"] = scratch_ / "headers";
   const std::string script =
       fmt::format("exec > {} 2>&1\n{}", shellQuoted(log.native()), copy.redirect(request_.buildCommand));
-  Outcome outcome = runTrial(
+  measure::Outcome outcome = measure::runTrial(
       {.arguments = {"/bin/sh", "-c", script}, .environment = environment, .folder = contest.folder});
   outcome.output = readFile(log);
-  if (outcome.status != 0 && build == Build::Nvcc)
+  if (outcome.status != 0 && build == measure::Build::Nvcc)
     return {.failure = outcome.failure()};
   if (outcome.status != 0) {
     printEndOf(outcome.output);
@@ -155,25 +159,26 @@ BuildResult ProjectBuilds::buildWith(Build build, Contest &contest) {
     program = findOnPath(request_.program).value_or(program);
   if (fs::is_directory(program) || access(program.c_str(), X_OK) != 0)
     fail("the build with {} has made no program {}", compilerOf(build), request_.program);
-  const KernelOrigins origins = kernelsBuiltIn(scratch_ / copyName);
-  for (const std::string &kernel : build == Build::Nvcc ? origins.byOthers : origins.byHone)
-    compiled_[build].insert(identifyEntry(kernel).name);
+  const gpu::KernelOrigins origins = kernelsBuiltIn(scratch_ / copyName);
+  for (const std::string &kernel : build == measure::Build::Nvcc ? origins.byOthers : origins.byHone)
+    compiled_[build].insert(protocol::identifyEntry(kernel).name);
   if (compiled_[build].empty())
-    failForOtherCompiler(build, origins.empty()        ? "the build has compiled no kernel"
-                                : build == Build::Nvcc ? "Hone has still compiled every kernel"
-                                                       : "another compiler has compiled every kernel");
-  if (contest.device == Device::Emulator)
-    checkEmulable(program);
+    failForOtherCompiler(build, origins.empty() ? "the build has compiled no kernel"
+                                : build == measure::Build::Nvcc
+                                    ? "Hone has still compiled every kernel"
+                                    : "another compiler has compiled every kernel");
+  if (contest.device == measure::Device::Emulator)
+    measure::checkEmulable(program);
   contest.programs[build] = program;
-  return {.compileSeconds = outcome.processorSeconds, .resources = parseResources(outcome.output)};
+  return {.compileSeconds = outcome.processorSeconds, .resources = gpu::parseResources(outcome.output)};
 }
 
-void ProjectBuilds::enter(Build build) {
+void ProjectBuilds::enter(measure::Build build) {
   if (build == entered_)
     return;
-  fs::rename(scratch_ / copyName, scratch_ / keyOf(entered_));
-  if (fs::exists(scratch_ / keyOf(build)))
-    fs::rename(scratch_ / keyOf(build), scratch_ / copyName);
+  fs::rename(scratch_ / copyName, scratch_ / measure::keyOf(entered_));
+  if (fs::exists(scratch_ / measure::keyOf(build)))
+    fs::rename(scratch_ / measure::keyOf(build), scratch_ / copyName);
   entered_ = build;
 }
 
@@ -183,14 +188,14 @@ void ProjectBuilds::checkLaunches(Comparison &comparison) const {
   for (const fs::path &file : filesLoaded(scratch_ / loaderLogs))
     if (std::error_code gone; fs::last_write_time(file, gone) >= start_ &&
                               !fs::weakly_canonical(file).native().starts_with(scratch_.native()) &&
-                              mayHoldKernels(file) && !readKernelOrigins(file).empty())
+                              gpu::mayHoldKernels(file) && !gpu::readKernelOrigins(file).empty())
       fail("both builds have written {}, so there is nothing to compare; have the command install nothing "
            "outside the current folder",
            file.string());
   for (const auto &[build, compiled] : compiled_) {
     BuildResult &result = comparison.builds.at(build);
     std::set<std::string> launched;
-    for (const KernelReport &kernel : result.standing.report.kernels)
+    for (const report::KernelReport &kernel : result.standing.report.kernels)
       launched.insert(kernel.identity.name);
     std::ranges::set_difference(launched, compiled, std::back_inserter(result.foreignKernels));
     if (!launched.empty() && result.foreignKernels.size() == launched.size())

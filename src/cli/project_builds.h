@@ -18,25 +18,25 @@ public:
 
   /// Builds with Hone and nvcc, and enters the programs in `contest`. Throws if Hone's build fails, or if
   /// either has not used its compiler.
-  void build(Comparison &comparison, Contest &contest);
+  void build(Comparison &comparison, measure::Contest &contest);
 
   /// Notes the launched kernels that a build has not got from its compiler. Throws if that is all of them, or
   /// if the program has used a file that one build has installed over the other's.
   void checkLaunches(Comparison &comparison) const;
 
 private:
-  BuildResult buildWith(Build build, Contest &contest);
+  BuildResult buildWith(measure::Build build, measure::Contest &contest);
   /// Puts that build's copy at the path, if it has one yet.
-  void enter(Build build);
+  void enter(measure::Build build);
 
   const Request &request_;
   Progress &progress_;
   std::filesystem::path scratch_;
   ProjectFiles files_;
   std::filesystem::file_time_type start_;
-  Build entered_ = Build::Generic;
+  measure::Build entered_ = measure::Build::Generic;
   /// The demangled kernels that each build's compiler has compiled.
-  std::map<Build, std::set<std::string>> compiled_;
+  std::map<measure::Build, std::set<std::string>> compiled_;
 };
 
 } // namespace hone::cli

@@ -132,7 +132,7 @@ private:
   void addFile(const fs::path &file) {
     const uintmax_t size = fs::file_size(file);
     files_.bytes += size;
-    Kind &kind = files_.entries[file].kind = mayHoldKernels(file) ? Kind::Compiled : Kind::Data;
+    Kind &kind = files_.entries[file].kind = gpu::mayHoldKernels(file) ? Kind::Compiled : Kind::Data;
     if (kind == Kind::Compiled)
       return;
     if (!isWithin(file, project_))

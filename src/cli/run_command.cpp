@@ -27,9 +27,9 @@ fs::path findProgram(const std::string &name) {
 }
 
 /// Returns the compiler's exit status.
-int buildProgram(const Request &request, Device device, const fs::path &program) {
+int buildProgram(const Request &request, measure::Device device, const fs::path &program) {
   Words command = {installPrefix() / "bin/honecc"};
-  if (device == Device::Gpu && !request.choosesArchitecture())
+  if (device == measure::Device::Gpu && !request.choosesArchitecture())
     command.emplace_back("-arch=native");
   // The check knows the bounds and the life of an object only if it comes from malloc, and would take
   // the early load of a field that only other classes read for a race.
@@ -63,13 +63,13 @@ int run(const Request &request, const fs::path &file, const std::string &name,
   return runChecked(environment, become);
 }
 
-Device deviceFor(const Request &request) {
+measure::Device deviceFor(const Request &request) {
   if (request.checks && request.device == "gpu")
     fail("--check needs the emulator; leave out --device=gpu, or use NVIDIA's compute-sanitizer there");
   if (!request.checks || request.device != "auto")
-    return chooseDevice(request.device);
+    return measure::chooseDevice(request.device);
   printNote("checking on the emulator");
-  return Device::Emulator;
+  return measure::Device::Emulator;
 }
 
 } // namespace
@@ -78,14 +78,14 @@ int runCommand(std::span<const std::string> arguments) {
   const Request request = parseRequest("run", arguments);
   if (request.program.empty() && request.buildArguments.empty())
     fail("nothing to run; give CUDA sources or a program");
-  const Device device = deviceFor(request);
+  const measure::Device device = deviceFor(request);
   const Environment environment =
-      environmentFor(device, request.report.empty() ? fs::path() : prepareReport(request.report));
+      measure::environmentFor(device, request.report.empty() ? fs::path() : prepareReport(request.report));
 
   if (!request.program.empty()) {
     const fs::path program = findProgram(request.program);
-    if (device == Device::Emulator)
-      checkEmulable(program);
+    if (device == measure::Device::Emulator)
+      measure::checkEmulable(program);
     return run(request, program, request.program, environment);
   }
 

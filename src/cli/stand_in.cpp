@@ -41,13 +41,13 @@ void setLinks(const fs::path &folder, const Links &links) {
 }
 
 /// Marks a new or empty folder as a stand-in, in one step: shells that start together all make the same one.
-void claim(const fs::path &folder, const Toolkit &original) {
+void claim(const fs::path &folder, const gpu::Toolkit &original) {
   if (!fs::exists(folder))
     fs::create_directories(folder);
   std::error_code error;
   if (fs::is_directory(folder) && fs::is_empty(folder))
-    fs::create_symlink(original.root, folder / originalToolkitLink, error);
-  if (!isToolkitStandIn(folder))
+    fs::create_symlink(original.root, folder / gpu::originalToolkitLink, error);
+  if (!gpu::isToolkitStandIn(folder))
     fail("{} {}; name a new or empty folder that you can write", folder.string(),
          error ? "cannot be written" : "is in use for something else");
 }
@@ -80,15 +80,15 @@ std::string honeccScript(const fs::path &folder) {
       shellQuoted(honecc.native()));
 }
 
-void makeStandIn(const fs::path &folder, const Toolkit &toolkit, std::string_view script) {
+void makeStandIn(const fs::path &folder, const gpu::Toolkit &toolkit, std::string_view script) {
   if (folder.native().find(':') != std::string::npos)
     fail("PATH cannot hold {}; name a folder without ':'", folder.string());
-  const Toolkit original{fs::absolute(toolkit.root)};
+  const gpu::Toolkit original{fs::absolute(toolkit.root)};
   claim(folder, original);
   Links top = linksInto(original.root), programs = linksInto(original.root / "bin");
   top.erase("bin");
   programs.erase("nvcc");
-  top[originalToolkitLink] = original.root;
+  top[gpu::originalToolkitLink] = original.root;
   top["include"] = original.includeFolder();
   top["lib64"] = original.libraryFolder();
   if (!fs::exists(original.libraryFolder() / "libcudart.so")) {

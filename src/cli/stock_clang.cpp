@@ -75,7 +75,7 @@ bool takeArchitecture(std::span<const std::string> &words, Words &command) {
 
 } // namespace
 
-Words stockClangCommand(const Words &nvccArguments, const Toolkit &toolkit) {
+Words stockClangCommand(const Words &nvccArguments, const gpu::Toolkit &toolkit) {
   Words command = {HONE_CLANG,
                    "--cuda-path=" + toolkit.root.string(),
                    "-Wno-unknown-cuda-version",

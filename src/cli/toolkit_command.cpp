@@ -9,7 +9,7 @@ namespace fs = std::filesystem;
 namespace {
 
 /// One for each pair of a Hone and a toolkit. Not in the cache, since build folders remember it.
-fs::path defaultFolder(const Toolkit &toolkit) {
+fs::path defaultFolder(const gpu::Toolkit &toolkit) {
   const auto data = environmentValue("XDG_DATA_HOME"), home = environmentValue("HOME");
   if (!data && !home)
     fail("HOME is not set; name a folder");
@@ -33,7 +33,7 @@ int toolkitCommand(std::span<const std::string> arguments) {
     else
       folder = word;
   }
-  const Toolkit toolkit = Toolkit::find();
+  const gpu::Toolkit toolkit = gpu::Toolkit::find();
   folder =
       (fs::absolute(folder.empty() ? defaultFolder(toolkit) : folder) / "").lexically_normal().parent_path();
   try {

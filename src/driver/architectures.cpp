@@ -111,7 +111,7 @@ private:
   }
 
   void addInstalledDevices() {
-    const std::vector<unsigned> capabilities = installedComputeCapabilities();
+    const std::vector<unsigned> capabilities = gpu::installedComputeCapabilities();
     for (const unsigned capability : capabilities)
       addMachineCode(parseArchitecture(fmt::format("sm_{}", capability)));
     if (capabilities.empty()) {

@@ -27,7 +27,7 @@ void check(const Arguments &command, int status) {
 
 } // namespace
 
-ToolkitVersion ToolkitVersion::of(const Toolkit &toolkit) {
+ToolkitVersion ToolkitVersion::of(const gpu::Toolkit &toolkit) {
   const MemoryFile output;
   runProcess({.arguments = {toolkit.tool("ptxas"), "--version"},
               .descriptors = {{STDOUT_FILENO, output.descriptor()}}});
@@ -44,7 +44,7 @@ ToolkitVersion ToolkitVersion::of(const Toolkit &toolkit) {
 }
 
 Build::Build(Options parsed)
-    : options(std::move(parsed)), toolkit(Toolkit::find()), cudaVersion(ToolkitVersion::of(toolkit)),
+    : options(std::move(parsed)), toolkit(gpu::Toolkit::find()), cudaVersion(ToolkitVersion::of(toolkit)),
       targets(resolveTargets(options.architectures)) {}
 
 bool Build::announce(Arguments step, const Arguments &flags) const {
@@ -107,7 +107,7 @@ void Build::keep(const std::string &name, std::string_view contents) const {
     write(fs::path(options.keepFolder) / name, contents);
 }
 
-void Build::noteExplanation(DeviceCode &code) const {
+void Build::noteExplanation(pipeline::DeviceCode &code) const {
   if (code.explanation)
     explanations.emplace_back(std::move(*code.explanation)).ptx = code.ptx;
 }
@@ -138,7 +138,7 @@ Arguments Build::preprocessorFlags() const {
 
 Arguments Build::toolkitLibraryFlags() const {
   // A stand-in has the names, such as libcublas.so, that a toolkit from wheels lacks.
-  const auto standIn = chosenToolkitStandIn();
+  const auto standIn = gpu::chosenToolkitStandIn();
   const fs::path folder = standIn ? *standIn / "lib64" : toolkit.libraryFolder();
   return {"-L" + (folder / "stubs").string(), "-L" + folder.string()};
 }

@@ -1,10 +1,10 @@
 #pragma once
 
+#include "compiler/pipeline/device_pipeline.h"
 #include "driver/architectures.h"
 #include "driver/options.h"
 #include "driver/step_times.h"
 #include "gpu/toolkit.h"
-#include "passes/device_pipeline.h"
 #include "support/scratch_folder.h"
 
 #include <exception>
@@ -21,7 +21,7 @@ struct StepFailed : std::exception {
 struct ToolkitVersion {
   unsigned major = 0, minor = 0, build = 0;
 
-  static ToolkitVersion of(const Toolkit &toolkit);
+  static ToolkitVersion of(const gpu::Toolkit &toolkit);
 };
 
 /// What the steps of one command share.
@@ -30,11 +30,11 @@ public:
   explicit Build(Options options);
 
   const Options options;
-  const Toolkit toolkit;
+  const gpu::Toolkit toolkit;
   const ToolkitVersion cudaVersion;
   const std::vector<Target> targets;
   mutable StepTimes times;
-  mutable std::vector<ModuleExplanation> explanations;
+  mutable std::vector<protocol::ModuleExplanation> explanations;
 
   /// Prints the step under -v and --dryrun. Returns whether to carry it out.
   bool announce(Arguments step, const Arguments &flags = {}) const;
@@ -56,7 +56,7 @@ public:
   void keep(const std::string &name, std::string_view contents) const;
 
   /// Takes its explanation, if it has one.
-  void noteExplanation(DeviceCode &code) const;
+  void noteExplanation(pipeline::DeviceCode &code) const;
 
   /// The macros that nvcc defines in every language, and the user's preprocessor options.
   Arguments preprocessorFlags() const;

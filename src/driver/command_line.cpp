@@ -154,7 +154,7 @@ public:
       options_.deviceLinkProduct = std::exchange(options_.goal, Goal::DeviceLink);
     options_.dryRun |= options_.clean;
 
-    DeviceOptions &device = options_.device;
+    protocol::DeviceOptions &device = options_.device;
     device.relocatable |= device.linkTimeOptimization || options_.goal == Goal::DeviceLink ||
                           options_.goal == Goal::PartialLink;
     device.flushToZero = options_.flushToZero.value_or(device.fastMath);

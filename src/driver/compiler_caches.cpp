@@ -80,7 +80,7 @@ bool isSccacheAskingForSteps(const Arguments &arguments) {
 void printStepForSccache(Arguments arguments) {
   arguments = withoutRequestForSteps(std::move(arguments)).value_or(Arguments());
   const Options options = parseCommandLine(arguments);
-  const Toolkit toolkit = Toolkit::find();
+  const gpu::Toolkit toolkit = gpu::Toolkit::find();
   const ToolkitVersion version = ToolkitVersion::of(toolkit);
   // sccache passes over a step without this macro. Its value makes the toolkit part of the key.
   Arguments step = {installPrefix() / "lib/hone/sccache/c++",
@@ -94,7 +94,7 @@ void printStepForSccache(Arguments arguments) {
   else // It runs a step with -E every time.
     append(step, {uncachedCommand.str() + encode(arguments), "-E"});
   fmt::print(stderr, "#$ PATH={}\n#$ CUDA_HOME={}\n#$ {}\n", environmentValue("PATH").value_or(""),
-             chosenToolkitStandIn().value_or(toolkit.root).string(), joinWords(step));
+             gpu::chosenToolkitStandIn().value_or(toolkit.root).string(), joinWords(step));
 }
 
 bool isStepForSccache(std::string_view program) { return program.ends_with("/sccache/c++"); }

@@ -1,8 +1,8 @@
 #include "driver/coverage.h"
 
+#include "compiler/ir/installed_bitcode.h"
 #include "driver/host_tools.h"
 #include "gpu/binary_reading.h"
-#include "passes/installed_bitcode.h"
 #include "support/environment.h"
 #include "support/process.h"
 
@@ -55,7 +55,7 @@ private:
   static constexpr size_t wordSize = 4;
 
   uint32_t take() {
-    const auto word = recordAt<uint32_t>(rest_, 0);
+    const auto word = gpu::recordAt<uint32_t>(rest_, 0);
     rest_.remove_prefix(wordSize);
     return word;
   }
@@ -127,7 +127,7 @@ void Coverage::addRuntime(llvm::Module &host) const {
   if (!counts_)
     return;
   std::unique_ptr<llvm::Module> runtime =
-      loadInstalledBitcode(host, installPrefix() / "lib/hone/coverage.bc");
+      ir::loadInstalledBitcode(host, installPrefix() / "lib/hone/coverage.bc");
   for (llvm::Function &function : *runtime)
     if (!function.isDeclaration() && !function.hasLocalLinkage())
       function.setLinkage(llvm::GlobalValue::WeakAnyLinkage);

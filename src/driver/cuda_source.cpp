@@ -1,5 +1,9 @@
 #include "driver/cuda_source.h"
 
+#include "compiler/analysis/recursion.h"
+#include "compiler/host/bridge_openmp.h"
+#include "compiler/host/kernel_stubs.h"
+#include "compiler/host/route_launches.h"
 #include "dialect/lowering.h"
 #include "driver/clang_arguments.h"
 #include "driver/compiler_caches.h"
@@ -9,10 +13,6 @@
 #include "driver/make_rule.h"
 #include "driver/object_files.h"
 #include "driver/source_lines.h"
-#include "passes/bridge_openmp.h"
-#include "passes/kernel_stubs.h"
-#include "passes/recursion.h"
-#include "passes/route_launches.h"
 #include "support/environment.h"
 #include "support/error.h"
 
@@ -76,15 +76,15 @@ public:
   }
 
   std::string fatbin() {
-    std::vector<FatbinImage> images;
+    std::vector<gpu::FatbinImage> images;
     for (const Target &target : build_.targets) {
-      DeviceOptions device = options_.device;
+      protocol::DeviceOptions device = options_.device;
       device.arch = target.virtualArchitecture.name();
       const auto assemble = [&](const std::string &ptx) {
         return assembleForProgram(build_, device, ptx, target.machineCode, embedsPtx(target));
       };
-      for (FatbinImage &image : assembling(target, assemble)) {
-        if (image.kind == FatbinImage::Kind::Cubin)
+      for (gpu::FatbinImage &image : assembling(target, assemble)) {
+        if (image.kind == gpu::FatbinImage::Kind::Cubin)
           build_.keep(fmt::format("{}.sm_{}.cubin", stem_, image.arch), image.contents);
         images.push_back(std::move(image));
       }
@@ -119,11 +119,12 @@ private:
     const auto prepare = [&](llvm::Module &host) {
       dialect::lowerHost(
           host, {.perThreadStream = options_.perThreadStream, .unitIdentity = unitIdentity(build_, path_)});
-      exportKernelStubs(host, {.localTemplates = options_.localTemplateStubs && !options_.device.relocatable,
+      host::exportKernelStubs(host,
+                              {.localTemplates = options_.localTemplateStubs && !options_.device.relocatable,
                                .hidden = options_.hiddenDeviceEntities});
       coverage.addRuntime(host);
-      bridgeOpenMp(host, installPrefix());
-      routeLaunches(host, images_, recurses_, installPrefix());
+      host::bridgeOpenMp(host, installPrefix());
+      host::routeLaunches(host, images_, recurses_, installPrefix());
     };
     std::string code = frontend_.compile(arguments, prepare, output);
     coverage.finishNotes();
@@ -158,22 +159,22 @@ private:
     // CMake reads the default architecture from these words.
     if (!build_.announce({"(in-process)", "-arch", "compute_" + architecture.name()}, arguments))
       return kept(suffix, {});
-    DeviceOptions device = options_.device;
+    protocol::DeviceOptions device = options_.device;
     device.arch = architecture.name();
     device.unitIdentity = unitIdentity(build_, path_);
     device.virtualCalls.isOnlyModule = linksOneModule(build_);
     device.specialize &= wantsImages_;
     device.linkTimeOptimization &= wantsImages_;
-    DeviceCode code;
+    pipeline::DeviceCode code;
     frontend_.generate(arguments, [&](llvm::Module &module) {
       dialect::lowerDevice(
           module, {.fastMath = device.fastMath, .restrictKernelPointers = options_.restrictKernelPointers});
       if (!module.getContext().getDiagHandlerPtr()->HasErrors)
-        code = compileDevice(module, device, build_.libdevice(), build_.toolkit.root);
-      recurses_ |= hasRecursion(module);
+        code = pipeline::compileDevice(module, device, build_.libdevice(), build_.toolkit.root);
+      recurses_ |= analysis::hasRecursion(module);
     });
     build_.noteExplanation(code);
-    if (std::optional<LinkUnit> &unit = code.image.forLink) {
+    if (std::optional<protocol::LinkUnit> &unit = code.image.forLink) {
       unit->ptx = embedsPtx(target);
       for (const Architecture &real : target.machineCode)
         unit->machineCode.push_back(real.name());
@@ -184,7 +185,7 @@ private:
   }
 
   std::string assembleFor(const Architecture &real, const std::string &ptx) const {
-    const DeviceOptions &device = options_.device;
+    const protocol::DeviceOptions &device = options_.device;
     return kept(fmt::format(".sm_{}.cubin", real.name()),
                 runPtxas(build_, real, ptx, !device.relocatable && device.fitsRegisters()));
   }
@@ -195,7 +196,7 @@ private:
   Frontend frontend_;
   /// Only an object has a place for them.
   bool wantsImages_ = false;
-  std::vector<SpecializationImage> images_;
+  std::vector<summary::SpecializationImage> images_;
   bool recurses_ = false;
 };
 

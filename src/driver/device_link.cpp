@@ -24,13 +24,13 @@ std::set<Architecture> realArchitectures(const Build &build) {
 bool canLinkNvccIr(const Build &build, const Arguments &files) {
   bool foreign = false;
   forEachObject(files, [&](const auto &object) {
-    foreign = foreign || (holdsRelocatableCode(object) && sectionOf(object, linkSection).empty());
+    foreign = foreign || (holdsRelocatableCode(object) && sectionOf(object, protocol::linkSection).empty());
   });
   return foreign && std::filesystem::exists(build.toolkit.root / "nvvm/lib64/libnvvm.so");
 }
 
 struct NvlinkResult {
-  std::vector<FatbinImage> images;
+  std::vector<gpu::FatbinImage> images;
   /// A file of C macros, one for each object that nvlink has taken.
   std::string registrations;
   std::string messages;
@@ -60,7 +60,7 @@ NvlinkResult runNvlink(Build &build, const Arguments &files, bool partial) {
       command.push_back(build.withPlainName(build.toolkit.libraryFolder() / "libcudadevrt.a"));
     result.messages += build.runQuietly(
         command, [&](const std::string &messages) { return locateUndefinedSymbols(messages, files); });
-    result.images.push_back({FatbinImage::Kind::Cubin, architecture.name(), build.read(cubin)});
+    result.images.push_back({gpu::FatbinImage::Kind::Cubin, architecture.name(), build.read(cubin)});
   }
   return result;
 }
@@ -72,8 +72,8 @@ std::set<std::string> moduleIdsIn(llvm::StringRef registrations) {
   return ids;
 }
 
-std::string onlyImage(std::vector<FatbinImage> images, FatbinImage::Kind kind) {
-  std::erase_if(images, [&](const FatbinImage &image) { return image.kind != kind; });
+std::string onlyImage(std::vector<gpu::FatbinImage> images, gpu::FatbinImage::Kind kind) {
+  std::erase_if(images, [&](const gpu::FatbinImage &image) { return image.kind != kind; });
   if (images.empty())
     fail("-dlink -ptx needs -dlto, and objects that honecc has made with the same options");
   if (images.size() > 1)
@@ -116,12 +116,12 @@ std::string linkDeviceCode(Build &build, const Arguments &objects, Goal product)
   if (product != Goal::Object)
     return options.dryRun
                ? ""
-               : onlyImage(std::move(program.images),
-                           product == Goal::Ptx ? FatbinImage::Kind::Ptx : FatbinImage::Kind::Cubin);
+               : onlyImage(std::move(program.images), product == Goal::Ptx ? gpu::FatbinImage::Kind::Ptx
+                                                                           : gpu::FatbinImage::Kind::Cubin);
   return compileLinkStub(
       build, "link.stub", program.images, flags,
       fmt::format("REGISTERLINKBINARYFILE=\"{}\"", linked.registrations),
-      [&](llvm::Module &host) { registerLinkedKernels(host, program.kernels, installPrefix()); });
+      [&](llvm::Module &host) { host::registerLinkedKernels(host, program.kernels, installPrefix()); });
 }
 
 std::string joinRelocatableCode(Build &build, const Arguments &objects) {

@@ -7,22 +7,24 @@
 namespace hone::driver {
 namespace {
 
-std::vector<FatbinImage> imagesOf(const Build &build, const Input &input) {
+std::vector<gpu::FatbinImage> imagesOf(const Build &build, const Input &input) {
   const std::string contents = build.read(input.path);
-  std::vector<FatbinImage> images;
+  std::vector<gpu::FatbinImage> images;
   for (const Target &target : build.targets) {
     for (const Architecture &real : target.machineCode)
-      images.push_back({FatbinImage::Kind::Cubin, real.name(),
+      images.push_back({gpu::FatbinImage::Kind::Cubin, real.name(),
                         input.language == Language::Cubin ? contents : runPtxas(build, real, contents)});
     if (input.language == Language::Ptx && target.ptx)
-      images.push_back({FatbinImage::Kind::Ptx, target.virtualArchitecture.name(), contents});
+      images.push_back({gpu::FatbinImage::Kind::Ptx, target.virtualArchitecture.name(), contents});
   }
   return images;
 }
 
 std::string produce(Build &build, const Input &input, Goal goal) {
-  const std::vector<FatbinImage> images = imagesOf(build, input);
-  const auto isCubin = [](const FatbinImage &image) { return image.kind == FatbinImage::Kind::Cubin; };
+  const std::vector<gpu::FatbinImage> images = imagesOf(build, input);
+  const auto isCubin = [](const gpu::FatbinImage &image) {
+    return image.kind == gpu::FatbinImage::Kind::Cubin;
+  };
   if ((goal == Goal::Cubin || input.language == Language::Cubin) &&
       std::ranges::count_if(images, isCubin) != 1)
     fail("a cubin is for exactly one real architecture; give one -arch=sm_NN");

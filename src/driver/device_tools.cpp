@@ -13,16 +13,17 @@ namespace hone::driver {
 
 namespace {
 
-Assembly runPtxasOn(const Build &build, const std::string &arch, const std::string &ptx,
-                    const Arguments &flags, bool fitRegisters) {
+gpu::Assembly runPtxasOn(const Build &build, const std::string &arch, const std::string &ptx,
+                         const Arguments &flags, bool fitRegisters) {
   if (!build.announce({build.toolkit.tool("ptxas"), "-arch=" + arch}, flags))
     return {};
-  Assembly assembly = (fitRegisters ? assembleToFit : assemble)(build.toolkit, ptx, arch, flags);
+  gpu::Assembly assembly =
+      (fitRegisters ? gpu::assembleToFit : gpu::assemble)(build.toolkit, ptx, arch, flags);
   fmt::print(stderr, "{}", assembly.messages);
   return assembly;
 }
 
-Arguments ptxasFlagsFor(const DeviceOptions &device) {
+Arguments ptxasFlagsFor(const protocol::DeviceOptions &device) {
   Arguments flags = device.ptxasOptions;
   if (device.relocatable)
     flags.emplace_back("--compile-only");
@@ -36,47 +37,50 @@ std::string runPtxas(const Build &build, const Architecture &real, const std::st
   return runPtxasOn(build, "sm_" + real.name(), ptx, ptxasFlagsFor(build.options.device), fitRegisters).cubin;
 }
 
-std::vector<FatbinImage> assembleForProgram(const Build &build, const DeviceOptions &device,
-                                            const std::string &ptx, const std::set<Architecture> &reals,
-                                            bool embedsPtx) {
+std::vector<gpu::FatbinImage> assembleForProgram(const Build &build, const protocol::DeviceOptions &device,
+                                                 const std::string &ptx, const std::set<Architecture> &reals,
+                                                 bool embedsPtx) {
   const Arguments flags = ptxasFlagsFor(device);
-  std::vector<FatbinImage> images;
-  ResourcesByFunction most;
+  std::vector<gpu::FatbinImage> images;
+  gpu::ResourcesByFunction most;
   bool twinsAssemble = true;
   for (const Architecture &real : reals) {
     const std::string arch = "sm_" + real.name();
-    Assembly assembly = runPtxasOn(build, arch, ptx, flags, !device.relocatable && device.fitsRegisters());
+    gpu::Assembly assembly =
+        runPtxasOn(build, arch, ptx, flags, !device.relocatable && device.fitsRegisters());
     if (!assembly.cubin.empty()) {
-      const ResourcesByFunction resources = readCubinResources(assembly.cubin);
+      const gpu::ResourcesByFunction resources = gpu::readCubinResources(assembly.cubin);
       for (const auto &[kernel, own] : resources)
         most[kernel].registers = std::max(most[kernel].registers, own.registers);
-      if (const std::string twinned = withTwins(ptx, resources, device.relocatable); twinned != ptx)
+      if (const std::string twinned = gpu::withTwins(ptx, resources, device.relocatable); twinned != ptx)
         try {
           Arguments quiet = flags;
           std::erase(quiet, "--warning-as-error");
-          assembly = assemble(build.toolkit, withCaps(twinned, assembly.caps), arch, quiet);
+          assembly = gpu::assemble(build.toolkit, gpu::withCaps(twinned, assembly.caps), arch, quiet);
         } catch (const Error &error) {
           // Twins are optional, so a refusal that withTwins has not foreseen must not stop the build.
           log("no twins for large blocks: {}", error.what());
           twinsAssemble = false;
         }
     }
-    images.push_back({FatbinImage::Kind::Cubin, real.name(), std::move(assembly.cubin)});
+    images.push_back({gpu::FatbinImage::Kind::Cubin, real.name(), std::move(assembly.cubin)});
   }
   if (embedsPtx)
-    images.push_back({FatbinImage::Kind::Ptx, device.arch,
-                      twinsAssemble ? withTwinsForAnyDevice(ptx, most, device.relocatable, flags) : ptx});
+    images.push_back(
+        {gpu::FatbinImage::Kind::Ptx, device.arch,
+         twinsAssemble ? gpu::withTwinsForAnyDevice(ptx, most, device.relocatable, flags) : ptx});
   return images;
 }
 
-std::string driverOptionsFlag(const DeviceOptions &device) {
+std::string driverOptionsFlag(const protocol::DeviceOptions &device) {
   return fmt::format("--cmdline={}", fmt::join(ptxasFlagsFor(device), " "));
 }
 
-std::string runFatbinary(const Build &build, std::span<const FatbinImage> images, Arguments flags) {
+std::string runFatbinary(const Build &build, std::span<const gpu::FatbinImage> images, Arguments flags) {
   append(flags, build.options.fatbinFlags);
-  return build.announce({build.toolkit.tool("fatbinary")}, flags) ? packFatbin(build.toolkit, images, flags)
-                                                                  : "";
+  return build.announce({build.toolkit.tool("fatbinary")}, flags)
+             ? gpu::packFatbin(build.toolkit, images, flags)
+             : "";
 }
 
 Arguments fatbinFlagsFor(const Options &options, const std::string &source) {
@@ -91,7 +95,7 @@ Arguments fatbinFlagsFor(const Options &options, const std::string &source) {
   // PTX or a cubin that is only packed here is another compiler's work.
   if (llvm::none_of(options.inputs,
                     [&](const Input &input) { return input.path == source && isDeviceCode(input.language); }))
-    name.insert(0, fmt::format("{}{}_", honeIdentifier, HONE_VERSION));
+    name.insert(0, fmt::format("{}{}_", gpu::honeIdentifier, HONE_VERSION));
   flags.push_back("--ident=" + name);
   if (!options.device.optimize)
     flags.emplace_back("-g");

@@ -13,15 +13,15 @@ std::string runPtxas(const Build &build, const Architecture &real, const std::st
 
 /// The images of one virtual architecture in a program, with the twins that its kernels need for large
 /// blocks.
-std::vector<FatbinImage> assembleForProgram(const Build &build, const DeviceOptions &device,
-                                            const std::string &ptx, const std::set<Architecture> &reals,
-                                            bool embedsPtx);
+std::vector<gpu::FatbinImage> assembleForProgram(const Build &build, const protocol::DeviceOptions &device,
+                                                 const std::string &ptx, const std::set<Architecture> &reals,
+                                                 bool embedsPtx);
 
 /// `flags` come before the user's.
-std::string runFatbinary(const Build &build, std::span<const FatbinImage> images, Arguments flags);
+std::string runFatbinary(const Build &build, std::span<const gpu::FatbinImage> images, Arguments flags);
 
 /// The flag of fatbinary through which a driver gets ptxas's options.
-std::string driverOptionsFlag(const DeviceOptions &device);
+std::string driverOptionsFlag(const protocol::DeviceOptions &device);
 
 /// The flags for the fatbin of a source.
 Arguments fatbinFlagsFor(const Options &options, const std::string &source);

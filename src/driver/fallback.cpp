@@ -24,7 +24,7 @@ Command commandFor(const fs::path &compiler, const Arguments &arguments) {
   return command;
 }
 
-int runNvcc(const Toolkit &toolkit, const Arguments &arguments, std::string_view subject,
+int runNvcc(const gpu::Toolkit &toolkit, const Arguments &arguments, std::string_view subject,
             std::string_view why) {
   const fs::path nvcc = toolkit.tool("nvcc");
   std::error_code ignored;
@@ -102,7 +102,7 @@ bool asksForFallback(const Arguments &arguments) {
 }
 
 int fallBack(const Arguments &arguments, std::string_view why) {
-  return runNvcc(Toolkit::find(), withEnvironmentFlags(arguments), "this command", why);
+  return runNvcc(gpu::Toolkit::find(), withEnvironmentFlags(arguments), "this command", why);
 }
 
 } // namespace hone::driver

@@ -1,8 +1,8 @@
 #include "driver/host_tools.h"
 
+#include "compiler/host/kernel_stubs.h"
 #include "driver/device_link.h"
 #include "driver/object_files.h"
-#include "passes/kernel_stubs.h"
 #include "support/error.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -62,7 +62,7 @@ Arguments namesForOldStubs(const Arguments &files) {
       if (flags & symbol.SF_Undefined)
         wanted.insert(name);
       else if ((flags & symbol.SF_Global) && defined.insert(name).second)
-        if (const auto kernel = kernelOfStub(name))
+        if (const auto kernel = host::kernelOfStub(name))
           stubs.emplace(*kernel, name);
     }
   });

@@ -7,7 +7,7 @@
 
 namespace hone::driver {
 
-std::string compileLinkStub(Build &build, std::string_view stub, std::span<const FatbinImage> images,
+std::string compileLinkStub(Build &build, std::string_view stub, std::span<const gpu::FatbinImage> images,
                             Arguments fatbinFlags, const std::string &macro,
                             const Frontend::ModuleStep &prepare) {
   const std::string fatbin = build.temporary("fatbin.c");
@@ -21,7 +21,7 @@ std::string compileLinkStub(Build &build, std::string_view stub, std::span<const
                                                      : "";
 }
 
-std::string compileRelocatableStub(Build &build, std::span<const FatbinImage> images,
+std::string compileRelocatableStub(Build &build, std::span<const gpu::FatbinImage> images,
                                    const std::string &source) {
   return compileLinkStub(build, "prelink.stub", images, fatbinFlagsFor(build.options, source),
                          "__NV_MODULE_ID=_" + unitIdentity(build, source), [](llvm::Module &) {});

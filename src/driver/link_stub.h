@@ -8,12 +8,12 @@ namespace hone::driver {
 
 /// Returns an object that holds `images`, from the toolkit's source `stub` for registering device code that
 /// has no host code of its own. `macro` is a definition that this stub needs.
-std::string compileLinkStub(Build &build, std::string_view stub, std::span<const FatbinImage> images,
+std::string compileLinkStub(Build &build, std::string_view stub, std::span<const gpu::FatbinImage> images,
                             Arguments fatbinFlags, const std::string &macro,
                             const Frontend::ModuleStep &prepare);
 
 /// The same for relocatable `images`, which are named after the file `source`.
-std::string compileRelocatableStub(Build &build, std::span<const FatbinImage> images,
+std::string compileRelocatableStub(Build &build, std::span<const gpu::FatbinImage> images,
                                    const std::string &source);
 
 } // namespace hone::driver

@@ -80,7 +80,8 @@ void setLanguage(Options &options, Value name) {
 
 void setVirtualMode(Options &options, Value name) {
   const std::vector<std::string> names = split(virtualModes, '|');
-  options.device.virtualCalls.mode = static_cast<VirtualMode>(std::ranges::find(names, name) - names.begin());
+  options.device.virtualCalls.mode =
+      static_cast<protocol::VirtualMode>(std::ranges::find(names, name) - names.begin());
 }
 
 void setArenaSize(Options &options, Value text) {

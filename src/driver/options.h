@@ -1,6 +1,6 @@
 #pragma once
 
-#include "variant/device_options.h"
+#include "protocol/device_options.h"
 
 #include <map>
 #include <optional>
@@ -103,7 +103,7 @@ struct Options {
 
   ArchitectureOptions architectures;
   /// Complete but for the architecture.
-  DeviceOptions device;
+  protocol::DeviceOptions device;
   bool deviceDebug = false;
   bool optimizeDebugCode = false;
   bool lineInfo = false;

@@ -1,5 +1,6 @@
 #include "driver/plan.h"
 
+#include "compiler/pipeline/device_pipeline.h"
 #include "driver/device_link.h"
 #include "driver/device_source.h"
 #include "driver/fallback.h"
@@ -7,10 +8,9 @@
 #include "driver/make_rule.h"
 #include "driver/words.h"
 #include "gpu/toolkit_stand_in.h"
-#include "passes/device_pipeline.h"
+#include "protocol/messages.h"
 #include "support/environment.h"
 #include "support/error.h"
-#include "variant/messages.h"
 
 #include <fmt/ranges.h>
 #include <llvm/ADT/SmallString.h>
@@ -30,9 +30,9 @@ bool stopsBeforeLinking(const Options &options) { return options.goal >= Goal::O
 void printSettings(const Build &build) {
   if (!build.options.verbose && (!build.options.dryRun || build.options.clean))
     return;
-  const Toolkit &toolkit = build.toolkit;
+  const gpu::Toolkit &toolkit = build.toolkit;
   fmt::print(stderr, "#$ TOP={}\n#$ NVVMIR_LIBRARY_DIR={}\n#$ PATH={}\n",
-             chosenToolkitStandIn().value_or(toolkit.root).string(),
+             gpu::chosenToolkitStandIn().value_or(toolkit.root).string(),
              toolkit.libdevice().parent_path().string(), environmentValue("PATH").value_or(""));
   fmt::print(stderr, "#$ INCLUDES={}\n#$ SYSTEM_INCLUDES={}\n#$ LIBRARIES={}\n",
              joinWords({"-I" + toolkit.includeFolder().string()}),
@@ -41,7 +41,7 @@ void printSettings(const Build &build) {
 }
 
 void checkPassNames(const Options &options) {
-  const std::vector<std::string> known = optionalPassNames();
+  const std::vector<std::string> known = pipeline::optionalPassNames();
   for (const std::string &name : options.device.disabledPasses)
     if (std::ranges::find(known, name) == known.end())
       fail("--hone-disable knows no pass '{}'; choose from {}", name, fmt::join(known, ", "));
@@ -215,7 +215,7 @@ void takeSteps(Build &build) {
   if (options.device.explains) {
     if (!stopsBeforeLinking(options))
       addDeviceLink(build, objects);
-    return build.write(options.explanationFile, encode(build.explanations));
+    return build.write(options.explanationFile, protocol::encode(build.explanations));
   }
   if (stopsBeforeLinking(options))
     return;

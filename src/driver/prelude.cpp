@@ -5,9 +5,9 @@
 #include "driver/prelude.h"
 
 #include "driver/precompile.h"
+#include "protocol/messages.h"
 #include "support/error.h"
 #include "support/log.h"
-#include "variant/messages.h"
 
 #include <clang/Basic/Version.h>
 #include <clang/Frontend/CompilerInstance.h>
@@ -121,17 +121,18 @@ bool suitsPrecompiling(const CompilerInvocation &invocation) {
 std::string keyOf(const CompilerInvocation &invocation) {
   Dl_info clangLibrary{};
   dladdr(reinterpret_cast<void *>(&getClangFullVersion), &clangLibrary);
-  return digestOf(fmt::format("{}\n{}\n{}\n{}", stampOf("/proc/self/exe"), stampOf(clangLibrary.dli_fname),
-                              getClangFullVersion(), fmt::join(invocation.getCC1CommandLine(), "\n")));
+  return protocol::digestOf(fmt::format("{}\n{}\n{}\n{}", stampOf("/proc/self/exe"),
+                                        stampOf(clangLibrary.dli_fname), getClangFullVersion(),
+                                        fmt::join(invocation.getCC1CommandLine(), "\n")));
 }
 
 } // namespace
 
-Prelude::Prelude(HeaderCache::Contents contents)
+Prelude::Prelude(cache::HeaderCache::Contents contents)
     : header_(std::move(contents)), record_(HeaderRecord::unpack(header_.bytes)) {}
 
 std::optional<Prelude> Prelude::findOrMake(const CompilerInvocation &invocation) {
-  const HeaderCache cache = HeaderCache::open();
+  const cache::HeaderCache cache = cache::HeaderCache::open();
   const std::string key = keyOf(invocation);
   std::optional<Prelude> prelude;
   const auto load = [&] {

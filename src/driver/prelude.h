@@ -1,8 +1,8 @@
 #pragma once
 
+#include "cache/header_cache.h"
 #include "driver/header_record.h"
 #include "driver/options.h"
-#include "variant/header_cache.h"
 
 #include <optional>
 
@@ -27,10 +27,10 @@ public:
   const HeaderRecord &record() const { return record_; }
 
 private:
-  explicit Prelude(HeaderCache::Contents contents);
+  explicit Prelude(cache::HeaderCache::Contents contents);
   static std::optional<Prelude> findOrMake(const clang::CompilerInvocation &invocation);
 
-  HeaderCache::Contents header_;
+  cache::HeaderCache::Contents header_;
   HeaderRecord record_;
   /// The command line's macros that are in the header.
   std::set<std::string> macros_;

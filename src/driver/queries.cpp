@@ -47,7 +47,7 @@ std::string optionReference() {
 
 /// Build systems look for nvcc's words, and Meson takes the version from after the last capital V.
 std::string version() {
-  const ToolkitVersion cuda = ToolkitVersion::of(Toolkit::find());
+  const ToolkitVersion cuda = ToolkitVersion::of(gpu::Toolkit::find());
   return fmt::format("honecc: Hone {0}, on Clang {1}\n"
                      "compatible with nvcc: NVIDIA (R) Cuda compiler driver\n"
                      "Cuda compilation tools, release {2}.{3}, V{2}.{3}.{4}\n",

@@ -50,7 +50,7 @@ bool isWithin(const fs::path &file, const fs::path &folder) {
 
 std::set<fs::path> filesToPack(const Options &options, const Arguments &words) {
   const fs::path everywhere[] = {"/usr/include", "/usr/lib", installPrefix() / "lib/hone",
-                                 Toolkit::find().includeFolder()};
+                                 gpu::Toolkit::find().includeFolder()};
   std::set<fs::path> files;
   for (const Input &input : options.inputs) {
     files.insert(fs::absolute(input.path).lexically_normal());

@@ -1,8 +1,8 @@
 #include "driver/whole_program.h"
 
+#include "compiler/pipeline/link_pipeline.h"
 #include "driver/device_tools.h"
 #include "driver/object_files.h"
-#include "passes/link_pipeline.h"
 #include "support/error.h"
 #include "support/log.h"
 
@@ -14,8 +14,8 @@ namespace {
 
 using llvm::StringRef;
 
-struct Unit : LinkUnit {
-  ModuleImage image;
+struct Unit : protocol::LinkUnit {
+  protocol::ModuleImage image;
   std::string imageDigest;
 };
 
@@ -39,12 +39,13 @@ StringRef takeField(StringRef &records) {
 Units readUnits(const Arguments &files, const std::set<std::string> &moduleIds) {
   Units units;
   forEachObject(files, [&](const llvm::object::ObjectFile &object) {
-    for (StringRef records = sectionOf(object, linkSection); !records.empty();) {
-      auto description = decode<LinkUnit>(takeField(records));
+    for (StringRef records = sectionOf(object, protocol::linkSection); !records.empty();) {
+      auto description = protocol::decode<protocol::LinkUnit>(takeField(records));
       const StringRef image = takeField(records);
       if (!moduleIds.contains(description.moduleId))
         continue;
-      Unit unit{std::move(description), decode<ModuleImage>(image), digestOf(image)};
+      Unit unit{std::move(description), protocol::decode<protocol::ModuleImage>(image),
+                protocol::digestOf(image)};
       auto &slot = units[architectureNamed(unit.image.options.arch)][unit.moduleId];
       slot = std::move(unit);
     }
@@ -56,8 +57,8 @@ bool asksForReport(const std::string &ptxasOption) {
   return ptxasOption == "-v" || ptxasOption == "--verbose";
 }
 
-DeviceOptions optionsOf(const Unit &unit) {
-  DeviceOptions options = unit.image.options;
+protocol::DeviceOptions optionsOf(const Unit &unit) {
+  protocol::DeviceOptions options = unit.image.options;
   options.flushToZero = unit.flushToZero;
   options.specialize = unit.specialize;
   std::erase_if(options.ptxasOptions, asksForReport);
@@ -72,12 +73,12 @@ void checkJoinable(const Build &build, const Units &units, const std::set<std::s
     for (const std::string &id : moduleIds)
       if (!group.contains(id))
         fail("{} has no bitcode for compute_{}", id, architecture.name());
-    const DeviceOptions first = optionsOf(group.begin()->second);
-    if (first.disabledPasses.contains(linkPassName) ||
-        build.options.device.disabledPasses.contains(linkPassName))
-      fail("--hone-disable={} was given", linkPassName);
+    const protocol::DeviceOptions first = optionsOf(group.begin()->second);
+    if (first.disabledPasses.contains(pipeline::linkPassName) ||
+        build.options.device.disabledPasses.contains(pipeline::linkPassName))
+      fail("--hone-disable={} was given", pipeline::linkPassName);
     for (const auto &[id, unit] : group)
-      if (const DeviceOptions other = optionsOf(unit);
+      if (const protocol::DeviceOptions other = optionsOf(unit);
           std::tie(other.flushToZero, other.specialize, other.ptxasOptions, other.disabledPasses) !=
           std::tie(first.flushToZero, first.specialize, first.ptxasOptions, first.disabledPasses))
         fail("the objects differ in -ftz, -fmad, -lineinfo, -maxrregcount, -Xptxas or Hone's own options");
@@ -114,7 +115,7 @@ Architecture sourceFor(const Architecture &real, const Units &units) {
 WholeProgram join(const Build &build, const Units &units, const std::set<Architecture> &realArchitectures) {
   WholeProgram program;
   for (const auto &[architecture, group] : units) {
-    DeviceOptions options = optionsOf(group.begin()->second);
+    protocol::DeviceOptions options = optionsOf(group.begin()->second);
     options.specialize &= build.options.device.specialize;
     options.virtualCalls = build.options.device.virtualCalls;
     llvm::copy_if(build.options.device.ptxasOptions, std::back_inserter(options.ptxasOptions), asksForReport);
@@ -122,7 +123,7 @@ WholeProgram join(const Build &build, const Units &units, const std::set<Archite
     const auto images = llvm::map_to_vector<0>(members, [](const Unit &unit) { return unit.image; });
 
     build.announce({"(in-process)", "-dlto", "-arch", "compute_" + architecture.name()});
-    DeviceCode code = linkDevice(images, options, build.toolkit.root);
+    pipeline::DeviceCode code = pipeline::linkDevice(images, options, build.toolkit.root);
     build.noteExplanation(code);
     build.keep(fmt::format("a_dlink.compute_{}.ptx", architecture.name()), code.ptx);
     std::set<Architecture> reals = realArchitectures;
@@ -134,31 +135,32 @@ WholeProgram join(const Build &build, const Units &units, const std::set<Archite
     if (!options.ptxasOptions.empty())
       program.fatbinFlags = {driverOptionsFlag(options)};
 
-    LinkedKernels &linked = program.kernels.emplace_back(std::move(code.image.bitcode));
+    host::LinkedKernels &linked = program.kernels.emplace_back(std::move(code.image.bitcode));
     for (const Unit &unit : members)
       for (const std::string &kernel : unit.kernels)
         if (const auto summary = code.image.summaries.find(kernel); summary != code.image.summaries.end())
-          linked.keyedSummaries.push_back(linkedKernelKey(unit.imageDigest, kernel) + summary->second);
+          linked.keyedSummaries.push_back(protocol::linkedKernelKey(unit.imageDigest, kernel) +
+                                          summary->second);
   }
   return program;
 }
 
 /// nvlink keeps any one copy of a template kernel. Ours is sure to be it unless an object that we cannot read
 /// names the kernel too. (The runtime sees for itself if several of ours do.)
-LinkedKernels confirmSharedKernels(const Arguments &files, const Units &units) {
+host::LinkedKernels confirmSharedKernels(const Arguments &files, const Units &units) {
   std::multimap<std::string, std::string> keys;
   for (const auto &[architecture, group] : units)
     for (const auto &[id, unit] : group)
       for (const std::string &kernel : unit.sharedKernels)
         if (unit.specialize)
-          keys.emplace(kernel, linkedKernelKey(unit.imageDigest, kernel));
+          keys.emplace(kernel, protocol::linkedKernelKey(unit.imageDigest, kernel));
   if (keys.empty())
     return {};
   forEachObject(files, [&](const llvm::object::ObjectFile &object) {
     if (!holdsRelocatableCode(object))
       return;
-    StringRef records = sectionOf(object, linkSection);
-    if (records.empty() || !decode<LinkUnit>(takeField(records)).specialize)
+    StringRef records = sectionOf(object, protocol::linkSection);
+    if (records.empty() || !protocol::decode<protocol::LinkUnit>(takeField(records)).specialize)
       std::erase_if(keys, [&](const auto &key) { return object.getData().contains(key.first); });
   });
   const auto confirmed = llvm::make_second_range(keys);

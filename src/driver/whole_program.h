@@ -1,18 +1,18 @@
 #pragma once
 
+#include "compiler/host/route_launches.h"
 #include "driver/build.h"
 #include "gpu/assembler.h"
-#include "passes/route_launches.h"
 
 namespace hone::driver {
 
 /// What the bitcode in relocatable objects adds to nvlink's work.
 struct WholeProgram {
   /// Code that is optimised across files and takes the place of nvlink's; empty if there is none.
-  std::vector<FatbinImage> images;
+  std::vector<gpu::FatbinImage> images;
   Arguments fatbinFlags;
   /// What the runtime must know of the code that is used.
-  std::vector<LinkedKernels> kernels;
+  std::vector<host::LinkedKernels> kernels;
 };
 
 /// `moduleIds` are those of the objects in `files` that nvlink has taken.

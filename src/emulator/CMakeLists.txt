@@ -1,7 +1,8 @@
 # hone_emulator is all but library/, whose weak definitions would hide the real ones in an archive.
 file(GLOB sources CONFIGURE_DEPENDS api/*.cpp api/driver/*.cpp check/*.cpp decode/*.cpp instructions/*.cpp machine/*.cpp)
 add_library(hone_emulator STATIC ${sources})
-target_link_libraries(hone_emulator PUBLIC hone_ptx hone_model hone_gpu hone_variant hone_cuda_headers)
+target_link_libraries(hone_emulator PUBLIC hone_ptx hone_model hone_gpu hone_cache hone_report hone_cuda_headers)
+hone_layer(emulator hone_model hone_cache hone_report)
 # Each operation rounds by itself, and sqrt must vectorise.
 target_compile_options(hone_emulator PUBLIC -ffp-contract=off -fno-math-errno -Wno-deprecated-declarations)
 target_precompile_headers(hone_emulator PRIVATE <algorithm> <chrono> <cmath> <deque> <functional> <map> <memory>

@@ -9,7 +9,7 @@
 #include <sstream>
 #include <unistd.h>
 
-namespace hone {
+namespace hone::gpu {
 namespace {
 
 /// A toolkit program whose inputs and outputs are files in memory.
@@ -110,4 +110,4 @@ std::string packFatbin(const Toolkit &toolkit, std::span<const FatbinImage> imag
   return fatbin.read();
 }
 
-} // namespace hone
+} // namespace hone::gpu

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-namespace hone {
+namespace hone::gpu {
 
 /// What ptxas reports of one kernel.
 struct KernelResources {
@@ -54,4 +54,4 @@ struct FatbinImage {
 std::string packFatbin(const Toolkit &toolkit, std::span<const FatbinImage> images,
                        std::span<const std::string> options = {});
 
-} // namespace hone
+} // namespace hone::gpu

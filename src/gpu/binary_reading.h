@@ -5,7 +5,7 @@
 #include <cstring>
 #include <string_view>
 
-namespace hone {
+namespace hone::gpu {
 
 /// Part of a binary image, whose own sizes and offsets cannot be trusted.
 inline std::string_view sliceOf(std::string_view image, uint64_t offset, uint64_t size) {
@@ -21,4 +21,4 @@ template <class Record> Record recordAt(std::string_view image, uint64_t offset)
   return record;
 }
 
-} // namespace hone
+} // namespace hone::gpu

@@ -3,7 +3,7 @@
 #include "gpu/binary_reading.h"
 #include "gpu/elf_file.h"
 
-namespace hone {
+namespace hone::gpu {
 namespace {
 
 /// The section .nv.info is a list of these.
@@ -55,4 +55,4 @@ ResourcesByFunction readCubinResources(std::string_view cubin) {
   return functions;
 }
 
-} // namespace hone
+} // namespace hone::gpu

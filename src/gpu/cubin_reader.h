@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace hone {
+namespace hone::gpu {
 
 /// What each thread of a function takes in machine code.
 struct ThreadResources {
@@ -19,4 +19,4 @@ using ResourcesByFunction = std::map<std::string, ThreadResources, std::less<>>;
 /// Throws if the cubin is damaged.
 ResourcesByFunction readCubinResources(std::string_view cubin);
 
-} // namespace hone
+} // namespace hone::gpu

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <climits>
 
-namespace hone {
+namespace hone::gpu {
 namespace {
 
 constexpr unsigned KiB = 1024, MiB = 1024 * KiB;
@@ -61,4 +61,4 @@ unsigned residentBlocks(const DeviceLimits &device, unsigned threads, unsigned r
                    device.sharedPerMultiprocessor / std::max(shared, 1U)});
 }
 
-} // namespace hone
+} // namespace hone::gpu

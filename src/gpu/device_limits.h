@@ -4,7 +4,7 @@
 #include <span>
 #include <string_view>
 
-namespace hone {
+namespace hone::gpu {
 
 /// What the time model needs besides clocks. The cache figures are round estimates.
 struct DeviceSpeeds {
@@ -63,4 +63,4 @@ unsigned maxThreadsForRegisters(unsigned registers);
 unsigned residentBlocks(const DeviceLimits &device, unsigned threads, unsigned registers,
                         uint64_t sharedBytes);
 
-} // namespace hone
+} // namespace hone::gpu

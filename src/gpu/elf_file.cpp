@@ -2,7 +2,7 @@
 
 #include "gpu/binary_reading.h"
 
-namespace hone {
+namespace hone::gpu {
 
 ElfFile::ElfFile(std::string_view image) : image_(image), header_(recordAt<Elf64_Ehdr>(image, 0)) {
   if (!image.starts_with(ELFMAG))
@@ -41,4 +41,4 @@ std::string_view ElfFile::string(unsigned table, uint64_t offset) const {
   return sliceOf(strings, offset, strings.find('\0', offset) - offset);
 }
 
-} // namespace hone
+} // namespace hone::gpu

@@ -4,7 +4,7 @@
 #include <map>
 #include <string_view>
 
-namespace hone {
+namespace hone::gpu {
 
 /// A 64-bit ELF image, of device or host code. Every member throws if what it reads is damaged.
 class ElfFile {
@@ -24,4 +24,4 @@ private:
   Elf64_Ehdr header_;
 };
 
-} // namespace hone
+} // namespace hone::gpu

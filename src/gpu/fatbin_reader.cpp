@@ -10,7 +10,7 @@
 #include <span>
 #include <zstd.h>
 
-namespace hone {
+namespace hone::gpu {
 namespace {
 
 // NVIDIA does not document these layouts; they are what fatbinary of CUDA 13 writes.
@@ -155,4 +155,4 @@ std::vector<FatbinEntry> readFatbin(std::string_view fatbin) {
   return entries;
 }
 
-} // namespace hone
+} // namespace hone::gpu

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace hone {
+namespace hone::gpu {
 
 /// One image of a fatbin, still in place and perhaps compressed.
 struct FatbinEntry {
@@ -41,4 +41,4 @@ std::string_view fatbinAt(const void *start);
 /// Throws if the fatbin is damaged.
 std::vector<FatbinEntry> readFatbin(std::string_view fatbin);
 
-} // namespace hone
+} // namespace hone::gpu

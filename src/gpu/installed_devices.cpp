@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 
-namespace hone {
+namespace hone::gpu {
 
 std::vector<unsigned> installedComputeCapabilities() {
   // Never closed: the driver starts threads.
@@ -27,4 +27,4 @@ std::vector<unsigned> installedComputeCapabilities() {
   return capabilities;
 }
 
-} // namespace hone
+} // namespace hone::gpu

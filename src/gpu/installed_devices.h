@@ -2,9 +2,9 @@
 
 #include <vector>
 
-namespace hone {
+namespace hone::gpu {
 
 /// The compute capability of each GPU that NVIDIA's driver offers (86 for 8.6). Empty without a driver.
 std::vector<unsigned> installedComputeCapabilities();
 
-} // namespace hone
+} // namespace hone::gpu

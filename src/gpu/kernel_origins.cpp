@@ -11,7 +11,7 @@
 #include <array>
 #include <fstream>
 
-namespace hone {
+namespace hone::gpu {
 namespace fs = std::filesystem;
 namespace {
 
@@ -59,7 +59,7 @@ KernelOrigins readFatbins(std::string_view fatbins) {
       continue;
     std::set<std::string> kernels =
         (image->kind == FatbinEntry::Kind::Ptx ? kernelsOfPtx : kernelsOfCubin)(image->contents());
-    std::erase_if(kernels, [](const std::string &name) { return name.ends_with(twinSuffix); });
+    std::erase_if(kernels, [](const std::string &name) { return name.ends_with(shim::twinSuffix); });
     (image->identifier.starts_with(honeIdentifier) ? origins.byHone : origins.byOthers).merge(kernels);
   }
   return origins;
@@ -128,4 +128,4 @@ KernelOrigins readKernelOrigins(const fs::path &file) {
   }
 }
 
-} // namespace hone
+} // namespace hone::gpu

@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-namespace hone {
+namespace hone::gpu {
 
 /// Begins the identifier of each image that honecc has compiled from CUDA; its version follows.
 constexpr std::string_view honeIdentifier = "hone_";
@@ -23,4 +23,4 @@ bool mayHoldKernels(const std::filesystem::path &file);
 /// Which compiler has built each kernel in such a file. Throws if it is damaged.
 KernelOrigins readKernelOrigins(const std::filesystem::path &file);
 
-} // namespace hone
+} // namespace hone::gpu

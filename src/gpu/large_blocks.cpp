@@ -8,7 +8,7 @@
 
 #include <algorithm>
 
-namespace hone {
+namespace hone::gpu {
 namespace {
 
 bool holds(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
@@ -38,7 +38,7 @@ KernelEdit twinOf(const PtxKernel &kernel, std::string_view ptx, bool relocatabl
   if (holds(ptx, fmt::format(" {};", kernel.name)))
     return {.directive = cap};
   std::string twin = fmt::format("{}\n{}{}", kernel.heading, cap, kernel.body);
-  twin.insert(kernel.name.end() - kernel.heading.begin(), twinSuffix);
+  twin.insert(kernel.name.end() - kernel.heading.begin(), shim::twinSuffix);
   // Debug information names the original's labels from outside it.
   for (size_t label = twin.find("$L__"); label != std::string::npos; label = twin.find("$L__", label))
     twin[label + 1] = 'T';
@@ -70,4 +70,4 @@ std::string withTwinsForAnyDevice(std::string_view ptx, const ResourcesByFunctio
   });
 }
 
-} // namespace hone
+} // namespace hone::gpu

@@ -8,7 +8,7 @@
 
 #include <span>
 
-namespace hone {
+namespace hone::gpu {
 
 /// The PTX with twins for the kernels that need one in this machine code. Relocatable code has none for a
 /// kernel that calls, as nvlink would refuse a callee with more registers. Nor has a kernel that no compiler
@@ -20,4 +20,4 @@ std::string withTwins(std::string_view ptx, const ResourcesByFunction &resources
 std::string withTwinsForAnyDevice(std::string_view ptx, const ResourcesByFunction &resources,
                                   bool relocatable, std::span<const std::string> options);
 
-} // namespace hone
+} // namespace hone::gpu

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace hone {
+namespace hone::gpu {
 namespace {
 
 DeviceLimits rtx2080Ti() {
@@ -64,4 +64,4 @@ const DeviceLimits &productNamed(std::string_view name) {
        name, names);
 }
 
-} // namespace hone
+} // namespace hone::gpu

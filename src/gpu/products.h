@@ -2,7 +2,7 @@
 
 #include "gpu/device_limits.h"
 
-namespace hone {
+namespace hone::gpu {
 
 /// The known devices, and further cards of their architectures.
 std::span<const DeviceLimits> knownProducts();
@@ -13,4 +13,4 @@ const DeviceLimits *findProduct(std::string_view name);
 /// Throws for an unknown one, with the names of those that are known.
 const DeviceLimits &productNamed(std::string_view name);
 
-} // namespace hone
+} // namespace hone::gpu

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-namespace hone {
+namespace hone::gpu {
 
 std::vector<PtxKernel> unboundedKernels(std::string_view ptx) {
   constexpr std::string_view entry = ".entry ", end = "// -- End function";
@@ -41,4 +41,4 @@ std::string editKernels(std::string_view ptx, const std::function<KernelEdit(con
   return edited.append(copied, ptx.end());
 }
 
-} // namespace hone
+} // namespace hone::gpu

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace hone {
+namespace hone::gpu {
 
 /// A kernel's definition in PTX that LLVM has written. The views point into that text.
 struct PtxKernel {
@@ -27,4 +27,4 @@ struct KernelEdit {
 };
 std::string editKernels(std::string_view ptx, const std::function<KernelEdit(const PtxKernel &)> &edit);
 
-} // namespace hone
+} // namespace hone::gpu

@@ -11,7 +11,7 @@
 #include <charconv>
 #include <ranges>
 
-namespace hone {
+namespace hone::gpu {
 namespace {
 
 constexpr unsigned registerGranularity = 8;
@@ -105,4 +105,4 @@ Assembly assembleToFit(const Toolkit &toolkit, std::string_view ptx, std::string
   }
 }
 
-} // namespace hone
+} // namespace hone::gpu

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-namespace hone {
+namespace hone::gpu {
 
 constexpr unsigned registersOfLargestBlock = 64;
 
@@ -30,4 +30,4 @@ std::optional<std::string> capRegisters(std::string_view ptx, const std::string 
 Assembly assembleToFit(const Toolkit &toolkit, std::string_view ptx, std::string_view arch,
                        std::span<const std::string> options);
 
-} // namespace hone
+} // namespace hone::gpu

@@ -6,7 +6,7 @@
 
 #include <vector>
 
-namespace hone {
+namespace hone::gpu {
 namespace fs = std::filesystem;
 namespace {
 
@@ -73,4 +73,4 @@ fs::path Toolkit::libraryFolder() const {
   return root / (fs::exists(root / "lib64") || !fs::exists(root / "lib") ? "lib64" : "lib");
 }
 
-} // namespace hone
+} // namespace hone::gpu

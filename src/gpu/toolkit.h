@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string_view>
 
-namespace hone {
+namespace hone::gpu {
 
 /// An installed CUDA toolkit.
 struct Toolkit {
@@ -19,4 +19,4 @@ struct Toolkit {
   std::filesystem::path libraryFolder() const;
 };
 
-} // namespace hone
+} // namespace hone::gpu

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <optional>
 
-namespace hone {
+namespace hone::gpu {
 
 /// A stand-in is a folder of links to a toolkit's files, in which `nvcc` is another program. `hone toolkit`
 /// makes one. This link in it leads to the toolkit.
@@ -14,4 +14,4 @@ bool isToolkitStandIn(const std::filesystem::path &folder);
 /// The stand-in that CUDA_HOME or CUDA_PATH names, if either does.
 std::optional<std::filesystem::path> chosenToolkitStandIn();
 
-} // namespace hone
+} // namespace hone::gpu

@@ -6,7 +6,7 @@
 
 using namespace llvm;
 
-namespace hone {
+namespace hone::jit {
 namespace {
 
 template <class Value> Value valueOf(Expected<Value> expected) {
@@ -31,4 +31,4 @@ bool haveSameMachineCode(const AssembledPart &first, const AssembledPart &second
          codeSectionsOf(first.cubin) == codeSectionsOf(second.cubin);
 }
 
-} // namespace hone
+} // namespace hone::jit

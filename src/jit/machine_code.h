@@ -2,9 +2,9 @@
 
 #include "jit/part_assembler.h"
 
-namespace hone {
+namespace hone::jit {
 
 /// Whether the two differ in nothing but their names.
 bool haveSameMachineCode(const AssembledPart &first, const AssembledPart &second);
 
-} // namespace hone
+} // namespace hone::jit

@@ -43,8 +43,9 @@ int main(int argc, char **) {
   const rlimit noCore{};
   setrlimit(RLIMIT_CORE, &noCore);
   try {
-    const auto request = hone::decode<hone::VariantRequest>(hone::readFile("/proc/self/fd/0"));
-    const std::string answer = hone::encode(hone::makeVariant(request));
+    const auto request =
+        hone::protocol::decode<hone::protocol::VariantRequest>(hone::readFile("/proc/self/fd/0"));
+    const std::string answer = hone::protocol::encode(hone::jit::makeVariant(request));
     return std::fwrite(answer.data(), 1, answer.size(), stdout) == answer.size() ? 0 : 1;
   } catch (const std::exception &error) {
     std::fprintf(stderr, "%s\n", error.what());

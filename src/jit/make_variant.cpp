@@ -2,31 +2,32 @@
 
 #include "jit/rival_forms.h"
 #include "jit/tuned_forms.h"
-#include "variant/naming.h"
+#include "protocol/naming.h"
 
-namespace hone {
+namespace hone::jit {
 
-Variant makeVariant(const VariantRequest &request) {
-  const auto image = decode<ModuleImage>(request.image);
-  const VariantCompiler compiler(image, request);
-  Variant variant = compiler.description();
+protocol::Variant makeVariant(const protocol::VariantRequest &request) {
+  const auto image = protocol::decode<protocol::ModuleImage>(request.image);
+  const pipeline::VariantCompiler compiler(image, request);
+  protocol::Variant variant = compiler.description();
   if (!variant.refusal.empty())
     return variant;
-  variant.entryName = variantEntryName(
-      request.kernel.name,
-      digestOf(request.kernel.name + encode(request.facts) + encode(variant.tables)).substr(0, 8));
+  variant.entryName = protocol::variantEntryName(
+      request.kernel.name, protocol::digestOf(request.kernel.name + protocol::encode(request.facts) +
+                                              protocol::encode(variant.tables))
+                               .substr(0, 8));
 
   variant.label = {request.kernel.imageDigest, request.deviceArch,
-                   describeFacts(request.kernel.slots, request.facts) +
-                       describeTables(request.kernel, variant.tables)};
+                   protocol::describeFacts(request.kernel.slots, request.facts) +
+                       protocol::describeTables(request.kernel, variant.tables)};
 
   const PartAssembler assembler(image.options, request);
   if (request.tunes) {
     proposeTunedForms(compiler, assembler, request, variant);
     return variant;
   }
-  const AssembledPart plain =
-      assembler.assemble(compiler.compile(VariantCompiler::Split::None, variant.entryName).parts.front());
+  const AssembledPart plain = assembler.assemble(
+      compiler.compile(pipeline::VariantCompiler::Split::None, variant.entryName).parts.front());
   variant.fatbin = assembler.pack(plain).fatbin;
   variant.label.registers = plain.resources.registers;
   if (variant.tables.empty())
@@ -34,4 +35,4 @@ Variant makeVariant(const VariantRequest &request) {
   return variant;
 }
 
-} // namespace hone
+} // namespace hone::jit

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "variant/messages.h"
+#include "protocol/messages.h"
 
-namespace hone {
+namespace hone::jit {
 
 /// Bitcode and facts in, machine code out. With HONE_DUMP_DIR set, its PTX and cubin are also left there.
-Variant makeVariant(const VariantRequest &request);
+protocol::Variant makeVariant(const protocol::VariantRequest &request);
 
-} // namespace hone
+} // namespace hone::jit

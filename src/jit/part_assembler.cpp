@@ -1,14 +1,14 @@
 #include "jit/part_assembler.h"
 
 #include "gpu/register_fitting.h"
+#include "protocol/naming.h"
 #include "support/environment.h"
 #include "support/error.h"
 #include "support/files.h"
-#include "variant/naming.h"
 
 #include <fmt/format.h>
 
-namespace hone {
+namespace hone::jit {
 
 void checkStack(const AssembledPart &part, const AssembledPart &plain) {
   // CUDA reserves this much for every thread. For more it would wait for the device and take memory.
@@ -17,7 +17,7 @@ void checkStack(const AssembledPart &part, const AssembledPart &plain) {
     fail("it would need {} bytes of stack", part.resources.stackBytes);
 }
 
-PartAssembler::PartAssembler(const DeviceOptions &options, const VariantRequest &request)
+PartAssembler::PartAssembler(const protocol::DeviceOptions &options, const protocol::VariantRequest &request)
     : options_(options), kernel_(request.kernel), toolkit_{request.kernel.toolkitRoot},
       arch_(options.machineCodeFor(request.deviceArch)), ptxasOptions_(options.ptxasOptions) {
   // A variant is a whole program, even if its file was compiled for a device link, and its kernel has a new
@@ -27,33 +27,34 @@ PartAssembler::PartAssembler(const DeviceOptions &options, const VariantRequest 
   });
 }
 
-AssembledPart PartAssembler::assemble(PartCode code) const {
-  Assembly assembly = (options_.fitsRegisters() ? assembleToFit : hone::assemble)(
+AssembledPart PartAssembler::assemble(pipeline::PartCode code) const {
+  gpu::Assembly assembly = (options_.fitsRegisters() ? gpu::assembleToFit : gpu::assemble)(
       toolkit_, code.ptx, "sm_" + arch_, ptxasOptions_);
-  const ThreadResources resources = readCubinResources(assembly.cubin)[code.entryName];
+  const gpu::ThreadResources resources = gpu::readCubinResources(assembly.cubin)[code.entryName];
   return {std::move(code), std::move(assembly.cubin), std::move(assembly.messages), resources};
 }
 
-std::optional<AssembledPart> PartAssembler::assembleCapped(const PartCode &code, unsigned registers) const {
-  std::optional<std::string> capped = capRegisters(code.ptx, code.entryName, registers, ptxasOptions_);
+std::optional<AssembledPart> PartAssembler::assembleCapped(const pipeline::PartCode &code,
+                                                           unsigned registers) const {
+  std::optional<std::string> capped = gpu::capRegisters(code.ptx, code.entryName, registers, ptxasOptions_);
   if (!capped)
     return std::nullopt;
   return assemble({code.entryName, std::move(*capped)});
 }
 
-Part PartAssembler::pack(const AssembledPart &part) const {
+protocol::Part PartAssembler::pack(const AssembledPart &part) const {
   if (const auto folder = environmentValue("HONE_DUMP_DIR")) {
     const std::string stem =
         fmt::format("{}/{}.{}", *folder, kernel_.name.substr(0, 128),
-                    part.code.entryName.substr(variantEntryName(kernel_.name, "").size()));
+                    part.code.entryName.substr(protocol::variantEntryName(kernel_.name, "").size()));
     std::filesystem::create_directories(*folder);
     writeFileAtomically(stem + ".ptx", part.code.ptx);
     writeFileAtomically(stem + ".cubin", part.cubin);
     writeFileAtomically(stem + ".txt", part.messages);
   }
-  const FatbinImage images[] = {{FatbinImage::Kind::Cubin, arch_, part.cubin},
-                                {FatbinImage::Kind::Ptx, options_.arch, part.code.ptx}};
-  return {part.code.entryName, packFatbin(toolkit_, images)};
+  const gpu::FatbinImage images[] = {{gpu::FatbinImage::Kind::Cubin, arch_, part.cubin},
+                                     {gpu::FatbinImage::Kind::Ptx, options_.arch, part.code.ptx}};
+  return {part.code.entryName, gpu::packFatbin(toolkit_, images)};
 }
 
-} // namespace hone
+} // namespace hone::jit

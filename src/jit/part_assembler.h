@@ -1,18 +1,18 @@
 #pragma once
 
+#include "compiler/pipeline/variant_pipeline.h"
 #include "gpu/cubin_reader.h"
 #include "gpu/toolkit.h"
-#include "passes/variant_pipeline.h"
 
 #include <optional>
 
-namespace hone {
+namespace hone::jit {
 
 struct AssembledPart {
-  PartCode code;
+  pipeline::PartCode code;
   std::string cubin;
   std::string messages;
-  ThreadResources resources;
+  gpu::ThreadResources resources;
 };
 
 /// No multiprocessor holds more warps for fewer.
@@ -24,20 +24,20 @@ void checkStack(const AssembledPart &part, const AssembledPart &plain);
 /// Makes machine code for the device that has asked, with the program's options for ptxas.
 class PartAssembler {
 public:
-  PartAssembler(const DeviceOptions &options, const VariantRequest &request);
+  PartAssembler(const protocol::DeviceOptions &options, const protocol::VariantRequest &request);
 
-  AssembledPart assemble(PartCode code) const;
+  AssembledPart assemble(pipeline::PartCode code) const;
   /// Nothing if the program has set limits of its own.
-  std::optional<AssembledPart> assembleCapped(const PartCode &code, unsigned registers) const;
+  std::optional<AssembledPart> assembleCapped(const pipeline::PartCode &code, unsigned registers) const;
   /// It also leaves the part in HONE_DUMP_DIR.
-  Part pack(const AssembledPart &part) const;
+  protocol::Part pack(const AssembledPart &part) const;
 
 private:
-  const DeviceOptions &options_;
-  const KernelSummary &kernel_;
-  const Toolkit toolkit_;
+  const protocol::DeviceOptions &options_;
+  const protocol::KernelSummary &kernel_;
+  const gpu::Toolkit toolkit_;
   std::string arch_;
   std::vector<std::string> ptxasOptions_;
 };
 
-} // namespace hone
+} // namespace hone::jit

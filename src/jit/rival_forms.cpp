@@ -3,19 +3,21 @@
 #include "gpu/device_limits.h"
 #include "support/error.h"
 
-namespace hone {
+namespace hone::jit {
 namespace {
 
-using Split = VariantCompiler::Split;
+using Split = pipeline::VariantCompiler::Split;
 
-constexpr std::pair<Split, const char *> splits[] = {
-    {Split::Branch, forms::branch}, {Split::BranchByList, forms::list}, {Split::Loops, forms::loops}};
+constexpr std::pair<Split, const char *> splits[] = {{Split::Branch, protocol::forms::branch},
+                                                     {Split::BranchByList, protocol::forms::list},
+                                                     {Split::Loops, protocol::forms::loops}};
 
 class Proposer {
 public:
-  Proposer(const PartAssembler &assembler, const VariantRequest &request, const AssembledPart &plain)
-      : assembler_(assembler), device_(nearestDevice(request.deviceArch)), threads_(request.blockThreads),
-        plain_(plain) {}
+  Proposer(const PartAssembler &assembler, const protocol::VariantRequest &request,
+           const AssembledPart &plain)
+      : assembler_(assembler), device_(gpu::nearestDevice(request.deviceArch)),
+        threads_(request.blockThreads), plain_(plain) {}
 
   bool isHungry() const {
     return plain_.resources.registers > leastRegisters &&
@@ -23,13 +25,13 @@ public:
   }
 
   /// Throws an Error that says why not.
-  Form split(const char *name, const FormCode &code) {
+  protocol::Form split(const char *name, const pipeline::FormCode &code) {
     const AssembledPart first = assembler_.assemble(code.parts.front());
     if (blocksAt(first.resources.registers) <= blocksAt(plain_.resources.registers) &&
         first.resources.stackBytes >= plain_.resources.stackBytes)
       fail("{} registers for {} would reach no step in occupancy", first.resources.registers,
            plain_.resources.registers);
-    Form form{name, {pack(first)}, code.recordBytes};
+    protocol::Form form{name, {pack(first)}, code.recordBytes};
     if (code.parts.size() > 1)
       form.parts.push_back(pack(assembler_.assemble(code.parts.back())));
     form.registers = first.resources.registers;
@@ -38,7 +40,7 @@ public:
   }
 
   /// The whole kernel at the occupancy of the best split, which is as good if the spills lie in the rare arm.
-  Form cap(const FormCode &code) const {
+  protocol::Form cap(const pipeline::FormCode &code) const {
     unsigned registers = std::max(fewestRegisters_, leastRegisters);
     while (registers < plain_.resources.registers && blocksAt(registers + 1) == blocksAt(registers))
       ++registers;
@@ -47,19 +49,19 @@ public:
                           : std::nullopt;
     if (!part)
       fail("the kernel has a limit on its registers already");
-    return {.name = forms::capped, .parts = {pack(*part)}, .registers = part->resources.registers};
+    return {.name = protocol::forms::capped, .parts = {pack(*part)}, .registers = part->resources.registers};
   }
 
 private:
-  unsigned blocksAt(unsigned registers) const { return residentBlocks(device_, threads_, registers, 0); }
+  unsigned blocksAt(unsigned registers) const { return gpu::residentBlocks(device_, threads_, registers, 0); }
 
-  Part pack(const AssembledPart &part) const {
+  protocol::Part pack(const AssembledPart &part) const {
     checkStack(part, plain_);
     return assembler_.pack(part);
   }
 
   const PartAssembler &assembler_;
-  const DeviceLimits &device_;
+  const gpu::DeviceLimits &device_;
   const unsigned threads_;
   const AssembledPart &plain_;
   unsigned fewestRegisters_ = UINT32_MAX;
@@ -67,18 +69,19 @@ private:
 
 } // namespace
 
-void proposeForms(const VariantCompiler &compiler, const PartAssembler &assembler,
-                  const VariantRequest &request, const AssembledPart &plain, Variant &variant) {
+void proposeForms(const pipeline::VariantCompiler &compiler, const PartAssembler &assembler,
+                  const protocol::VariantRequest &request, const AssembledPart &plain,
+                  protocol::Variant &variant) {
   Proposer proposer(assembler, request, plain);
   if (!proposer.isHungry())
     return;
   const auto attempt = [&](const char *name, Split split, auto make) {
-    Remark outcome;
+    protocol::Remark outcome;
     try {
-      const FormCode code = compiler.compile(split, variant.entryName + "_" + name);
+      const pipeline::FormCode code = compiler.compile(split, variant.entryName + "_" + name);
       outcome = code.remark;
       if (!code.parts.empty()) {
-        const Form &form = variant.forms.emplace_back(make(code));
+        const protocol::Form &form = variant.forms.emplace_back(make(code));
         outcome.text = fmt::format("{} registers for {}", form.registers, plain.resources.registers);
       }
     } catch (const Error &error) {
@@ -90,9 +93,10 @@ void proposeForms(const VariantCompiler &compiler, const PartAssembler &assemble
       variant.splits.emplace_back(name, outcome);
   };
   for (const auto &[split, name] : splits)
-    attempt(name, split, [&](const FormCode &code) { return proposer.split(name, code); });
+    attempt(name, split, [&](const pipeline::FormCode &code) { return proposer.split(name, code); });
   if (!variant.forms.empty())
-    attempt(forms::capped, Split::None, [&](const FormCode &code) { return proposer.cap(code); });
+    attempt(protocol::forms::capped, Split::None,
+            [&](const pipeline::FormCode &code) { return proposer.cap(code); });
 }
 
-} // namespace hone
+} // namespace hone::jit

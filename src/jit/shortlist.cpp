@@ -2,17 +2,18 @@
 
 #include <algorithm>
 
-namespace hone {
+namespace hone::jit {
 
 /// Each costs a load and up to three of the program's launches.
 constexpr size_t maxKept = 4;
 /// The clock would not tell a smaller gain from noise.
 constexpr double leastGain = 1.02;
 
-std::vector<size_t> shortlist(const PaperMetrics &plain, std::span<const PaperMetrics> proposals) {
-  std::vector<PaperMetrics> points(proposals.begin(), proposals.end());
+std::vector<size_t> shortlist(const model::PaperMetrics &plain,
+                              std::span<const model::PaperMetrics> proposals) {
+  std::vector<model::PaperMetrics> points(proposals.begin(), proposals.end());
   points.push_back({plain.efficiency * leastGain, plain.utilization * leastGain});
-  std::vector<size_t> front = paretoFront(points);
+  std::vector<size_t> front = model::paretoFront(points);
   std::erase(front, proposals.size());
 
   // The metrics cannot say which of the two matters, so both ends of the front stay.
@@ -23,4 +24,4 @@ std::vector<size_t> shortlist(const PaperMetrics &plain, std::span<const PaperMe
   return front;
 }
 
-} // namespace hone
+} // namespace hone::jit

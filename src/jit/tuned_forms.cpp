@@ -8,26 +8,26 @@
 
 #include <chrono>
 
-namespace hone {
+namespace hone::jit {
 namespace {
 
 struct Recipe {
   const char *name;
-  Tuning tuning{};
+  ir::Tuning tuning{};
   /// How many steps in occupancy a limit on its registers is to gain.
   unsigned steps = 0;
 };
 
 constexpr Recipe recipes[] = {
-    {forms::prefetch, {.prefetches = true}},
-    {forms::unrollMore, {.unrolling = Unrolling::More}},
-    {forms::unrollLess, {.unrolling = Unrolling::Less}},
-    {.name = forms::cap1, .steps = 1},
-    {.name = forms::cap2, .steps = 2},
-    {forms::coarseX2, {.coarsening = {0, 2}}},
-    {forms::coarseY2, {.coarsening = {1, 2}}},
-    {forms::coarseX4, {.coarsening = {0, 4}}},
-    {forms::coarseY4, {.coarsening = {1, 4}}},
+    {protocol::forms::prefetch, {.prefetches = true}},
+    {protocol::forms::unrollMore, {.unrolling = ir::Unrolling::More}},
+    {protocol::forms::unrollLess, {.unrolling = ir::Unrolling::Less}},
+    {.name = protocol::forms::cap1, .steps = 1},
+    {.name = protocol::forms::cap2, .steps = 2},
+    {protocol::forms::coarseX2, {.coarsening = {0, 2}}},
+    {protocol::forms::coarseY2, {.coarsening = {1, 2}}},
+    {protocol::forms::coarseX4, {.coarsening = {0, 4}}},
+    {protocol::forms::coarseY4, {.coarsening = {1, 4}}},
 };
 
 /// No form is begun after this. The runtime stops a compile after 30 seconds, and then has nothing.
@@ -40,7 +40,7 @@ struct Proposal {
   AssembledPart part;
 };
 
-std::string withEntryName(const PartCode &code, const std::string &entryName) {
+std::string withEntryName(const pipeline::PartCode &code, const std::string &entryName) {
   std::string ptx = code.ptx;
   for (size_t at = 0; (at = ptx.find(code.entryName, at)) != std::string::npos; at += entryName.size())
     ptx.replace(at, code.entryName.size(), entryName);
@@ -49,11 +49,11 @@ std::string withEntryName(const PartCode &code, const std::string &entryName) {
 
 class Proposer {
 public:
-  Proposer(const VariantCompiler &compiler, const PartAssembler &assembler, const VariantRequest &request,
-           const std::string &entryName)
+  Proposer(const pipeline::VariantCompiler &compiler, const PartAssembler &assembler,
+           const protocol::VariantRequest &request, const std::string &entryName)
       : compiler_(compiler), assembler_(assembler), request_(request),
-        device_(nearestDevice(request.deviceArch)),
-        plain_(assembler.assemble(compiler.compile(Tuning(), entryName).parts.front())) {}
+        device_(gpu::nearestDevice(request.deviceArch)),
+        plain_(assembler.assemble(compiler.compile(ir::Tuning(), entryName).parts.front())) {}
 
   /// Throws an Error that says why not.
   void propose(const Recipe &recipe) {
@@ -72,30 +72,31 @@ public:
     proposals.push_back({&recipe, std::move(part)});
   }
 
-  PaperMetrics plainMetrics() const { return measure(plain_, 1); }
+  model::PaperMetrics plainMetrics() const { return measure(plain_, 1); }
 
-  PaperMetrics measure(const AssembledPart &part, unsigned coarsening) const {
+  model::PaperMetrics measure(const AssembledPart &part, unsigned coarsening) const {
     const uint64_t blocks = uint64_t{request_.grid[0]} * request_.grid[1] * request_.grid[2] / coarsening;
     const uint64_t resident = std::min<uint64_t>(blocksAt(part.resources.registers),
                                                  divideRoundingUp(blocks, device_.multiprocessors));
-    return paperMetrics({.instructions = part.code.work.instructions,
-                         .regions = part.code.work.regions,
-                         .threads = static_cast<double>(blocks) * request_.blockThreads,
-                         .warpsPerBlock = static_cast<unsigned>(divideRoundingUp(request_.blockThreads, 32)),
-                         .residentBlocks = static_cast<unsigned>(std::max<uint64_t>(resident, 1))});
+    return model::paperMetrics(
+        {.instructions = part.code.work.instructions,
+         .regions = part.code.work.regions,
+         .threads = static_cast<double>(blocks) * request_.blockThreads,
+         .warpsPerBlock = static_cast<unsigned>(divideRoundingUp(request_.blockThreads, 32)),
+         .residentBlocks = static_cast<unsigned>(std::max<uint64_t>(resident, 1))});
   }
 
   std::vector<Proposal> proposals;
 
 private:
   unsigned blocksAt(unsigned registers) const {
-    return residentBlocks(device_, request_.blockThreads, registers, request_.sharedBytes);
+    return gpu::residentBlocks(device_, request_.blockThreads, registers, request_.sharedBytes);
   }
 
-  AssembledPart tune(const Tuning &tuning, const std::string &entryName) const {
+  AssembledPart tune(const ir::Tuning &tuning, const std::string &entryName) const {
     if (const auto [axis, factor] = tuning.coarsening; request_.grid[axis] % factor != 0)
       fail("{} does not divide the grid", factor);
-    FormCode code = compiler_.compile(tuning, entryName);
+    pipeline::FormCode code = compiler_.compile(tuning, entryName);
     if (code.parts.empty())
       fail("{}", code.remark.text);
     if (code.parts.front().ptx == withEntryName(plain_.code, entryName))
@@ -118,17 +119,17 @@ private:
     return std::move(*part);
   }
 
-  const VariantCompiler &compiler_;
+  const pipeline::VariantCompiler &compiler_;
   const PartAssembler &assembler_;
-  const VariantRequest &request_;
-  const DeviceLimits &device_;
+  const protocol::VariantRequest &request_;
+  const gpu::DeviceLimits &device_;
   const AssembledPart plain_;
 };
 
 } // namespace
 
-void proposeTunedForms(const VariantCompiler &compiler, const PartAssembler &assembler,
-                       const VariantRequest &request, Variant &variant) {
+void proposeTunedForms(const pipeline::VariantCompiler &compiler, const PartAssembler &assembler,
+                       const protocol::VariantRequest &request, protocol::Variant &variant) {
   const auto deadline = std::chrono::steady_clock::now() + timeBudget;
   const bool forced = !request.form.empty();
   Proposer proposer(compiler, assembler, request, variant.entryName);
@@ -142,11 +143,11 @@ void proposeTunedForms(const VariantCompiler &compiler, const PartAssembler &ass
       variant.notes.push_back(fmt::format("no form '{}': {}", recipe.name, error.what()));
     }
 
-  std::vector<PaperMetrics> metrics;
+  std::vector<model::PaperMetrics> metrics;
   metrics.reserve(proposer.proposals.size());
   for (const auto &[recipe, part] : proposer.proposals)
     metrics.push_back(proposer.measure(part, recipe->tuning.coarsening.factor));
-  const PaperMetrics plain = proposer.plainMetrics();
+  const model::PaperMetrics plain = proposer.plainMetrics();
   const std::vector<size_t> kept = shortlist(plain, metrics);
   for (size_t i = 0; i < metrics.size(); ++i) {
     const auto &[recipe, part] = proposer.proposals[i];
@@ -162,4 +163,4 @@ void proposeTunedForms(const VariantCompiler &compiler, const PartAssembler &ass
   }
 }
 
-} // namespace hone
+} // namespace hone::jit

@@ -1,4 +1,4 @@
-hone_library(measure hone_gpu hone_variant)
+hone_library(measure hone_gpu hone_report)
 
 # LD_PRELOAD cannot hold a path with spaces, so each library that is preloaded also has a name that
 # no RPATH will find first.

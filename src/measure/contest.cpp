@@ -8,7 +8,7 @@
 #include <array>
 #include <fmt/format.h>
 
-namespace hone {
+namespace hone::measure {
 namespace fs = std::filesystem;
 namespace {
 
@@ -16,7 +16,7 @@ constexpr int roundsOnGpu = 3;
 
 struct Runs {
   std::vector<Outcome> outcomes;
-  std::vector<Report> reports;
+  std::vector<report::Report> reports;
 };
 
 Outcome run(const Contest &contest, Build build, std::string_view purpose, Environment environment,
@@ -40,27 +40,28 @@ void runAndRecord(const Contest &contest, Build build, Runs &runs) {
   fs::remove(file);
   runs.outcomes.push_back(
       run(contest, build, "measure it", specializationFor(build, contest.scratch / "cache"), file));
-  runs.reports.push_back(fs::exists(file) ? parseReport(readFile(file)) : Report{});
+  runs.reports.push_back(fs::exists(file) ? report::parseReport(readFile(file)) : report::Report{});
 }
 
 /// Of each kernel, the variants and times of the run in which it took the median time. A background compile
 /// may share a kernel's launches differently among its variants in each.
-Report medianReport(const std::vector<Report> &reports) {
-  Report result{.device = reports.front().device};
-  for (const KernelReport &kernel : reports.front().kernels) {
-    const auto isSame = [&](const KernelReport &other) {
+report::Report medianReport(const std::vector<report::Report> &reports) {
+  report::Report result{.device = reports.front().device};
+  for (const report::KernelReport &kernel : reports.front().kernels) {
+    const auto isSame = [&](const report::KernelReport &other) {
       return other.identity.name == kernel.identity.name;
     };
     if (std::ranges::any_of(result.kernels, isSame))
       continue;
-    std::multimap<uint64_t, const Report *> byTime;
-    for (const Report &report : reports) {
+    std::multimap<uint64_t, const report::Report *> byTime;
+    for (const report::Report &report : reports) {
       uint64_t time = 0;
-      for (const KernelReport &other : report.kernels)
+      for (const report::KernelReport &other : report.kernels)
         time += isSame(other) ? other.nanoseconds : 0;
       byTime.emplace(time, &report);
     }
-    const Report &middle = *std::next(byTime.begin(), static_cast<ptrdiff_t>(byTime.size() / 2))->second;
+    const report::Report &middle =
+        *std::next(byTime.begin(), static_cast<ptrdiff_t>(byTime.size() / 2))->second;
     std::ranges::copy_if(middle.kernels, std::back_inserter(result.kernels), isSame);
   }
   return result;
@@ -112,4 +113,4 @@ std::map<Build, Standing> runContest(const Contest &contest) {
   return standings;
 }
 
-} // namespace hone
+} // namespace hone::measure

@@ -2,11 +2,11 @@
 
 #include "measure/device.h"
 #include "measure/trial.h"
-#include "variant/report.h"
+#include "report/report.h"
 
 #include <functional>
 
-namespace hone {
+namespace hone::measure {
 
 /// The ways of building and running a program that are set side by side.
 enum class Build : uint8_t { Nvcc, Clang, Generic, Specialized };
@@ -43,7 +43,7 @@ struct Contest {
 struct Standing {
   Outcome outcome;
   /// On a GPU, each time is the median of several interleaved runs. No kernels if none was written.
-  Report report;
+  report::Report report;
   /// How its output differs from that of nvcc's build; empty if it agrees, or there is none.
   std::string difference;
 };
@@ -51,8 +51,8 @@ struct Standing {
 std::map<Build, Standing> runContest(const Contest &contest);
 
 /// The time on a GPU, or else the modelled time.
-inline double nanosecondsOf(const KernelReport &kernel) {
+inline double nanosecondsOf(const report::KernelReport &kernel) {
   return static_cast<double>(kernel.nanoseconds) + kernel.modelledNanoseconds;
 }
 
-} // namespace hone
+} // namespace hone::measure

@@ -10,7 +10,7 @@
 
 #include <algorithm>
 
-namespace hone {
+namespace hone::measure {
 namespace fs = std::filesystem;
 namespace {
 
@@ -25,7 +25,7 @@ std::string inherited(const char *variable) { return environmentValue(variable).
 std::string libraryPath() {
   std::string folders = inherited("LD_LIBRARY_PATH");
   try {
-    const Toolkit toolkit = Toolkit::find();
+    const gpu::Toolkit toolkit = gpu::Toolkit::find();
     folders = joined(folders, joined(toolkit.libraryFolder(), toolkit.root / "extras/CUPTI/lib64"));
   } catch (const Error &error) {
     log("{}", error.what()); // A program that is already built may find its libraries without a toolkit.
@@ -53,7 +53,7 @@ Environment emulatorEnvironment() {
 struct ProgramStrings {
   explicit ProgramStrings(std::string_view program) {
     try {
-      const ElfFile file(program);
+      const gpu::ElfFile file(program);
       hasSymbolTable = file.hasSectionOfType(SHT_SYMTAB);
       for (const auto &[name, section] : file.sectionsByName())
         if (name == ".dynstr" || name == ".rodata")
@@ -76,7 +76,7 @@ Device chooseDevice(std::string_view name) {
     return Device::Emulator;
   if (name != "auto" && name != "gpu")
     fail("unknown device '{}'; use --device=auto, gpu or emulator", name);
-  const bool found = !installedComputeCapabilities().empty();
+  const bool found = !gpu::installedComputeCapabilities().empty();
   if (name == "auto")
     printNote(found ? "running on the GPU" : "no GPU found, running on the emulator");
   else if (!found)
@@ -114,4 +114,4 @@ Environment environmentFor(Device device, const fs::path &report) {
   return environment;
 }
 
-} // namespace hone
+} // namespace hone::measure

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <string_view>
 
-namespace hone {
+namespace hone::measure {
 
 enum class Device { Gpu, Emulator };
 
@@ -18,4 +18,4 @@ void checkEmulable(const std::filesystem::path &program);
 /// What makes a program run on `device`, and write a report if a file is named.
 Environment environmentFor(Device device, const std::filesystem::path &report = {});
 
-} // namespace hone
+} // namespace hone::measure

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <fmt/format.h>
 
-namespace hone {
+namespace hone::measure {
 namespace {
 
 using Lines = std::vector<std::string>;
@@ -67,4 +67,4 @@ std::string describeLastingDifference(std::vector<Outcome> &references,
   return difference;
 }
 
-} // namespace hone
+} // namespace hone::measure

@@ -4,7 +4,7 @@
 
 #include <functional>
 
-namespace hone {
+namespace hone::measure {
 
 /// Where `other`'s status or stdout first departs from that of the reference's runs; empty if nowhere.
 /// Numbers are passed over in lines that differ between those runs, as times do.
@@ -16,4 +16,4 @@ std::string describeLastingDifference(std::vector<Outcome> &references,
                                       const std::function<Outcome()> &runReference, const Outcome &other,
                                       std::string_view whose = "nvcc's");
 
-} // namespace hone
+} // namespace hone::measure

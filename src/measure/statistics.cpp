@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-namespace hone {
+namespace hone::measure {
 namespace {
 
 /// Less the mean rank; equal values share theirs.
@@ -51,4 +51,4 @@ double rankCorrelation(const std::vector<double> &first, const std::vector<doubl
   return scale == 0 ? 0 : dot(a, b) / scale;
 }
 
-} // namespace hone
+} // namespace hone::measure

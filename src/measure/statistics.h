@@ -2,7 +2,7 @@
 
 #include <vector>
 
-namespace hone {
+namespace hone::measure {
 
 /// Between the two nearest values. There must be at least one.
 double quantile(std::vector<double> values, double fraction);
@@ -17,4 +17,4 @@ double geometricMean(const std::vector<double> &values);
 /// Spearman's: 1 if both lists order their items alike, -1 if in reverse, and 0 if either is constant.
 double rankCorrelation(const std::vector<double> &first, const std::vector<double> &second);
 
-} // namespace hone
+} // namespace hone::measure

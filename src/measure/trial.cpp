@@ -11,7 +11,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-namespace hone {
+namespace hone::measure {
 namespace {
 
 double childrensProcessorSeconds() {
@@ -65,4 +65,4 @@ Outcome runTrial(Command command, TimeLimit limit, std::string_view input) {
   return outcome;
 }
 
-} // namespace hone
+} // namespace hone::measure

@@ -4,7 +4,7 @@
 
 #include <chrono>
 
-namespace hone {
+namespace hone::measure {
 
 /// How one run of a program went.
 struct Outcome {
@@ -28,4 +28,4 @@ Outcome runTrial(Command command, TimeLimit limit = {}, std::string_view input =
 
 std::vector<std::string> splitLines(const std::string &text);
 
-} // namespace hone
+} // namespace hone::measure

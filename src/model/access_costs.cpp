@@ -6,7 +6,7 @@
 #include <set>
 #include <utility>
 
-namespace hone {
+namespace hone::model {
 namespace {
 
 using Kind = ptx::Operand::Kind;
@@ -134,4 +134,4 @@ void combineAtomics(Estimate &estimate) {
   }
 }
 
-} // namespace hone
+} // namespace hone::model

@@ -5,7 +5,7 @@
 
 #include <map>
 
-namespace hone {
+namespace hone::model {
 namespace {
 
 using Kind = ptx::Operand::Kind;
@@ -40,8 +40,8 @@ public:
 
   void chargeHoisted(Estimate &estimate) const {
     for (const auto &[loop, index] : hoisted_)
-      estimate.chargeBefore(loop,
-                            Form(estimate[index], false).weight() - Form(estimate[index], true).weight());
+      estimate.chargeBefore(loop, InstructionForm(estimate[index], false).weight() -
+                                      InstructionForm(estimate[index], true).weight());
   }
 
 private:
@@ -131,7 +131,7 @@ bool worksOnOneHalf(const Estimate &estimate, const ptx::Instruction &instructio
          (hasPlainHalf(instruction.operands[1]) || hasPlainHalf(second));
 }
 
-float weightAlone(const Estimate &estimate, size_t index, const Form &form) {
+float weightAlone(const Estimate &estimate, size_t index, const InstructionForm &form) {
   const ptx::Instruction &instruction = estimate[index];
   if (!isPure(instruction))
     return form.weight();
@@ -150,7 +150,7 @@ void weighAndFuse(Estimate &estimate) {
   std::vector<bool> reusesDivisor(estimate.costs.size()), hasAbsorbed(estimate.costs.size());
   for (const size_t index : estimate.flow.instructionOrder())
     reusesDivisor[index] = reciprocals.reuse(estimate, index);
-  std::vector<Form> forms;
+  std::vector<InstructionForm> forms;
   forms.reserve(estimate.costs.size());
   for (const ptx::Instruction &instruction : estimate.body.instructions)
     forms.emplace_back(instruction, reusesDivisor[forms.size()]);
@@ -185,4 +185,4 @@ void weighAndFuse(Estimate &estimate) {
   reciprocals.chargeHoisted(estimate);
 }
 
-} // namespace hone
+} // namespace hone::model

@@ -4,7 +4,7 @@
 
 #include <map>
 
-namespace hone {
+namespace hone::model {
 namespace {
 
 using Kind = ptx::Operand::Kind;
@@ -153,4 +153,4 @@ std::vector<BlockCost> blockCosts(const ptx::Body &body, std::span<const IssueCo
   return costs;
 }
 
-} // namespace hone
+} // namespace hone::model

@@ -5,7 +5,7 @@
 
 #include <span>
 
-namespace hone {
+namespace hone::model {
 
 /// What one warp spends on a basic block.
 struct BlockCost {
@@ -21,4 +21,4 @@ struct BlockCost {
 std::vector<BlockCost> blockCosts(const ptx::Body &body, std::span<const IssueCost> issueCosts,
                                   std::span<const unsigned> blockOf);
 
-} // namespace hone
+} // namespace hone::model

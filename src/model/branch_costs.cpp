@@ -6,7 +6,7 @@
 #include <span>
 #include <utility>
 
-namespace hone {
+namespace hone::model {
 namespace {
 
 using Block = ControlFlow::Block;
@@ -181,4 +181,4 @@ void layOutBranches(Estimate &estimate) {
     estimate.costs[estimate.flow[join].first].issued += 2;
 }
 
-} // namespace hone
+} // namespace hone::model

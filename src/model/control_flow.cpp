@@ -4,7 +4,7 @@
 
 #include <ranges>
 
-namespace hone {
+namespace hone::model {
 namespace {
 
 bool exits(const ptx::Instruction &instruction) {
@@ -165,4 +165,4 @@ void ControlFlow::findLoops() {
   }
 }
 
-} // namespace hone
+} // namespace hone::model

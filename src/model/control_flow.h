@@ -4,7 +4,7 @@
 
 #include <climits>
 
-namespace hone {
+namespace hone::model {
 
 /// A body's basic blocks, which only branches and exits end. All is exact for the loops that compilers make,
 /// and near enough for an estimate otherwise.
@@ -55,4 +55,4 @@ private:
   std::vector<size_t> instructionOrder_;
 };
 
-} // namespace hone
+} // namespace hone::model

@@ -4,7 +4,7 @@
 
 #include <bit>
 
-namespace hone {
+namespace hone::model {
 
 using Kind = ptx::Operand::Kind;
 
@@ -87,4 +87,4 @@ void DataFlow::propagate() {
   }
 }
 
-} // namespace hone
+} // namespace hone::model

@@ -2,7 +2,7 @@
 
 #include "model/control_flow.h"
 
-namespace hone {
+namespace hone::model {
 
 /// Which of a body's reachable instructions write and read each register, and what that tells of its value.
 class DataFlow {
@@ -42,4 +42,4 @@ private:
   std::vector<Register> registers_;
 };
 
-} // namespace hone
+} // namespace hone::model

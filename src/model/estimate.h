@@ -4,7 +4,7 @@
 #include "model/instruction_kinds.h"
 #include "model/issue_cost.h"
 
-namespace hone {
+namespace hone::model {
 
 /// What the steps of `issueCosts` share. Each follows one thing that ptxas does.
 struct Estimate {
@@ -39,4 +39,4 @@ void copyVariables(Estimate &estimate);
 void unrollLoops(Estimate &estimate);
 void layOutBranches(Estimate &estimate);
 
-} // namespace hone
+} // namespace hone::model

@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-namespace hone {
+namespace hone::model {
 
 using Kind = ptx::Operand::Kind;
 
@@ -56,4 +56,4 @@ unsigned bytesAccessed(const ptx::Instruction &instruction) {
   return std::clamp(bits / 8, 1U, 16U) * (instruction.has("v4") ? 4 : instruction.has("v2") ? 2 : 1);
 }
 
-} // namespace hone
+} // namespace hone::model

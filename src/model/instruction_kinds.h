@@ -2,7 +2,7 @@
 
 #include "ptx/body.h"
 
-namespace hone {
+namespace hone::model {
 
 bool isOneOf(std::string_view word, std::initializer_list<std::string_view> words);
 
@@ -49,4 +49,4 @@ void forEachResult(const ptx::Instruction &instruction, const auto &visit) {
     });
 }
 
-} // namespace hone
+} // namespace hone::model

@@ -3,7 +3,7 @@
 #include "model/estimate.h"
 #include "model/simplify.h"
 
-namespace hone {
+namespace hone::model {
 
 std::vector<IssueCost> issueCosts(const ptx::Body &body, CodeTarget target) {
   const ControlFlow flow(body);
@@ -23,4 +23,4 @@ std::vector<IssueCost> issueCosts(const ptx::Body &body, CodeTarget target) {
   return std::move(estimate.costs);
 }
 
-} // namespace hone
+} // namespace hone::model

@@ -2,7 +2,7 @@
 
 #include "ptx/body.h"
 
-namespace hone {
+namespace hone::model {
 
 /// What a body is compiled as.
 struct CodeTarget {
@@ -25,4 +25,4 @@ struct IssueCost {
 /// Predicts, for each instruction of the body, what ptxas makes of it.
 std::vector<IssueCost> issueCosts(const ptx::Body &body, CodeTarget target);
 
-} // namespace hone
+} // namespace hone::model

@@ -5,7 +5,7 @@
 #include <set>
 #include <utility>
 
-namespace hone {
+namespace hone::model {
 namespace {
 
 using Kind = ptx::Operand::Kind;
@@ -145,4 +145,4 @@ void copyVariables(Estimate &estimate) {
   }
 }
 
-} // namespace hone
+} // namespace hone::model

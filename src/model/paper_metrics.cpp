@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-namespace hone {
+namespace hone::model {
 
 PaperMetrics paperMetrics(const PaperInputs &inputs) {
   const double warps = inputs.warpsPerBlock, blocks = inputs.residentBlocks;
@@ -27,4 +27,4 @@ std::vector<size_t> paretoFront(std::span<const PaperMetrics> points) {
   return front;
 }
 
-} // namespace hone
+} // namespace hone::model

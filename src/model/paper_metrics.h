@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-namespace hone {
+namespace hone::model {
 
 /// A launch as "Program optimization space pruning for a multithreaded GPU" (CGO 2008) sees it.
 struct PaperInputs {
@@ -27,4 +27,4 @@ PaperMetrics paperMetrics(const PaperInputs &inputs);
 /// The indices, in order, of the points that no other beats in one metric and matches in the other.
 std::vector<size_t> paretoFront(std::span<const PaperMetrics> points);
 
-} // namespace hone
+} // namespace hone::model

@@ -3,7 +3,7 @@
 #include "model/paper_metrics.h"
 #include "model/time_model.h"
 
-namespace hone {
+namespace hone::model {
 
 /// What is known of a launch that has not been timed.
 struct Profile {
@@ -15,18 +15,18 @@ struct Profile {
   unsigned registers = 0;
   unsigned spillBytes = 0;
 
-  unsigned residentBlocksOn(const DeviceLimits &device) const {
-    return residentBlocks(device, threads, registers, sharedBytes);
+  unsigned residentBlocksOn(const gpu::DeviceLimits &device) const {
+    return gpu::residentBlocks(device, threads, registers, sharedBytes);
   }
 };
 
 /// The time model's, with what ptxas and the block's shape add. At least one block must fit.
-Demands demandsOf(const DeviceLimits &device, const Profile &profile);
+Demands demandsOf(const gpu::DeviceLimits &device, const Profile &profile);
 
 /// Unlike the time model's bound, it tells apart rivals that have the same bottleneck: the other demands
 /// overlap with that well, but not perfectly.
 double predictNanoseconds(const Demands &demands);
 
-PaperMetrics paperMetrics(const DeviceLimits &device, const Profile &profile);
+PaperMetrics paperMetrics(const gpu::DeviceLimits &device, const Profile &profile);
 
-} // namespace hone
+} // namespace hone::model

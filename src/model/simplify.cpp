@@ -6,7 +6,7 @@
 #include <map>
 #include <ranges>
 
-namespace hone {
+namespace hone::model {
 namespace {
 
 using Kind = ptx::Operand::Kind;
@@ -166,4 +166,4 @@ ptx::Body simplified(ptx::Body body, const ControlFlow &flow) {
   return body;
 }
 
-} // namespace hone
+} // namespace hone::model

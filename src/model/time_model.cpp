@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace hone {
+namespace hone::model {
 namespace {
 
 constexpr double warpSize = 32, sectorBytes = 32, bankBytes = 4;
@@ -13,14 +13,14 @@ constexpr double schedulers = 4, specialLanes = 16, logicLanes = 64;
 /// Refresh and turning the bus around take the rest.
 constexpr double dramEfficiency = 0.9;
 
-double dramNanoseconds(const DeviceLimits &device, const Workload &work) {
+double dramNanoseconds(const gpu::DeviceLimits &device, const Workload &work) {
   const double transfersPerNanosecond = 2 * (device.memoryClockKilohertz / 1e6);
   const double bytesPerNanosecond = transfersPerNanosecond * device.memoryBusBits / 8 * dramEfficiency;
   return static_cast<double>(work.dramSectorsRead + work.dramSectorsWritten) * sectorBytes /
          bytesPerNanosecond;
 }
 
-double cyclesPerMiss(const DeviceLimits &device, const Workload &work) {
+double cyclesPerMiss(const gpu::DeviceLimits &device, const Workload &work) {
   const double fromDram =
       static_cast<double>(work.dramSectorsRead) /
       static_cast<double>(std::max({work.l2SectorsRead, work.dramSectorsRead, uint64_t{1}}));
@@ -29,9 +29,9 @@ double cyclesPerMiss(const DeviceLimits &device, const Workload &work) {
 
 } // namespace
 
-Demands demandsOf(const DeviceLimits &device, const Workload &work, uint64_t blocks,
+Demands demandsOf(const gpu::DeviceLimits &device, const Workload &work, uint64_t blocks,
                   unsigned residentBlocks) {
-  const DeviceSpeeds &speeds = device.speeds;
+  const gpu::DeviceSpeeds &speeds = device.speeds;
   const UnitLoad &units = work.units;
   const double nanosecondsPerCycle = 1e6 / device.clockKilohertz;
   const auto blocksOfBusiest = static_cast<double>(divideRoundingUp(blocks, device.multiprocessors));
@@ -65,7 +65,7 @@ double TimeBounds::modelled() const { return launchNanoseconds + std::max({issue
 
 double Demands::issue() const { return *std::max_element(&of[Schedulers], &of[L1]); }
 
-TimeBounds boundTime(const DeviceLimits &device, const Workload &work, uint64_t blocks,
+TimeBounds boundTime(const gpu::DeviceLimits &device, const Workload &work, uint64_t blocks,
                      unsigned residentBlocks) {
   const Demands demands = demandsOf(device, work, blocks, residentBlocks);
   const auto &of = demands.of;
@@ -74,4 +74,4 @@ TimeBounds boundTime(const DeviceLimits &device, const Workload &work, uint64_t 
           .latency = of[Demands::Latency]};
 }
 
-} // namespace hone
+} // namespace hone::model

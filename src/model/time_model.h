@@ -5,7 +5,7 @@
 
 #include <array>
 
-namespace hone {
+namespace hone::model {
 
 /// For starting and ending a kernel.
 constexpr double launchNanoseconds = 2000;
@@ -21,7 +21,8 @@ struct Demands {
 };
 
 /// `residentBlocks` is how many of the grid's `blocks` one multiprocessor holds at once.
-Demands demandsOf(const DeviceLimits &device, const Workload &work, uint64_t blocks, unsigned residentBlocks);
+Demands demandsOf(const gpu::DeviceLimits &device, const Workload &work, uint64_t blocks,
+                  unsigned residentBlocks);
 
 /// A kernel cannot end sooner than any of these, which are in nanoseconds.
 struct TimeBounds {
@@ -36,7 +37,7 @@ struct TimeBounds {
   double modelled() const;
 };
 
-TimeBounds boundTime(const DeviceLimits &device, const Workload &work, uint64_t blocks,
+TimeBounds boundTime(const gpu::DeviceLimits &device, const Workload &work, uint64_t blocks,
                      unsigned residentBlocks);
 
-} // namespace hone
+} // namespace hone::model

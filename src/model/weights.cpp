@@ -5,7 +5,7 @@
 #include <bit>
 #include <unordered_map>
 
-namespace hone {
+namespace hone::model {
 namespace {
 
 using Kind = ptx::Operand::Kind;
@@ -46,7 +46,8 @@ bool statesRounding(const ptx::Instruction &instruction) {
 
 } // namespace
 
-Form::Form(const ptx::Instruction &instruction, bool reusesDivisor) : words_(operandWords(instruction)) {
+InstructionForm::InstructionForm(const ptx::Instruction &instruction, bool reusesDivisor)
+    : words_(operandWords(instruction)) {
   words_.insert(words_.begin(), instruction.modifiers.begin(), instruction.modifiers.end());
   words_.insert(words_.begin(), instruction.opcode);
   if (reusesDivisor)
@@ -55,11 +56,13 @@ Form::Form(const ptx::Instruction &instruction, bool reusesDivisor) : words_(ope
     words_.emplace_back("loose");
 }
 
-float Form::weight() const { return words_[0].empty() ? 0 : lookUp(nullptr).value_or(1); }
+float InstructionForm::weight() const { return words_[0].empty() ? 0 : lookUp(nullptr).value_or(1); }
 
-std::optional<float> Form::weightWith(const Form &producer) const { return lookUp(&producer); }
+std::optional<float> InstructionForm::weightWith(const InstructionForm &producer) const {
+  return lookUp(&producer);
+}
 
-bool Form::matches(std::string_view name) const {
+bool InstructionForm::matches(std::string_view name) const {
   if (firstWord(name) != words_[0])
     return false;
   for (const std::string_view word : words_)
@@ -68,7 +71,7 @@ bool Form::matches(std::string_view name) const {
   return name.empty();
 }
 
-std::optional<float> Form::lookUp(const Form *producer) const {
+std::optional<float> InstructionForm::lookUp(const InstructionForm *producer) const {
   static const auto &byOpcode = *[] {
     auto *index = new std::unordered_multimap<std::string_view, const Weight *>;
     for (const Weight &weight : weights)
@@ -87,4 +90,4 @@ std::optional<float> Form::lookUp(const Form *producer) const {
   return best ? std::optional(best->instructions) : std::nullopt;
 }
 
-} // namespace hone
+} // namespace hone::model

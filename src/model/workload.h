@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-namespace hone {
+namespace hone::model {
 
 /// Machine instructions of warps: all of them, and those for each unit that is narrower than the schedulers.
 struct UnitLoad {
@@ -78,4 +78,4 @@ struct Workload {
   }
 };
 
-} // namespace hone
+} // namespace hone::model

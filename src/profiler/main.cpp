@@ -1,11 +1,11 @@
 // NVIDIA's driver loads this library into any program that has its path in CUDA_INJECTION64_PATH. It sums the
 // times that CUPTI records for each kernel, and writes them to HONE_REPORT at exit.
 
+#include "report/report.h"
 #include "support/environment.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/log.h"
-#include "variant/report.h"
 
 #include <cupti_activity.h>
 #include <cupti_callbacks.h>
@@ -14,7 +14,7 @@
 #include <mutex>
 #include <unistd.h>
 
-namespace hone {
+namespace hone::profiler {
 namespace {
 
 void *openCupti() {
@@ -30,7 +30,7 @@ struct Profile {
   pid_t owner = getpid();
   void *cupti = openCupti();
   std::mutex mutex;
-  ReportBuilder report{gpuDevice};
+  report::ReportBuilder report{report::gpuDevice};
 };
 
 Profile *profile = nullptr;
@@ -79,7 +79,7 @@ void takeBuffer(CUcontext, uint32_t, uint8_t *buffer, size_t, size_t filled) {
       const auto *launch = reinterpret_cast<const CUpti_ActivityKernel10 *>(record);
       if (record->kind != CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL || !launch->name)
         continue;
-      KernelReport &kernel = profile->report.noteLaunch(launch->name);
+      report::KernelReport &kernel = profile->report.noteLaunch(launch->name);
       kernel.registers = launch->registersPerThread;
       // A kernel that was still running at exit has no end.
       kernel.nanoseconds +=
@@ -99,7 +99,7 @@ void writeReport() {
     attempt([] {
       require(CUPTI(cuptiActivityFlushAll)(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED));
       const std::lock_guard lock(profile->mutex);
-      writeFileAtomically(profile->path, formatReport(profile->report.report()));
+      writeFileAtomically(profile->path, report::formatReport(profile->report.report()));
     });
 }
 
@@ -116,11 +116,11 @@ void startProfile(const std::string &path) {
 }
 
 } // namespace
-} // namespace hone
+} // namespace hone::profiler
 
 // NOLINTNEXTLINE(readability-identifier-naming): the driver asks for this name.
 extern "C" [[gnu::visibility("default")]] int InitializeInjection() {
-  if (const auto path = hone::environmentValue("HONE_REPORT"); path && !hone::profile)
-    hone::attempt([&] { hone::startProfile(*path); });
+  if (const auto path = hone::environmentValue("HONE_REPORT"); path && !hone::profiler::profile)
+    hone::profiler::attempt([&] { hone::profiler::startProfile(*path); });
   return 1;
 }

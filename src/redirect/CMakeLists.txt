@@ -1,3 +1,4 @@
+hone_layer(redirect hone_emulator)
 add_library(hone_redirect MODULE compilers.cpp curand.cpp real_calls.cpp redirect.cpp)
 target_link_libraries(hone_redirect PRIVATE hone_cuda_headers)
 target_compile_definitions(hone_redirect PRIVATE HONE_EMULATES_CUBLAS=${HONE_EMULATES_CUBLAS})

@@ -14,7 +14,7 @@ namespace {
 template <class Handle>
 int callWithOption(const char *name, Handle handle, size_t count, const char *const *options,
                    const char *added) {
-  auto *call = hone::realCall<int(Handle, int, const char *const *)>(name);
+  auto *call = hone::redirect::realCall<int(Handle, int, const char *const *)>(name);
   // A debug build has its PTX anyway, and would warn.
   const auto asksForDebugging = [](const char *text) {
     const std::string_view option = text ? text : "";

@@ -12,7 +12,7 @@
 #include <curand.h>
 #pragma GCC visibility pop
 
-#define REAL(name) hone::realCall<decltype(name)>(#name)
+#define REAL(name) hone::redirect::realCall<decltype(name)>(#name)
 #define RUNTIME(name) reinterpret_cast<decltype(&(name))>(dlsym(RTLD_NEXT, #name))
 
 namespace {

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <unistd.h>
 
-namespace hone {
+namespace hone::redirect {
 namespace {
 
 struct WrappedLibrary {
@@ -84,17 +84,18 @@ void *realAddressOf(const char *name) {
   _exit(1);
 }
 
-} // namespace hone
+} // namespace hone::redirect
 
 extern "C" [[gnu::visibility("default")]] void *dlopen(const char *path, int flags) noexcept {
-  auto *real = reinterpret_cast<decltype(&dlopen)>(hone::realDlsym()(RTLD_NEXT, "dlopen"));
-  [[clang::musttail]] return real(hone::emulatedFormOf(path), flags);
+  auto *real = reinterpret_cast<decltype(&dlopen)>(hone::redirect::realDlsym()(RTLD_NEXT, "dlopen"));
+  [[clang::musttail]] return real(hone::redirect::emulatedFormOf(path), flags);
 }
 
 extern "C" [[gnu::visibility("default")]] void *dlsym(void *handle, const char *name) noexcept {
   // A sanitizer's runtime asks with these two handles before it can serve the C library's string functions.
-  if (const auto *library = handle != RTLD_NEXT && handle != RTLD_DEFAULT ? hone::libraryOf(name) : nullptr)
-    if (void *wrapper = hone::wrapperFor(handle, *library, name))
+  if (const auto *library =
+          handle != RTLD_NEXT && handle != RTLD_DEFAULT ? hone::redirect::libraryOf(name) : nullptr)
+    if (void *wrapper = hone::redirect::wrapperFor(handle, *library, name))
       return wrapper;
-  [[clang::musttail]] return hone::realDlsym()(handle, name);
+  [[clang::musttail]] return hone::redirect::realDlsym()(handle, name);
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-namespace hone {
+namespace hone::redirect {
 
 /// The definition in NVIDIA's library of a call that this library stands in front of. Ends the process if
 /// that library is not loaded.
@@ -10,4 +10,4 @@ template <class Function> Function *realCall(const char *name) {
   return reinterpret_cast<Function *>(realAddressOf(name));
 }
 
-} // namespace hone
+} // namespace hone::redirect

@@ -17,7 +17,7 @@
 
 extern "C" [[gnu::weak]] void __tsan_init();
 
-namespace hone {
+namespace hone::redirect {
 namespace {
 
 constexpr const char *runtimeName = "libcudart.so.13";
@@ -162,4 +162,4 @@ int redirectModule(dl_phdr_info *module, size_t, void *) {
 }
 
 } // namespace
-} // namespace hone
+} // namespace hone::redirect

@@ -1,4 +1,4 @@
-hone_library(runtime hone_variant hone_gpu hone_cuda_headers)
+hone_library(runtime hone_cache hone_gpu hone_cuda_headers)
 
 add_library(hone_runtime_library SHARED main.cpp)
 target_link_libraries(hone_runtime_library PRIVATE hone_runtime)

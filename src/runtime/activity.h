@@ -4,7 +4,7 @@
 #include <optional>
 #include <thread>
 
-namespace hone {
+namespace hone::runtime {
 
 /// Whether a context's launches have come from several threads, or gone to several streams.
 class Activity {
@@ -32,4 +32,4 @@ private:
   bool severalStreams_ = false;
 };
 
-} // namespace hone
+} // namespace hone::runtime

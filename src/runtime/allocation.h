@@ -4,7 +4,7 @@
 #include <cudaTypedefs.h>
 #include <iterator>
 
-namespace hone {
+namespace hone::runtime {
 
 struct AddressRange {
   uint64_t begin;
@@ -43,4 +43,4 @@ inline Allocation plainAllocation(PFN_cuPointerGetAttributes_v7000 pointerAttrib
   return plain ? Allocation{{start, start + size}, managed ? -1 : device, pool != nullptr} : Allocation{};
 }
 
-} // namespace hone
+} // namespace hone::runtime

@@ -1,17 +1,17 @@
 #include "runtime/compile_queue.h"
 
+#include "protocol/naming.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/hidden_process.h"
 #include "support/log.h"
 #include "support/threads.h"
-#include "variant/naming.h"
 
 #include <algorithm>
 #include <sys/stat.h>
 #include <unistd.h>
 
-namespace hone {
+namespace hone::runtime {
 namespace {
 
 using Clock = std::chrono::steady_clock;
@@ -31,20 +31,20 @@ void markDone(CompileJob &job) {
 
 } // namespace
 
-CompileQueue::CompileQueue(std::filesystem::path jit, Cache cache, std::chrono::milliseconds timeLimit)
+CompileQueue::CompileQueue(std::filesystem::path jit, cache::Cache cache, std::chrono::milliseconds timeLimit)
     : jit_(std::move(jit)), cache_(std::move(cache)), timeLimit_(timeLimit),
       environment_(currentEnvironment()) {
   environment_.erase("LD_PRELOAD");
 }
 
 void CompileQueue::setProgram(const std::string &identity) {
-  cache_.setProgram(digestOf(fmt::format("{} {} {}", HONE_VERSION, fingerprint(jit_), identity)));
+  cache_.setProgram(protocol::digestOf(fmt::format("{} {} {}", HONE_VERSION, fingerprint(jit_), identity)));
 }
 
-std::string CompileQueue::kernelKey(const KernelSummary &kernel, unsigned deviceArch) const {
-  return digestOf(fmt::format("{} {} {} {} {} {}", HONE_VERSION, fingerprint(jit_),
-                              fingerprint(kernel.toolkitRoot + "/bin/ptxas"), deviceArch, kernel.imageDigest,
-                              kernel.name));
+std::string CompileQueue::kernelKey(const protocol::KernelSummary &kernel, unsigned deviceArch) const {
+  return protocol::digestOf(fmt::format("{} {} {} {} {} {}", HONE_VERSION, fingerprint(jit_),
+                                        fingerprint(kernel.toolkitRoot + "/bin/ptxas"), deviceArch,
+                                        kernel.imageDigest, kernel.name));
 }
 
 void CompileQueue::submit(const std::shared_ptr<CompileJob> &job) {
@@ -86,20 +86,20 @@ void CompileQueue::work() {
 }
 
 void CompileQueue::finish(CompileJob &job) {
-  const std::string name = identifyEntry(job.request.kernel.name).name;
+  const std::string name = protocol::identifyEntry(job.request.kernel.name).name;
   try {
     const Clock::time_point start = Clock::now();
-    Variant variant = runJit(job.request);
+    protocol::Variant variant = runJit(job.request);
     if (!variant.refusal.empty())
       return log("{}: not specialised to its data: {}", name, variant.refusal);
     job.result = std::move(variant);
     log("{}: {} {} in {} ms", name, job.request.tunes ? "tuned" : "compiled",
-        identifyEntry(job.result->entryName).variant,
+        protocol::identifyEntry(job.result->entryName).variant,
         std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now() - start).count());
     for (const std::string &note : job.result->notes)
       log("{}: {}", name, note);
     // Pointers in tables will not be the same in another run.
-    if (!job.kernelKey.empty() && !hasAddresses(job.result->tables))
+    if (!job.kernelKey.empty() && !protocol::hasAddresses(job.result->tables))
       cache_.store(job.kernelKey, *job.result);
   } catch (const std::exception &error) {
     log("{}: {}: {}", name,
@@ -110,8 +110,8 @@ void CompileQueue::finish(CompileJob &job) {
   }
 }
 
-Variant CompileQueue::runJit(const VariantRequest &request) {
-  const MemoryFile input(encode(request));
+protocol::Variant CompileQueue::runJit(const protocol::VariantRequest &request) {
+  const MemoryFile input(protocol::encode(request));
   const MemoryFile output;
   const MemoryFile messages;
   const Command command{.arguments = {jit_},
@@ -133,16 +133,17 @@ Variant CompileQueue::runJit(const VariantRequest &request) {
     reportFailure(request, *status, said.substr(0, said.find_last_not_of('\n') + 1));
   if (!said.empty())
     log("hone-jit: {}", said);
-  return decode<Variant>(output.read());
+  return protocol::decode<protocol::Variant>(output.read());
 }
 
 /// The request may hold the program's data, and so is written only where the user has asked.
-void CompileQueue::reportFailure(const VariantRequest &request, int status, const std::string &said) const {
+void CompileQueue::reportFailure(const protocol::VariantRequest &request, int status,
+                                 const std::string &said) const {
   std::string reproducer = "HONE_DUMP_DIR would get a reproducer";
   if (const auto folder = environment_.find("HONE_DUMP_DIR");
       folder != environment_.end() && !folder->second->empty()) {
-    const std::string bytes = encode(request);
-    const std::string file = fmt::format("{}/{:.8}.request", *folder->second, digestOf(bytes));
+    const std::string bytes = protocol::encode(request);
+    const std::string file = fmt::format("{}/{:.8}.request", *folder->second, protocol::digestOf(bytes));
     std::filesystem::create_directories(*folder->second);
     writeFileAtomically(file, bytes, S_IRUSR | S_IWUSR);
     reproducer = fmt::format("to see it again, run hone-jit < {}", file);
@@ -150,4 +151,4 @@ void CompileQueue::reportFailure(const VariantRequest &request, int status, cons
   fail("hone-jit failed with status {}: {}; {}", status, said.empty() ? "it said nothing" : said, reproducer);
 }
 
-} // namespace hone
+} // namespace hone::runtime

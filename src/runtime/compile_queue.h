@@ -1,8 +1,8 @@
 #pragma once
 
+#include "cache/cache.h"
+#include "protocol/messages.h"
 #include "support/process.h"
-#include "variant/cache.h"
-#include "variant/messages.h"
 
 #include <atomic>
 #include <chrono>
@@ -13,28 +13,28 @@
 #include <optional>
 #include <thread>
 
-namespace hone {
+namespace hone::runtime {
 
 struct CompileJob {
-  VariantRequest request;
+  protocol::VariantRequest request;
   /// Empty if the result is to stay off the disk.
   std::string kernelKey;
   /// May be read once `done` is set. Empty if the compile failed.
-  std::optional<Variant> result;
+  std::optional<protocol::Variant> result;
   std::atomic<bool> done = false;
 };
 
 /// Runs hone-jit for one job at a time, from a thread that starts with the first, and caches what it makes.
 class CompileQueue {
 public:
-  CompileQueue(std::filesystem::path jit, Cache cache, std::chrono::milliseconds timeLimit);
+  CompileQueue(std::filesystem::path jit, cache::Cache cache, std::chrono::milliseconds timeLimit);
   ~CompileQueue() { stop(); }
 
-  const Cache &cache() const { return cache_; }
+  const cache::Cache &cache() const { return cache_; }
   /// To be called before any job. The cache then notes what this program uses.
   void setProgram(const std::string &identity);
   /// Digests all that a variant's code depends on, its facts aside.
-  std::string kernelKey(const KernelSummary &kernel, unsigned deviceArch) const;
+  std::string kernelKey(const protocol::KernelSummary &kernel, unsigned deviceArch) const;
 
   /// A kernel's first variants go before any tuned forms that are waiting.
   void submit(const std::shared_ptr<CompileJob> &job);
@@ -44,11 +44,12 @@ public:
 private:
   void work();
   void finish(CompileJob &job);
-  Variant runJit(const VariantRequest &request);
-  [[noreturn]] void reportFailure(const VariantRequest &request, int status, const std::string &said) const;
+  protocol::Variant runJit(const protocol::VariantRequest &request);
+  [[noreturn]] void reportFailure(const protocol::VariantRequest &request, int status,
+                                  const std::string &said) const;
 
   std::filesystem::path jit_;
-  Cache cache_;
+  cache::Cache cache_;
   std::chrono::milliseconds timeLimit_;
   /// Copied at the start, as the program may change it while our thread would be reading.
   Environment environment_;
@@ -60,4 +61,4 @@ private:
   std::thread worker_;
 };
 
-} // namespace hone
+} // namespace hone::runtime

@@ -5,10 +5,10 @@
 
 #include <algorithm>
 
-namespace hone {
+namespace hone::runtime {
 
-Contender::Contender(const VariantSupply &supply, Form form)
-    : supply_(supply), form_(std::move(form)), isGeneric_(form_.name == forms::generic) {}
+Contender::Contender(const VariantSupply &supply, protocol::Form form)
+    : supply_(supply), form_(std::move(form)), isGeneric_(form_.name == protocol::forms::generic) {}
 
 bool Contender::isReady() const {
   return !broken_ && parts_.size() == form_.parts.size() && (!form_.recordBytes || list_.isAllocated());
@@ -17,7 +17,7 @@ bool Contender::isReady() const {
 bool Contender::makeReady(const LaunchView &view) {
   if (broken_ || isReady())
     return true;
-  for (Part &part : std::span(form_.parts).subspan(modules_.size()))
+  for (protocol::Part &part : std::span(form_.parts).subspan(modules_.size()))
     modules_.push_back(supply_.services.loader.load(std::move(part)));
   if (form_.recordBytes)
     list_.request(supply_.services, view.launch, form_.recordBytes);
@@ -73,4 +73,4 @@ std::optional<Choice> Contender::choiceFor(const LaunchView &view, const LoadedV
   return choice;
 }
 
-} // namespace hone
+} // namespace hone::runtime

@@ -3,13 +3,13 @@
 #include "runtime/thread_list_memory.h"
 #include "runtime/variant_supply.h"
 
-namespace hone {
+namespace hone::runtime {
 
 /// One form of a variant in one context, or the generic kernel.
 class Contender {
 public:
   /// The plain form and the generic kernel have no parts.
-  Contender(const VariantSupply &supply, Form form);
+  Contender(const VariantSupply &supply, protocol::Form form);
 
   const std::string &name() const { return form_.name; }
 
@@ -28,7 +28,7 @@ private:
   bool keepsMeaningOf(const HoneLaunch &launch) const;
 
   const VariantSupply &supply_;
-  Form form_;
+  protocol::Form form_;
   const bool isGeneric_;
   std::vector<std::shared_ptr<const Loader::Module>> modules_;
   std::vector<LoadedVariant> parts_;
@@ -38,4 +38,4 @@ private:
   ThreadListMemory list_;
 };
 
-} // namespace hone
+} // namespace hone::runtime

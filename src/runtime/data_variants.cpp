@@ -6,7 +6,7 @@
 #include <ranges>
 #include <utility>
 
-namespace hone {
+namespace hone::runtime {
 namespace {
 
 using State = Candidate::State;
@@ -27,10 +27,12 @@ constexpr double leastWork = 1 << 20;
 
 DataVariants::DataVariants(const VariantSupply &supply)
     : supply_(supply),
-      cacheKey_(supply.services.data == DataPolicy::Cached ? digestOf(supply.kernelKey + " data") : ""),
-      wanted_(std::ranges::any_of(supply.summary.tables, &TableUse::wanted)), patience_(fullPatience) {}
+      cacheKey_(supply.services.data == DataPolicy::Cached ? protocol::digestOf(supply.kernelKey + " data")
+                                                           : ""),
+      wanted_(std::ranges::any_of(supply.summary.tables, &protocol::TableUse::wanted)),
+      patience_(fullPatience) {}
 
-Choice DataVariants::choose(LaunchView &view, const Facts &wanted) {
+Choice DataVariants::choose(LaunchView &view, const protocol::Facts &wanted) {
   const bool eager = supply_.services.eager;
   if ((!eager && !wanted_ && view.work < leastWork) || (bindings_.empty() && !start(view)))
     return {};
@@ -42,8 +44,8 @@ Choice DataVariants::choose(LaunchView &view, const Facts &wanted) {
     compiling |= entry.state == State::Compiling;
   }
 
-  std::array<uint64_t, maxTables> storage;
-  const std::span origins(storage.data(), std::min(maxTables, supply_.summary.tables.size()));
+  std::array<uint64_t, protocol::maxTables> storage;
+  const std::span origins(storage.data(), std::min(protocol::maxTables, supply_.summary.tables.size()));
   for (size_t i = 0; i < origins.size(); ++i)
     origins[i] = TablePlaces(supply_, view).origin(supply_.summary.tables[i].source);
   Binding *binding = findBinding(wanted, origins);
@@ -80,7 +82,7 @@ bool DataVariants::start(LaunchView &view) {
   for (size_t i = 0; i < maxBindings; ++i)
     bindings_.push_back({.missed = flags + i});
   if (!cacheKey_.empty() && !services.eager)
-    for (Variant &variant : services.queue.cache().recent(cacheKey_, cachedToRead))
+    for (protocol::Variant &variant : services.queue.cache().recent(cacheKey_, cachedToRead))
       if (Choice ignored; entries_.empty() && TablePlaces(supply_, view).suit(variant, ignored)) {
         Entry &entry = entries_.emplace_back();
         entry.variant.facts = variant.facts;
@@ -101,7 +103,8 @@ void DataVariants::readFlags() {
     }
 }
 
-DataVariants::Binding *DataVariants::findBinding(const Facts &facts, std::span<const uint64_t> origins) {
+DataVariants::Binding *DataVariants::findBinding(const protocol::Facts &facts,
+                                                 std::span<const uint64_t> origins) {
   const auto found = std::ranges::find_if(bindings_, [&](const Binding &binding) {
     return std::ranges::equal(binding.origins, origins) && binding.facts == facts;
   });
@@ -109,7 +112,7 @@ DataVariants::Binding *DataVariants::findBinding(const Facts &facts, std::span<c
 }
 
 /// Tables at new addresses often hold the same bytes as the last ones.
-DataVariants::Binding &DataVariants::addBinding(LaunchView &view, const Facts &facts,
+DataVariants::Binding &DataVariants::addBinding(LaunchView &view, const protocol::Facts &facts,
                                                 std::span<const uint64_t> origins) {
   Binding &binding = *std::ranges::min_element(bindings_, {}, &Binding::lastUse);
   binding.facts = facts;
@@ -133,8 +136,8 @@ void DataVariants::bind(Binding &binding, Entry *entry) const {
 /// The variant for a snapshot. Unless in eager mode, a new one is not used before a second snapshot has
 /// confirmed it, so that data which changes all the time never reaches a guard.
 DataVariants::Entry *DataVariants::resolve(Inquiry inquiry, const LaunchView &view) {
-  const auto suits = [&](const Variant &variant) {
-    return variant.facts == inquiry.facts && agrees(inquiry.snapshot.bytes, variant.tables);
+  const auto suits = [&](const protocol::Variant &variant) {
+    return variant.facts == inquiry.facts && protocol::agrees(inquiry.snapshot.bytes, variant.tables);
   };
   for (Entry &entry : entries_)
     if (entry.hasCode() && suits(entry.variant)) {
@@ -160,7 +163,7 @@ DataVariants::Entry *DataVariants::resolve(Inquiry inquiry, const LaunchView &vi
   Entry &entry = entries_.emplace_back();
   entry.variant.facts = inquiry.facts;
   if (!cacheKey_.empty())
-    for (Variant &variant : supply_.services.queue.cache().recent(cacheKey_, cachedToRead))
+    for (protocol::Variant &variant : supply_.services.queue.cache().recent(cacheKey_, cachedToRead))
       if (suits(variant)) {
         supply_.services.queue.cache().touch(cacheKey_, variant);
         supply_.takeFromCache(entry, std::move(variant));
@@ -194,7 +197,7 @@ Choice DataVariants::serve(Binding &binding, LaunchView &view) {
     return {};
   if (!TablePlaces(supply_, view).suit(entry->variant, choice)) {
     // What a table pointed to may have been freed, which no guard gets to see.
-    if (hasAddresses(entry->variant.tables))
+    if (protocol::hasAddresses(entry->variant.tables))
       *binding.missed = 1;
     else if (!std::exchange(entry->explained, true))
       log("{}: not using the variant for its data: the launch may write its tables, or has no plain "
@@ -217,4 +220,4 @@ Choice DataVariants::serve(Binding &binding, LaunchView &view) {
   return choice;
 }
 
-} // namespace hone
+} // namespace hone::runtime

@@ -6,7 +6,7 @@
 #include <deque>
 #include <optional>
 
-namespace hone {
+namespace hone::runtime {
 
 /// The variants of one kernel that have the contents of its tables folded in.
 ///
@@ -17,7 +17,7 @@ public:
   explicit DataVariants(const VariantSupply &supply);
 
   /// `wanted` are the facts that a new variant should have.
-  Choice choose(LaunchView &view, const Facts &wanted);
+  Choice choose(LaunchView &view, const protocol::Facts &wanted);
 
 private:
   struct Entry : Candidate {
@@ -31,7 +31,7 @@ private:
 
   /// The guess for launches with certain facts and with their tables at certain addresses.
   struct Binding {
-    Facts facts;
+    protocol::Facts facts;
     std::vector<uint64_t> origins;
     /// Null while a snapshot has yet to tell.
     Entry *entry = nullptr;
@@ -43,14 +43,14 @@ private:
 
   struct Inquiry {
     Snapshot snapshot;
-    Facts facts;
+    protocol::Facts facts;
     std::vector<uint64_t> origins;
   };
 
   bool start(LaunchView &view);
   void readFlags();
-  Binding *findBinding(const Facts &facts, std::span<const uint64_t> origins);
-  Binding &addBinding(LaunchView &view, const Facts &facts, std::span<const uint64_t> origins);
+  Binding *findBinding(const protocol::Facts &facts, std::span<const uint64_t> origins);
+  Binding &addBinding(LaunchView &view, const protocol::Facts &facts, std::span<const uint64_t> origins);
   void bind(Binding &binding, Entry *entry) const;
   Entry *resolve(Inquiry inquiry, const LaunchView &view);
   void losePatience(const char *reason);
@@ -69,4 +69,4 @@ private:
   unsigned patience_;
 };
 
-} // namespace hone
+} // namespace hone::runtime

@@ -7,7 +7,7 @@
 #include <span>
 #include <utility>
 
-namespace hone {
+namespace hone::runtime {
 namespace {
 
 static_assert(sizeof(cudaLaunchAttribute) == sizeof(CUlaunchAttribute));
@@ -22,7 +22,8 @@ bool isCooperative(const HoneLaunch &launch) {
 
 } // namespace
 
-DeviceKernel::DeviceKernel(const DriverApi &driver, CUfunction generic, const KernelSummary &summary)
+DeviceKernel::DeviceKernel(const DriverApi &driver, CUfunction generic,
+                           const protocol::KernelSummary &summary)
     : driver_(driver), generic_(generic), parameterCount_(summary.parameterCount), mayWait_(summary.mayWait),
       maxThreads_(driver.attribute(generic, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)),
       registers_(driver.attribute(generic, CU_FUNC_ATTRIBUTE_NUM_REGS)),
@@ -186,4 +187,4 @@ bool DeviceKernel::launchPart(CUfunction variant, const HoneLaunch &launch) cons
   return driver_.launchKernelEx(&config, variant, arguments, nullptr) == CUDA_SUCCESS;
 }
 
-} // namespace hone
+} // namespace hone::runtime

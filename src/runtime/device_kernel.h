@@ -6,7 +6,7 @@
 
 #include <vector>
 
-namespace hone {
+namespace hone::runtime {
 
 /// A variant in one context.
 struct LoadedVariant {
@@ -28,13 +28,13 @@ struct Choice {
   CUfunction second = nullptr;
   unsigned secondBlocks = 0;
   /// By which the grid shrinks.
-  Coarsening coarsening{};
+  protocol::Coarsening coarsening{};
   /// If set, it counts the launches that were really made.
   uint64_t *made = nullptr;
   /// If set, it is to time the launch.
   Stopwatch *watch = nullptr;
   /// The last parameters: those for tables, or for a list of threads.
-  std::array<uint64_t, std::max(1 + maxWindows, listParameters)> extras{};
+  std::array<uint64_t, std::max(1 + protocol::maxWindows, protocol::listParameters)> extras{};
   size_t extraCount = 0;
 
   /// Whether the runtime makes the launch, and not the program's own call.
@@ -46,7 +46,7 @@ struct Choice {
 class DeviceKernel {
 public:
   /// Throws an Error if a variant could not share its state.
-  DeviceKernel(const DriverApi &driver, CUfunction generic, const KernelSummary &summary);
+  DeviceKernel(const DriverApi &driver, CUfunction generic, const protocol::KernelSummary &summary);
 
   CUdevice ordinal() const { return ordinal_; }
   unsigned deviceArch() const { return deviceArch_; }
@@ -92,4 +92,4 @@ private:
   std::vector<AddressRange> variables_;
 };
 
-} // namespace hone
+} // namespace hone::runtime

@@ -2,7 +2,7 @@
 
 #include "support/error.h"
 
-namespace hone {
+namespace hone::runtime {
 
 DriverApi::DriverApi(const HoneProgram &program) {
   // The version picks the signatures in the header; later ones give some calls more parameters.
@@ -71,4 +71,4 @@ void checkDriver(CUresult status, const char *what) {
     fail("{} failed with error {}", what, static_cast<int>(status));
 }
 
-} // namespace hone
+} // namespace hone::runtime

@@ -7,7 +7,7 @@
 #include <cudaTypedefs.h>
 #include <thread>
 
-namespace hone {
+namespace hone::runtime {
 
 /// The driver's calls, fetched through the program's own cudart. Unlike the runtime API's, they leave the
 /// program's last error alone.
@@ -86,4 +86,4 @@ private:
   CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
 };
 
-} // namespace hone
+} // namespace hone::runtime

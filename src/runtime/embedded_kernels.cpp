@@ -1,12 +1,12 @@
 #include "runtime/embedded_kernels.h"
 
+#include "protocol/messages.h"
 #include "support/error.h"
-#include "variant/messages.h"
 
 #include <map>
 #include <span>
 
-namespace hone {
+namespace hone::runtime {
 namespace {
 
 struct Row {
@@ -25,12 +25,12 @@ std::vector<Row> rowsFor(const HoneProgram &program, const void *hostFunction) {
 
 /// A device link that has optimised across files has bitcode of its own for the kernel.
 EmbeddedKernel afterDeviceLink(const HoneProgram &program, EmbeddedKernel kernel) {
-  const std::string key = linkedKernelKey(kernel.summary.imageDigest, kernel.summary.name);
+  const std::string key = protocol::linkedKernelKey(kernel.summary.imageDigest, kernel.summary.name);
   for (const Row &row : rowsFor(program, nullptr)) {
     if (row.summary == key)
       return kernel;
     if (row.summary.starts_with(key))
-      return {decode<KernelSummary>(row.summary.substr(key.size())), row.image};
+      return {protocol::decode<protocol::KernelSummary>(row.summary.substr(key.size())), row.image};
   }
   if (kernel.summary.awaitsLink)
     kernel.doubt = "the device link may have taken this template from another object";
@@ -48,14 +48,14 @@ std::string identityOf(const HoneProgram &program) {
   // A summary holds the digest of its object's bitcode.
   for (const HoneObject *object = program.objects; object; object = object->next)
     summaries.append(object->kernels->summary, object->kernels->summarySize);
-  return digestOf(summaries);
+  return protocol::digestOf(summaries);
 }
 
 EmbeddedKernel findEmbedded(const HoneProgram &program, const void *hostFunction, unsigned arch) {
   const std::vector<Row> rows = rowsFor(program, hostFunction);
   std::multimap<const HoneObject *, EmbeddedKernel> found;
   for (const Row &row : rows)
-    if (auto summary = decode<KernelSummary>(row.summary); summary.arch == arch)
+    if (auto summary = protocol::decode<protocol::KernelSummary>(row.summary); summary.arch == arch)
       found.emplace(row.object, afterDeviceLink(program, {std::move(summary), row.image}));
   if (found.empty())
     fail("it holds no bitcode for compute_{}", arch);
@@ -72,4 +72,4 @@ EmbeddedKernel findEmbedded(const HoneProgram &program, const void *hostFunction
   return kernel;
 }
 
-} // namespace hone
+} // namespace hone::runtime

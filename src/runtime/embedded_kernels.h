@@ -1,15 +1,15 @@
 #pragma once
 
+#include "protocol/kernel_summary.h"
 #include "shim/interface.h"
-#include "variant/kernel_summary.h"
 
 #include <string_view>
 
-namespace hone {
+namespace hone::runtime {
 
 /// What the program's objects hold of one kernel.
 struct EmbeddedKernel {
-  KernelSummary summary;
+  protocol::KernelSummary summary;
   std::string_view image;
   /// Why the generic kernel may have been made from something else, if so.
   std::string doubt{};
@@ -23,4 +23,4 @@ EmbeddedKernel findEmbedded(const HoneProgram &program, const void *hostFunction
 /// A digest of its device code, which is the same wherever the program is.
 std::string identityOf(const HoneProgram &program);
 
-} // namespace hone
+} // namespace hone::runtime

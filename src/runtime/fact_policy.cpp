@@ -2,32 +2,33 @@
 
 #include <algorithm>
 
-namespace hone {
+namespace hone::runtime {
 namespace {
 
-Fact magnitudeFact(const Slot &slot, uint64_t value) {
-  if (slot.type != Slot::Type::Integer || slot.place.size < 4 || slot.place.source == Place::Source::Block)
+protocol::Fact magnitudeFact(const protocol::Slot &slot, uint64_t value) {
+  if (slot.type != protocol::Slot::Type::Integer || slot.place.size < 4 ||
+      slot.place.source == protocol::Place::Source::Block)
     return {};
   // With fewer blocks than this, a thread's index in the grid fits an int.
-  const uint64_t limit = uint64_t{1} << (slot.place.source == Place::Source::Grid ? 21 : 31);
-  return value < limit ? Fact{limit, Fact::Kind::Below} : Fact{};
+  const uint64_t limit = uint64_t{1} << (slot.place.source == protocol::Place::Source::Grid ? 21 : 31);
+  return value < limit ? protocol::Fact{limit, protocol::Fact::Kind::Below} : protocol::Fact{};
 }
 
-Fact strongestFact(const Slot &slot, uint64_t value) {
-  if (slot.type != Slot::Type::Pointer)
-    return slot.wantsValue ? Fact{value, Fact::Kind::Equals} : magnitudeFact(slot, value);
+protocol::Fact strongestFact(const protocol::Slot &slot, uint64_t value) {
+  if (slot.type != protocol::Slot::Type::Pointer)
+    return slot.wantsValue ? protocol::Fact{value, protocol::Fact::Kind::Equals} : magnitudeFact(slot, value);
   if (value == 0)
-    return slot.wantsValue ? Fact{0, Fact::Kind::Equals} : Fact{};
+    return slot.wantsValue ? protocol::Fact{0, protocol::Fact::Kind::Equals} : protocol::Fact{};
   if (slot.wantsAlignment && value % 8 == 0)
-    return {value % 16 == 0 ? 16U : 8U, Fact::Kind::Aligned};
-  return slot.wantsValue ? Fact{1, Fact::Kind::Aligned} : Fact{};
+    return {value % 16 == 0 ? 16U : 8U, protocol::Fact::Kind::Aligned};
+  return slot.wantsValue ? protocol::Fact{1, protocol::Fact::Kind::Aligned} : protocol::Fact{};
 }
 
 } // namespace
 
-FactPolicy::FactPolicy(std::span<const Slot> slots) : slots_(slots), histories_(slots.size()) {}
+FactPolicy::FactPolicy(std::span<const protocol::Slot> slots) : slots_(slots), histories_(slots.size()) {}
 
-bool FactPolicy::observe(std::span<const uint64_t> values, std::span<Fact> facts) {
+bool FactPolicy::observe(std::span<const uint64_t> values, std::span<protocol::Fact> facts) {
   bool gaveUp = false;
   for (size_t i = 0; i < slots_.size(); ++i) {
     History &history = histories_[i];
@@ -53,4 +54,4 @@ void FactPolicy::tighten() {
     histories_[i].dynamic |= histories_[i].count > 1 && !slots_[i].wanted;
 }
 
-} // namespace hone
+} // namespace hone::runtime

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "variant/facts.h"
+#include "protocol/facts.h"
 
 #include <array>
 #include <span>
 #include <vector>
 
-namespace hone {
+namespace hone::runtime {
 
 /// Watches a kernel's launches, and says which facts are worth a variant. A slot that keeps changing is
 /// given up for good, and then only its magnitude is used, while the others are still folded.
@@ -16,24 +16,24 @@ public:
   /// For a slot that the program has asked for.
   static constexpr size_t maxValuesWanted = 7;
 
-  explicit FactPolicy(std::span<const Slot> slots);
+  explicit FactPolicy(std::span<const protocol::Slot> slots);
 
   /// Sets the kind and value of each of `facts`. Returns whether a slot has just been given up.
-  bool observe(std::span<const uint64_t> values, std::span<Fact> facts);
+  bool observe(std::span<const uint64_t> values, std::span<protocol::Fact> facts);
 
   /// From now on, only slots that have never changed are folded. For when variants run short.
   void tighten();
 
 private:
   struct History {
-    std::array<Fact, maxValuesWanted> seen;
+    std::array<protocol::Fact, maxValuesWanted> seen;
     size_t count = 0;
     bool dynamic = false;
   };
 
-  std::span<const Slot> slots_;
+  std::span<const protocol::Slot> slots_;
   std::vector<History> histories_;
   size_t valuesPerSlot_ = maxValuesPerSlot;
 };
 
-} // namespace hone
+} // namespace hone::runtime

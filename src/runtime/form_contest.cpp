@@ -6,7 +6,7 @@
 #include <cmath>
 #include <utility>
 
-namespace hone {
+namespace hone::runtime {
 namespace {
 
 /// Each contest comes after this many times the launches of the one before, so that all cost next to nothing.
@@ -26,7 +26,7 @@ double threadsOf(const LaunchView &view) {
 
 } // namespace
 
-FormContest::FormContest(const VariantSupply &supply, Variant &variant)
+FormContest::FormContest(const VariantSupply &supply, protocol::Variant &variant)
     : supply_(supply), facts_(variant.facts), verdict_(supply, variant),
       lacksTunedForms_(variant.tables.empty()) {
   const std::string &forced = supply.services.form;
@@ -34,14 +34,14 @@ FormContest::FormContest(const VariantSupply &supply, Variant &variant)
   const bool hasFacts = !facts_.empty() || !variant.tables.empty();
   if (forced.empty() && (verdict_.order().empty() ? !hasFacts : verdict_.rejectsPlain()))
     champion_ = fallback_ = genericKernel;
-  contenders_.emplace_back(supply, Form{.name = forms::plain});
-  admit({{.name = forms::generic}});
+  contenders_.emplace_back(supply, protocol::Form{.name = protocol::forms::plain});
+  admit({{.name = protocol::forms::generic}});
   admit(std::exchange(variant.forms, {}));
 
   if (!forced.empty()) {
     hot_ = true;
-    lacksTunedForms_ &= forms::isTuned(forced);
-  } else if (verdict_.covers(forms::generic)) {
+    lacksTunedForms_ &= protocol::forms::isTuned(forced);
+  } else if (verdict_.covers(protocol::forms::generic)) {
     hot_ = true;
     nextContest_ = firstInterval * intervalGrowth;
   } else if (!hasFacts) {
@@ -67,10 +67,10 @@ Choice FormContest::choose(const LaunchView &view, const LoadedVariant &plain) {
   return turn ? *turn : serve(view, plain);
 }
 
-void FormContest::admit(std::vector<Form> forms) {
+void FormContest::admit(std::vector<protocol::Form> forms) {
   const std::string &forced = supply_.services.form;
   const std::string &wanted = forced.empty() && !verdict_.order().empty() ? verdict_.order().front() : forced;
-  for (Form &form : forms) {
+  for (protocol::Form &form : forms) {
     if (form.name == wanted) {
       champion_ = contenders_.size();
       log("{}: taking the form '{}'", supply_.name, wanted);
@@ -84,9 +84,9 @@ void FormContest::admit(std::vector<Form> forms) {
 void FormContest::warmUp() { hot_ = hasNewcomers_ = true; }
 
 void FormContest::fetchTunedForms(const LaunchView &view) {
-  std::optional<Variant> tuned;
+  std::optional<protocol::Variant> tuned;
   if (!tuning_) {
-    const std::string cacheKey = digestOf(supply_.kernelKey + " tuned " + supply_.services.form);
+    const std::string cacheKey = protocol::digestOf(supply_.kernelKey + " tuned " + supply_.services.form);
     tuned = supply_.services.queue.cache().find(cacheKey, facts_);
     if (!tuned)
       tuning_ = supply_.orderTunedForms(facts_, view, cacheKey);
@@ -112,7 +112,7 @@ void FormContest::begin(const LaunchView &view, const LoadedVariant &plain) {
     if ((i != genericKernel || hot_) && contenders_[i].makeReady(view))
       entrants_.push_back(i);
   // A program without safe points must not keep the variant from being checked against the generic kernel.
-  const bool cannotWait = hot_ && !verdict_.covers(forms::generic);
+  const bool cannotWait = hot_ && !verdict_.covers(protocol::forms::generic);
   if (entrants_.size() + !hot_ < contenders_.size() && !cannotWait)
     return ++stalled_ < maxStalled ? void() : postpone();
   ranking_.emplace(contenders_.size());
@@ -162,7 +162,7 @@ void FormContest::conclude(size_t winner) {
 
   std::ranges::sort(entrants_, {},
                     [&](size_t i) { return std::tuple(i != winner, timeOf(i), i != genericKernel); });
-  std::vector<Form> order;
+  std::vector<protocol::Form> order;
   order.reserve(entrants_.size());
   for (const size_t i : entrants_)
     order.push_back({.name = contenders_[i].name(), .nanoseconds = std::isfinite(timeOf(i)) ? timeOf(i) : 0});
@@ -204,4 +204,4 @@ Choice FormContest::serve(const LaunchView &view, const LoadedVariant &plain) {
   return choice ? *choice : *contenders_[fallback_].choiceFor(view, plain);
 }
 
-} // namespace hone
+} // namespace hone::runtime

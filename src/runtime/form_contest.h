@@ -6,7 +6,7 @@
 
 #include <deque>
 
-namespace hone {
+namespace hone::runtime {
 
 /// The forms of one variant, which all give the same bits. It times them on the program's own launches, keeps
 /// the fastest, and tries again at ever longer intervals, as the data may come to favour another. Once the
@@ -14,7 +14,7 @@ namespace hone {
 class FormContest {
 public:
   /// Takes the variant's forms.
-  FormContest(const VariantSupply &supply, Variant &variant);
+  FormContest(const VariantSupply &supply, protocol::Variant &variant);
 
   /// `plain` is ready for the launch. A choice without a function is the generic kernel.
   Choice choose(const LaunchView &view, const LoadedVariant &plain);
@@ -23,7 +23,7 @@ private:
   // Places among the contenders.
   static constexpr size_t plainForm = 0, genericKernel = 1;
 
-  void admit(std::vector<Form> forms);
+  void admit(std::vector<protocol::Form> forms);
   void warmUp();
   void fetchTunedForms(const LaunchView &view);
   void begin(const LaunchView &view, const LoadedVariant &plain);
@@ -34,7 +34,7 @@ private:
   Choice serve(const LaunchView &view, const LoadedVariant &plain);
 
   const VariantSupply &supply_;
-  const Facts facts_;
+  const protocol::Facts facts_;
   Verdict verdict_;
   /// A launch that is being timed points into it.
   std::deque<Contender> contenders_;
@@ -59,4 +59,4 @@ private:
   unsigned stalled_ = 0;
 };
 
-} // namespace hone
+} // namespace hone::runtime

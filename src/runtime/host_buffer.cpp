@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-namespace hone {
+namespace hone::runtime {
 
 constexpr size_t flagCapacity = 8192;
 
@@ -32,7 +32,7 @@ bool HostBuffer::isFree(const DriverApi &driver) {
   if (broken_)
     current_->pieces.clear();
   const char *next = memory_;
-  for (TablePiece &piece : current_->pieces) {
+  for (protocol::TablePiece &piece : current_->pieces) {
     std::memcpy(piece.bytes.data(), next, piece.bytes.size());
     next += piece.bytes.size();
   }
@@ -41,7 +41,7 @@ bool HostBuffer::isFree(const DriverApi &driver) {
   return !broken_;
 }
 
-std::shared_ptr<TableCopy> HostBuffer::copy(const DriverApi &driver, TableBytes pieces,
+std::shared_ptr<TableCopy> HostBuffer::copy(const DriverApi &driver, protocol::TableBytes pieces,
                                             std::span<const uint64_t> addresses, CUstream stream) {
   const RelaxedCapture relaxed(driver);
   current_ = std::make_shared<TableCopy>();
@@ -57,4 +57,4 @@ std::shared_ptr<TableCopy> HostBuffer::copy(const DriverApi &driver, TableBytes 
   return current_;
 }
 
-} // namespace hone
+} // namespace hone::runtime

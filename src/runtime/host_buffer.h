@@ -1,11 +1,11 @@
 #pragma once
 
+#include "protocol/tables.h"
 #include "runtime/driver_api.h"
-#include "variant/tables.h"
 
 #include <memory>
 
-namespace hone {
+namespace hone::runtime {
 
 /// How far kernels are specialised to the contents of memory.
 enum class DataPolicy { Off, InMemory, Cached };
@@ -13,7 +13,7 @@ enum class DataPolicy { Off, InMemory, Cached };
 /// Device memory on its way to the host.
 struct TableCopy {
   /// The bytes are valid once `done` is set. Pieces that could not be copied are dropped.
-  TableBytes pieces;
+  protocol::TableBytes pieces;
   bool done = false;
 };
 
@@ -35,7 +35,7 @@ public:
   bool isFree(const DriverApi &driver);
 
   /// Queues the copy of each piece from its address. Needs a free buffer that has given out flags.
-  std::shared_ptr<TableCopy> copy(const DriverApi &driver, TableBytes pieces,
+  std::shared_ptr<TableCopy> copy(const DriverApi &driver, protocol::TableBytes pieces,
                                   std::span<const uint64_t> addresses, CUstream stream);
 
 private:
@@ -46,4 +46,4 @@ private:
   std::shared_ptr<TableCopy> current_;
 };
 
-} // namespace hone
+} // namespace hone::runtime

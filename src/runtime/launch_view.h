@@ -1,12 +1,12 @@
 #pragma once
 
+#include "protocol/messages.h"
 #include "runtime/driver_api.h"
 #include "runtime/overlap.h"
-#include "variant/messages.h"
 
 #include <array>
 
-namespace hone {
+namespace hone::runtime {
 
 inline uint64_t volume(const dim3 &shape) { return uint64_t{shape.x} * shape.y * shape.z; }
 template <class Shape> auto &along(Shape &shape, unsigned axis) {
@@ -16,11 +16,12 @@ template <class Shape> auto &along(Shape &shape, unsigned axis) {
 /// One launch, as the guards see it.
 class LaunchView {
 public:
-  LaunchView(const DriverApi &driver, const KernelSummary &kernel, const HoneLaunch &launch, bool first);
+  LaunchView(const DriverApi &driver, const protocol::KernelSummary &kernel, const HoneLaunch &launch,
+             bool first);
 
-  uint64_t read(const Place &place) const;
+  uint64_t read(const protocol::Place &place) const;
   /// Whether the variant's facts hold. Its tables are another matter.
-  bool satisfies(const Variant &variant);
+  bool satisfies(const protocol::Variant &variant);
 
   const HoneLaunch &launch;
   /// It is the kernel's first in this context.
@@ -29,8 +30,8 @@ public:
   const double work;
 
 private:
-  std::span<const uint64_t> readSlots(std::span<const Slot> slots);
-  std::array<uint64_t, maxSlots> storage_;
+  std::span<const uint64_t> readSlots(std::span<const protocol::Slot> slots);
+  std::array<uint64_t, protocol::maxSlots> storage_;
 
 public:
   /// One for each slot.
@@ -64,4 +65,4 @@ struct Heat {
   }
 };
 
-} // namespace hone
+} // namespace hone::runtime

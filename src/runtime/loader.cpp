@@ -4,10 +4,10 @@
 
 #include <utility>
 
-namespace hone {
+namespace hone::runtime {
 namespace {
 
-std::string keyOf(const Part &part) { return digestOf(part.entryName + part.fatbin); }
+std::string keyOf(const protocol::Part &part) { return protocol::digestOf(part.entryName + part.fatbin); }
 
 } // namespace
 
@@ -28,7 +28,7 @@ void Loader::atSafePoint(std::function<void()> work) {
   work();
 }
 
-Loader::Module Loader::loadNow(const Part &part) const {
+Loader::Module Loader::loadNow(const protocol::Part &part) const {
   try {
     // Never unloaded, as that too waits for the device. It goes with the context.
     CUmodule module = nullptr;
@@ -41,7 +41,7 @@ Loader::Module Loader::loadNow(const Part &part) const {
   }
 }
 
-std::shared_ptr<const Loader::Module> Loader::load(Part part) {
+std::shared_ptr<const Loader::Module> Loader::load(protocol::Part part) {
   auto module = std::make_shared<Module>();
   const auto takePreloaded = [this, module, key = keyOf(part)] {
     auto found = preloaded_.extract(key);
@@ -57,21 +57,21 @@ std::shared_ptr<const Loader::Module> Loader::load(Part part) {
   return module;
 }
 
-void Loader::preload(const Cache &cache) {
+void Loader::preload(const cache::Cache &cache) {
   constexpr size_t variantsPerKernel = 8, maxModules = 512;
-  const auto add = [&](const Part &part) {
+  const auto add = [&](const protocol::Part &part) {
     if (!part.fatbin.empty())
       preloaded_.emplace(keyOf(part), loadNow(part));
   };
   for (const std::string &key : cache.keysOfProgram()) {
     if (preloaded_.size() >= maxModules)
       return;
-    for (Variant &variant : cache.recent(key, variantsPerKernel)) {
+    for (protocol::Variant &variant : cache.recent(key, variantsPerKernel)) {
       add({variant.entryName, std::move(variant.fatbin)});
-      for (const Form &form : variant.forms)
+      for (const protocol::Form &form : variant.forms)
         std::ranges::for_each(form.parts, add);
     }
   }
 }
 
-} // namespace hone
+} // namespace hone::runtime

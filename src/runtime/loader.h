@@ -1,13 +1,13 @@
 #pragma once
 
+#include "cache/cache.h"
 #include "runtime/driver_api.h"
-#include "variant/cache.h"
 
 #include <functional>
 #include <map>
 #include <memory>
 
-namespace hone {
+namespace hone::runtime {
 
 /// Loading a module, or freeing memory, waits for all work in a context. That work may be waiting for
 /// something that the program does later, and Hone cannot see what graphs and libraries have started. So a
@@ -39,12 +39,12 @@ public:
 
   void atSafePoint(std::function<void()> work);
 
-  std::shared_ptr<const Module> load(Part part);
+  std::shared_ptr<const Module> load(protocol::Part part);
   /// Loads what earlier runs of the program have used, as there may be no later safe point.
-  void preload(const Cache &cache);
+  void preload(const cache::Cache &cache);
 
 private:
-  Module loadNow(const Part &part) const;
+  Module loadNow(const protocol::Part &part) const;
 
   const DriverApi &driver_;
   bool isSafe_;
@@ -53,4 +53,4 @@ private:
   std::multimap<std::string, Module> preloaded_;
 };
 
-} // namespace hone
+} // namespace hone::runtime

@@ -11,7 +11,7 @@
 #include <fmt/ranges.h>
 #include <pthread.h>
 
-namespace hone {
+namespace hone::runtime {
 namespace {
 
 /// Never destroyed, as the program's own destructors may launch kernels. Null in a forked child, which has
@@ -58,9 +58,10 @@ DataPolicy dataPolicy() {
 
 std::string chosenForm() {
   const std::string form = environmentValue("HONE_FORM").value_or("");
-  if (!form.empty() && std::ranges::count(forms::first, form) == 0 && !forms::isTuned(form))
+  if (!form.empty() && std::ranges::count(protocol::forms::first, form) == 0 &&
+      !protocol::forms::isTuned(form))
     printNote(fmt::format("HONE_FORM={} is not one of {}, {}; it is taken as plain", form,
-                          fmt::join(forms::first, ", "), fmt::join(forms::tuned, ", ")));
+                          fmt::join(protocol::forms::first, ", "), fmt::join(protocol::forms::tuned, ", ")));
   return form;
 }
 
@@ -76,7 +77,7 @@ const HoneRuntime *start() noexcept {
     }
     runtime = new Runtime({.eager = mode == "eager",
                            .jit = installPrefix() / "bin/hone-jit",
-                           .cache = Cache::open(),
+                           .cache = cache::Cache::open(),
                            .data = dataPolicy(),
                            .form = chosenForm()});
     pthread_atfork(nullptr, nullptr, [] { runtime = nullptr; });
@@ -89,9 +90,9 @@ const HoneRuntime *start() noexcept {
 }
 
 } // namespace
-} // namespace hone
+} // namespace hone::runtime
 
 [[gnu::visibility("default")]] const HoneRuntime *hone_runtime_v2() {
-  static const HoneRuntime *const started = hone::start();
+  static const HoneRuntime *const started = hone::runtime::start();
   return started;
 }

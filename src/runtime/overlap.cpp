@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace hone {
+namespace hone::runtime {
 namespace {
 
 uint64_t displace(uint64_t address, int64_t offset) {
@@ -12,10 +12,10 @@ uint64_t displace(uint64_t address, int64_t offset) {
 
 } // namespace
 
-Overlap::Overlap(PFN_cuPointerGetAttributes_v7000 pointerAttributes, std::span<const Slot> slots,
+Overlap::Overlap(PFN_cuPointerGetAttributes_v7000 pointerAttributes, std::span<const protocol::Slot> slots,
                  std::span<const uint64_t> values)
     : pointerAttributes_(pointerAttributes) {
-  for (const Slot::Access access : {Slot::Access::Write, Slot::Access::Read}) {
+  for (const protocol::Slot::Access access : {protocol::Slot::Access::Write, protocol::Slot::Access::Read}) {
     writers_ = count_;
     for (size_t slot = 0; slot < slots.size(); ++slot)
       if (slots[slot].access == access)
@@ -29,9 +29,9 @@ template <class Visit> void Overlap::forEachPair(Visit visit) {
       visit(pointers_[writer], pointers_[other]);
 }
 
-void Overlap::measure(std::span<const Extent> extents) {
+void Overlap::measure(std::span<const protocol::Extent> extents) {
   for (Pointer &pointer : std::span(pointers_).first(count_)) {
-    const Extent extent = extents[pointer.slot];
+    const protocol::Extent extent = extents[pointer.slot];
     pointer.reach = extent.empty() ? AddressRange{0, 0}
                                    : AddressRange{displace(pointer.address, extent.begin),
                                                   displace(pointer.address, extent.end)};
@@ -65,7 +65,7 @@ inline bool Overlap::mayOverlap(Pointer &first, Pointer &second) const {
          (first.reach.meets(second.reach) && confinedReach(first).meets(confinedReach(second)));
 }
 
-void Overlap::group(std::span<const Extent> extents, std::span<Fact> facts) {
+void Overlap::group(std::span<const protocol::Extent> extents, std::span<protocol::Fact> facts) {
   for (size_t slot = 0; slot < facts.size(); ++slot)
     facts[slot].group = slot;
   const bool guess = extents.empty();
@@ -75,13 +75,13 @@ void Overlap::group(std::span<const Extent> extents, std::span<Fact> facts) {
     if (guess ? first.address != second.address || first.address == 0 : !mayOverlap(first, second))
       return;
     const auto [kept, merged] = std::minmax({facts[first.slot].group, facts[second.slot].group});
-    for (Fact &fact : facts)
+    for (protocol::Fact &fact : facts)
       if (fact.group == merged)
         fact.group = kept;
   });
 }
 
-bool Overlap::respects(std::span<const Extent> extents, std::span<const Fact> facts) {
+bool Overlap::respects(std::span<const protocol::Extent> extents, std::span<const protocol::Fact> facts) {
   measure(extents);
   bool apart = true;
   forEachPair([&](Pointer &first, Pointer &second) {
@@ -96,4 +96,4 @@ bool Overlap::spares(AddressRange bytes) {
   });
 }
 
-} // namespace hone
+} // namespace hone::runtime

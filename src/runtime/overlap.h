@@ -1,27 +1,27 @@
 #pragma once
 
+#include "protocol/facts.h"
 #include "runtime/allocation.h"
-#include "variant/facts.h"
 
 #include <array>
 #include <optional>
 #include <span>
 
-namespace hone {
+namespace hone::runtime {
 
 /// The overlap of one launch's pointers. Nothing is kept from one launch to the next: an address may be
 /// freed and handed out again behind any API.
 class Overlap {
 public:
-  Overlap(PFN_cuPointerGetAttributes_v7000 pointerAttributes, std::span<const Slot> slots,
+  Overlap(PFN_cuPointerGetAttributes_v7000 pointerAttributes, std::span<const protocol::Slot> slots,
           std::span<const uint64_t> values);
 
   /// Sets each fact's group, to the finest grouping that can be proved for a kernel with these extents.
   /// Without extents it is a guess, which the first variant's extents will confirm or correct.
-  void group(std::span<const Extent> extents, std::span<Fact> facts);
+  void group(std::span<const protocol::Extent> extents, std::span<protocol::Fact> facts);
 
   /// Whether pointers in different groups are apart.
-  bool respects(std::span<const Extent> extents, std::span<const Fact> facts);
+  bool respects(std::span<const protocol::Extent> extents, std::span<const protocol::Fact> facts);
 
   /// Whether no pointer is used to write `bytes`, which lie in a plain allocation or a variable. It goes by
   /// the last extents given.
@@ -41,16 +41,16 @@ private:
 
   /// Visits the pairs that matter: those in which one is written.
   template <class Visit> void forEachPair(Visit visit);
-  void measure(std::span<const Extent> extents);
+  void measure(std::span<const protocol::Extent> extents);
   AddressRange allocationOf(Pointer &pointer) const;
   AddressRange confinedReach(Pointer &pointer) const;
   bool mayOverlap(Pointer &first, Pointer &second) const;
 
   PFN_cuPointerGetAttributes_v7000 pointerAttributes_;
   /// The written ones come first.
-  std::array<Pointer, maxSlots> pointers_;
+  std::array<Pointer, protocol::maxSlots> pointers_;
   size_t writers_ = 0;
   size_t count_ = 0;
 };
 
-} // namespace hone
+} // namespace hone::runtime

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace hone {
+namespace hone::runtime {
 
 /// A challenger must take at most this part of the first contender's time.
 constexpr double margin = 0.95;
@@ -66,4 +66,4 @@ std::optional<size_t> Ranking::winner() const {
   return best;
 }
 
-} // namespace hone
+} // namespace hone::runtime

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-namespace hone {
+namespace hone::runtime {
 
 /// Picks the fastest of a few contenders from the times of real launches. These differ in their data and in
 /// what else the device does, so the contenders take turns, and the first stays unless another clearly beats
@@ -41,4 +41,4 @@ private:
   size_t round_ = 1;
 };
 
-} // namespace hone
+} // namespace hone::runtime

@@ -1,25 +1,25 @@
 #include "runtime/runtime.h"
 
 #include "gpu/toolkit.h"
+#include "protocol/naming.h"
 #include "runtime/embedded_kernels.h"
 #include "support/error.h"
 #include "support/log.h"
-#include "variant/naming.h"
 
 #include <algorithm>
 #include <utility>
 
-namespace hone {
+namespace hone::runtime {
 namespace {
 
 /// Each cudaDeviceReset makes a new context; the oldest are forgotten.
 constexpr size_t maxContexts = 32;
 
 /// The toolkit that built the generic kernel, unless the program has moved to a machine without it.
-std::string toolkitFor(const KernelSummary &summary) {
+std::string toolkitFor(const protocol::KernelSummary &summary) {
   std::error_code ignored;
-  const bool present = std::filesystem::exists(Toolkit{summary.toolkitRoot}.tool("ptxas"), ignored);
-  return present ? summary.toolkitRoot : Toolkit::find().root.string();
+  const bool present = std::filesystem::exists(gpu::Toolkit{summary.toolkitRoot}.tool("ptxas"), ignored);
+  return present ? summary.toolkitRoot : gpu::Toolkit::find().root.string();
 }
 
 } // namespace
@@ -90,7 +90,7 @@ Runtime::Kernel Runtime::meet(const HoneProgram &program, const void *hostFuncti
 
     const unsigned arch = driver_->attribute(generic, CU_FUNC_ATTRIBUTE_PTX_VERSION);
     auto [summary, image, doubt] = findEmbedded(program, hostFunction, arch);
-    name = identifyEntry(summary.name).name;
+    name = protocol::identifyEntry(summary.name).name;
     if (!doubt.empty())
       fail("{}", doubt);
     if (!summary.refusal.empty())
@@ -170,4 +170,4 @@ void Runtime::unload(const HoneProgram &program) {
   }
 }
 
-} // namespace hone
+} // namespace hone::runtime

@@ -7,12 +7,12 @@
 #include <optional>
 #include <unordered_map>
 
-namespace hone {
+namespace hone::runtime {
 
 struct RuntimeSettings {
   bool eager = false;
   std::filesystem::path jit;
-  Cache cache;
+  cache::Cache cache;
   std::chrono::milliseconds compileTimeLimit = std::chrono::seconds(30);
   DataPolicy data = DataPolicy::Cached;
   std::string form = {};
@@ -63,4 +63,4 @@ private:
   std::map<uint64_t, std::shared_ptr<Context>> contexts_;
 };
 
-} // namespace hone
+} // namespace hone::runtime

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <utility>
 
-namespace hone {
+namespace hone::runtime {
 namespace {
 
 // How much is copied around a pointer, as far as its allocation goes. What a kernel reads beyond stays a
@@ -17,7 +17,7 @@ constexpr size_t maxTargets = 64;
 constexpr size_t maxPointers = 1024;
 
 /// Any aligned word is taken for a pointer if the driver knows the address.
-void collectPointers(const TablePiece &piece, std::vector<uint64_t> &pointers) {
+void collectPointers(const protocol::TablePiece &piece, std::vector<uint64_t> &pointers) {
   constexpr uint64_t lowest = uint64_t{1} << 32;
   constexpr uint64_t highest = uint64_t{1} << 57;
   for (size_t at = -piece.offset & 7; at + sizeof(uint64_t) <= piece.bytes.size(); at += sizeof(uint64_t)) {
@@ -31,15 +31,15 @@ void collectPointers(const TablePiece &piece, std::vector<uint64_t> &pointers) {
 
 } // namespace
 
-void Snapshot::Request::add(const TableSource &source, uint64_t origin, AddressRange range) {
-  pieces.push_back({source, static_cast<uint8_t>(origin % tableWordSize),
+void Snapshot::Request::add(const protocol::TableSource &source, uint64_t origin, AddressRange range) {
+  pieces.push_back({source, static_cast<uint8_t>(origin % protocol::tableWordSize),
                     static_cast<int64_t>(range.begin - origin), std::string(range.end - range.begin, 0)});
   addresses.push_back(range.begin);
 }
 
 Snapshot::Request Snapshot::requestTables(const VariantSupply &supply, TablePlaces &places) const {
   Request request;
-  for (const TableUse &table : supply.summary.tables) {
+  for (const protocol::TableUse &table : supply.summary.tables) {
     const uint64_t origin = places.origin(table.source);
     if (const AddressRange home = places.homeOf(table.source, origin); !home.empty())
       request.add(
@@ -51,8 +51,8 @@ Snapshot::Request Snapshot::requestTables(const VariantSupply &supply, TablePlac
 
 Snapshot::Request Snapshot::requestTargets(const VariantSupply &supply, TablePlaces &places) const {
   std::vector<uint64_t> pointers;
-  for (const TablePiece &piece : std::span(bytes).subspan(lastRoundStart_))
-    if (std::ranges::any_of(supply.summary.tables, [&](const TableUse &table) {
+  for (const protocol::TablePiece &piece : std::span(bytes).subspan(lastRoundStart_))
+    if (std::ranges::any_of(supply.summary.tables, [&](const protocol::TableUse &table) {
           return table.indirections >= rounds_ && (rounds_ > 1 || table.source == piece.source);
         }))
       collectPointers(piece, pointers);
@@ -97,4 +97,4 @@ bool Snapshot::advance(const VariantSupply &supply, LaunchView &view) {
   }
 }
 
-} // namespace hone
+} // namespace hone::runtime

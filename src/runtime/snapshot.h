@@ -2,7 +2,7 @@
 
 #include "runtime/table_places.h"
 
-namespace hone {
+namespace hone::runtime {
 
 /// A copy of a launch's tables. It is queued in the launch's stream, and later launches find it finished, so
 /// nobody waits. Nothing relies on its being consistent or current: the guard compares on the device.
@@ -11,14 +11,14 @@ public:
   /// Call it at each launch until it returns true.
   bool advance(const VariantSupply &supply, LaunchView &view);
 
-  TableBytes bytes;
+  protocol::TableBytes bytes;
 
 private:
   struct Request {
-    TableBytes pieces;
+    protocol::TableBytes pieces;
     std::vector<uint64_t> addresses;
 
-    void add(const TableSource &source, uint64_t origin, AddressRange range);
+    void add(const protocol::TableSource &source, uint64_t origin, AddressRange range);
   };
 
   Request requestTables(const VariantSupply &supply, TablePlaces &places) const;
@@ -32,4 +32,4 @@ private:
   size_t lastRoundStart_ = 0;
 };
 
-} // namespace hone
+} // namespace hone::runtime

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace hone {
+namespace hone::runtime {
 
 void Stopwatch::start(const DriverApi &driver, CUstream stream) {
   if (driver.modelledTime) {
@@ -39,4 +39,4 @@ std::optional<double> Stopwatch::read(const DriverApi &driver) const {
                                                                                           : INFINITY;
 }
 
-} // namespace hone
+} // namespace hone::runtime

@@ -5,7 +5,7 @@
 #include <atomic>
 #include <optional>
 
-namespace hone {
+namespace hone::runtime {
 
 /// Times the launches between `start` and `stop` in one stream, without waiting for them. On the emulator it
 /// gives their modelled time. From `arm` to `stop` it belongs to the launching thread, and others can only
@@ -30,4 +30,4 @@ private:
   double modelled_ = 0;
 };
 
-} // namespace hone
+} // namespace hone::runtime

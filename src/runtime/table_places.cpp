@@ -2,17 +2,17 @@
 
 #include <algorithm>
 
-namespace hone {
+namespace hone::runtime {
 
-using Kind = TableSource::Kind;
+using Kind = protocol::TableSource::Kind;
 
-uint64_t TablePlaces::origin(const TableSource &source) const {
+uint64_t TablePlaces::origin(const protocol::TableSource &source) const {
   return source.kind == Kind::Argument   ? view_.read(source.place)
          : source.kind == Kind::Variable ? supply_.device.variables()[source.variable].begin
                                          : 0;
 }
 
-AddressRange TablePlaces::homeOf(const TableSource &source, uint64_t address) {
+AddressRange TablePlaces::homeOf(const protocol::TableSource &source, uint64_t address) {
   const std::span variables = supply_.device.variables();
   if (source.kind == Kind::Variable)
     return variables[source.variable];
@@ -27,21 +27,21 @@ AddressRange TablePlaces::homeOf(const TableSource &source, uint64_t address) {
   return isForeign || (lastHome_.pooled && source.kind == Kind::Address) ? Allocation{} : lastHome_;
 }
 
-bool TablePlaces::isSafe(const TableSource &source, AddressRange bytes) {
+bool TablePlaces::isSafe(const protocol::TableSource &source, AddressRange bytes) {
   const AddressRange home = homeOf(source, bytes.begin);
-  const auto use = std::ranges::find(supply_.summary.tables, source, &TableUse::source);
+  const auto use = std::ranges::find(supply_.summary.tables, source, &protocol::TableUse::source);
   const bool constant = use != supply_.summary.tables.end() && use->constant;
   return !bytes.empty() && home.holds(bytes) && (constant || view_.overlap.spares(bytes));
 }
 
-bool TablePlaces::suit(const Variant &variant, Choice &choice) {
+bool TablePlaces::suit(const protocol::Variant &variant, Choice &choice) {
   if (!view_.satisfies(variant))
     return false;
   // The pieces are sorted, and those in one allocation are checked as one.
   for (auto piece = variant.tables.begin(); piece != variant.tables.end();) {
-    const TableSource &source = piece->source;
+    const protocol::TableSource &source = piece->source;
     const uint64_t start = origin(source);
-    if (start % tableWordSize != piece->phase)
+    if (start % protocol::tableWordSize != piece->phase)
       return false;
     AddressRange bytes{start + piece->offset, start + piece->end()};
     const AddressRange home = homeOf(source, bytes.begin);
@@ -52,7 +52,7 @@ bool TablePlaces::suit(const Variant &variant, Choice &choice) {
     if (!isSafe(source, bytes))
       return false;
   }
-  for (const Window &window : variant.windows) {
+  for (const protocol::Window &window : variant.windows) {
     const uint64_t start = view_.read(window.place);
     const AddressRange home = homeOf({.kind = Kind::Argument}, start);
     if (home.empty())
@@ -62,4 +62,4 @@ bool TablePlaces::suit(const Variant &variant, Choice &choice) {
   return true;
 }
 
-} // namespace hone
+} // namespace hone::runtime

@@ -2,7 +2,7 @@
 
 #include "runtime/variant_supply.h"
 
-namespace hone {
+namespace hone::runtime {
 
 /// Where the tables of one launch lie.
 class TablePlaces {
@@ -10,17 +10,17 @@ public:
   TablePlaces(const VariantSupply &supply, LaunchView &view) : supply_(supply), view_(view) {}
 
   /// The address that offsets count from.
-  uint64_t origin(const TableSource &source) const;
+  uint64_t origin(const protocol::TableSource &source) const;
   /// The variable or plain allocation that a byte of a table lies in; empty if there is none, or if the guard
   /// could fault on it where the kernel would not.
-  AddressRange homeOf(const TableSource &source, uint64_t address);
+  AddressRange homeOf(const protocol::TableSource &source, uint64_t address);
 
   /// The host's half of the guard: the device can read the bytes that the variant has folded, and the kernel
   /// cannot write them. If so, it also gives the parameters for the variant's windows.
-  bool suit(const Variant &variant, Choice &choice);
+  bool suit(const protocol::Variant &variant, Choice &choice);
 
 private:
-  bool isSafe(const TableSource &source, AddressRange bytes);
+  bool isSafe(const protocol::TableSource &source, AddressRange bytes);
 
   const VariantSupply &supply_;
   LaunchView &view_;
@@ -28,4 +28,4 @@ private:
   Allocation lastHome_{};
 };
 
-} // namespace hone
+} // namespace hone::runtime

@@ -1,6 +1,6 @@
 #include "runtime/thread_list_memory.h"
 
-namespace hone {
+namespace hone::runtime {
 namespace {
 
 /// The program's own allocations must not fail for it.
@@ -62,4 +62,4 @@ bool ThreadListMemory::lendTo(const DriverApi &driver, const HoneLaunch &launch,
   return true;
 }
 
-} // namespace hone
+} // namespace hone::runtime

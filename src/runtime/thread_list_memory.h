@@ -2,7 +2,7 @@
 
 #include "runtime/variant_supply.h"
 
-namespace hone {
+namespace hone::runtime {
 
 /// The device memory in which the first part of a split kernel lists threads for the second. It serves one
 /// stream, whose launches cannot overlap.
@@ -26,4 +26,4 @@ private:
   uint64_t launches_ = 0;
 };
 
-} // namespace hone
+} // namespace hone::runtime

@@ -9,7 +9,7 @@
 #include <memory>
 #include <string_view>
 
-namespace hone {
+namespace hone::runtime {
 
 /// What the kernels of a context share.
 struct Services {
@@ -37,7 +37,7 @@ struct Candidate {
 
   State state = State::Counting;
   /// Only the facts are set before it is compiled.
-  Variant variant;
+  protocol::Variant variant;
   std::shared_ptr<CompileJob> job;
   std::shared_ptr<const Loader::Module> module;
   LoadedVariant loaded;
@@ -48,34 +48,35 @@ struct Candidate {
 /// Has the variants of one kernel compiled, and loads them into one context.
 class VariantSupply {
 public:
-  VariantSupply(const Services &services, CUfunction generic, KernelSummary summary, std::string_view image);
+  VariantSupply(const Services &services, CUfunction generic, protocol::KernelSummary summary,
+                std::string_view image);
 
   /// Starts the compile; in eager mode it also waits. Without a `cacheKey` the result is not stored.
   void order(Candidate &candidate, const LaunchView &view, const std::string &cacheKey,
-             TableBytes snapshot = {}) const;
+             protocol::TableBytes snapshot = {}) const;
   /// The same for a variant's tuned forms.
-  std::shared_ptr<CompileJob> orderTunedForms(const Facts &facts, const LaunchView &view,
+  std::shared_ptr<CompileJob> orderTunedForms(const protocol::Facts &facts, const LaunchView &view,
                                               const std::string &cacheKey) const;
   /// Takes the compile's result, if there is one by now.
   void collect(Candidate &candidate) const;
-  void takeFromCache(Candidate &candidate, Variant variant) const;
+  void takeFromCache(Candidate &candidate, protocol::Variant variant) const;
 
   /// Has it loaded if it is compiled, which may take until a safe point. Returns whether its state changed.
   bool load(Candidate &candidate) const;
 
   const Services services;
-  const KernelSummary summary;
+  const protocol::KernelSummary summary;
   /// For the log.
   const std::string name;
   const DeviceKernel device;
   const std::string kernelKey;
 
 private:
-  VariantRequest requestFor(const Facts &facts, const LaunchView &view) const;
-  std::shared_ptr<CompileJob> submit(VariantRequest request, const std::string &cacheKey) const;
-  void accept(Candidate &candidate, Variant variant) const;
+  protocol::VariantRequest requestFor(const protocol::Facts &facts, const LaunchView &view) const;
+  std::shared_ptr<CompileJob> submit(protocol::VariantRequest request, const std::string &cacheKey) const;
+  void accept(Candidate &candidate, protocol::Variant variant) const;
 
   std::string_view image_;
 };
 
-} // namespace hone
+} // namespace hone::runtime

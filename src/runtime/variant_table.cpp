@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace hone {
+namespace hone::runtime {
 namespace {
 
 using State = Candidate::State;
@@ -16,22 +16,23 @@ constexpr size_t plentifulVariants = 5;
 constexpr size_t cachedToRead = 16;
 constexpr size_t cachedToAdopt = 3;
 
-bool sameValues(const Facts &left, const Facts &right) {
-  return std::ranges::equal(
-      left, right, [](const Fact &a, const Fact &b) { return a.kind == b.kind && a.value == b.value; });
+bool sameValues(const protocol::Facts &left, const protocol::Facts &right) {
+  return std::ranges::equal(left, right, [](const protocol::Fact &a, const protocol::Fact &b) {
+    return a.kind == b.kind && a.value == b.value;
+  });
 }
 
-size_t strength(const Facts &facts) {
+size_t strength(const protocol::Facts &facts) {
   size_t sum = 0;
   for (size_t slot = 0; slot < facts.size(); ++slot)
-    sum += (facts[slot].kind != Fact::Kind::Unknown) + (facts[slot].kind == Fact::Kind::Equals) +
-           (facts[slot].group == slot);
+    sum += (facts[slot].kind != protocol::Fact::Kind::Unknown) +
+           (facts[slot].kind == protocol::Fact::Kind::Equals) + (facts[slot].group == slot);
   return sum;
 }
 
 } // namespace
 
-VariantTable::VariantTable(const Services &services, CUfunction generic, KernelSummary summary,
+VariantTable::VariantTable(const Services &services, CUfunction generic, protocol::KernelSummary summary,
                            std::string_view image)
     : supply_(services, generic, std::move(summary), image), policy_(supply_.summary.slots),
       wanted_(supply_.summary.slots.size()),
@@ -115,8 +116,8 @@ bool VariantTable::isDue(const Entry &entry, const LaunchView &view) const {
   // Without facts, a variant is of use only for its forms.
   if (wanted_.empty())
     return services.form.empty() ? entry.heat.paysForTuning() && Stopwatch::works(services.driver)
-                                 : forms::isTuned(services.form);
-  return services.eager || std::ranges::any_of(supply_.summary.slots, &Slot::wanted) ||
+                                 : protocol::forms::isTuned(services.form);
+  return services.eager || std::ranges::any_of(supply_.summary.slots, &protocol::Slot::wanted) ||
          entry.heat.paysAt(view);
 }
 
@@ -135,7 +136,7 @@ bool VariantTable::advance(Entry &entry, const LaunchView &view) {
 /// An earlier run may have learnt that a value keeps changing. By the time this run has too, the device may
 /// be busy for good.
 void VariantTable::adoptCached(LaunchView &view) {
-  for (Variant &variant : supply_.services.queue.cache().recent(supply_.kernelKey, cachedToRead))
+  for (protocol::Variant &variant : supply_.services.queue.cache().recent(supply_.kernelKey, cachedToRead))
     if (variantCount_ < cachedToAdopt && view.satisfies(variant)) {
       reserveVariant();
       Entry &entry = entries_.emplace_back();
@@ -168,4 +169,4 @@ void VariantTable::forgetWishes() {
   std::erase_if(entries_, [](const Entry &entry) { return entry.state == State::Counting; });
 }
 
-} // namespace hone
+} // namespace hone::runtime

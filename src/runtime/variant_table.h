@@ -6,14 +6,15 @@
 
 #include <vector>
 
-namespace hone {
+namespace hone::runtime {
 
 /// The variants of one kernel in one context, from wish to loaded code, and the choice among them.
 class VariantTable {
 public:
   static constexpr size_t maxVariants = 8;
 
-  VariantTable(const Services &services, CUfunction generic, KernelSummary summary, std::string_view image);
+  VariantTable(const Services &services, CUfunction generic, protocol::KernelSummary summary,
+               std::string_view image);
 
   /// The variant to run for this launch, if any. Its guard has been checked.
   Choice choose(const HoneLaunch &launch);
@@ -40,7 +41,7 @@ private:
   std::optional<DataVariants> data_;
   FactPolicy policy_;
   /// The facts that would suit the current launch best.
-  Facts wanted_;
+  protocol::Facts wanted_;
   std::vector<Entry> entries_;
   size_t variantCount_ = 0;
   bool launched_ = false;
@@ -48,4 +49,4 @@ private:
   bool factsSuffice_;
 };
 
-} // namespace hone
+} // namespace hone::runtime

@@ -5,23 +5,24 @@
 
 #include <utility>
 
-namespace hone {
+namespace hone::runtime {
 namespace {
 
-std::vector<std::string> namesOf(const std::vector<Form> &forms) {
+std::vector<std::string> namesOf(const std::vector<protocol::Form> &forms) {
   std::vector<std::string> names(forms.size());
-  std::ranges::transform(forms, names.begin(), &Form::name);
+  std::ranges::transform(forms, names.begin(), &protocol::Form::name);
   return names;
 }
 
 } // namespace
 
-Verdict::Verdict(const VariantSupply &supply, const Variant &variant) : supply_(supply) {
+Verdict::Verdict(const VariantSupply &supply, const protocol::Variant &variant) : supply_(supply) {
   const Services &services = supply.services;
-  if (!variant.tables.empty() && (services.data != DataPolicy::Cached || hasAddresses(variant.tables)))
+  if (!variant.tables.empty() &&
+      (services.data != DataPolicy::Cached || protocol::hasAddresses(variant.tables)))
     return;
   // Devices of one architecture may share a cache, and differ in their size.
-  cacheKey_ = digestOf(
+  cacheKey_ = protocol::digestOf(
       fmt::format("{} {} {}", supply.kernelKey, clockOf(services.driver), supply.device.multiprocessors()));
   entry_ = {.entryName = variant.entryName,
             .facts = variant.facts,
@@ -33,7 +34,7 @@ Verdict::Verdict(const VariantSupply &supply, const Variant &variant) : supply_(
     order_ = namesOf(stored->forms);
 }
 
-void Verdict::replace(std::vector<Form> ranked) {
+void Verdict::replace(std::vector<protocol::Form> ranked) {
   const bool rejectedPlain = rejectsPlain();
   const std::vector<std::string> order = std::exchange(order_, namesOf(ranked));
   // The order of the other losers decides nothing, and is not worth a write.
@@ -48,4 +49,4 @@ void Verdict::replace(std::vector<Form> ranked) {
   }
 }
 
-} // namespace hone
+} // namespace hone::runtime

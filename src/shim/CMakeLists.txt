@@ -1,5 +1,7 @@
+hone_headers(shim)
+
 # These ship as bitcode, which honecc links into each object's host module.
-add_custom_target(hone_shim ALL)
+add_custom_target(hone_shim_installed ALL)
 foreach(name IN ITEMS shim openmp coverage)
   set(objects hone_${name}_bitcode)
   add_library(${objects} OBJECT ${name}.cpp)
@@ -9,5 +11,5 @@ foreach(name IN ITEMS shim openmp coverage)
   set(bitcode ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${name}.bc)
   add_custom_command(OUTPUT ${bitcode} COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_OBJECTS:${objects}> ${bitcode}
                      DEPENDS ${objects} $<TARGET_OBJECTS:${objects}>)
-  target_sources(hone_shim PRIVATE ${bitcode})
+  target_sources(hone_shim_installed PRIVATE ${bitcode})
 endforeach()

@@ -22,8 +22,8 @@ inline cudaKernel_t twinOf(const void *function) {
       getName(&name, kernel) != CUDA_SUCCESS || getLibrary(&library, kernel) != CUDA_SUCCESS)
     return nullptr;
   const size_t length = strlen(name);
-  auto *twinName = static_cast<char *>(__builtin_alloca(length + sizeof hone::twinSuffix));
-  memcpy(mempcpy(twinName, name, length), hone::twinSuffix, sizeof hone::twinSuffix);
+  auto *twinName = static_cast<char *>(__builtin_alloca(length + sizeof hone::shim::twinSuffix));
+  memcpy(mempcpy(twinName, name, length), hone::shim::twinSuffix, sizeof hone::shim::twinSuffix);
   return getKernel(&kernel, library, twinName) == CUDA_SUCCESS ? kernel : nullptr;
 }
 

@@ -44,7 +44,7 @@ thread_local unsigned requestedThreads;
 
 struct Region {
   void (*body)();
-  void *captures[hone::maxOpenMpCaptures];
+  void *captures[hone::shim::maxOpenMpCaptures];
 };
 
 template <size_t> using Capture = void *;
@@ -134,7 +134,7 @@ void __kmpc_fork_call(void *, int count, void (*body)(), ...) {
     region.captures[index] = va_arg(captures, void *);
   va_end(captures);
   const auto run = [](void *shared) {
-    enter(*static_cast<Region *>(shared), std::make_index_sequence<hone::maxOpenMpCaptures>());
+    enter(*static_cast<Region *>(shared), std::make_index_sequence<hone::shim::maxOpenMpCaptures>());
   };
   GOMP_parallel(run, &region, std::exchange(requestedThreads, 0), 0);
 }

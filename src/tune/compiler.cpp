@@ -1,6 +1,7 @@
 #include "tune/compiler.h"
 
 #include "gpu/register_fitting.h"
+#include "protocol/messages.h"
 #include "support/environment.h"
 #include "support/make_rule.h"
 #include "support/options.h"
@@ -8,7 +9,6 @@
 #include "support/text.h"
 #include "tune/signature.h"
 #include "tune/worker.h"
-#include "variant/messages.h"
 
 #include <csignal>
 #include <regex>
@@ -98,7 +98,7 @@ void Compiler::readSources() {
   identity_ = fmt::format("{} {} {}", arch_, fs::file_size(program_),
                           fs::last_write_time(program_).time_since_epoch().count());
   for (const std::string &text : texts)
-    identity_ += digestOf(text);
+    identity_ += protocol::digestOf(text);
 }
 
 /// The macros are in the text, after CUDA's headers: those stay precompiled, and no name in them is replaced.
@@ -168,11 +168,11 @@ MachineCode Compiler::assemble(const KernelCode &code) const {
   const std::vector<std::string> options = ptxasOptionsAmong(spec_.compilerOptions);
   try {
     setDeadline(compileSeconds, "ptxas");
-    Assembly assembly = (program_.filename() == "honecc" ? assembleToFit : hone::assemble)(
+    gpu::Assembly assembly = (program_.filename() == "honecc" ? gpu::assembleToFit : hone::gpu::assemble)(
         toolkit_, code.ptx, "sm_" + arch_, options);
     setDeadline(0);
-    const std::vector<KernelResources> kernels = parseResources(assembly.messages);
-    const auto kernel = std::ranges::find(kernels, code.entry, &KernelResources::name);
+    const std::vector<gpu::KernelResources> kernels = gpu::parseResources(assembly.messages);
+    const auto kernel = std::ranges::find(kernels, code.entry, &gpu::KernelResources::name);
     if (kernel == kernels.end())
       fail("ptxas does not report the kernel");
     return {std::move(assembly.cubin), *kernel};
@@ -184,9 +184,9 @@ MachineCode Compiler::assemble(const KernelCode &code) const {
 }
 
 std::string Compiler::pack(const KernelCode &code, const MachineCode &machineCode) const {
-  const FatbinImage images[] = {{FatbinImage::Kind::Cubin, arch_, machineCode.cubin},
-                                {FatbinImage::Kind::Ptx, arch_, code.ptx}};
-  return packFatbin(toolkit_, images);
+  const gpu::FatbinImage images[] = {{gpu::FatbinImage::Kind::Cubin, arch_, machineCode.cubin},
+                                     {gpu::FatbinImage::Kind::Ptx, arch_, code.ptx}};
+  return gpu::packFatbin(toolkit_, images);
 }
 
 } // namespace hone::tune

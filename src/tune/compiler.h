@@ -17,7 +17,7 @@ struct KernelCode {
 
 struct MachineCode {
   std::string cubin;
-  KernelResources resources;
+  gpu::KernelResources resources;
 };
 
 /// Makes a spec's kernel for one architecture. `compile` and `assemble` are for workers, and throw a
@@ -42,7 +42,7 @@ private:
   void readSources();
 
   const Spec &spec_;
-  const Toolkit toolkit_ = Toolkit::find();
+  const gpu::Toolkit toolkit_ = gpu::Toolkit::find();
   std::filesystem::path program_;
   const std::string arch_;
   std::string identity_;

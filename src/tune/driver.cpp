@@ -7,8 +7,9 @@
 
 namespace hone::tune {
 
-Driver::Driver(Device device) {
-  const auto path = (device == Device::Gpu ? "" : installPrefix() / "lib/hone/emulator") / "libcuda.so.1";
+Driver::Driver(measure::Device device) {
+  const auto path =
+      (device == measure::Device::Gpu ? "" : installPrefix() / "lib/hone/emulator") / "libcuda.so.1";
   if (void *library = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL))
     getAddress_ = reinterpret_cast<decltype(getAddress_)>(dlsym(library, "cuGetProcAddress_v2"));
   if (!getAddress_)

@@ -9,7 +9,7 @@ namespace hone::tune {
 /// NVIDIA's libcuda, or the emulator's. For workers: a process that has loaded it must not fork.
 class Driver {
 public:
-  explicit Driver(Device device);
+  explicit Driver(measure::Device device);
 
   /// Throws a Rejection if the call fails.
   template <class Function, class... Arguments> void call(const char *name, Arguments... arguments) const {

@@ -1,6 +1,6 @@
 #include "tune/outcome.h"
 
-namespace hone {
+namespace hone::model {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UnitLoad, issued, singlePrecision, doublePrecision, special, logic,
                                    shuffles)
@@ -10,7 +10,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Workload, units, wavefronts, accesses, waits,
                                    longestBlock)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Profile, work, blocks, threads, sharedBytes, registers, spillBytes)
 
-namespace tune {
+} // namespace hone::model
+
+namespace hone::tune {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, verdict, message, timestamp, compileSeconds, profile, digest,
                                    emulationSeconds, milliseconds)
@@ -28,5 +30,4 @@ std::optional<Outcome> decodeOutcome(std::string_view text) {
   }
 }
 
-} // namespace tune
-} // namespace hone
+} // namespace hone::tune

@@ -25,7 +25,7 @@ struct Outcome {
   double compileSeconds = 0;
 
   // From scoring.
-  Profile profile;
+  model::Profile profile;
   /// The same for configurations with the same code and launch.
   std::string digest;
   /// What the whole grid would take on one core of the emulator, at most.

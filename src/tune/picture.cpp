@@ -72,11 +72,12 @@ std::string frame(std::string_view title) {
 
 std::string drawSpace(const Session &session, const Pruned &pruned, std::span<const Result> results) {
   const Space &space = session.spec.space;
-  std::map<Configuration, PaperMetrics> points;
-  PaperMetrics highest{.utilization = std::numeric_limits<double>::min()};
+  std::map<Configuration, model::PaperMetrics> points;
+  model::PaperMetrics highest{.utilization = std::numeric_limits<double>::min()};
   for (const auto &[configuration, score] : pruned.scores)
     if (score.isFine()) {
-      const PaperMetrics point = points[configuration] = paperMetrics(session.target.limits, score.profile);
+      const model::PaperMetrics point = points[configuration] =
+          model::paperMetrics(session.target.limits, score.profile);
       highest = {std::max(highest.efficiency, point.efficiency),
                  std::max(highest.utilization, point.utilization)};
     }

@@ -72,7 +72,7 @@ private:
     for (const auto &[configuration, score] : scores_)
       if (score.isFine() && configuration != default_ &&
           (keepsAll_ || pruner_ != Pruner::Model || digests.insert(score.digest).second))
-        rivals.push_back({configuration, demandsOf(device_, score.profile)});
+        rivals.push_back({configuration, model::demandsOf(device_, score.profile)});
     return orderForRunning(spec_.space, std::move(rivals), hedged);
   }
 
@@ -139,13 +139,13 @@ private:
 
   std::vector<Configuration> front() const {
     std::vector<Configuration> fine, front;
-    std::vector<PaperMetrics> metrics;
+    std::vector<model::PaperMetrics> metrics;
     for (const auto &[configuration, score] : scores_)
       if (score.isFine()) {
         fine.push_back(configuration);
-        metrics.push_back(paperMetrics(device_, score.profile));
+        metrics.push_back(model::paperMetrics(device_, score.profile));
       }
-    for (const size_t index : paretoFront(metrics))
+    for (const size_t index : model::paretoFront(metrics))
       front.push_back(fine[index]);
     return front;
   }
@@ -159,7 +159,7 @@ private:
       return pruner_ != Pruner::Paper || std::ranges::binary_search(front, one);
     });
 
-    if (session_.target.device == Device::Gpu && countOf(Verdict::Unknown) > 0)
+    if (session_.target.device == measure::Device::Gpu && countOf(Verdict::Unknown) > 0)
       addUnscored(std::move(candidates), order);
     return order;
   }
@@ -183,7 +183,7 @@ private:
 
   Session &session_;
   const Spec &spec_;
-  const DeviceLimits &device_;
+  const gpu::DeviceLimits &device_;
   const Pruner pruner_;
   const size_t keep_;
   const bool keepsAll_;

@@ -7,10 +7,12 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-bool isTimed(const Session &session) { return session.target.device == Device::Gpu && session.settings.runs; }
+bool isTimed(const Session &session) {
+  return session.target.device == measure::Device::Gpu && session.settings.runs;
+}
 
-double modelledMilliseconds(const Session &session, const Profile &profile) {
-  return predictNanoseconds(demandsOf(session.target.limits, profile)) / 1e6;
+double modelledMilliseconds(const Session &session, const model::Profile &profile) {
+  return model::predictNanoseconds(model::demandsOf(session.target.limits, profile)) / 1e6;
 }
 
 const char *invalidityOf(Verdict verdict) {
@@ -47,8 +49,8 @@ Json measurementsOf(const Session &session, const Result &result) {
   }
   if (isTimed(session))
     add("time", result.milliseconds, "ms");
-  if (const Profile *profile = result.profile) {
-    const PaperMetrics metrics = paperMetrics(session.target.limits, *profile);
+  if (const model::Profile *profile = result.profile) {
+    const model::PaperMetrics metrics = model::paperMetrics(session.target.limits, *profile);
     add("modelled_time", modelledMilliseconds(session, *profile), "ms");
     add("efficiency", metrics.efficiency);
     add("utilization", metrics.utilization);
@@ -79,7 +81,7 @@ std::vector<Result> collectResults(const Session &session, const Pruned &pruned,
         score != pruned.scores.end() && score->second.isFine())
       result.profile = &score->second.profile;
     if (outcome->isFine())
-      result.milliseconds = isTimed(session) ? median(outcome->milliseconds)
+      result.milliseconds = isTimed(session) ? measure::median(outcome->milliseconds)
                             : result.profile ? modelledMilliseconds(session, *result.profile)
                                              : std::numeric_limits<double>::max();
   }

@@ -9,7 +9,7 @@ struct Result {
   /// Of running it, or else of scoring it.
   const Outcome *outcome;
   /// Null unless it was scored.
-  const Profile *profile = nullptr;
+  const model::Profile *profile = nullptr;
   /// The median on a GPU, and else the model's. Infinite for a failure.
   double milliseconds = INFINITY;
 };

@@ -3,8 +3,8 @@
 #include "emulator/decode/kernel_builder.h"
 #include "emulator/machine/fault.h"
 #include "emulator/machine/launch.h"
+#include "protocol/messages.h"
 #include "support/arithmetic.h"
-#include "variant/messages.h"
 
 #include <fmt/ranges.h>
 
@@ -36,8 +36,8 @@ std::vector<uint64_t> spreadBlocks(const Shape &shape) {
   return indices;
 }
 
-Workload scaled(Workload work, double factor) {
-  UnitLoad &units = work.units;
+model::Workload scaled(model::Workload work, double factor) {
+  model::UnitLoad &units = work.units;
   for (double *amount : {&units.issued, &units.singlePrecision, &units.doublePrecision, &units.special,
                          &units.logic, &units.shuffles, &work.allBlocks.cycles, &work.allBlocks.misses})
     *amount *= factor;
@@ -49,7 +49,7 @@ Workload scaled(Workload work, double factor) {
 
 class Sampler {
 public:
-  Sampler(const Spec &spec, const KernelCode &code, const Shape &shape, const DeviceLimits &device)
+  Sampler(const Spec &spec, const KernelCode &code, const Shape &shape, const gpu::DeviceLimits &device)
       : shape_(shape), device_(device), program_({code.ptx}, memory_), entry_(*program_.find(code.entry)),
         kernel_(buildKernel(program_, entry_, device.arch, false)), parameters_(kernel_->parameterBytes) {
     checkFit();
@@ -98,7 +98,7 @@ public:
 
   Outcome outcome() const {
     const double factor = static_cast<double>(shape_.blocks()) / static_cast<double>(blocksRun_);
-    Profile profile{scaled(counted_.work, factor), shape_.blocks(), shape_.threads(), sharedBytes()};
+    model::Profile profile{scaled(counted_.work, factor), shape_.blocks(), shape_.threads(), sharedBytes()};
     // A few blocks do not show what others share with them, but a buffer comes from DRAM only once.
     for (const Buffer::View &buffer : buffers_) {
       const auto sectorsOf = [&](const SectorSet &touched) {
@@ -116,7 +116,7 @@ private:
 
   void checkFit() const {
     const ptx::Function &function = *entry_.function;
-    if (kernel_->staticSharedBytes > DeviceLimits::sharedPerBlock ||
+    if (kernel_->staticSharedBytes > gpu::DeviceLimits::sharedPerBlock ||
         sharedBytes() > device_.sharedPerBlockOptIn())
       throw Rejection(Verdict::Unfit, fmt::format("it needs {} bytes of shared memory", sharedBytes()));
     if ((function.maxThreads && volumeOf(*function.maxThreads) < shape_.threads()) ||
@@ -127,7 +127,7 @@ private:
   }
 
   const Shape &shape_;
-  const DeviceLimits &device_;
+  const gpu::DeviceLimits &device_;
   std::vector<Buffer::View> buffers_;
   DeviceMemory memory_{false};
   Program program_;
@@ -141,7 +141,7 @@ private:
 };
 
 Outcome sampleBlocks(const Spec &spec, const KernelCode &code, const Shape &shape,
-                     const DeviceLimits &device) {
+                     const gpu::DeviceLimits &device) {
   try {
     Sampler sampler(spec, code, shape, device);
     for (const uint64_t &block : spreadBlocks(shape))
@@ -161,12 +161,13 @@ Outcome sampleBlocks(const Spec &spec, const KernelCode &code, const Shape &shap
 
 } // namespace
 
-Outcome sample(const Spec &spec, const KernelCode &code, const Shape &shape, const DeviceLimits &device) {
+Outcome sample(const Spec &spec, const KernelCode &code, const Shape &shape,
+               const gpu::DeviceLimits &device) {
   setenv("HONE_EMULATOR_THREADS", "1", 1);
   try {
     Outcome outcome = sampleBlocks(spec, code, shape, device);
     outcome.digest =
-        digestOf(fmt::format("{} {} {} {}", code.ptx, shape.grid, shape.block, shape.sharedBytes));
+        protocol::digestOf(fmt::format("{} {} {} {}", code.ptx, shape.grid, shape.block, shape.sharedBytes));
     outcome.compileSeconds = code.compileSeconds;
     return outcome;
   } catch (const Rejection &) {

@@ -8,13 +8,13 @@ namespace {
 
 /// In a worker.
 Outcome scoreOne(const Session &session, Configuration configuration, double bar) {
-  const DeviceLimits &device = session.target.limits;
+  const gpu::DeviceLimits &device = session.target.limits;
   const KernelCode code = session.compiler.compile(configuration);
   setDeadline(session.settings.timeout, "emulating a few blocks");
   Outcome outcome = sample(session.spec, code, *session.spec.shapeOf(configuration), device);
   if (predictedTime(device, outcome) > bar)
     return outcome;
-  const KernelResources resources = session.compiler.assemble(code).resources;
+  const gpu::KernelResources resources = session.compiler.assemble(code).resources;
   outcome.profile.registers = resources.registers;
   outcome.profile.spillBytes = resources.spillBytes;
   if (outcome.profile.residentBlocksOn(device) == 0)
@@ -25,8 +25,8 @@ Outcome scoreOne(const Session &session, Configuration configuration, double bar
 
 } // namespace
 
-double predictedTime(const DeviceLimits &device, const Outcome &score) {
-  return score.isFine() ? predictNanoseconds(demandsOf(device, score.profile)) : INFINITY;
+double predictedTime(const gpu::DeviceLimits &device, const Outcome &score) {
+  return score.isFine() ? model::predictNanoseconds(model::demandsOf(device, score.profile)) : INFINITY;
 }
 
 void score(Session &session, std::span<const Configuration> batch, double bar, Scores &scores,

@@ -1,7 +1,7 @@
 #include "tune/session.h"
 
+#include "protocol/messages.h"
 #include "support/log.h"
-#include "variant/messages.h"
 
 namespace hone::tune {
 namespace {
@@ -27,7 +27,8 @@ Session::Session(const Settings &wishes)
       picture(fs::path(output).replace_extension(".svg")), journalFolder(output.string() + ".journal"),
       target(chooseTarget(settings.device, settings.gpu, spec, rank)),
       compiler(spec, settings.compiler, target.arch),
-      journal(journalFolder, digestOf(HONE_VERSION + spec.identity + compiler.identity() + target.name),
+      journal(journalFolder,
+              protocol::digestOf(HONE_VERSION + spec.identity + compiler.identity() + target.name),
               rank.index),
       team(journal, rank, settings.jobs ? settings.jobs : rank.cores()) {}
 

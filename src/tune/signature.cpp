@@ -1,6 +1,6 @@
 #include "tune/signature.h"
 
-#include "variant/naming.h"
+#include "protocol/naming.h"
 
 #include <fmt/ranges.h>
 
@@ -45,7 +45,7 @@ const ptx::Function &findKernel(const ptx::Module &module, const Spec &spec) {
   for (const ptx::Function &function : module.functions) {
     if (!function.isKernel || function.bodyText.empty())
       continue;
-    const std::string &name = names.emplace_back(plainName(identifyEntry(function.name).name));
+    const std::string &name = names.emplace_back(plainName(protocol::identifyEntry(function.name).name));
     if (name == wanted || function.name == wanted)
       exact.push_back(&function);
     // The arguments may be macros, or be spelt in another way.
@@ -63,7 +63,7 @@ const ptx::Function &findKernel(const ptx::Module &module, const Spec &spec) {
 const ptx::Variable *findVariable(const ptx::Module &module, const Argument &argument) {
   for (const ptx::Variable &variable : module.variables)
     if (argument.isSymbol && variable.space != ptx::Space::Shared &&
-        identifyEntry(variable.name).name == argument.name) {
+        protocol::identifyEntry(variable.name).name == argument.name) {
       if (variable.size < argument.data.size())
         fail("{} has {} bytes, but the variable {} only {}", argument.field, argument.data.size(),
              argument.name, variable.size);

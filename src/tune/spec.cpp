@@ -1,9 +1,9 @@
 #include "tune/spec.h"
 
+#include "protocol/messages.h"
 #include "support/mapped_file.h"
 #include "support/options.h"
 #include "support/text.h"
-#include "variant/messages.h"
 
 namespace hone::tune {
 namespace {
@@ -59,7 +59,7 @@ std::string digestOfDataFiles(const Field &kernel, const fs::path &folder) {
   for (const char *list : {"Arguments", "ReferenceArguments"})
     for (const Field &field : kernel[list].items())
       if (field["FillType"] && field["FillType"].text() == "BinaryRaw" && field["DataSource"])
-        digests += digestOf(MappedFile(folder / field["DataSource"].text()).contents());
+        digests += protocol::digestOf(MappedFile(folder / field["DataSource"].text()).contents());
   return digests;
 }
 

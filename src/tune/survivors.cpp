@@ -35,15 +35,15 @@ double errorIn(uint64_t world, Cause cause, uint64_t thing) {
 /// For one guess at how the model is wrong: each rival's speed as a part of the best.
 std::vector<double> speedsIn(uint64_t world, const Space &space, std::span<const Rival> rivals) {
   const size_t parameters = space.parameters().size();
-  Demands demandErrors;
-  for (size_t part = 0; part < Demands::Count; ++part)
+  model::Demands demandErrors;
+  for (size_t part = 0; part < model::Demands::Count; ++part)
     demandErrors.of[part] = errorIn(world, Cause::Demand, part);
   std::map<uint64_t, double> valueErrors;
   std::vector<double> speeds;
   for (const Rival &rival : rivals) {
-    Demands demands;
+    model::Demands demands;
     std::ranges::transform(rival.demands.of, demandErrors.of, demands.of.begin(), std::multiplies());
-    double time = predictNanoseconds(demands) * errorIn(world, Cause::Own, rival.configuration);
+    double time = model::predictNanoseconds(demands) * errorIn(world, Cause::Own, rival.configuration);
     for (size_t parameter = 0; parameter < parameters; ++parameter) {
       const auto [entry, isNew] =
           valueErrors.try_emplace(space.positionIn(rival.configuration, parameter) * parameters + parameter);
@@ -61,7 +61,8 @@ std::vector<double> speedsIn(uint64_t world, const Space &space, std::span<const
 } // namespace
 
 std::vector<Configuration> orderForRunning(const Space &space, std::vector<Rival> rivals, size_t count) {
-  std::ranges::stable_sort(rivals, {}, [](const Rival &rival) { return predictNanoseconds(rival.demands); });
+  std::ranges::stable_sort(rivals, {},
+                           [](const Rival &rival) { return model::predictNanoseconds(rival.demands); });
   const std::span weighed = std::span(rivals).first(std::min(rivals.size(), mostWeighed));
   std::vector<std::vector<double>> speeds;
   while (speeds.size() < worlds && count > 0 && !rivals.empty())

@@ -7,7 +7,7 @@ namespace hone::tune {
 
 struct Rival {
   Configuration configuration;
-  Demands demands;
+  model::Demands demands;
 };
 
 /// All rivals, in the order in which to run them. The model's errors are alike for configurations that are

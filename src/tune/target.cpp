@@ -14,9 +14,9 @@ namespace {
 Value describeGpu(const std::string &device, const Spec &spec, const Rank &rank) {
   if (rank.index != 0)
     close(STDERR_FILENO);
-  if (chooseDevice(device) == Device::Emulator)
+  if (measure::chooseDevice(device) == measure::Device::Emulator)
     return {};
-  const Driver driver(Device::Gpu);
+  const Driver driver(measure::Device::Gpu);
   int count = 0;
   HONE_DRIVER_CALL(driver, cuDeviceGetCount, &count);
   // A spec that names the first GPU, as most do, should not make all ranks queue for it.
@@ -46,7 +46,7 @@ Value describeGpu(const std::string &device, const Spec &spec, const Rank &rank)
 }
 
 Target gpuTarget(const Value &gpu) {
-  DeviceLimits limits = nearestDevice(gpu["arch"]);
+  gpu::DeviceLimits limits = gpu::nearestDevice(gpu["arch"]);
   const auto take = [&](unsigned &limit, const char *name) {
     limit = gpu[name] > 0 ? gpu[name].get<unsigned>() : limit;
   };
@@ -57,17 +57,17 @@ Target gpuTarget(const Value &gpu) {
   take(limits.clockKilohertz, "clock");
   take(limits.memoryClockKilohertz, "memoryClock");
   take(limits.memoryBusBits, "bus");
-  return {Device::Gpu, gpu["index"], gpu["name"], gpu["arch"], limits};
+  return {measure::Device::Gpu, gpu["index"], gpu["name"], gpu["arch"], limits};
 }
 
-const DeviceLimits &modelledGpu(const std::string &option, const Spec &spec) {
+const gpu::DeviceLimits &modelledGpu(const std::string &option, const Spec &spec) {
   const std::string wanted = option.empty() ? environmentValue("HONE_EMULATOR_ARCH").value_or("") : option;
   if (!wanted.empty())
-    return productNamed(wanted);
+    return gpu::productNamed(wanted);
   for (const std::string &hint : {spec.deviceName, fmt::format("sm_{}", spec.arch)})
-    if (const DeviceLimits *device = findProduct(hint))
+    if (const gpu::DeviceLimits *device = gpu::findProduct(hint))
       return *device;
-  return knownDevices().back();
+  return gpu::knownDevices().back();
 }
 
 } // namespace
@@ -79,8 +79,8 @@ Target chooseTarget(const std::string &device, const std::string &gpu, const Spe
   const Value found = Value::parse(Worker([&] { return describeGpu(wanted, spec, rank).dump(); }).answer());
   if (!found.is_null())
     return gpuTarget(found);
-  const DeviceLimits &limits = modelledGpu(gpu, spec);
-  return {Device::Emulator, 0, std::string(limits.product), limits.arch, limits};
+  const gpu::DeviceLimits &limits = modelledGpu(gpu, spec);
+  return {measure::Device::Emulator, 0, std::string(limits.product), limits.arch, limits};
 }
 
 } // namespace hone::tune

@@ -9,13 +9,13 @@ namespace hone::tune {
 
 /// The GPU to tune for, and what runs the candidates.
 struct Target {
-  Device device;
+  measure::Device device;
   /// Among the GPUs of this machine.
   int index = 0;
   std::string name;
   /// To compile for. It may be newer than any that the model knows.
   unsigned arch;
-  DeviceLimits limits;
+  gpu::DeviceLimits limits;
 };
 
 /// From --device and --gpu, which may be empty.

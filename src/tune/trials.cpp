@@ -61,7 +61,7 @@ public:
   }
 
 private:
-  bool isOnGpu() const { return session_.target.device == Device::Gpu; }
+  bool isOnGpu() const { return session_.target.device == measure::Device::Gpu; }
 
   std::string keyOf(Configuration configuration) const {
     return fmt::format("{}/{}/{}/{}/{}", isOnGpu() ? "gpu" : "emulator", configuration,

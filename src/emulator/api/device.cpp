@@ -14,12 +14,12 @@
 namespace hone::emulator {
 namespace {
 
-const DeviceLimits &chooseDevice() {
+const gpu::DeviceLimits &chooseDevice() {
   const std::optional<std::string> wanted = environmentValue("HONE_EMULATOR_ARCH");
   if (!wanted)
-    return knownDevices().back();
+    return gpu::knownDevices().back();
   std::string names;
-  for (const DeviceLimits &device : knownDevices()) {
+  for (const gpu::DeviceLimits &device : gpu::knownDevices()) {
     if (*wanted == fmt::format("sm_{}", device.arch))
       return device;
     names += fmt::format(" sm_{}", device.arch);
@@ -63,7 +63,7 @@ void describeTextures(cudaDeviceProp &properties) {
 }
 
 /// What the emulator lacks is left at 0.
-cudaDeviceProp describe(const DeviceLimits &device, int ordinal) {
+cudaDeviceProp describe(const gpu::DeviceLimits &device, int ordinal) {
   cudaDeviceProp properties{};
   fmt::format_to_n(properties.name, sizeof properties.name - 1, "Hone emulator ({})", device.product);
   fmt::format_to_n(properties.uuid.bytes, sizeof properties.uuid.bytes, "hone-sm_{}-{}", device.arch,
@@ -73,18 +73,18 @@ cudaDeviceProp describe(const DeviceLimits &device, int ordinal) {
   properties.minor = device.arch % 10;
   properties.multiProcessorCount = device.multiprocessors;
   properties.warpSize = 32;
-  properties.maxThreadsPerBlock = DeviceLimits::threadsPerBlock;
-  std::ranges::copy(DeviceLimits::blockExtent, properties.maxThreadsDim);
-  std::ranges::copy(DeviceLimits::gridExtent, properties.maxGridSize);
+  properties.maxThreadsPerBlock = gpu::DeviceLimits::threadsPerBlock;
+  std::ranges::copy(gpu::DeviceLimits::blockExtent, properties.maxThreadsDim);
+  std::ranges::copy(gpu::DeviceLimits::gridExtent, properties.maxGridSize);
   properties.maxThreadsPerMultiProcessor = device.threadsPerMultiprocessor;
   properties.maxBlocksPerMultiProcessor = device.blocksPerMultiprocessor;
-  properties.regsPerBlock = properties.regsPerMultiprocessor = DeviceLimits::registersPerMultiprocessor;
-  properties.sharedMemPerBlock = DeviceLimits::sharedPerBlock;
+  properties.regsPerBlock = properties.regsPerMultiprocessor = gpu::DeviceLimits::registersPerMultiprocessor;
+  properties.sharedMemPerBlock = gpu::DeviceLimits::sharedPerBlock;
   properties.sharedMemPerBlockOptin = device.sharedPerBlockOptIn();
   properties.sharedMemPerMultiprocessor = device.sharedPerMultiprocessor;
   properties.reservedSharedMemPerBlock = device.sharedReservedPerBlock;
   properties.totalGlobalMem = device.memoryBytes;
-  properties.totalConstMem = DeviceLimits::constantBytes;
+  properties.totalConstMem = gpu::DeviceLimits::constantBytes;
   properties.l2CacheSize = device.l2Bytes;
   properties.memoryBusWidth = device.memoryBusBits;
   properties.memPitch = INT_MAX;
@@ -110,8 +110,8 @@ cudaDeviceProp describe(const DeviceLimits &device, int ordinal) {
 
 } // namespace
 
-const DeviceLimits &emulatedDevice() {
-  static const DeviceLimits &device = chooseDevice();
+const gpu::DeviceLimits &emulatedDevice() {
+  static const gpu::DeviceLimits &device = chooseDevice();
   return device;
 }
 

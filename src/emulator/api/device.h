@@ -16,7 +16,7 @@ int deviceCount();
 void requireDevice(int device);
 
 /// The GPU that the emulator stands in for: that of HONE_EMULATOR_ARCH, or else the newest it knows.
-const DeviceLimits &emulatedDevice();
+const gpu::DeviceLimits &emulatedDevice();
 
 const cudaDeviceProp &deviceProperties(int device = 0);
 

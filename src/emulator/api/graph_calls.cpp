@@ -3,9 +3,9 @@
 
 #include "emulator/api/call.h"
 #include "emulator/api/executable.h"
+#include "protocol/naming.h"
 #include "support/error.h"
 #include "support/files.h"
-#include "variant/naming.h"
 
 #include <climits>
 
@@ -83,7 +83,8 @@ std::string labelOf(const Work &work) {
   const auto *kernel = std::get_if<KernelWork>(&work);
   const std::shared_ptr<Function> function = kernel ? kernel->function.lock() : nullptr;
   std::string label;
-  for (const char character : function ? hone::identifyEntry(function->name).name : names[work.index()])
+  for (const char character :
+       function ? hone::protocol::identifyEntry(function->name).name : names[work.index()])
     label += character == '"' || character == '\\' ? std::string{'\\', character} : std::string{character};
   return label;
 }

@@ -16,7 +16,7 @@ constexpr char separator = '\f';
 
 /// A cubin ends with its two tables.
 std::string_view cubinAt(const char *start) {
-  const auto header = recordAt<Elf64_Ehdr>({start, sizeof(Elf64_Ehdr)}, 0);
+  const auto header = gpu::recordAt<Elf64_Ehdr>({start, sizeof(Elf64_Ehdr)}, 0);
   return {start, std::max(header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr),
                           header.e_phoff + header.e_phnum * sizeof(Elf64_Phdr))};
 }
@@ -41,20 +41,20 @@ DeviceCode codeInImage(const void *image) {
   // No magic number holds a zero.
   if (strnlen(bytes, SELFMAG) < SELFMAG)
     return codeInText(bytes);
-  if (recordAt<int>({bytes, SELFMAG}, 0) == FATBINC_MAGIC)
+  if (gpu::recordAt<int>({bytes, SELFMAG}, 0) == FATBINC_MAGIC)
     return DeviceCode::fromFatbin(static_cast<const __fatBinC_Wrapper_t *>(image)->data);
   if (std::string_view(bytes, SELFMAG) == ELFMAG)
     return DeviceCode::fromCubin(cubinAt(bytes));
-  return fatbinAt(image).empty() ? codeInText(bytes) : DeviceCode::fromFatbin(image);
+  return gpu::fatbinAt(image).empty() ? codeInText(bytes) : DeviceCode::fromFatbin(image);
 }
 
 DeviceCode codeInImage(std::string_view image) {
   if (image.starts_with(ELFMAG))
     return DeviceCode::fromCubin(image);
-  if (!isFatbin(image))
+  if (!gpu::isFatbin(image))
     return codeInText(image);
   // This checks the sizes that are trusted next.
-  readFatbin(image);
+  gpu::readFatbin(image);
   return DeviceCode::fromFatbin(image.data());
 }
 

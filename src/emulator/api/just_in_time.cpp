@@ -1,5 +1,6 @@
 #include "emulator/api/just_in_time.h"
 
+#include "cache/cache.h"
 #include "emulator/api/device.h"
 #include "gpu/assembler.h"
 #include "support/error.h"
@@ -7,7 +8,6 @@
 #include "support/log.h"
 #include "support/text.h"
 #include "support/threads.h"
-#include "variant/cache.h"
 
 #include <future>
 #include <unistd.h>
@@ -36,20 +36,21 @@ int runUnseen(Command command) {
 
 } // namespace
 
-std::optional<ResourcesByFunction> resourcesAfterAssembly(std::string_view ptx, std::string_view options,
-                                                          bool archSpecific) {
-  std::optional<ResourcesByFunction> resources;
+std::optional<gpu::ResourcesByFunction> resourcesAfterAssembly(std::string_view ptx, std::string_view options,
+                                                               bool archSpecific) {
+  std::optional<gpu::ResourcesByFunction> resources;
   try {
-    const Toolkit toolkit = Toolkit::find();
+    const gpu::Toolkit toolkit = gpu::Toolkit::find();
     const std::string arch = fmt::format("sm_{}{}", emulatedDevice().arch, archSpecific ? "a" : "");
-    const std::string key = digestOf(fmt::format("{} {} {} {}", toolkit.root.string(), arch, options, ptx));
-    const Cache cache = Cache::openEmulators();
-    if (const std::optional<Variant> cached = cache.find(key, {}))
-      return readCubinResources(cached->fatbin);
+    const std::string key =
+        protocol::digestOf(fmt::format("{} {} {} {}", toolkit.root.string(), arch, options, ptx));
+    const cache::Cache cache = cache::Cache::openEmulators();
+    if (const std::optional<protocol::Variant> cached = cache.find(key, {}))
+      return gpu::readCubinResources(cached->fatbin);
     std::vector<std::string> words = split(std::string(options), ' ');
     std::erase(words, "");
-    std::string cubin = assembleWith(runUnseen, toolkit, ptx, arch, words).cubin;
-    resources = readCubinResources(cubin);
+    std::string cubin = gpu::assembleWith(runUnseen, toolkit, ptx, arch, words).cubin;
+    resources = gpu::readCubinResources(cubin);
     cache.store(key, {.fatbin = std::move(cubin)});
   } catch (const Error &error) {
     log("the emulator, assembling PTX: {}", error.what());

@@ -76,7 +76,7 @@ public:
 private:
   static constexpr size_t workspaceBytes = 64;
 
-  std::string name() const { return identifyEntry(function_.declaration().name).name; }
+  std::string name() const { return protocol::identifyEntry(function_.declaration().name).name; }
 
   Launch describe(const LaunchRequest &request, DeviceRuntime &runtime) {
     const std::optional<ptx::Extent> cluster = clusterOf(function_, request);

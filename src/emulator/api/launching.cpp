@@ -70,15 +70,15 @@ std::optional<ptx::Extent> clusterOf(const Function &function, const LaunchReque
 
 void validateLaunch(const Function &function, const LaunchRequest &request) {
   const ptx::Extent grid = extentOf(request.grid), block = extentOf(request.block);
-  requireWithin(grid, DeviceLimits::gridExtent);
-  requireWithin(block, DeviceLimits::blockExtent);
-  require(volumeOf(block) <= DeviceLimits::threadsPerBlock, cudaErrorInvalidConfiguration);
+  requireWithin(grid, gpu::DeviceLimits::gridExtent);
+  requireWithin(block, gpu::DeviceLimits::blockExtent);
+  require(volumeOf(block) <= gpu::DeviceLimits::threadsPerBlock, cudaErrorInvalidConfiguration);
 
   const ptx::Function &declaration = function.declaration();
   const cudaFuncAttributes &attributes = function.attributes;
   require(!declaration.maxThreads || volumeOf(block) <= volumeOf(*declaration.maxThreads));
   require(!declaration.requiredThreads || block == *declaration.requiredThreads);
-  require(volumeOf(block) <= maxThreadsForRegisters(attributes.numRegs), cudaErrorLaunchOutOfResources);
+  require(volumeOf(block) <= gpu::maxThreadsForRegisters(attributes.numRegs), cudaErrorLaunchOutOfResources);
   require(request.dynamicSharedBytes <= static_cast<size_t>(attributes.maxDynamicSharedSizeBytes));
   require(!request.cooperative || volumeOf(grid) <= residentBlocksOf(function, request),
           cudaErrorCooperativeLaunchTooLarge);
@@ -135,8 +135,8 @@ int maxActiveBlocks(const Function &function, int threads, size_t dynamicSharedB
   const cudaFuncAttributes &attributes = function.attributes;
   if (dynamicSharedBytes > static_cast<size_t>(attributes.maxDynamicSharedSizeBytes))
     return 0;
-  return residentBlocks(emulatedDevice(), threads, attributes.numRegs,
-                        attributes.sharedSizeBytes + dynamicSharedBytes);
+  return gpu::residentBlocks(emulatedDevice(), threads, attributes.numRegs,
+                             attributes.sharedSizeBytes + dynamicSharedBytes);
 }
 
 } // namespace hone::emulator

@@ -14,12 +14,12 @@
 namespace hone::emulator {
 namespace {
 
-using Kind = FatbinEntry::Kind;
+using Kind = gpu::FatbinEntry::Kind;
 
 /// The newest image that is for `arch` or older. One for sm_90a is newer than one for sm_90.
-const FatbinEntry *newest(std::span<const FatbinEntry> entries, Kind kind, unsigned arch) {
-  const FatbinEntry *best = nullptr;
-  for (const FatbinEntry &entry : entries)
+const gpu::FatbinEntry *newest(std::span<const gpu::FatbinEntry> entries, Kind kind, unsigned arch) {
+  const gpu::FatbinEntry *best = nullptr;
+  for (const gpu::FatbinEntry &entry : entries)
     if (entry.kind == kind && (entry.archSpecific ? entry.arch == arch : entry.arch <= arch) &&
         (!best || std::pair(entry.arch, entry.archSpecific) >= std::pair(best->arch, best->archSpecific)))
       best = &entry;
@@ -28,7 +28,7 @@ const FatbinEntry *newest(std::span<const FatbinEntry> entries, Kind kind, unsig
 
 /// With line information, ptxas keeps each PTX text that went into a cubin, with a zero after each line.
 void addPtxKeptIn(std::string_view cubin, std::vector<std::string> &texts) {
-  const ElfFile file(cubin);
+  const gpu::ElfFile file(cubin);
   for (const auto &[name, section] : file.sectionsByName())
     if (name.starts_with(".nv_debug_ptx_txt"))
       std::ranges::replace(texts.emplace_back(file.contents(section)), '\0', '\n');
@@ -47,29 +47,29 @@ DeviceCode DeviceCode::fromFatbin(const void *fatbin, std::span<const void *cons
   const unsigned arch = emulatedDevice().arch;
   DeviceCode code;
   for (const void *part : parts.empty() ? std::span(&fatbin, 1) : parts) {
-    const std::vector<FatbinEntry> entries = readFatbin(fatbinAt(part));
-    if (const FatbinEntry *ptx = newest(entries, Kind::Ptx, arch))
+    const std::vector<gpu::FatbinEntry> entries = gpu::readFatbin(gpu::fatbinAt(part));
+    if (const gpu::FatbinEntry *ptx = newest(entries, Kind::Ptx, arch))
       code.ptx.push_back(ptx->contents());
-    else if (const FatbinEntry *cubin = newest(entries, Kind::Cubin, arch))
+    else if (const gpu::FatbinEntry *cubin = newest(entries, Kind::Cubin, arch))
       addPtxKeptIn(cubin->contents(), code.ptx);
   }
   if (code.ptx.empty())
     fail("{0} holds no PTX that the emulated sm_{1} can run. As it is built, it runs only on a GPU; a build "
          "from source with -arch=sm_{1} or older runs here",
          holderOf(fatbin), arch);
-  const std::vector<FatbinEntry> entries = readFatbin(fatbinAt(fatbin));
-  const FatbinEntry *cubin = newest(entries, Kind::Cubin, arch), *ptx = newest(entries, Kind::Ptx, arch);
+  const std::vector<gpu::FatbinEntry> entries = gpu::readFatbin(gpu::fatbinAt(fatbin));
+  const gpu::FatbinEntry *cubin = newest(entries, Kind::Cubin, arch), *ptx = newest(entries, Kind::Ptx, arch);
   // Machine code runs only within its generation.
-  std::optional<ResourcesByFunction> assembled;
+  std::optional<gpu::ResourcesByFunction> assembled;
   if (ptx && parts.empty() && (!cubin || cubin->arch / 10 != arch / 10))
     assembled = resourcesAfterAssembly(code.ptx.front(), ptx->options, ptx->archSpecific);
   if (assembled || cubin)
-    code.resources = assembled ? std::move(*assembled) : readCubinResources(cubin->contents());
+    code.resources = assembled ? std::move(*assembled) : gpu::readCubinResources(cubin->contents());
   return code;
 }
 
 DeviceCode DeviceCode::fromCubin(std::string_view cubin) {
-  DeviceCode code{.resources = readCubinResources(cubin)};
+  DeviceCode code{.resources = gpu::readCubinResources(cubin)};
   addPtxKeptIn(cubin, code.ptx);
   if (code.ptx.empty())
     fail("a cubin holds only machine code, and runs only on a GPU; built with -lineinfo, it keeps its PTX "
@@ -102,10 +102,10 @@ Function::Function(Module &module, const Symbol &symbol)
     : module(module), symbol(symbol), name(declaration().name),
       kernel(buildKernel(module.program, symbol, emulatedDevice().arch)) {
   const auto found = module.resources.find(declaration().name);
-  const ThreadResources resources = found != module.resources.end()
-                                        ? found->second
-                                        : ThreadResources{.stackBytes = kernel->entry->stackBytes};
-  uint64_t maxThreads = maxThreadsForRegisters(resources.registers);
+  const gpu::ThreadResources resources = found != module.resources.end()
+                                             ? found->second
+                                             : gpu::ThreadResources{.stackBytes = kernel->entry->stackBytes};
+  uint64_t maxThreads = gpu::maxThreadsForRegisters(resources.registers);
   for (const auto &bound : {declaration().maxThreads, declaration().requiredThreads})
     maxThreads = bound ? std::min(maxThreads, volumeOf(*bound)) : maxThreads;
   const ptx::Extent cluster = declaration().requiredCluster.value_or(ptx::Extent{});
@@ -118,7 +118,7 @@ Function::Function(Module &module, const Symbol &symbol)
   attributes.ptxVersion = symbol.module->target;
   attributes.binaryVersion = emulatedDevice().arch;
   attributes.maxDynamicSharedSizeBytes =
-      std::max<int>(DeviceLimits::sharedPerBlock - kernel->staticSharedBytes, 0);
+      std::max<int>(gpu::DeviceLimits::sharedPerBlock - kernel->staticSharedBytes, 0);
   attributes.preferredShmemCarveout = cudaSharedmemCarveoutDefault;
   attributes.clusterDimMustBeSet = declaration().requiredCluster.has_value() || declaration().needsCluster;
   attributes.requiredClusterWidth = cluster[0];

@@ -11,7 +11,7 @@ namespace hone::emulator {
 /// What the emulator takes from fatbins and cubins: PTX to run, and what the machine code would need.
 struct DeviceCode {
   std::vector<std::string> ptx;
-  ResourcesByFunction resources;
+  gpu::ResourcesByFunction resources;
 
   /// `parts` are the fatbins of the objects that a device link made `fatbin` of. Throws if there is no PTX
   /// that the device can run.
@@ -50,7 +50,7 @@ public:
   /// The context whose memory holds the managed variables, if that is another.
   const std::shared_ptr<Context> lender;
   Program program;
-  const ResourcesByFunction resources;
+  const gpu::ResourcesByFunction resources;
 
 private:
   /// Those that have been asked for.

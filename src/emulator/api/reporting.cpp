@@ -16,7 +16,7 @@ struct PendingReport {
   /// Absolute, as the program may change its folder.
   std::filesystem::path path;
   pid_t owner = getpid();
-  ReportBuilder report{emulatorDevice};
+  report::ReportBuilder report{report::emulatorDevice};
   std::atomic<double> modelledTime = 0;
 };
 
@@ -27,7 +27,7 @@ PendingReport *pending = nullptr;
   const std::lock_guard lock(apiMutex());
   try {
     if (pending && pending->owner == getpid())
-      writeFileAtomically(pending->path, formatReport(pending->report.report()));
+      writeFileAtomically(pending->path, report::formatReport(pending->report.report()));
   } catch (const std::exception &error) {
     printNote(error.what());
   }
@@ -52,16 +52,16 @@ void reportLaunch(const Function &function, const Launch &launch, const Measurem
   if (!pending)
     return;
   const std::string_view name = function.declaration().name;
-  KernelReport &kernel = pending->report.noteLaunch(name);
+  report::KernelReport &kernel = pending->report.noteLaunch(name);
   kernel.registers = function.attributes.numRegs;
   if (const auto code = function.module.resources.find(name); code != function.module.resources.end())
     kernel.machineInstructions = code->second.instructions;
 
-  const Workload work = measurements.totalWork();
+  const model::Workload work = measurements.totalWork();
   kernel.counters += measurements.totalCounters();
   kernel.issueCost += work.units.issued;
-  const double time = boundTime(launch.device, work, volumeOf(launch.grid),
-                                launch.residentBlocks / launch.device.multiprocessors)
+  const double time = model::boundTime(launch.device, work, volumeOf(launch.grid),
+                                       launch.residentBlocks / launch.device.multiprocessors)
                           .modelled();
   kernel.modelledNanoseconds += time;
   pending->modelledTime += time;

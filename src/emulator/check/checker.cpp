@@ -3,8 +3,8 @@
 #include "emulator/check/findings.h"
 #include "emulator/machine/cluster.h"
 #include "emulator/machine/source_lines.h"
+#include "protocol/naming.h"
 #include "support/arithmetic.h"
-#include "variant/naming.h"
 
 #include <fmt/format.h>
 
@@ -65,7 +65,7 @@ bool Checker::isNew(char kind, uint32_t first, uint32_t second) {
 }
 
 void Checker::report(char kind, uint32_t first, uint32_t second, const std::string &text) const {
-  const std::string name = identifyEntry(kernel_.entry->function->name).name;
+  const std::string name = protocol::identifyEntry(kernel_.entry->function->name).name;
   const std::string one = describeSite(first), other = describeSite(second);
   reportFinding(fmt::format("{} {} {} {}", name, kind, std::min(one, other), std::max(one, other)),
                 fmt::format("{}: {}", name, text));

@@ -36,12 +36,12 @@ bool isExactDivision(const ptx::Body &body, const ptx::Instruction &instruction)
 
 Counting::Counting(const Routine &routine) : body_(routine.body) {
   if (countsAreWanted())
-    costs_ = issueCosts(body_, {routine.module->target, routine.function->isKernel});
+    costs_ = model::issueCosts(body_, {routine.module->target, routine.function->isKernel});
 }
 
 std::vector<BasicBlock> Counting::emptyBlocks(std::span<const unsigned> blockOf) const {
   std::vector<BasicBlock> blocks(blockOf.back() + 1);
-  for (auto block = blocks.begin(); const BlockCost &cost : blockCosts(body_, costs_, blockOf))
+  for (auto block = blocks.begin(); const model::BlockCost &cost : model::blockCosts(body_, costs_, blockOf))
     block++->cost = cost;
   return blocks;
 }

@@ -17,7 +17,7 @@ public:
 
 private:
   const ptx::Body &body_;
-  std::vector<IssueCost> costs_;
+  std::vector<model::IssueCost> costs_;
 };
 
 } // namespace hone::emulator

@@ -3,9 +3,9 @@
 #include "emulator/instructions/float_rules.h"
 #include "emulator/instructions/special_registers.h"
 #include "emulator/machine/addressing.h"
+#include "protocol/naming.h"
 #include "ptx/constants.h"
 #include "support/error.h"
-#include "variant/naming.h"
 
 namespace hone::emulator {
 namespace {
@@ -113,7 +113,7 @@ const Symbol &Decoder::symbolOf(const ptx::Operand &name) const {
     unsupported("with those operands");
   const Symbol *symbol = linkage_.program.resolve(*routine_.module, name.name);
   if (!symbol)
-    fail("neither the program's PTX nor the emulator defines {}", identifyEntry(name.name).name);
+    fail("neither the program's PTX nor the emulator defines {}", protocol::identifyEntry(name.name).name);
   return *symbol;
 }
 

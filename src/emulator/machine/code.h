@@ -104,7 +104,7 @@ struct BasicBlock {
   /// Of the lanes of a warp that have diverged, those at the lowest rank run first.
   unsigned rank = 0;
   Terminator end;
-  BlockCost cost;
+  model::BlockCost cost;
   /// The instruction behind each op, and then that behind the terminator.
   std::vector<const ptx::Instruction *> origins;
 

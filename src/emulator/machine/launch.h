@@ -27,7 +27,7 @@ inline uint64_t nextLaunchId() {
 /// Everything a grid needs to run; it stays constant meanwhile.
 struct Launch {
   const Kernel &kernel;
-  const DeviceLimits &device;
+  const gpu::DeviceLimits &device;
   const DeviceMemory &memory;
   /// Null unless the kernel uses it.
   DeviceHeap *heap;

@@ -88,15 +88,15 @@ void Measurements::merge(const Measurements &other) {
   written.merge(other.written);
 }
 
-Workload Measurements::totalWork() const {
-  Workload total = work;
+model::Workload Measurements::totalWork() const {
+  model::Workload total = work;
   total.dramSectorsRead = read.size();
   total.dramSectorsWritten = written.size();
   return total;
 }
 
-Counters Measurements::totalCounters() const {
-  Counters total = counters;
+report::Counters Measurements::totalCounters() const {
+  report::Counters total = counters;
   total.l2SectorsRead = work.l2SectorsRead;
   total.l2SectorsWritten = work.l2SectorsWritten;
   return total;
@@ -110,15 +110,15 @@ void Meter::start(Measurements &totals) {
 }
 
 void Meter::finish() {
-  Delay longest;
-  for (const Delay &clock : clocks_)
+  model::Delay longest;
+  for (const model::Delay &clock : clocks_)
     longest = longerOf(longest, clock);
   totals_->work += {.allBlocks = longest, .longestBlock = longest};
   totals_->read.merge(cached_);
 }
 
 void Meter::countBarrier(uint32_t warps) {
-  Delay last;
+  model::Delay last;
   forEachLane(warps, [&](unsigned warp) { last = longerOf(last, clocks_[warp]); });
   last.cycles += barrierCycles;
   totals_->work.waits += std::popcount(warps);
@@ -126,7 +126,7 @@ void Meter::countBarrier(uint32_t warps) {
 }
 
 void Meter::countGlobal(unsigned warp, Access access, Ranges ranges) {
-  Workload &work = totals_->work;
+  model::Workload &work = totals_->work;
   const uint64_t readBefore = work.l2SectorsRead;
   ++work.accesses;
   totals_->counters.globalLoads += access == Access::Load;

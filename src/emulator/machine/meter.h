@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/block_cost.h"
-#include "variant/report.h"
+#include "report/report.h"
 
 #include <array>
 #include <unordered_map>
@@ -31,16 +31,16 @@ private:
 
 /// What has been counted of a launch, or of a worker's part of it.
 struct Measurements {
-  Counters counters;
+  report::Counters counters;
   /// Without its DRAM sectors.
-  Workload work;
+  model::Workload work;
   SectorSet read, written;
 
   void merge(const Measurements &other);
   /// Each sector comes from DRAM once and goes back once.
-  Workload totalWork() const;
+  model::Workload totalWork() const;
   /// With the traffic of `totalWork`.
-  Counters totalCounters() const;
+  report::Counters totalCounters() const;
 };
 
 /// Counts what one thread block does. Caches are taken to keep all that they have seen, the L1 for the life
@@ -59,7 +59,7 @@ public:
   void finish();
 
   /// Call after the accesses in the basic block.
-  void countBasicBlock(unsigned warp, const BlockCost &cost) {
+  void countBasicBlock(unsigned warp, const model::BlockCost &cost) {
     totals_->counters.warpInstructions += cost.instructions;
     totals_->work.units += cost.units;
     clocks_[warp].cycles += cost.cycles;
@@ -88,7 +88,7 @@ private:
 
   Measurements *totals_ = nullptr;
   SectorSet cached_;
-  std::array<Delay, maxWarps> clocks_;
+  std::array<model::Delay, maxWarps> clocks_;
   /// Loads that missed the L1 and have not been waited for.
   std::array<unsigned, maxWarps> missingLoads_{};
 };

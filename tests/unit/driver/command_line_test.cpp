@@ -67,7 +67,7 @@ TEST(CommandLine, TranslatesTheNumbersOfWarnings) {
 
 TEST(CommandLine, LetsExplicitNumericsOverrideFastMathInAnyOrder) {
   for (const char *line : {"-ftz=false --use_fast_math", "--use_fast_math -ftz=false"}) {
-    const DeviceOptions device = parse(line).device;
+    const protocol::DeviceOptions device = parse(line).device;
     EXPECT_FALSE(device.flushToZero) << line;
     EXPECT_FALSE(device.preciseDivision) << line;
     EXPECT_FALSE(device.preciseSqrt) << line;

@@ -7,7 +7,7 @@ namespace hone::emulator {
 namespace {
 
 TEST(Counters, CountWhatAWarpDoes) {
-  const Counters empty = runPtx("").counters;
+  const report::Counters empty = runPtx("").counters;
   const auto sectors = [&](const std::string &code) {
     return runPtx(code).counters.globalSectors - empty.globalSectors;
   };
@@ -17,11 +17,13 @@ TEST(Counters, CountWhatAWarpDoes) {
   EXPECT_EQ(sectors("and.b32 r0, tid, 15; mad.wide.u32 d0, r0, 4, memory; ld.u32 r, [d0];"), 2U);
   EXPECT_EQ(sectors("xor.b32 r0, tid, 5; mad.wide.u32 d0, r0, 16, memory; red.add.u32 [d0], 1;"), 16U);
 
-  const Counters requests = runPtx("ld.u32 r, [memory]; ld.u32 r, [memory+4]; st.u32 [memory], r;").counters;
+  const report::Counters requests =
+      runPtx("ld.u32 r, [memory]; ld.u32 r, [memory+4]; st.u32 [memory], r;").counters;
   EXPECT_EQ(requests.globalLoads - empty.globalLoads, 2U);
   EXPECT_EQ(requests.globalStores - empty.globalStores, 1U);
 
-  const Counters loop = runPtx("again: add.u32 r, r, 1; setp.le.u32 p0, r, tid; @p0 bra again;").counters;
+  const report::Counters loop =
+      runPtx("again: add.u32 r, r, 1; setp.le.u32 p0, r, tid; @p0 bra again;").counters;
   EXPECT_EQ(loop.warpInstructions - empty.warpInstructions, 3U * 32);
   EXPECT_EQ(loop.divergentBranches, 31U);
 }
@@ -80,7 +82,7 @@ TEST(Workload, ADivisionIsSlowIfAnyLaneHasAZero) {
 }
 
 TEST(Workload, ASectorComesFromTheL2ForEachBlockAndFromDramOnce) {
-  const Workload work =
+  const model::Workload work =
       runPtx("mad.wide.u32 d0, %tid.x, 4, memory; ld.u32 r, [d0]; ld.u32 r1, [d0];", 64, 10).work;
   EXPECT_EQ(work.l2SectorsRead, 10U * 8);
   EXPECT_EQ(work.dramSectorsRead, 8U);

@@ -84,11 +84,12 @@ void run(const std::string &text, bool checked) {
   const Symbol *entry = program.find("test");
   if (!entry || !entry->function || !entry->function->isKernel)
     return;
-  const std::unique_ptr<Kernel> kernel = buildKernel(program, *entry, knownDevices().back().arch, checked);
+  const std::unique_ptr<Kernel> kernel =
+      buildKernel(program, *entry, gpu::knownDevices().back().arch, checked);
   std::vector<void *> parameters(kernel->parameterBytes / sizeof(void *) + 1,
                                  memory.allocate(4096, Allocation::Kind::Device).start);
   const Launch launch{.kernel = *kernel,
-                      .device = knownDevices().back(),
+                      .device = gpu::knownDevices().back(),
                       .memory = memory,
                       .grid = {1, 1, 1},
                       .block = {40, 1, 1},

@@ -25,10 +25,10 @@ PtxRun runPtx(const std::string &code, unsigned threads, unsigned blocks, const 
   void *parameters[] = {results.start, memory.allocate(4096, Allocation::Kind::Device).start};
   Program program({text}, memory);
   const std::unique_ptr<Kernel> kernel =
-      buildKernel(program, *program.find("test"), knownDevices().back().arch);
+      buildKernel(program, *program.find("test"), gpu::knownDevices().back().arch);
   LaunchOutput output;
   runGrid({.kernel = *kernel,
-           .device = knownDevices().back(),
+           .device = gpu::knownDevices().back(),
            .memory = memory,
            .grid = {blocks, 1, 1},
            .block = {threads, 1, 1},

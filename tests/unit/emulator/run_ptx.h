@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/workload.h"
-#include "variant/report.h"
+#include "report/report.h"
 
 #include <string>
 #include <vector>
@@ -11,8 +11,8 @@ namespace hone::emulator {
 struct PtxRun {
   /// For each thread of the grid, the registers `d`, `r`, `h` and `p` at its end, ored together.
   std::vector<uint64_t> results;
-  Counters counters;
-  Workload work;
+  report::Counters counters;
+  model::Workload work;
 };
 
 /// Runs `code` as a kernel's body. The registers d (b64), r (b32), h (b16) and p start as 0, and d0 to d3 and

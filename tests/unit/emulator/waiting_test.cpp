@@ -18,10 +18,10 @@ bool onlyWaits(const std::string &loop) {
                    loop + "; @p bra again; st.u32 [flag+8], n; }"},
                   memory);
   const std::unique_ptr<Kernel> kernel =
-      buildKernel(program, *program.find("test"), knownDevices().back().arch);
+      buildKernel(program, *program.find("test"), gpu::knownDevices().back().arch);
   void *flag = memory.allocate(16, Allocation::Kind::Device).start;
   const Launch launch{.kernel = *kernel,
-                      .device = knownDevices().back(),
+                      .device = gpu::knownDevices().back(),
                       .memory = memory,
                       .grid = {1, 1, 1},
                       .block = {40, 1, 1},

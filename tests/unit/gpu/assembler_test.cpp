@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-namespace hone {
+namespace hone::gpu {
 namespace {
 
 const std::string header = ".version 9.0\n.target sm_75\n.address_size 64\n";
@@ -42,4 +42,4 @@ TEST(Assembler, PacksImagesIntoAFatbin) {
 }
 
 } // namespace
-} // namespace hone
+} // namespace hone::gpu

@@ -8,7 +8,7 @@
 #include <cstring>
 #include <random>
 
-namespace hone {
+namespace hone::gpu {
 namespace {
 
 const std::string ptx = R"(.version 8.0
@@ -115,4 +115,4 @@ TEST(FatbinReader, ASizePastTheProgramsMemoryIsAnError) {
 }
 
 } // namespace
-} // namespace hone
+} // namespace hone::gpu

@@ -4,7 +4,7 @@
 
 #include <cuda_occupancy.h>
 
-namespace hone {
+namespace hone::gpu {
 namespace {
 
 int toolkitsAnswer(const DeviceLimits &device, int threads, int registers, size_t sharedBytes) {
@@ -43,4 +43,4 @@ TEST(Occupancy, AgreesWithTheToolkitsCalculator) {
 }
 
 } // namespace
-} // namespace hone
+} // namespace hone::gpu

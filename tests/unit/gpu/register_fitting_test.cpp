@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
-namespace hone {
+namespace hone::gpu {
 namespace {
 
 /// A barrier keeps each of `count` values in its register until all are loaded.
@@ -48,4 +48,4 @@ TEST(RegisterFitting, NeverSpillsToReachAStep) {
 }
 
 } // namespace
-} // namespace hone
+} // namespace hone::gpu

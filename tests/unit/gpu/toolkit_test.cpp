@@ -5,7 +5,7 @@
 
 #include <gtest/gtest.h>
 
-namespace hone {
+namespace hone::gpu {
 namespace {
 
 namespace fs = std::filesystem;
@@ -39,4 +39,4 @@ TEST_F(ToolkitInCudaHome, HasEitherLayout) {
 }
 
 } // namespace
-} // namespace hone
+} // namespace hone::gpu

@@ -2,12 +2,12 @@
 
 #include <gtest/gtest.h>
 
-namespace hone {
+namespace hone::jit {
 namespace {
 
 using Indices = std::vector<size_t>;
 
-Indices keptOf(const std::vector<PaperMetrics> &proposals) { return shortlist({1, 1}, proposals); }
+Indices keptOf(const std::vector<model::PaperMetrics> &proposals) { return shortlist({1, 1}, proposals); }
 
 TEST(Shortlist, DropsWhatPlainOrAnotherProposalBeatsInBothMetrics) {
   EXPECT_EQ(keptOf({{0.9, 0.9}, {1.5, 0.8}, {1.4, 0.7}, {0.5, 2}}), (Indices{1, 3}));
@@ -23,4 +23,4 @@ TEST(Shortlist, KeepsBothEndsOfALongFront) {
 }
 
 } // namespace
-} // namespace hone
+} // namespace hone::jit

@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-namespace hone {
+namespace hone::measure {
 namespace {
 
 TEST(Statistics, MatchWorkedExamples) {
@@ -45,4 +45,4 @@ TEST(Trial, StopsAProgramAtItsLimit) {
 }
 
 } // namespace
-} // namespace hone
+} // namespace hone::measure

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-namespace hone {
+namespace hone::model {
 namespace {
 
 /// r0 to r3, d0 to d3 and p0 to p3 start as values of the thread, and only r, d and p are used at the end.
@@ -153,4 +153,4 @@ TEST(IssueCost, SurvivesOddCode) {
 }
 
 } // namespace
-} // namespace hone
+} // namespace hone::model

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-namespace hone {
+namespace hone::model {
 namespace {
 
 TEST(PaperMetrics, GiveThePapersExample) {
@@ -18,7 +18,7 @@ TEST(PaperMetrics, TheFrontKeepsTiesAndDropsWhatIsBeaten) {
 }
 
 double timeOf(const Profile &profile, unsigned arch = 86) {
-  return predictNanoseconds(demandsOf(nearestDevice(arch), profile));
+  return predictNanoseconds(demandsOf(gpu::nearestDevice(arch), profile));
 }
 
 Profile busyLaunch() {
@@ -52,4 +52,4 @@ TEST(Prediction, ALoneBlockWaitsForItsBusiestScheduler) {
 }
 
 } // namespace
-} // namespace hone
+} // namespace hone::model

@@ -5,11 +5,11 @@
 
 #include <deque>
 
-namespace hone {
+namespace hone::model {
 namespace {
 
-const DeviceLimits &deviceFor(unsigned arch) {
-  return *std::ranges::find(knownDevices(), arch, &DeviceLimits::arch);
+const gpu::DeviceLimits &deviceFor(unsigned arch) {
+  return *std::ranges::find(gpu::knownDevices(), arch, &gpu::DeviceLimits::arch);
 }
 
 /// Of two basic blocks.
@@ -58,7 +58,7 @@ TEST(TimeModel, ReachesEachDevicesPublishedPeak) {
   constexpr double operations = 1e12, instructions = operations / 2 / 32;
   for (const auto [arch, teraflops] : {std::pair{75, 8.1}, {80, 19.5}, {86, 35.6}, {90, 66.9}}) {
     const Workload work{.units = {.issued = instructions, .singlePrecision = instructions}};
-    const DeviceLimits &device = deviceFor(arch);
+    const gpu::DeviceLimits &device = deviceFor(arch);
     EXPECT_NEAR(operations / boundTime(device, work, uint64_t{100} * device.multiprocessors, 8).issue / 1e3,
                 teraflops, 0.1);
   }
@@ -75,7 +75,7 @@ TEST(TimeModel, ACopyIsBoundByDram) {
 }
 
 TEST(TimeModel, OccupancyHidesLatencyButNotOneLongBlock) {
-  const DeviceLimits &device = deviceFor(80);
+  const gpu::DeviceLimits &device = deviceFor(80);
   const uint64_t blocks = uint64_t{64} * device.multiprocessors;
   Workload work{.allBlocks = {.cycles = 1000.0 * blocks}, .longestBlock = {.cycles = 1000}};
   EXPECT_DOUBLE_EQ(boundTime(device, work, blocks, 2).latency,
@@ -91,4 +91,4 @@ TEST(TimeModel, ASmallGridLeavesMultiprocessorsIdle) {
 }
 
 } // namespace
-} // namespace hone
+} // namespace hone::model

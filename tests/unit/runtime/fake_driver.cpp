@@ -3,7 +3,7 @@
 #include <string_view>
 #include <utility>
 
-namespace hone {
+namespace hone::runtime {
 namespace {
 
 FakeDriver *fake = nullptr;
@@ -116,4 +116,4 @@ HoneProgram FakeDriver::program(const HoneObject *objects) {
       }};
 }
 
-} // namespace hone
+} // namespace hone::runtime

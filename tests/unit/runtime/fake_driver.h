@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-namespace hone {
+namespace hone::runtime {
 
 /// A driver that runs nothing, for what the emulator cannot show: a busy device, several devices, and
 /// variants that differ from the generic kernel in their resources.
@@ -55,4 +55,4 @@ struct FakeDriver {
   unsigned allocations = 0;
 };
 
-} // namespace hone
+} // namespace hone::runtime

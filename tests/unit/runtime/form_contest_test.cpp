@@ -7,7 +7,7 @@
 
 #include <thread>
 
-namespace hone {
+namespace hone::runtime {
 namespace {
 
 using Names = std::vector<std::string>;
@@ -19,8 +19,8 @@ protected:
     writeFileAtomically(jit, "#!/bin/sh\nexit 1\n", 0700);
     cache.store(CompileQueue(jit, cache, {}).kernelKey(summary, 90),
                 {.entryName = "plain",
-                 .facts = {{1, Fact::Kind::Equals}},
-                 .extents = {Extent()},
+                 .facts = {{1, protocol::Fact::Kind::Equals}},
+                 .extents = {protocol::Extent()},
                  .fatbin = "code",
                  .forms = {{"branch", {{"light", "code"}, {"heavy", "code"}}},
                            {"list", {{"lister", "code"}, {"walker", "code"}}, 4},
@@ -48,14 +48,14 @@ protected:
 
   FakeDriver driver;
   TemporaryFolder folder;
-  Cache cache{folder.path()};
+  cache::Cache cache{folder.path()};
   std::filesystem::path jit = folder.path() / "hone-jit";
-  KernelSummary summary{.name = "kernel",
-                        .arch = 80,
-                        .toolkitRoot = Toolkit::find().root,
-                        .parameterCount = 1,
-                        .slots = {{.wantsValue = true}}};
-  std::string encoded = encode(summary);
+  protocol::KernelSummary summary{.name = "kernel",
+                                  .arch = 80,
+                                  .toolkitRoot = gpu::Toolkit::find().root,
+                                  .parameterCount = 1,
+                                  .slots = {{.wantsValue = true}}};
+  std::string encoded = protocol::encode(summary);
   HoneKernel row{this, encoded.data(), encoded.size(), "", 0};
   HoneObject object{nullptr, &row, 1, ""};
   HoneProgram program = FakeDriver::program(&object);
@@ -144,4 +144,4 @@ TEST_F(FormContestTest, NoSplitIfCooperativeOrIfAnotherThreadCouldComeBetween) {
 }
 
 } // namespace
-} // namespace hone
+} // namespace hone::runtime

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <random>
 
-namespace hone {
+namespace hone::runtime {
 namespace {
 
 int questions = 0;
@@ -23,16 +23,18 @@ CUresult attributes(unsigned count, CUpointer_attribute *names, void **answers, 
   return CUDA_SUCCESS;
 }
 
-constexpr Slot writer{.type = Slot::Type::Pointer, .access = Slot::Access::Write};
-constexpr Slot reader{.type = Slot::Type::Pointer, .access = Slot::Access::Read};
-constexpr Extent unknown;
-constexpr Extent forwards{.begin = 0};
+constexpr protocol::Slot writer{.type = protocol::Slot::Type::Pointer,
+                                .access = protocol::Slot::Access::Write};
+constexpr protocol::Slot reader{.type = protocol::Slot::Type::Pointer,
+                                .access = protocol::Slot::Access::Read};
+constexpr protocol::Extent unknown;
+constexpr protocol::Extent forwards{.begin = 0};
 
-bool apart(uint64_t written, Extent writtenExtent, uint64_t read, Extent readExtent) {
-  const Slot slots[] = {writer, reader};
+bool apart(uint64_t written, protocol::Extent writtenExtent, uint64_t read, protocol::Extent readExtent) {
+  const protocol::Slot slots[] = {writer, reader};
   const uint64_t values[] = {written, read};
-  const Extent extents[] = {writtenExtent, readExtent};
-  const Fact facts[] = {{.group = 0}, {.group = 1}};
+  const protocol::Extent extents[] = {writtenExtent, readExtent};
+  const protocol::Fact facts[] = {{.group = 0}, {.group = 1}};
   return Overlap(attributes, slots, values).respects(extents, facts);
 }
 
@@ -52,7 +54,7 @@ TEST(Overlap, AnIndexMayLeadFromOneAllocationIntoAnother) {
 }
 
 TEST(Overlap, AWalkThatStartsInsideAnAllocationStaysThere) {
-  constexpr Extent walk{.firstBegin = 0, .firstEnd = 0x100};
+  constexpr protocol::Extent walk{.firstBegin = 0, .firstEnd = 0x100};
   EXPECT_TRUE(apart(0x1000, walk, 0x2000, walk));
   EXPECT_TRUE(apart(0x1000, {0, 0x100}, 0x2000, {.firstBegin = -4, .firstEnd = 8}));
   // Its stride may be the distance, it may begin at the end of the other, or be shifted.
@@ -68,14 +70,14 @@ TEST(Overlap, TwoRangesThatTheProgramHasMappedMayBeTheSameMemory) {
 }
 
 TEST(Overlap, GroupsAreAsFineAsIsSafe) {
-  const Slot slots[] = {writer, reader, writer, reader, reader};
+  const protocol::Slot slots[] = {writer, reader, writer, reader, reader};
   std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed)
   for (int round = 0; round < 500; ++round) {
     uint64_t values[5];
-    const std::vector<Extent> extents(5, {0, 16});
+    const std::vector<protocol::Extent> extents(5, {0, 16});
     for (uint64_t &value : values)
       value = 0x1000 + random() % 128;
-    Facts facts(5);
+    protocol::Facts facts(5);
     Overlap overlap(attributes, slots, values);
     overlap.group(extents, facts);
     EXPECT_TRUE(overlap.respects(extents, facts));
@@ -87,10 +89,10 @@ TEST(Overlap, GroupsAreAsFineAsIsSafe) {
           conflicts = true;
           EXPECT_EQ(facts[i].group, facts[j].group);
         }
-      EXPECT_EQ(std::ranges::count(facts, facts[i].group, &Fact::group) > 1, conflicts);
+      EXPECT_EQ(std::ranges::count(facts, facts[i].group, &protocol::Fact::group) > 1, conflicts);
     }
   }
 }
 
 } // namespace
-} // namespace hone
+} // namespace hone::runtime

@@ -5,7 +5,7 @@
 
 #include <gtest/gtest.h>
 
-namespace hone {
+namespace hone::runtime {
 namespace {
 
 auto *const streamA = reinterpret_cast<CUstream>(0x100);
@@ -15,17 +15,17 @@ auto *const streamB = reinterpret_cast<CUstream>(0x200);
 class RuntimeTest : public testing::Test {
 protected:
   void start(bool eager = false) {
-    encoded = encode(summary);
+    encoded = protocol::encode(summary);
     row = {this, encoded.data(), encoded.size(), "", 0};
-    const Cache cache(folder.path());
+    const cache::Cache cache(folder.path());
     const std::filesystem::path jit = folder.path() / "hone-jit";
     if (!std::filesystem::exists(jit))
       writeFileAtomically(jit, "#!/bin/sh\nexec sleep 600\n", 0700);
     const std::string key = CompileQueue(jit, cache, {}).kernelKey(summary, 90);
     for (const uint64_t value : {1, 2})
       cache.store(key, {.entryName = "entry",
-                        .facts = {{value, Fact::Kind::Equals}},
-                        .extents = {Extent()},
+                        .facts = {{value, protocol::Fact::Kind::Equals}},
+                        .extents = {protocol::Extent()},
                         .fatbin = std::to_string(value)});
     runtime.emplace(RuntimeSettings{eager, jit, cache, std::chrono::milliseconds(50)});
   }
@@ -39,11 +39,11 @@ protected:
 
   FakeDriver driver;
   TemporaryFolder folder;
-  KernelSummary summary{.name = "kernel",
-                        .arch = 80,
-                        .toolkitRoot = Toolkit::find().root,
-                        .parameterCount = 1,
-                        .slots = {{.wantsValue = true}}};
+  protocol::KernelSummary summary{.name = "kernel",
+                                  .arch = 80,
+                                  .toolkitRoot = gpu::Toolkit::find().root,
+                                  .parameterCount = 1,
+                                  .slots = {{.wantsValue = true}}};
   std::string encoded;
   HoneKernel row{};
   HoneObject object{nullptr, &row, 1, ""};
@@ -195,4 +195,4 @@ TEST_F(RuntimeTest, EvenAnEagerLaunchOutlivesAHungCompiler) {
 }
 
 } // namespace
-} // namespace hone
+} // namespace hone::runtime

@@ -9,7 +9,7 @@
 #include <set>
 #include <thread>
 
-namespace hone {
+namespace hone::runtime {
 namespace {
 
 using Names = std::set<std::string>;
@@ -29,18 +29,18 @@ protected:
 
   void start(const std::string &form = "") {
     runtime.reset();
-    encoded = encode(summary);
+    encoded = protocol::encode(summary);
     row = {this, encoded.data(), encoded.size(), "", 0};
     if (!facts.empty())
       cache.store(CompileQueue(jit, cache, {}).kernelKey(summary, 90),
-                  {.entryName = "plain", .facts = facts, .extents = {Extent()}, .fatbin = "code"});
+                  {.entryName = "plain", .facts = facts, .extents = {protocol::Extent()}, .fatbin = "code"});
     runtime.emplace(RuntimeSettings{.eager = false, .jit = jit, .cache = cache, .form = form});
   }
 
   void releaseAnswer() {
-    writeFileAtomically(
-        folder.path() / "answer",
-        encode(Variant{.entryName = "plain", .facts = facts, .fatbin = "code", .forms = tunedForms}));
+    writeFileAtomically(folder.path() / "answer",
+                        protocol::encode(protocol::Variant{
+                            .entryName = "plain", .facts = facts, .fatbin = "code", .forms = tunedForms}));
   }
 
   /// Returns all that they have run. A launch that the runtime leaves to the program is "own".
@@ -76,18 +76,18 @@ protected:
 
   FakeDriver driver;
   TemporaryFolder folder;
-  Cache cache{folder.path()};
+  cache::Cache cache{folder.path()};
   std::filesystem::path jit = folder.path() / "hone-jit", request = folder.path() / "request";
-  KernelSummary summary{.name = "kernel",
-                        .arch = 80,
-                        .toolkitRoot = Toolkit::find().root,
-                        .parameterCount = 1,
-                        .slots = {{.wantsValue = true}},
-                        .work = 1 << 14};
-  Facts facts = {{1, Fact::Kind::Equals}};
-  std::vector<Form> tunedForms = {
-      {.name = forms::unrollMore, .parts = {{"unrolled", "code"}}},
-      {.name = forms::coarseX2, .parts = {{"coarse", "code"}}, .coarsening = {0, 2}}};
+  protocol::KernelSummary summary{.name = "kernel",
+                                  .arch = 80,
+                                  .toolkitRoot = gpu::Toolkit::find().root,
+                                  .parameterCount = 1,
+                                  .slots = {{.wantsValue = true}},
+                                  .work = 1 << 14};
+  protocol::Facts facts = {{1, protocol::Fact::Kind::Equals}};
+  std::vector<protocol::Form> tunedForms = {
+      {.name = protocol::forms::unrollMore, .parts = {{"unrolled", "code"}}},
+      {.name = protocol::forms::coarseX2, .parts = {{"coarse", "code"}}, .coarsening = {0, 2}}};
   std::string encoded;
   HoneKernel row{};
   HoneObject object{nullptr, &row, 1, ""};
@@ -157,7 +157,7 @@ TEST_F(TuningTest, TheFastestTunedFormWinsAndTheNextRunStartsWithIt) {
   start();
   tune();
   EXPECT_EQ(launch(100), Names{"unrolled"});
-  const auto asked = decode<VariantRequest>(readFile(request));
+  const auto asked = protocol::decode<protocol::VariantRequest>(readFile(request));
   EXPECT_TRUE(asked.tunes);
   EXPECT_EQ(asked.grid[0], blocks);
 
@@ -247,7 +247,7 @@ TEST_F(TuningTest, ATimedLaunchThatBlocksHoldsUpNoOtherThread) {
 TEST_F(TuningTest, AKernelWithoutFactsIsCompiledOnlyWhenHot) {
   summary.slots.clear();
   facts.clear();
-  const std::vector<Form> later = std::exchange(tunedForms, {});
+  const std::vector<protocol::Form> later = std::exchange(tunedForms, {});
   releaseAnswer();
   start();
   EXPECT_EQ(launch(63), Names{"own"});
@@ -261,13 +261,13 @@ TEST_F(TuningTest, AKernelWithoutFactsIsCompiledOnlyWhenHot) {
 
 TEST_F(TuningTest, AFormThatIsAskedForNeedsNoHeatAndNoClock) {
   releaseAnswer();
-  start(forms::coarseX2);
+  start(protocol::forms::coarseX2);
   EXPECT_TRUE(launchUntil("coarse"));
   EXPECT_EQ(launch(100), Names{"coarse"});
-  start(forms::generic);
+  start(protocol::forms::generic);
   EXPECT_EQ(launch(100), Names{"own"});
   EXPECT_TRUE(driver.stamps.empty());
 }
 
 } // namespace
-} // namespace hone
+} // namespace hone::runtime

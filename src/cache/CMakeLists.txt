@@ -1,0 +1,1 @@
+hone_library(cache hone_protocol)

@@ -1,0 +1,91 @@
+// Given    for (k = 0; k < 100; ++k) sum += a[k] * b[index[k]]
+// records  100 times the body's instructions, and 201 regions: each trip waits for index[k], then for b.
+//
+// These are Instr and Regions of "Program optimization space pruning for a multithreaded GPU" (CGO 2008),
+// without the program's data. Both arms of a branch count, as they do for a warp whose threads disagree.
+
+#include "compiler/analysis/memory_accesses.h"
+#include "compiler/ir/address_spaces.h"
+#include "compiler/ir/parameter_fields.h"
+#include "compiler/ir/tuning_facts.h"
+
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/PassManager.h>
+
+using namespace llvm;
+
+namespace hone::analysis {
+namespace {
+
+unsigned instructionsOf(const Instruction &instruction) {
+  if (const auto *call = dyn_cast<CallBase>(&instruction); call && call->getCalledFunction())
+    return isAssumeLikeIntrinsic(call) ? 0 : 1 + call->getCalledFunction()->getInstructionCount();
+  if (const auto *address = dyn_cast<GetElementPtrInst>(&instruction))
+    return !address->hasAllConstantIndices();
+  if (const auto *branch = dyn_cast<BranchInst>(&instruction))
+    return branch->isConditional();
+  return !isa<PHINode, AllocaInst, BitCastInst, AddrSpaceCastInst, TruncInst, FreezeInst, ExtractElementInst,
+              InsertElementInst, ExtractValueInst, InsertValueInst, ShuffleVectorInst>(instruction);
+}
+
+bool isBarrier(const Instruction &instruction) {
+  const auto *call = dyn_cast<IntrinsicInst>(&instruction);
+  return call && call->getCalledFunction()->getName().starts_with("llvm.nvvm.barrier");
+}
+
+bool isGlobalAccess(const Instruction &instruction) {
+  const Value *pointer = getLoadStorePointerOperand(&instruction);
+  if (!pointer)
+    return false;
+  const unsigned space = pointer->getType()->getPointerAddressSpace();
+  return space == ir::globalSpace ||
+         (space == ir::genericSpace && !isOutOfReach(getUnderlyingObject(pointer)));
+}
+
+/// Loads are in flight together, unless one needs another's value, or stands behind a barrier or a store that
+/// it cannot pass.
+unsigned waitsOf(const BasicBlock &block) {
+  DenseMap<const Value *, unsigned> waitsBefore;
+  unsigned waits = 0, atBarrier = 0, atStore = 0;
+  for (const Instruction &instruction : block) {
+    if (isa<PHINode>(instruction))
+      continue;
+    unsigned own = atBarrier;
+    for (const Value *operand : instruction.operand_values())
+      own = std::max(own, waitsBefore.lookup(operand));
+    if (isBarrier(instruction))
+      own = atBarrier = waits + 1;
+    else if (isa<StoreInst>(instruction) && isGlobalAccess(instruction))
+      atStore = std::max(atStore, own);
+    else if (isGlobalAccess(instruction) && !instruction.hasMetadata(ir::prefetchedName))
+      own = 1 + (instruction.hasMetadata(LLVMContext::MD_invariant_load) ? own : std::max(own, atStore));
+    waitsBefore[&instruction] = own;
+    waits = std::max(waits, own);
+  }
+  return waits;
+}
+
+} // namespace
+
+bool estimateThreadWork(Function &function, FunctionAnalysisManager &analyses) {
+  if (!ir::isKernel(function))
+    return false;
+  const LoopInfo &loops = analyses.getResult<LoopAnalysis>(function);
+  ScalarEvolution &evolution = analyses.getResult<ScalarEvolutionAnalysis>(function);
+  ir::ThreadWork work;
+  for (const BasicBlock &block : function) {
+    double runs = 1;
+    for (const Loop *loop = loops.getLoopFor(&block); loop; loop = loop->getParentLoop())
+      runs *= getBooleanLoopAttribute(loop, ir::coldLoopName) ? 0 : ir::expectedTrips(*loop, evolution);
+    for (const Instruction &instruction : block)
+      work.instructions += runs * instructionsOf(instruction);
+    work.regions += runs * waitsOf(block);
+  }
+  ir::attachWork(*function.getParent(), work);
+  return false;
+}
+
+} // namespace hone::analysis

@@ -1,0 +1,83 @@
+// A hint is inline PTX that holds only a comment, such as "// hone wants data", so it is harmless wherever it
+// is left. It stays in the embedded bitcode, and is dropped before any optimisation.
+
+#include "compiler/analysis/hints.h"
+
+#include "compiler/analysis/memory_accesses.h"
+#include "compiler/ir/launch_shape.h"
+#include "compiler/ir/parameter_fields.h"
+
+#include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/PassManager.h>
+#include <llvm/Transforms/Utils/Local.h>
+
+using namespace llvm;
+
+namespace hone::analysis {
+namespace {
+
+/// Empty if it is no hint.
+StringRef textOf(const Instruction &instruction) {
+  const auto *call = dyn_cast<CallInst>(&instruction);
+  const auto *code = call ? dyn_cast<InlineAsm>(call->getCalledOperand()) : nullptr;
+  StringRef text = code && call->arg_size() == 1 ? code->getAsmString() : "";
+  return text.consume_front("// hone ") ? text : "";
+}
+
+void nameValue(const Value *value, Wishes &wishes) {
+  SmallSetVector<const Value *, 8> sources;
+  sources.insert(value);
+  for (size_t next = 0; next < sources.size(); ++next)
+    if (const auto place = ir::placeOf(sources[next]))
+      wishes.values.insert(*place);
+    else if (const auto shape = ir::shapeReadOf(sources[next]))
+      wishes.values.insert(shape->place);
+    else if (const auto *instruction = dyn_cast<Instruction>(sources[next]))
+      sources.insert_range(instruction->operand_values());
+}
+
+void nameData(const Value *pointer, Wishes &wishes) {
+  SmallVector<const Value *> objects;
+  getUnderlyingObjects(pointer, objects, nullptr, /*MaxLookup=*/0);
+  for (const Value *object : objects)
+    if (const auto place = ir::placeOf(object))
+      wishes.buffers.insert(*place);
+    else if (isa<GlobalVariable>(object))
+      wishes.variables.insert(object);
+    else
+      wishes.otherData = true;
+}
+
+} // namespace
+
+bool Wishes::namesData(const Value *root) const {
+  const auto place = ir::placeOf(root);
+  return otherData || (place ? buffers.contains(*place) : variables.contains(root));
+}
+
+Hints findHints(Function &kernel) {
+  Hints hints;
+  for (Function *function : reachableFunctions(kernel))
+    for (Instruction &instruction : instructions(function))
+      if (const StringRef text = textOf(instruction); !text.empty())
+        (text.ends_with("data") ? nameData : nameValue)(
+            instruction.getOperand(0), text.starts_with("wants") ? hints.wanted : hints.forbidden);
+  return hints;
+}
+
+bool dropHints(Function &function, FunctionAnalysisManager &) {
+  SmallVector<WeakTrackingVH> operands;
+  for (Instruction &instruction : make_early_inc_range(instructions(function)))
+    if (!textOf(instruction).empty()) {
+      operands.emplace_back(instruction.getOperand(0));
+      instruction.eraseFromParent();
+    }
+  const bool changed = !operands.empty();
+  RecursivelyDeleteTriviallyDeadInstructionsPermissive(operands);
+  return changed;
+}
+
+} // namespace hone::analysis

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/IR/Function.h>
+
+namespace hone::analysis {
+
+/// The 32-bit registers that a value takes. Arguments and constants take none, and predicates have their own.
+unsigned registersOf(const llvm::Value &value);
+
+/// For each block, the most registers that are live in it at once. It only guides choices; ptxas has the last
+/// word.
+llvm::DenseMap<const llvm::BasicBlock *, unsigned> measurePressure(const llvm::Function &function);
+
+} // namespace hone::analysis

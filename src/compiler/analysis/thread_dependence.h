@@ -1,0 +1,11 @@
+#pragma once
+
+#include <llvm/IR/Value.h>
+
+namespace hone::analysis {
+
+/// Whether it is plainly computed from the thread's index. LLVM's own analysis takes each sealed operation
+/// and each field of a parameter to vary. `acrossCalls` follows device functions' parameters and results.
+bool mayVaryByThread(const llvm::Value *value, bool acrossCalls = true);
+
+} // namespace hone::analysis

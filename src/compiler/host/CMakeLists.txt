@@ -1,0 +1,2 @@
+hone_compiler_library(host hone_summary hone_shim)
+add_dependencies(hone_host hone_shim_installed)

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "compiler/summary/module_image.h"
+
+#include <filesystem>
+#include <span>
+
+namespace hone::host {
+
+/// Embeds `images` in Clang's unoptimised host module. If they are for variants, it links the shim into it
+/// and sends its launches and synchronisations through the shim. `prefix` is where Hone is installed.
+void routeLaunches(llvm::Module &host, std::span<const summary::SpecializationImage> images,
+                   bool deviceRecurses, const std::filesystem::path &prefix);
+
+/// What a device link has to tell the runtime about kernels from one image; see linkedKernelKey.
+struct LinkedKernels {
+  std::string bitcode;
+  std::vector<std::string> keyedSummaries;
+};
+
+/// Embeds them in the device link's own host module.
+void registerLinkedKernels(llvm::Module &host, std::span<const LinkedKernels> linked,
+                           const std::filesystem::path &prefix);
+
+} // namespace hone::host

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <llvm/IR/Instructions.h>
+
+namespace hone::ir {
+
+/// Local arrays must be in the entry block, or they would be allocated as the kernel runs.
+inline void moveAllocas(llvm::BasicBlock &formerEntry, llvm::BasicBlock &entry) {
+  for (llvm::Instruction &instruction : llvm::make_early_inc_range(formerEntry))
+    if (const auto *array = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
+        array && llvm::isa<llvm::Constant>(array->getArraySize()))
+      instruction.moveBefore(entry, entry.end());
+}
+
+} // namespace hone::ir

@@ -1,0 +1,71 @@
+#include "compiler/ir/kernel_facts.h"
+
+#include "compiler/ir/address_spaces.h"
+#include "compiler/ir/metadata_rows.h"
+
+using namespace llvm;
+
+namespace hone::ir {
+namespace {
+
+constexpr StringLiteral factsName = "hone.facts";
+constexpr StringLiteral extentsName = "hone.extents";
+constexpr std::array<StringLiteral, 3> sourceNames = {"parameter", "block", "grid"};
+constexpr std::array<StringLiteral, 4> kindNames = {"unknown", "equals", "below", "aligned"};
+constexpr std::array<StringLiteral, 3> accessNames = {"none", "read", "write"};
+
+} // namespace
+
+void attachFacts(Module &module, std::span<const protocol::Slot> slots,
+                 std::span<const protocol::Fact> facts) {
+  for (const auto [slot, fact] : zip_equal(slots, facts))
+    addRow(module, factsName,
+           {sourceNames[to_underlying(slot.place.source)], slot.place.index, slot.place.offset,
+            slot.place.size, kindNames[to_underlying(fact.kind)], static_cast<int64_t>(fact.value),
+            accessNames[to_underlying(slot.access)], fact.group});
+}
+
+KnownFacts attachedFacts(const Module &module) {
+  KnownFacts facts;
+  for (const MDNode *row : rowsOf(module, factsName)) {
+    const protocol::Place place{nameAt<protocol::Place::Source>(row, 0, sourceNames),
+                                numberAt<uint32_t>(row, 1), numberAt<uint32_t>(row, 2),
+                                numberAt<uint32_t>(row, 3)};
+    facts[place] = {{numberAt<uint64_t>(row, 5), nameAt<protocol::Fact::Kind>(row, 4, kindNames),
+                     numberAt<uint8_t>(row, 7)},
+                    nameAt<protocol::Slot::Access>(row, 6, accessNames)};
+  }
+  return facts;
+}
+
+void attachExtent(Module &module, const protocol::Place &place, protocol::Extent extent) {
+  addRow(module, extentsName,
+         {place.index, place.offset, extent.begin, extent.end, extent.firstBegin, extent.firstEnd});
+}
+
+protocol::Extent attachedExtent(const Module &module, const protocol::Place &place) {
+  for (const MDNode *row : rowsOf(module, extentsName))
+    if (place.source == protocol::Place::Source::Parameter && numberAt(row, 0) == place.index &&
+        numberAt(row, 1) == place.offset)
+      return {numberAt(row, 2), numberAt(row, 3), numberAt(row, 4), numberAt(row, 5)};
+  return {};
+}
+
+std::string extraParameterName(size_t position) { return "hone_extra$" + std::to_string(position); }
+
+Constant *extraParameter(Module &module, size_t position) {
+  return passedVariable(module, extraParameterName(position));
+}
+
+Constant *passedVariable(Module &module, StringRef name) {
+  if (GlobalVariable *existing = module.getNamedGlobal(name))
+    return existing;
+  // A weak one may be null.
+  auto *variable = new GlobalVariable(module, Type::getInt8Ty(module.getContext()), false,
+                                      GlobalValue::ExternalWeakLinkage, nullptr, name, nullptr,
+                                      GlobalValue::NotThreadLocal, globalSpace);
+  variable->setAlignment(Align(1));
+  return variable;
+}
+
+} // namespace hone::ir

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "protocol/facts.h"
+
+#include <llvm/IR/Module.h>
+
+#include <map>
+
+namespace hone::ir {
+
+// Facts travel in the module, so that each pass can run alone on text. A row of !hone.facts is
+//   !{SOURCE, index, offset, size, KIND, value, ACCESS, group}
+// where the capitals are enumerators' names, as in !"parameter", !"equals" and !"write". A row of
+// !hone.extents is !{index, offset, begin, end, first begin, first end}.
+
+struct KnownFact {
+  protocol::Fact fact;
+  /// The runtime checks the overlap of a pointer that is written with all that are read or written.
+  protocol::Slot::Access access = protocol::Slot::Access::None;
+
+  bool overlapChecked() const { return access != protocol::Slot::Access::None; }
+};
+
+using KnownFacts = std::map<protocol::Place, KnownFact>;
+
+void attachFacts(llvm::Module &module, std::span<const protocol::Slot> slots,
+                 std::span<const protocol::Fact> facts);
+KnownFacts attachedFacts(const llvm::Module &module);
+
+void attachExtent(llvm::Module &module, const protocol::Place &place, protocol::Extent extent);
+/// Unbounded if none was attached.
+protocol::Extent attachedExtent(const llvm::Module &module, const protocol::Place &place);
+
+/// Variables whose addresses stand for a variant's last parameters, and are passed as those of the program's
+/// are.
+std::string extraParameterName(size_t position);
+llvm::Constant *extraParameter(llvm::Module &module, size_t position);
+/// Declares it again if it has lost its last use, and been deleted.
+llvm::Constant *passedVariable(llvm::Module &module, llvm::StringRef name);
+
+} // namespace hone::ir

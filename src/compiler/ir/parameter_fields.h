@@ -1,0 +1,33 @@
+#pragma once
+
+#include "protocol/kernel_summary.h"
+
+#include <llvm/IR/Instructions.h>
+
+namespace hone::ir {
+
+inline bool isKernel(const llvm::Function &function) {
+  return function.getCallingConv() == llvm::CallingConv::PTX_Kernel && !function.isDeclaration();
+}
+
+/// The place in the launch whose value this is: a scalar parameter, or a load of a struct parameter's field.
+std::optional<protocol::Place> placeOf(const llvm::Value *value);
+
+/// A read of a struct parameter.
+struct FieldRead {
+  llvm::LoadInst *load;
+  /// Leaves out the indices.
+  int64_t offset;
+  /// The run-time values that choose the element, if it is in an array.
+  llvm::SmallVector<llvm::Value *, 2> indices;
+};
+
+struct ParameterUses {
+  llvm::SmallVector<FieldRead> reads;
+  /// It is written, or its address goes where we cannot follow.
+  bool escapes = false;
+};
+
+ParameterUses usesOfStruct(llvm::Argument &parameter);
+
+} // namespace hone::ir

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "compiler/ir/tuning.h"
+
+namespace llvm {
+class Loop;
+class Module;
+class ScalarEvolution;
+} // namespace llvm
+
+namespace hone::ir {
+
+// What the passes for tuned forms are told, and tell, travels in the module.
+//   !hone.unrolling   !{!"less"} or !{!"more"}
+//   !hone.coarsening  !{axis, factor}
+//   !hone.work        !{instructions, regions}
+
+/// On a load whose value only the next trip needs.
+inline constexpr const char *prefetchedName = "hone.prefetched";
+
+void attachTuning(llvm::Module &module, const Tuning &tuning);
+Unrolling attachedUnrolling(const llvm::Module &module);
+protocol::Coarsening attachedCoarsening(const llvm::Module &module);
+
+void attachWork(llvm::Module &module, const ThreadWork &work);
+ThreadWork attachedWork(const llvm::Module &module);
+
+/// What was noted for the loop, else its known count, else a guess. Unrolling notes what becomes of the
+/// guess, so that it stays the same work in every form.
+unsigned expectedTrips(const llvm::Loop &loop, llvm::ScalarEvolution &evolution);
+void expectTrips(llvm::Loop &loop, unsigned trips);
+
+/// For a loop whose work is left out of the estimate.
+inline constexpr const char *coldLoopName = "hone.loop.cold";
+
+} // namespace hone::ir

@@ -1,0 +1,1 @@
+hone_compiler_library(optimize hone_analysis)

@@ -1,0 +1,64 @@
+// Before:  %x = load %p, !invariant.load; barrier; %y = load %p, !invariant.load            from __ldg
+// Between: %x = load %p, !alias.scope !read-only; barrier; %y = load %p, !alias.scope !read-only
+// After:   %x = load %p, !invariant.load; barrier; %y = load %p                 if it writes before a barrier
+//
+// Programs use __ldg and const __restrict__ on bytes that were written before a barrier or a wait. LLVM moves
+// an invariant load across those, and ptxas does the same with ld.global.nc. So such loads are ordinary ones
+// until the last step, which makes read-only those that follow nothing that could have brought new data.
+
+#include "compiler/analysis/synchronization.h"
+#include "compiler/ir/address_spaces.h"
+#include "compiler/ir/aliasing_hints.h"
+#include "compiler/ir/inline_ptx.h"
+#include "compiler/ir/parameter_fields.h"
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/PassManager.h>
+
+using namespace llvm;
+
+namespace hone::ordering {
+namespace {
+
+bool isSaidReadOnly(const LoadInst &load) {
+  const MDNode *scopes = load.getMetadata(LLVMContext::MD_alias_scope);
+  if (scopes && is_contained(scopes->operands(), ir::readOnlyScope(load.getContext())))
+    return true;
+  SmallVector<const Value *> objects;
+  getUnderlyingObjects(load.getPointerOperand(), objects, nullptr, /*MaxLookup=*/0);
+  return ir::isKernel(*load.getFunction()) && all_of(objects, [](const Value *object) {
+           const auto *parameter = dyn_cast<Argument>(object);
+           return parameter && ir::isRestrict(*parameter) && !parameter->hasByValAttr() &&
+                  parameter->onlyReadsMemory();
+         });
+}
+
+} // namespace
+
+bool deferReadOnlyHints(Function &function, FunctionAnalysisManager &) {
+  bool changed = false;
+  for (Instruction &instruction : instructions(function))
+    if (instruction.hasMetadata(LLVMContext::MD_invariant_load) &&
+        getLoadStoreAddressSpace(&instruction) == ir::globalSpace) {
+      instruction.setMetadata(LLVMContext::MD_invariant_load, nullptr);
+      ir::hintReadOnly(instruction);
+      changed = true;
+    }
+  return changed;
+}
+
+bool applyReadOnlyHints(Function &function, FunctionAnalysisManager &) {
+  const analysis::LaterInstructions synchronized = analysis::findSynchronizedCode(function);
+  for (Instruction &instruction : instructions(function))
+    if (!synchronized.contains(instruction)) {
+      if (auto *load = dyn_cast<LoadInst>(&instruction); load && load->isSimple() && isSaidReadOnly(*load))
+        load->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(function.getContext(), {}));
+    } else if (StringRef text = ir::inlinePtxOf(instruction); text.consume_front("ld.global.nc.b")) {
+      // This is how the toolkit writes __ldg for its 16-bit floating-point types.
+      ir::rewriteInlinePtx(cast<CallInst>(instruction), "ld.global.b" + text, /*hasSideEffects=*/true);
+    }
+  return true;
+}
+
+} // namespace hone::ordering

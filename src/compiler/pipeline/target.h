@@ -1,0 +1,41 @@
+#pragma once
+
+#include <llvm/IR/Module.h>
+
+#include <memory>
+#include <set>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace llvm {
+class TargetMachine;
+} // namespace llvm
+
+namespace hone::pipeline {
+
+/// One line of a pipeline.
+struct Step {
+  /// In the syntax of `opt -passes`.
+  std::string_view passes;
+  /// What --hone-disable calls it. Steps that results depend on have no name.
+  std::string_view name = {};
+};
+
+/// LLVM's NVPTX back end, set up to keep arithmetic exactly as the IR has it.
+class Target {
+public:
+  Target(const std::string &arch, bool optimize, bool shortPointers = false);
+  /// For optimising `module`, whose shared, local and constant pointers it gives their 32 bits if it can. No
+  /// program can tell, as it sees only generic ones.
+  Target(const std::string &arch, llvm::Module &module);
+  ~Target();
+
+  void run(llvm::Module &module, std::span<const Step> steps, const std::set<std::string> &disabled) const;
+  std::string emitPtx(llvm::Module &module, const std::set<std::string> &disabled) const;
+
+private:
+  std::unique_ptr<llvm::TargetMachine> machine_;
+};
+
+} // namespace hone::pipeline

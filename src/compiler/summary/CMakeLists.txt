@@ -1,0 +1,1 @@
+hone_compiler_library(summary hone_analysis)

@@ -1,0 +1,86 @@
+#include "compiler/summary/summarize_kernel.h"
+
+#include "compiler/analysis/memory_accesses.h"
+#include "compiler/analysis/module_state.h"
+#include "compiler/ir/address_spaces.h"
+#include "compiler/summary/useful_slots.h"
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/Support/Regex.h>
+
+using namespace llvm;
+
+namespace hone::summary {
+namespace {
+
+/// Without a rounding mode ptxas may fuse the two, and would do so differently once loops are unrolled.
+ir::Refusal refuseFusableAsm(Function &kernel) {
+  static const Regex multiply(R"(mul(\.ftz|\.sat)*\.b?f(16|32|64))");
+  static const Regex add(R"((add|sub)(\.ftz|\.sat)*\.b?f(16|32|64))");
+  const Instruction *multiplication = nullptr;
+  bool adds = false;
+  for (Function *function : analysis::reachableFunctions(kernel))
+    for (Instruction &instruction : instructions(function))
+      if (const auto *call = dyn_cast<CallBase>(&instruction); call && call->isInlineAsm()) {
+        const StringRef text = cast<InlineAsm>(call->getCalledOperand())->getAsmString();
+        if (!multiplication && multiply.match(text))
+          multiplication = call;
+        adds |= add.match(text);
+      }
+  if (!multiplication || !adds)
+    return {};
+  return ir::refuse(*multiplication, "ptxas may fuse the multiplications and additions in its inline PTX",
+                    "say how each multiplication rounds, as __hfma, __hmul_rn and mul.rn do");
+}
+
+uint64_t estimateWork(const Function &kernel, const LoopInfo &loops) {
+  // A guess of 32 iterations for each loop, up to two deep.
+  uint64_t work = 0;
+  for (const BasicBlock &block : kernel)
+    work += block.size() << (5 * std::min(loops.getLoopDepth(&block), 2U));
+  return work;
+}
+
+} // namespace
+
+ir::Refusal refuseVariants(Function &kernel) {
+  const ir::Refusal refusal = analysis::findStateUse(kernel).refusal;
+  return refusal ? refusal : refuseFusableAsm(kernel);
+}
+
+const Instruction *findConstantReadInLoop(const analysis::KernelMemory &memory, const LoopInfo &loops,
+                                          ArrayRef<std::string> passed) {
+  const auto *found = find_if(memory.accesses, [&](const analysis::MemoryAccess &access) {
+    const auto *variable = dyn_cast<GlobalVariable>(getUnderlyingObjectAggressive(access.pointer));
+    return variable && variable->getAddressSpace() == ir::constantSpace &&
+           is_contained(passed, variable->getName()) && loops.getLoopFor(access.instruction->getParent());
+  });
+  return found == memory.accesses.end() ? nullptr : found->instruction;
+}
+
+protocol::KernelSummary summarizeKernel(Function &kernel) {
+  const DominatorTree dominators(kernel);
+  const LoopInfo loops(dominators);
+  const analysis::KernelMemory memory = analysis::analyzeMemory(kernel);
+  analysis::StateUse state = analysis::findStateUse(kernel);
+  protocol::KernelSummary summary{.name = kernel.getName().str(),
+                                  .parameterCount = static_cast<uint32_t>(kernel.arg_size()),
+                                  .variables = std::move(state.variables),
+                                  .work = estimateWork(kernel, loops),
+                                  .mayWait = memory.wait != nullptr};
+  summary.readsConstantsInLoop = findConstantReadInLoop(memory, loops, summary.variables) != nullptr;
+  if (const ir::Refusal refusal = state.refusal ? state.refusal : refuseFusableAsm(kernel)) {
+    summary.refusal = refusal->text;
+    return summary;
+  }
+  const analysis::Hints hints = analysis::findHints(kernel);
+  KernelTables tables = findTables(kernel, memory, loops, summary.variables, hints);
+  summary.slots = findUsefulSlots(kernel, memory, loops, tables, hints);
+  summary.tables = std::move(tables.tables);
+  return summary;
+}
+
+} // namespace hone::summary

@@ -1,0 +1,1 @@
+hone_compiler_library(tables hone_analysis)

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "compiler/ir/remarks.h"
+
+#include <llvm/ADT/SmallPtrSet.h>
+#include <llvm/IR/Dominators.h>
+
+namespace hone::transforms {
+
+/// A kernel, divided at the edge into its hungriest arm.
+struct BranchArms {
+  using Blocks = llvm::SmallPtrSet<const llvm::BasicBlock *, 16>;
+
+  /// Why the kernel cannot be split, if so. Nothing else is then valid.
+  ir::Refusal refusal;
+  /// The first block of the heavy arm. It has one predecessor.
+  llvm::BasicBlock *heavy = nullptr;
+  /// What a thread may run before it takes that edge, after it, and if it never does. The last two share the
+  /// blocks where the arms have joined again.
+  Blocks before;
+  Blocks after;
+  Blocks light;
+
+  const llvm::Instruction &branch() const { return *heavy->getSinglePredecessor()->getTerminator(); }
+};
+
+/// Finds the edge, and checks that the threads which take it could run later than all others.
+BranchArms findArms(llvm::Function &kernel, const llvm::DominatorTree &dominators);
+
+/// Why those threads could not also be regrouped into other warps and blocks, or nothing.
+ir::Refusal refuseRegrouping(llvm::Function &kernel, const BranchArms &arms);
+
+/// A read of an id, a size or the like, which gives a thread the same value each time.
+bool readsThreadRegister(const llvm::Instruction &instruction);
+
+} // namespace hone::transforms

@@ -1,0 +1,245 @@
+// Before:  i = blockIdx.x * 256 + t;  for (k) sum += f(in[i], table[k]);  out[i] = sum;
+// After:   i0 = 2 * blockIdx.x * 256 + t;  i1 = i0 + 256;                          on half of the grid
+//          for (k) { x = table[k]; sum0 += f(in[i0], x); sum1 += f(in[i1], x); }   out[i0] = sum0; ...
+//
+// Blocks that do not synchronise may run in any order, so also in lock step: each instruction for the first,
+// then for the second. What is the same for both is done once. A thread keeps its place in its block and its
+// warp, and so its pattern of accesses.
+//
+// At a branch that depends on the block, such as a test of the bounds, the thread checks that all its blocks
+// agree. If not, it starts again and does them one after the other. So no write may come before such a
+// branch.
+
+#include "compiler/analysis/memory_accesses.h"
+#include "compiler/analysis/thread_relations.h"
+#include "compiler/ir/entry_block.h"
+#include "compiler/ir/inline_ptx.h"
+#include "compiler/ir/launch_shape.h"
+#include "compiler/ir/parameter_fields.h"
+#include "compiler/ir/remarks.h"
+#include "compiler/ir/sealed.h"
+#include "compiler/ir/tuning_facts.h"
+
+#include <llvm/ADT/DepthFirstIterator.h>
+#include <llvm/ADT/SetVector.h>
+#include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/PassManager.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+using namespace llvm;
+
+namespace hone::transforms {
+namespace {
+
+constexpr size_t maxInstructions = 8192;
+
+/// Those that are done for each block.
+using Varying = SetVector<Instruction *>;
+
+bool readsGrid(const Value *value, unsigned axis, bool index) {
+  const auto shape = ir::shapeReadOf(value);
+  return shape && shape->isIndex == index && shape->place.source == protocol::Place::Source::Grid &&
+         shape->place.index == axis;
+}
+
+/// It computes the same from the same operands wherever the thread is, or is a plain access to memory.
+bool isUnderstood(CallBase &call) {
+  if (ir::shapeReadOf(&call) || ir::Sealed::match(&call) || isa<MemIntrinsic>(call) ||
+      isAssumeLikeIntrinsic(&call))
+    return true;
+  if (const auto *code = dyn_cast<InlineAsm>(call.getCalledOperand()))
+    return call.doesNotAccessMemory() && !code->hasSideEffects() &&
+           code->getAsmString().find_first_of("%[") == StringRef::npos;
+  return isa<IntrinsicInst>(call) && call.doesNotAccessMemory() && !call.mayHaveSideEffects() &&
+         !call.getCalledFunction()->getName().starts_with("llvm.nvvm.read.ptx.sreg.");
+}
+
+/// A thread has one carry flag, which its blocks would have to share.
+bool usesCarryFlag(const Instruction &instruction) { return ir::inlinePtxOf(instruction).contains(".cc"); }
+
+StringRef refuseLockStep(Function &kernel) {
+  if (analysis::analyzeMemory(kernel).wait || any_of(instructions(kernel), analysis::showsOrder))
+    return "it prints, may wait for others, or has accesses whose order matters";
+  if (analysis::usesSharedMemory(kernel) || any_of(instructions(kernel), analysis::isCollective) ||
+      kernel.hasFnAttribute("nvvm.cluster_dim"))
+    return "its threads work together";
+  if (any_of(instructions(kernel), usesCarryFlag))
+    return "its inline PTX uses the carry flag";
+  for (Instruction &instruction : instructions(kernel)) {
+    if (auto *call = dyn_cast<CallBase>(&instruction); call && !isUnderstood(*call))
+      return "a call or inline PTX may ask which thread it is";
+    if (const auto *array = dyn_cast<AllocaInst>(&instruction); array && !array->isStaticAlloca())
+      return "it calls alloca";
+  }
+  return {};
+}
+
+Varying findVarying(Function &kernel, unsigned axis) {
+  Varying varying;
+  for (Instruction &instruction : instructions(kernel))
+    if (readsGrid(&instruction, axis, true) || isa<AllocaInst>(instruction) || instruction.isAtomic())
+      varying.insert(&instruction);
+  for (size_t next = 0; next < varying.size(); ++next)
+    for (User *user : varying[next]->users())
+      varying.insert(cast<Instruction>(user));
+  return varying;
+}
+
+/// A new start has local arrays of its own, so writes to those leave no trace.
+bool leavesTrace(const Instruction &instruction) {
+  const auto *fill = dyn_cast<MemIntrinsic>(&instruction);
+  const Value *target = fill ? fill->getDest() : getLoadStorePointerOperand(&instruction);
+  return instruction.mayWriteToMemory() && !isAssumeLikeIntrinsic(&instruction) &&
+         !(target && isa<AllocaInst>(getUnderlyingObjectAggressive(target)));
+}
+
+bool mayFollowWrite(Instruction *branch) {
+  return any_of(inverse_depth_first(branch->getParent()),
+                [](const BasicBlock *block) { return any_of(*block, leavesTrace); });
+}
+
+/// Which of the launch's blocks is the thread's `member`th.
+Value *createBlockIndex(CallInst &read, unsigned factor, Value *member) {
+  IRBuilder<> builder(&read);
+  auto *own = cast<CallInst>(builder.Insert(read.clone()));
+  if (const auto range = read.getRange()) {
+    own->removeRetAttr(Attribute::Range);
+    const APInt last = range->getUnsignedMax().udiv(factor);
+    own->addRangeRetAttr(ConstantRange(APInt::getZero(32), last + 1));
+  }
+  return builder.CreateAdd(builder.CreateMul(own, builder.getInt32(factor), "", true, true), member, "", true,
+                           true);
+}
+
+void widenGrid(Function &kernel, const protocol::Coarsening &coarsening) {
+  for (Instruction &read : make_early_inc_range(instructions(kernel)))
+    if (readsGrid(&read, coarsening.axis, false)) {
+      IRBuilder<> builder(&read);
+      auto *own = cast<CallInst>(builder.Insert(read.clone()));
+      own->removeRetAttr(Attribute::Range);
+      read.replaceAllUsesWith(builder.CreateMul(own, builder.getInt32(coarsening.factor), "", true, true));
+      read.eraseFromParent();
+    }
+}
+
+/// Adds a copy of the kernel in a loop over the thread's blocks. Returns its start, which nothing leads to
+/// yet.
+BasicBlock *createSerialCopy(Function &kernel, const protocol::Coarsening &coarsening) {
+  LLVMContext &context = kernel.getContext();
+  ValueToValueMapTy copies;
+  SmallVector<BasicBlock *> blocks;
+  for (BasicBlock *block : to_vector(make_pointer_range(kernel)))
+    copies[block] = blocks.emplace_back(CloneBasicBlock(block, copies, "", &kernel));
+  remapInstructionsInBlocks(blocks, copies);
+  const auto createBlock = [&] { return BasicBlock::Create(context, "", &kernel); };
+  BasicBlock *start = createBlock(), *header = createBlock(), *latch = createBlock(), *done = createBlock();
+  BasicBlock *body = &kernel.getEntryBlock(), *entry = BasicBlock::Create(context, "", &kernel, body);
+  ir::moveAllocas(*body, *entry);
+  ir::moveAllocas(*blocks.front(), *entry);
+  BranchInst::Create(body, entry);
+  BranchInst::Create(header, start);
+  ReturnInst::Create(context, done);
+
+  IRBuilder<> builder(header);
+  PHINode *member = builder.CreatePHI(builder.getInt32Ty(), 2);
+  builder.CreateBr(blocks.front());
+  builder.SetInsertPoint(latch);
+  Value *next = builder.CreateNUWAdd(member, builder.getInt32(1));
+  member->addIncoming(builder.getInt32(0), start);
+  member->addIncoming(next, latch);
+  // It is rare, and must not set the kernel's size or registers.
+  const auto hint = [&](StringRef name) { return MDNode::get(context, MDString::get(context, name)); };
+  MDNode *loop = MDNode::getDistinct(context, {nullptr, hint("llvm.loop.unroll.disable"),
+                                               hint("llvm.licm.disable"), hint(ir::coldLoopName)});
+  loop->replaceOperandWith(0, loop);
+  builder.CreateCondBr(builder.CreateICmpULT(next, builder.getInt32(coarsening.factor)), header, done)
+      ->setMetadata(LLVMContext::MD_loop, loop);
+
+  for (BasicBlock *block : blocks)
+    for (Instruction &instruction : make_early_inc_range(*block))
+      if (isa<ReturnInst>(instruction)) {
+        instruction.eraseFromParent();
+        BranchInst::Create(latch, block);
+      } else if (readsGrid(&instruction, coarsening.axis, true)) {
+        instruction.replaceAllUsesWith(
+            createBlockIndex(cast<CallInst>(instruction), coarsening.factor, member));
+        instruction.eraseFromParent();
+      }
+  return start;
+}
+
+/// Gives each varying instruction a copy for each further block. `serial` is where disagreement leads.
+void interleave(const Varying &varying, const protocol::Coarsening &coarsening, BasicBlock *serial) {
+  // For each original, its value in each block.
+  DenseMap<Value *, SmallVector<Value *, 4>> values;
+  SmallVector<std::pair<Instruction *, unsigned>> copies;
+  SmallVector<Instruction *> originals;
+  for (Instruction *original : varying) {
+    if (original->isTerminator())
+      continue;
+    originals.push_back(original);
+    for (unsigned member = 0; member < coarsening.factor; ++member)
+      if (readsGrid(original, coarsening.axis, true)) {
+        values[original].push_back(createBlockIndex(cast<CallInst>(*original), coarsening.factor,
+                                                    ConstantInt::get(original->getType(), member)));
+      } else {
+        Instruction *copy = original->clone();
+        copy->insertBefore(original->getIterator());
+        values[original].push_back(copy);
+        copies.emplace_back(copy, member);
+      }
+  }
+  for (const auto &[copy, member] : copies)
+    for (Use &operand : copy->operands())
+      if (const auto known = values.find(operand); known != values.end())
+        operand.set(known->second[member]);
+
+  for (Instruction *branch : varying) {
+    if (!branch->isTerminator())
+      continue;
+    Use &condition = branch->getOperandUse(0);
+    const ArrayRef<Value *> conditions = values.at(condition);
+    condition.set(conditions.front());
+    BasicBlock *block = branch->getParent(), *rest = block->splitBasicBlock(branch);
+    block->getTerminator()->eraseFromParent();
+    IRBuilder<> builder(block);
+    SmallVector<Value *> agreements;
+    for (Value *other : conditions.drop_front())
+      agreements.push_back(builder.CreateICmpEQ(conditions.front(), other));
+    builder.CreateCondBr(builder.CreateAnd(agreements), rest, serial);
+  }
+  for (Instruction *original : originals)
+    original->dropAllReferences();
+  for (Instruction *original : originals)
+    original->eraseFromParent();
+}
+
+/// Returns why not, if it fails. The kernel is then as it was.
+StringRef coarsen(Function &kernel, const protocol::Coarsening &coarsening) {
+  if (const StringRef refusal = refuseLockStep(kernel); !refusal.empty())
+    return refusal;
+  const Varying varying = findVarying(kernel, coarsening.axis);
+  if (varying.size() * coarsening.factor > maxInstructions)
+    return "the code would be too large";
+  auto branches = make_filter_range(varying, [](const Instruction *one) { return one->isTerminator(); });
+  if (any_of(branches, mayFollowWrite))
+    return "a branch that depends on the block comes after a write";
+  interleave(varying, coarsening, branches.empty() ? nullptr : createSerialCopy(kernel, coarsening));
+  widenGrid(kernel, coarsening);
+  return {};
+}
+
+} // namespace
+
+bool coarsenThreads(Function &function, FunctionAnalysisManager &) {
+  const protocol::Coarsening coarsening = ir::attachedCoarsening(*function.getParent());
+  if (!ir::isKernel(function) || coarsening.factor < 2)
+    return false;
+  const StringRef refusal = coarsen(function, coarsening);
+  if (!refusal.empty())
+    ir::attachRefusal(*function.getParent(), {refusal.str()});
+  return refusal.empty();
+}
+
+} // namespace hone::transforms

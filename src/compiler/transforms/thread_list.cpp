@@ -1,0 +1,132 @@
+#include "compiler/transforms/thread_list.h"
+
+#include "compiler/ir/entry_block.h"
+#include "compiler/ir/kernel_facts.h"
+#include "compiler/ir/launch_shape.h"
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Module.h>
+
+using namespace llvm;
+
+namespace hone::transforms {
+namespace {
+
+constexpr unsigned wordBits = 32;
+/// The runtime needs room for every thread of the grid.
+constexpr unsigned maxBits = 8 * wordBits;
+constexpr Align wordAlign = Align::Constant<wordBits / 8>();
+
+enum Parameter { Count, NextCount, Records };
+
+Constant *parameter(IRBuilderBase &builder, Parameter which) {
+  return ir::extraParameter(*builder.GetInsertBlock()->getModule(), which);
+}
+
+} // namespace
+
+ThreadList::ThreadList(ArrayRef<Instruction *> values) {
+  for (const Instruction *value : values) {
+    Type *type = value->getType();
+    unsigned bits = type->isAggregateType() || (type->isVectorTy() && type->isPtrOrPtrVectorTy())
+                        ? maxBits + 1
+                        : value->getDataLayout().getTypeSizeInBits(type);
+    if (type->isIntegerTy())
+      bits = std::max(1U, computeConstantRange(value, false).getActiveBits());
+    // A value that lies across two words costs instructions on both sides.
+    if (bits_ % wordBits + bits > wordBits)
+      bits_ = alignTo(bits_, wordBits);
+    fields_.push_back({type, bits_, bits});
+    bits_ += bits;
+  }
+  bits_ = alignTo(std::max(bits_, 1U), wordBits);
+}
+
+bool ThreadList::fits() const { return bits_ <= maxBits; }
+
+unsigned ThreadList::recordBytes() const { return bits_ / 8; }
+
+Value *ThreadList::createPlace(IRBuilderBase &builder, Value *position) const {
+  return builder.CreatePtrAdd(parameter(builder, Records),
+                              builder.CreateNUWMul(builder.CreateZExt(position, builder.getInt64Ty()),
+                                                   builder.getInt64(recordBytes())));
+}
+
+void ThreadList::createAppend(IRBuilderBase &builder, ArrayRef<Value *> values) const {
+  IntegerType *recordType = builder.getIntNTy(bits_);
+  const DataLayout &layout = builder.GetInsertBlock()->getDataLayout();
+  Value *record = ConstantInt::get(recordType, 0);
+  for (const auto [field, value] : zip_equal(fields_, values)) {
+    Value *number =
+        builder.CreateBitOrPointerCast(value, builder.getIntNTy(layout.getTypeSizeInBits(field.type)));
+    number = builder.CreateFreeze(builder.CreateTrunc(number, builder.getIntNTy(field.bits)));
+    record =
+        builder.CreateOr(builder.CreateShl(builder.CreateZExt(number, recordType), field.offset), record);
+  }
+  // ptxas makes it one addition for the warp, whose threads get neighbouring records.
+  Value *position = builder.CreateAtomicRMW(AtomicRMWInst::Add, parameter(builder, Count),
+                                            builder.getInt32(1), wordAlign, AtomicOrdering::Monotonic);
+  builder.CreateAlignedStore(record, createPlace(builder, position), wordAlign);
+}
+
+SmallVector<Value *> ThreadList::createWalk(Function &kernel) const {
+  LLVMContext &context = kernel.getContext();
+  BasicBlock *body = &kernel.getEntryBlock();
+  BasicBlock *latch = BasicBlock::Create(context, "", &kernel);
+  for (BasicBlock &block : kernel)
+    if (auto *end = dyn_cast_or_null<ReturnInst>(block.getTerminator())) {
+      BranchInst::Create(latch, &block);
+      end->eraseFromParent();
+    }
+  const auto createBlock = [&] { return BasicBlock::Create(context, "", &kernel, body); };
+  BasicBlock *entry = createBlock(), *reset = createBlock(), *start = createBlock(), *fetch = createBlock();
+  BasicBlock *done = BasicBlock::Create(context, "", &kernel);
+  ir::moveAllocas(*body, *entry);
+
+  IRBuilder<> builder(entry);
+  const auto [thread, threads] = ir::createFlatBlock(builder);
+  Value *first = builder.CreateNUWAdd(
+      builder.CreateNUWMul(builder.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_ctaid_x, {}), threads),
+      thread);
+  Value *stride =
+      builder.CreateNUWMul(builder.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_nctaid_x, {}), threads);
+  Value *count = builder.CreateAlignedLoad(builder.getInt32Ty(), parameter(builder, Count), wordAlign);
+  builder.CreateCondBr(builder.CreateIsNull(first), reset, start);
+  // Launches take turns with two counts, which saves each a memset.
+  builder.SetInsertPoint(reset);
+  builder.CreateAlignedStore(builder.getInt32(0), parameter(builder, NextCount), wordAlign);
+  builder.CreateBr(start);
+  builder.SetInsertPoint(start);
+  builder.CreateCondBr(builder.CreateICmpULT(first, count), fetch, done);
+
+  builder.SetInsertPoint(fetch);
+  PHINode *position = builder.CreatePHI(builder.getInt32Ty(), 2);
+  Value *record =
+      builder.CreateAlignedLoad(builder.getIntNTy(bits_), createPlace(builder, position), wordAlign);
+  SmallVector<Value *> values;
+  for (const Field &field : fields_) {
+    Value *number =
+        builder.CreateTrunc(builder.CreateLShr(record, field.offset), builder.getIntNTy(field.bits));
+    number =
+        builder.CreateZExt(number, builder.getIntNTy(kernel.getDataLayout().getTypeSizeInBits(field.type)));
+    values.push_back(builder.CreateBitOrPointerCast(number, field.type));
+  }
+  builder.CreateBr(body);
+
+  builder.SetInsertPoint(latch);
+  Value *next = builder.CreateNUWAdd(position, stride);
+  position->addIncoming(first, start);
+  position->addIncoming(next, latch);
+  // What is hoisted out of so long a body holds registers throughout it, and a thread has few records.
+  const auto hint = [&](StringRef name) { return MDNode::get(context, MDString::get(context, name)); };
+  MDNode *loop =
+      MDNode::getDistinct(context, {nullptr, hint("llvm.loop.unroll.disable"), hint("llvm.licm.disable")});
+  loop->replaceOperandWith(0, loop);
+  builder.CreateCondBr(builder.CreateICmpULT(next, count), fetch, done)
+      ->setMetadata(LLVMContext::MD_loop, loop);
+  builder.SetInsertPoint(done);
+  builder.CreateRetVoid();
+  return values;
+}
+
+} // namespace hone::transforms

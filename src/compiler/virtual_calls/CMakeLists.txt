@@ -1,0 +1,2 @@
+hone_compiler_library(virtual_calls hone_analysis hone_objects)
+add_dependencies(hone_virtual_calls hone_objects_installed)

@@ -1,0 +1,51 @@
+#include "protocol/naming.h"
+
+#include "shim/twin_suffix.h"
+
+#include <charconv>
+#include <cstdlib>
+#include <cxxabi.h>
+#include <fmt/format.h>
+
+namespace hone::protocol {
+namespace {
+
+constexpr std::string_view separator = "$hone$";
+
+/// Under separate compilation, nvcc and Clang each add a mark of the file to the name of a static kernel.
+std::string withoutFileMark(std::string_view symbol) {
+  constexpr std::string_view nvccPrefix = "__nv_static_";
+  if (symbol.starts_with(nvccPrefix)) {
+    // Then comes LENGTH_MARK_ and the name.
+    size_t length = 0;
+    const char *end = std::from_chars(symbol.begin() + nvccPrefix.size(), symbol.end(), length).ptr;
+    if (const size_t rest = symbol.end() - end; length < rest && length + 2 < rest)
+      symbol = {end + length + 2, symbol.end()};
+  }
+  return std::string(symbol.substr(0, symbol.rfind("__intern__")));
+}
+
+std::string demangle(const std::string &symbol) {
+  // A C name such as "f" would demangle as a type.
+  char *text =
+      symbol.starts_with("_Z") ? abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr) : nullptr;
+  std::string name = text ? text : symbol;
+  std::free(text);
+  return name;
+}
+
+} // namespace
+
+std::string variantEntryName(std::string_view kernel, std::string_view tag) {
+  return fmt::format("{}{}{}", kernel, separator, tag);
+}
+
+KernelIdentity identifyEntry(std::string_view entryName) {
+  const size_t at = entryName.rfind(separator);
+  return {demangle(withoutFileMark(entryName.substr(0, at))),
+          at == std::string_view::npos || entryName.ends_with(shim::twinSuffix)
+              ? "generic"
+              : fmt::format("specialized-{}", entryName.substr(at + separator.size()))};
+}
+
+} // namespace hone::protocol

@@ -1,0 +1,1 @@
+hone_library(report hone_protocol)
