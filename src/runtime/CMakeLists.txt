@@ -1,4 +1,5 @@
-hone_library(runtime hone_cache hone_gpu hone_cuda_headers)
+hone_add_folders(.)
+hone_library(runtime hone_runtime_variants)
 
 add_library(hone_runtime_library SHARED main.cpp)
 target_link_libraries(hone_runtime_library PRIVATE hone_runtime)

@@ -2,7 +2,7 @@
 
 #include "gpu/toolkit.h"
 #include "protocol/naming.h"
-#include "runtime/embedded_kernels.h"
+#include "runtime/variants/embedded_kernels.h"
 #include "support/error.h"
 #include "support/log.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/variant_table.h"
+#include "runtime/variants/variant_table.h"
 
 #include <map>
 #include <mutex>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/driver_api.h"
+#include "runtime/cuda/driver_api.h"
 
 #include <deque>
 #include <functional>

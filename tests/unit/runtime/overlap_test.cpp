@@ -1,4 +1,4 @@
-#include "runtime/overlap.h"
+#include "runtime/guards/overlap.h"
 
 #include <gtest/gtest.h>
 

@@ -1,0 +1,1 @@
+hone_library(runtime_cuda hone_cache hone_gpu hone_cuda_headers)

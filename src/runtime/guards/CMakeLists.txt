@@ -1,0 +1,1 @@
+hone_library(runtime_guards hone_runtime_cuda)

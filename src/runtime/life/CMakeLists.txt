@@ -1,0 +1,1 @@
+hone_library(runtime_life hone_runtime_guards)

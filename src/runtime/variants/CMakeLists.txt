@@ -1,0 +1,1 @@
+hone_library(runtime_variants hone_runtime_life)
