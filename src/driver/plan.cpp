@@ -1,6 +1,6 @@
 #include "driver/plan.h"
 
-#include "compiler/pipeline/device_pipeline.h"
+#include "compiler/pipeline/pass_registry.h"
 #include "driver/device_link.h"
 #include "driver/device_source.h"
 #include "driver/fallback.h"

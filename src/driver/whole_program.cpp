@@ -1,6 +1,7 @@
 #include "driver/whole_program.h"
 
 #include "compiler/pipeline/link_pipeline.h"
+#include "compiler/pipeline/pass_registry.h"
 #include "driver/device_tools.h"
 #include "driver/object_files.h"
 #include "support/error.h"

@@ -4,7 +4,7 @@
 #include "compiler/ir/user_lines.h"
 #include "compiler/ir/virtual_marks.h"
 #include "compiler/pipeline/child_launches.h"
-#include "compiler/pipeline/pass_filter.h"
+#include "compiler/pipeline/pass_registry.h"
 #include "compiler/pipeline/pipelines.h"
 #include "compiler/summary/explain_kernel.h"
 #include "compiler/summary/module_image.h"
@@ -102,7 +102,7 @@ void closeWorld(Module &module, const Target &target, const protocol::DeviceOpti
     return;
   std::set<std::string> disabled = options.disabledPasses;
   if (any_of(options.ptxasOptions, [](StringRef option) { return option.contains("maxrregcount"); }))
-    disabled.insert(capRegistersName);
+    disabled.insert("cap-recursive-kernels");
   target.run(module, devirtualizingSteps(), disabled);
 }
 
@@ -121,21 +121,6 @@ DeviceCode finishDevice(Module &module, const protocol::DeviceOptions &options,
   target.run(module, loweringSteps(), options.disabledPasses);
   code.ptx = target.emitPtx(module, options.disabledPasses);
   return code;
-}
-
-std::vector<std::string> optionalPassNames() {
-  std::vector<std::string> names;
-  for (const std::vector<Step> &steps : {definingSteps({}),
-                                         devirtualizingSteps(),
-                                         tableSteps(),
-                                         optimizingSteps(true),
-                                         {splitBranchStep, splitLoopsStep, coarsenStep},
-                                         loweringSteps(true)})
-    for (const Step &step : steps)
-      if (!step.name.empty() && !is_contained(names, step.name))
-        names.emplace_back(step.name);
-  names.insert(names.end(), {aliasSpacesName, protocol::DeviceOptions::fitRegistersName, linkPassName});
-  return names;
 }
 
 } // namespace hone::pipeline

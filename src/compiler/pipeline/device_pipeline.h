@@ -28,14 +28,8 @@ DeviceCode compileDevice(llvm::Module &module, const protocol::DeviceOptions &op
 /// Makes the virtual calls direct, in a module whose results are defined and that no other is linked with.
 void closeWorld(llvm::Module &module, const Target &target, const protocol::DeviceOptions &options);
 
-/// The second half of that, for a module whose results are defined.
+/// Compiles a module whose results are defined to PTX, and packs what its object is to carry.
 DeviceCode finishDevice(llvm::Module &module, const protocol::DeviceOptions &options,
                         const std::filesystem::path &toolkit);
-
-/// What --hone-disable calls the optimisation across files at the device link.
-inline constexpr const char *linkPassName = "link-files";
-
-/// The names that --hone-disable accepts.
-std::vector<std::string> optionalPassNames();
 
 } // namespace hone::pipeline

@@ -1,8 +1,11 @@
 #include "compiler/pipeline/pass_filter.h"
 
+#include "compiler/pipeline/pass_registry.h"
+
 #include <llvm/ADT/Any.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
+#include <llvm/IR/PassInstrumentation.h>
 
 using namespace llvm;
 
@@ -21,16 +24,14 @@ bool isSum(const Instruction &instruction) {
 
 } // namespace
 
-bool allowsPass(StringRef pass, const Any &unit, const std::set<std::string> &disabled) {
-  if (pass == "SpeculativeExecutionPass")
-    return !disabled.contains(speculateName);
-  if (pass == "InlinerPass")
-    return !disabled.contains(inlineName);
-  if (pass == "LoopFullUnrollPass")
-    return !disabled.contains(unrollName);
-  if (pass == "StraightLineStrengthReducePass" || pass == "NaryReassociatePass")
-    return count_if(instructions(any_cast<const Function *>(unit)), isSum) <= maxSums;
-  return true;
+void filterPasses(PassInstrumentationCallbacks &callbacks, const std::set<std::string> &disabled) {
+  callbacks.registerShouldRunOptionalPassCallback([&](StringRef className, const Any &unit) {
+    const StringRef pass = callbacks.getPassNameForClassName(className);
+    if (isDisabled(pass, disabled))
+      return false;
+    return (pass != "slsr" && pass != "nary-reassociate") ||
+           count_if(instructions(any_cast<const Function *>(unit)), isSum) <= maxSums;
+  });
 }
 
 BackEndFilter::BackEndFilter(LLVMContext &context, const std::set<std::string> &disabled)
@@ -40,15 +41,14 @@ BackEndFilter::BackEndFilter(LLVMContext &context, const std::set<std::string> &
 
 BackEndFilter::~BackEndFilter() { context_.setOptPassGate(saved_); }
 
-bool BackEndFilter::shouldRunPass(StringRef pass, StringRef) const {
-  // These two run again, for the struct parameters that the back end has only then lowered.
-  if (pass == "infer-address-spaces")
-    return !disabled_.contains(inferSpacesName);
-  if (pass == "load-store-vectorizer")
-    return !disabled_.contains(widenAccessesName);
-  return !is_contained({"separate-const-offset-from-gep", "Speculatively execute instructions", "slsr",
-                        "nary-reassociate", "gvn", "early-cse", "Loop Strength Reduction", "machine-sink"},
-                       pass);
+bool BackEndFilter::shouldRunPass(StringRef pass, StringRef unit) const {
+  // The inference of spaces and the merging of accesses do run again, for the struct parameters that the back
+  // end has only then lowered.
+  const bool hasRun =
+      is_contained({"separate-const-offset-from-gep", "Speculatively execute instructions", "slsr",
+                    "nary-reassociate", "gvn", "early-cse", "Loop Strength Reduction", "machine-sink"},
+                   pass);
+  return !hasRun && !isDisabled(pass, disabled_) && (!saved_.isEnabled() || saved_.shouldRunPass(pass, unit));
 }
 
 } // namespace hone::pipeline

@@ -7,19 +7,13 @@
 #include <string>
 
 namespace llvm {
-class Any;
+class PassInstrumentationCallbacks;
 } // namespace llvm
 
 namespace hone::pipeline {
 
-/// What --hone-disable calls the optimisations that are not, or not only, a line of a pipeline.
-inline constexpr const char *inlineName = "inline", *unrollName = "unroll", *speculateName = "speculate",
-                            *inferSpacesName = "infer-spaces", *aliasSpacesName = "alias-spaces",
-                            *widenAccessesName = "widen-accesses",
-                            *capRegistersName = "cap-recursive-kernels";
-
-/// Whether one of LLVM's optional passes, by the name of its class, may run on a unit of IR.
-bool allowsPass(llvm::StringRef pass, const llvm::Any &unit, const std::set<std::string> &disabled);
+/// Has the pass manager leave out what --hone-disable names, and what would take too long.
+void filterPasses(llvm::PassInstrumentationCallbacks &callbacks, const std::set<std::string> &disabled);
 
 /// While it lives, the back end leaves out the optimisations of IR that have their place in pipelines.cpp.
 class BackEndFilter : llvm::OptPassGate {

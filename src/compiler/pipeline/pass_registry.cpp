@@ -1,13 +1,14 @@
 #include "compiler/pipeline/pass_registry.h"
 
 #include "compiler/pipeline/pass_log.h"
+#include "protocol/device_options.h"
 
-#include <llvm/IR/PassManager.h>
 #include <llvm/Passes/PassBuilder.h>
 
 using namespace llvm;
 
-#define HONE_PASS(name, Unit, folder, function)                                                              \
+#define HONE_LLVM_PASS(name, pass)
+#define HONE_PASS(name, need, Unit, folder, function)                                                        \
   namespace hone::folder {                                                                                   \
   bool function(Unit &, AnalysisManager<Unit> &);                                                            \
   }
@@ -16,33 +17,76 @@ using namespace llvm;
 namespace hone::pipeline {
 namespace {
 
-template <class Unit> using Entry = bool (*)(Unit &, AnalysisManager<Unit> &);
+enum class Need { Required, Optional };
 
-template <class Unit> struct HonePass : PassInfoMixin<HonePass<Unit>> {
-  HonePass(StringRef passName, Entry<Unit> entry) : passName(passName), entry(entry) {}
-  PreservedAnalyses run(Unit &unit, AnalysisManager<Unit> &analyses) const {
-    const bool changed = runLogged(passName, unit, [&] { return entry(unit, analyses); });
-    return changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
-  }
-  static bool isRequired() { return true; }
-  StringRef passName;
-  Entry<Unit> entry;
+constexpr StringLiteral prefix = "hone-";
+
+/// "hone-unroll" for "hone-unroll<fully>".
+StringRef withoutParameter(StringRef pass) { return pass.split('<').first; }
+
+/// A name of --hone-disable's, and a pass that it covers.
+struct Switch {
+  StringRef name, pass;
 };
 
-template <class Unit> void registerEntry(PassBuilder &builder, StringRef known, Entry<Unit> entry) {
+ArrayRef<Switch> switches() {
+  static const std::vector<Switch> all = [] {
+    std::vector<Switch> found;
+#define HONE_LLVM_PASS(name, pass) found.push_back({name, pass});
+#define HONE_PASS(name, need, Unit, folder, function)                                                        \
+  if (Need::need == Need::Optional)                                                                          \
+    found.push_back({withoutParameter(name), withoutParameter("hone-" name)});
+#include "compiler/pipeline/passes.def"
+    return found;
+  }();
+  return all;
+}
+
+/// LLVM knows a pass by its class, so each has its own. `Name` gives the name in pipelines.
+template <class Unit, auto function, Need need, class Name>
+struct Pass : PassInfoMixin<Pass<Unit, function, need, Name>> {
+  static StringRef name() { return withoutParameter(Name()()); }
+  static bool isRequired() { return need == Need::Required; }
+
+  PreservedAnalyses run(Unit &unit, AnalysisManager<Unit> &analyses) const {
+    const bool changed =
+        runLogged(name().drop_front(prefix.size()), unit, [&] { return function(unit, analyses); });
+    return changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
+  }
+};
+
+template <class Unit, auto function, Need need, class Name> void registerPass(PassBuilder &builder, Name) {
+  using Registered = Pass<Unit, function, need, Name>;
+  if (PassInstrumentationCallbacks *callbacks = builder.getPassInstrumentationCallbacks())
+    callbacks->addClassToPassName(Registered::name(), Registered::name());
   builder.registerPipelineParsingCallback(
-      [=](StringRef name, PassManager<Unit> &passes, ArrayRef<PassBuilder::PipelineElement>) {
-        if (name == known)
-          passes.addPass(HonePass<Unit>(known, entry));
-        return name == known;
+      [](StringRef text, PassManager<Unit> &passes, ArrayRef<PassBuilder::PipelineElement>) {
+        if (text == Name()())
+          passes.addPass(Registered());
+        return text == Name()();
       });
 }
 
 } // namespace
 
 void registerPasses(PassBuilder &builder) {
-#define HONE_PASS(name, Unit, folder, function) registerEntry<Unit>(builder, "hone-" name, folder::function);
+#define HONE_LLVM_PASS(name, pass)
+#define HONE_PASS(name, need, Unit, folder, function)                                                        \
+  registerPass<Unit, folder::function, Need::need>(builder, [] { return StringRef("hone-" name); });
 #include "compiler/pipeline/passes.def"
+}
+
+std::vector<std::string> optionalPassNames() {
+  std::set<std::string> names = {aliasSpacesName, protocol::DeviceOptions::fitRegistersName, linkPassName};
+  for (const Switch &known : switches())
+    names.emplace(known.name);
+  return {names.begin(), names.end()};
+}
+
+bool isDisabled(std::string_view pass, const std::set<std::string> &disabled) {
+  return !disabled.empty() && any_of(switches(), [&](const Switch &known) {
+    return known.pass == withoutParameter(pass) && disabled.contains(known.name.str());
+  });
 }
 
 } // namespace hone::pipeline

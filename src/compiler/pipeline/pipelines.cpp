@@ -1,7 +1,5 @@
 #include "compiler/pipeline/pipelines.h"
 
-#include "compiler/pipeline/pass_filter.h"
-
 namespace hone::pipeline {
 
 namespace {
@@ -10,7 +8,7 @@ namespace {
 ///  - vectorising, which takes vector loads apart and loses the hint of __ldg;
 ///  - sinking the arms' common code, which turns two addresses into a choice of pointers.
 // clang-format off
-constexpr Step simplify = {
+constexpr Step simplify =
     "function(lower-expect,early-cse,hone-keep-turns,simplifycfg,sroa,early-cse),"
     "ipsccp,called-value-propagation,globalopt,"
     "function(hone-keep-queried-arrays,hone-fold-sealed,instcombine<no-verify-fixpoint>,simplifycfg),always-inline,"
@@ -30,97 +28,96 @@ constexpr Step simplify = {
         "loop-mssa(licm),simplifycfg<switch-range-to-icmp;switch-to-arithmetic;hoist-common-insts>,"
         "instcombine<no-verify-fixpoint>),"
       "function-attrs,function(require<should-not-run-function-passes>))),"
-    "function(invalidate<should-not-run-function-passes>),deadargelim,globalopt,globaldce,name-anon-globals"};
+    "function(invalidate<should-not-run-function-passes>),deadargelim,globalopt,globaldce,name-anon-globals";
 // clang-format on
 
-constexpr Step copyParameters = {
-    "hone-copy-written-parameters,sroa,early-cse,instcombine<no-verify-fixpoint>"};
-constexpr Step foldFacts = {"hone-fold-facts", "fold-facts"};
-constexpr Step propagate = {
-    "hone-fold-sealed,sccp,instcombine<no-verify-fixpoint>,correlated-propagation,simplifycfg"};
+constexpr Step copyParameters = "hone-copy-written-parameters,sroa,early-cse,instcombine<no-verify-fixpoint>";
+constexpr Step foldFacts = "hone-fold-facts";
+constexpr Step propagate =
+    "hone-fold-sealed,sccp,instcombine<no-verify-fixpoint>,correlated-propagation,simplifycfg";
 
 } // namespace
 
 std::vector<Step> definingSteps(const protocol::DeviceOptions &options) {
   return {
-      {options.fuseMultiplyAdd ? "hone-allow-fusion" : "no-op-function"},
+      options.fuseMultiplyAdd ? "hone-allow-fusion" : "no-op-function",
       // Of LLVM's passes only SROA, which draws no conclusions from arithmetic, may run before these.
-      {"hone-define-booleans,sroa,hone-define-overflow,hone-seal-integers"},
-      {"hone-pin-inline-ptx,hone-defer-read-only-hints"},
-      {"hone-scope-restrict"},
-      {"hone-free-inline-ptx", "free-inline-ptx"},
-      {"nvvm-reflect,function(nvvm-intr-range)"},
-      {"hone-hold-math", "hold-math"},
+      "hone-define-booleans,sroa,hone-define-overflow,hone-seal-integers",
+      "hone-pin-inline-ptx,hone-defer-read-only-hints",
+      "hone-scope-restrict",
+      "hone-free-inline-ptx",
+      "nvvm-reflect,function(nvvm-intr-range)",
+      "hone-hold-math",
       simplify,
       // No function may be released while another still has calls to fold.
-      {"function(hone-fold-math),function(hone-release-math),always-inline,ipsccp,globaldce"},
-      {"sroa,hone-scope-restrict,hone-fold-sealed,instcombine<no-verify-fixpoint>,simplifycfg,early-cse,"
-       "correlated-propagation,simplifycfg"},
-      {"loop-mssa(licm),hone-mark-insisted-loops"},
+      "function(hone-fold-math),function(hone-release-math),always-inline,ipsccp,globaldce",
+      "sroa,hone-scope-restrict,hone-fold-sealed,instcombine<no-verify-fixpoint>,simplifycfg,early-cse,"
+      "correlated-propagation,simplifycfg",
+      "loop-mssa(licm),hone-mark-insisted-loops",
       copyParameters,
-      {"hone-approximate-math,hone-fuse-multiply-add,hone-join-rotations,hone-seal-arithmetic"},
+      "hone-approximate-math,hone-fuse-multiply-add,hone-join-rotations,hone-seal-arithmetic",
   };
 }
 
 std::vector<Step> linkingSteps() {
   return {
-      {"globaldce"},
+      "globaldce",
       simplify,
       copyParameters,
       // Simplification makes new shifts, which a fact could turn into poison.
-      {"hone-seal-arithmetic"},
+      "hone-seal-arithmetic",
   };
 }
 
 std::vector<Step> devirtualizingSteps() {
-  constexpr Step tidy = {
-      "hone-fold-type-tests,simplifycfg,sroa,instcombine<no-verify-fixpoint>,loop-mssa(licm)"};
+  constexpr Step tidy =
+      "hone-fold-type-tests,simplifycfg,sroa,instcombine<no-verify-fixpoint>,loop-mssa(licm)";
   return {
-      {"hone-number-classes,hone-devirtualize,globaldce"},
+      "hone-number-classes,hone-devirtualize,globaldce",
       // What `this` is aligned to is lost in inlining.
-      {"infer-alignment", "widen-accesses"},
-      {"hone-inline-methods", "inline"},
+      "infer-alignment",
+      "hone-inline",
       simplify,
-      {"hone-bound-recursive-writes", "bound-recursive-writes"},
-      {"hone-copy-method-arguments", "copy-method-arguments"},
+      "hone-bound-recursive-writes",
+      "hone-copy-method-arguments",
       tidy,
-      {"hone-hoist-fields", "hoist-fields"},
-      {"hone-scope-type-tests,early-cse<memssa>,loop-mssa(licm),gvn,hone-unscope-type-tests", "hoist-types"},
-      {"loop-simplify,hone-unswitch-types", "unswitch-types"},
+      "hone-hoist-fields",
+      "hone-hoist-types,early-cse<memssa>,loop-mssa(licm),gvn,hone-unscope-type-tests",
+      "loop-simplify,hone-unswitch-types",
       tidy,
       // The fewer vtable pointers are stored, the more addresses can be believed.
-      {"dse,adce"},
-      {"hone-pack-objects,always-inline,function(hone-lower-type-tests),globaldce"},
+      "dse,adce",
+      "hone-pack-objects,always-inline,function(hone-lower-type-tests),globaldce",
       copyParameters,
-      {"simplifycfg,hone-seal-arithmetic"},
-      {"hone-cap-recursive-kernels", capRegistersName},
+      "simplifycfg,hone-seal-arithmetic",
+      "hone-cap-recursive-kernels",
   };
 }
 
 std::vector<Step> tableSteps() {
   return {
-      {"function(hone-drop-hints),always-inline,globaldce"},
-      {"hone-split-arrays,adce,sroa", "split-arrays"},
+      "function(hone-drop-hints),always-inline,globaldce",
+      "hone-split-arrays,adce,sroa",
       foldFacts,
       propagate,
-      {"loop-mssa(loop-rotate,licm),early-cse"},
-      {"hone-evaluate-partially", "fold-tables"},
+      "loop-mssa(loop-rotate,licm),early-cse",
+      "hone-fold-tables",
       // While the copies of a test still all have the same form.
-      {"hone-merge-matches", "merge-matches"},
+      "hone-merge-matches",
       // An interpreter's stack moves into registers.
-      {"sccp,instsimplify,sroa,adce"},
+      "sccp,instsimplify,sroa,adce",
   };
 }
 
 std::vector<Step> optimizingSteps(bool variant) {
-  constexpr Step unrollFully = {"hone-unroll-fully", "unroll"};
-  constexpr Step freeArrays = {"sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>"};
+  constexpr Step unrollFully = "hone-unroll<fully>";
+  constexpr Step freeArrays = "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>";
 
-  std::vector<Step> steps = {{"hone-drop-hints"}};
+  std::vector<Step> steps = {"hone-drop-hints"};
   const auto add = [&](std::initializer_list<Step> more) { steps.insert(steps.end(), more); };
   if (variant)
     add({
-        {"always-inline,globaldce"},
+        "always-inline,globaldce",
         foldFacts,
         propagate,
         // Unrolling brings array fields of the parameters into view, and they may bound the next loops.
@@ -128,81 +125,76 @@ std::vector<Step> optimizingSteps(bool variant) {
         freeArrays,
         foldFacts,
         propagate,
-        {"loop-mssa(loop-rotate,licm),loop(indvars,loop-deletion)"},
+        "loop-mssa(loop-rotate,licm),loop(indvars,loop-deletion)",
     });
-  add({unrollFully,
-       freeArrays,
-       foldFacts,
-       propagate,
-       {"infer-alignment,hone-widen-copies", "widen-accesses"}});
+  add({unrollFully, freeArrays, foldFacts, propagate, "infer-alignment,hone-widen-accesses"});
   if (variant)
     add({
         // Before anything relies on the pointers being apart.
-        {"hone-measure-extents"},
-        {"hone-separate-pointers", "separate-pointers"},
+        "hone-measure-extents",
+        "hone-separate-pointers",
         // Sums move into registers here, which makes loops short enough to unroll.
-        {"loop-mssa(licm),gvn,dse,instcombine<no-verify-fixpoint>,loop(indvars,loop-deletion)"},
+        "loop-mssa(licm),gvn,dse,instcombine<no-verify-fixpoint>,loop(indvars,loop-deletion)",
         unrollFully,
         freeArrays,
         foldFacts,
         propagate,
     });
-  add({{"hone-mark-read-only", "mark-read-only"}});
+  add({"hone-mark-read-only"});
   // Not before, as the passes above would take the guard's accesses for the program's.
   if (variant)
-    add({{"hone-guard-tables"}, foldFacts});
+    add({"hone-guard-tables", foldFacts});
   return steps;
 }
 
 std::vector<Step> loweringSteps(bool prefetch) {
   return {
-      {"hone-narrow-integers", "narrow-integers"},
-      {"instcombine<no-verify-fixpoint>,correlated-propagation,loop-mssa(licm)"},
-      {"hone-unroll-partly", "unroll"},
+      "hone-narrow-integers",
+      "instcombine<no-verify-fixpoint>,correlated-propagation,loop-mssa(licm)",
+      "hone-unroll<partly>",
       // Unrolling gives a loop a second counter.
-      {"loop(indvars)"},
-      {"sccp,instcombine<no-verify-fixpoint>,simplifycfg,gvn,dse,adce,loop-mssa(licm),hone-fold-sealed"},
-      {"simplifycfg<switch-to-lookup;bonus-inst-threshold=4>"},
+      "loop(indvars)",
+      "sccp,instcombine<no-verify-fixpoint>,simplifycfg,gvn,dse,adce,loop-mssa(licm),hone-fold-sealed",
+      "simplifycfg<switch-to-lookup;bonus-inst-threshold=4>",
       // While each address is still whole. No alignment is seen through a cast between spaces, which global
       // pointers have only after the inference, and shared ones only before it.
-      {"infer-alignment", "widen-accesses"},
-      {"hone-assign-spaces", "assign-spaces"},
-      {"hone-anchor-pointers,infer-address-spaces", "infer-spaces"},
-      {"infer-alignment", "widen-accesses"},
-      {"hone-rejoin-extensions,hone-shield-indices,separate-const-offset-from-gep", "split-offsets"},
-      {"speculative-execution", "speculate"},
+      "infer-alignment",
+      "hone-assign-spaces",
+      "hone-anchor-pointers,infer-address-spaces",
+      "infer-alignment",
+      "hone-rejoin-extensions,hone-shield-indices,separate-const-offset-from-gep",
+      "speculative-execution",
       // These two stand in for LLVM's loop strength reduction, and leave the rest to its straight-line
       // passes.
-      {"hone-share-addresses", "share-addresses"},
-      {"loop-simplify,hone-step-addresses", "step-addresses"},
-      {"hone-shield-indices,slsr", "reduce-strength"},
-      {"gvn"},
-      {"nary-reassociate", "reassociate"},
-      {"early-cse,loop-mssa(licm),adce"},
-      {"infer-alignment,hone-shield-indices,load-store-vectorizer", "widen-accesses"},
+      "hone-share-addresses",
+      "loop-simplify,hone-step-addresses",
+      "hone-shield-indices,slsr",
+      "gvn",
+      "nary-reassociate",
+      "early-cse,loop-mssa(licm),adce",
+      "infer-alignment,hone-shield-indices,load-store-vectorizer",
       // Once the loads have their final width, and no pass is left that would move them back.
-      prefetch ? Step{"loop-simplify,hone-prefetch-loads,early-cse,adce", "prefetch"}
-               : Step{"no-op-function"},
-      {"simplifycfg"},
+      prefetch ? "loop-simplify,hone-prefetch,early-cse,adce" : "no-op-function",
+      "simplifycfg",
       // No pass that makes constants or prunes undefined behaviour may follow.
-      {"hone-unseal-arithmetic"},
-      {"hone-prefer-gpu-forms", "prefer-gpu-forms"},
-      {"div-rem-pairs"},
-      {"hone-bypass-division", "bypass-division"},
-      {"hone-divide-by-reciprocal", "divide-by-reciprocal"},
-      {"hone-hide-divisors"},
+      "hone-unseal-arithmetic",
+      "hone-prefer-gpu-forms",
+      "div-rem-pairs",
+      "hone-bypass-division",
+      "hone-divide-by-reciprocal",
+      "hone-hide-divisors",
       // The back end would declare another file's thunks as weak, which ptxas refuses.
-      {"function(early-cse),elim-avail-extern,globaldce"},
-      {"hone-sink-into-branches", "sink-into-branches"},
+      "function(early-cse),elim-avail-extern,globaldce",
+      "hone-sink-into-branches",
       // After the last merging of equal values, so that each multiplication stays beside its addition.
-      {"hone-scale-indices", "scale-indices"},
-      {"hone-apply-read-only-hints,hone-shield-back-end"},
+      "hone-scale-indices",
+      "hone-apply-read-only-hints,hone-shield-back-end",
       // The back end merges accesses and infers spaces again.
-      {"hone-shield-indices", "widen-accesses"},
-      {"hone-anchor-pointers", "infer-spaces"},
+      "hone-shield-indices",
+      "hone-anchor-pointers",
   };
 }
 
-std::vector<Step> debugSteps() { return {{"hone-define-booleans"}, {"default<O0>,globaldce"}}; }
+std::vector<Step> debugSteps() { return {"hone-define-booleans", "default<O0>,globaldce"}; }
 
 } // namespace hone::pipeline

@@ -24,16 +24,16 @@ std::vector<Step> tableSteps();
 std::vector<Step> optimizingSteps(bool variant);
 
 // Each makes a rival form there.
-inline constexpr Step splitBranchStep = {"hone-split-branch,sroa,adce,simplifycfg", "split-branches"};
-inline constexpr Step splitByListStep = {"hone-split-branch-by-list,sroa,adce,simplifycfg", "split-branches"};
-inline constexpr Step splitLoopsStep = {"loop-simplify,lcssa,hone-split-loops,simplifycfg", "split-loops"};
-inline constexpr Step coarsenStep = {"hone-coarsen-threads,early-cse,simplifycfg", "coarsen"};
+inline constexpr Step splitBranchStep = "hone-split-branches<branch>,sroa,adce,simplifycfg";
+inline constexpr Step splitByListStep = "hone-split-branches<list>,sroa,adce,simplifycfg";
+inline constexpr Step splitLoopsStep = "loop-simplify,lcssa,hone-split-loops,simplifycfg";
+inline constexpr Step coarsenStep = "hone-coarsen,early-cse,simplifycfg";
 
 /// From there to what the back end takes. Only the form of that name prefetches.
 std::vector<Step> loweringSteps(bool prefetch = false);
 
 /// After those, for a form that may be pruned.
-inline constexpr Step estimateStep = {"hone-estimate-thread-work"};
+inline constexpr Step estimateStep = "hone-estimate-thread-work";
 
 /// All that is done under -G.
 std::vector<Step> debugSteps();

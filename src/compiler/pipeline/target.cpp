@@ -2,6 +2,7 @@
 
 #include "compiler/ir/parameter_fields.h"
 #include "compiler/ir/remarks.h"
+#include "compiler/pipeline/debugging_aids.h"
 #include "compiler/pipeline/error_collector.h"
 #include "compiler/pipeline/pass_filter.h"
 #include "compiler/pipeline/pass_registry.h"
@@ -69,6 +70,7 @@ Target::Target(const std::string &arch, bool optimize, bool shortPointers) {
   LLVMInitializeNVPTXTarget();
   LLVMInitializeNVPTXTargetMC();
   LLVMInitializeNVPTXAsmPrinter();
+  applyLlvmOptions();
   const Triple triple("nvptx64-nvidia-cuda");
   std::string problem;
   TargetOptions options;
@@ -95,14 +97,14 @@ void Target::run(Module &module, std::span<const Step> steps, const std::set<std
   const ErrorCollector errors(module.getContext());
   // See sink_into_branches.cpp.
   const ScopedFlag sinking("instcombine-code-sinking", false);
-  PassInstrumentationCallbacks filter;
-  filter.registerShouldRunOptionalPassCallback(
-      [&](StringRef pass, const Any &unit) { return allowsPass(pass, unit, disabled); });
   LoopAnalysisManager loops;
   FunctionAnalysisManager functions;
   CGSCCAnalysisManager components;
   ModuleAnalysisManager modules;
-  PassBuilder builder(machine_.get(), PipelineTuningOptions(), std::nullopt, &filter);
+  PassInstrumentationCallbacks callbacks;
+  filterPasses(callbacks, disabled);
+  DebuggingAids aids(module.getContext(), callbacks, modules);
+  PassBuilder builder(machine_.get(), PipelineTuningOptions(), std::nullopt, &callbacks);
   registerPasses(builder);
   if (disabled.contains(aliasSpacesName))
     functions.registerPass([&] {
@@ -118,13 +120,11 @@ void Target::run(Module &module, std::span<const Step> steps, const std::set<std
 
   const bool dump = environmentValue("HONE_DUMP_IR").has_value();
   for (const Step &step : steps) {
-    if (disabled.contains(std::string(step.name)))
-      continue;
     ModulePassManager passes;
-    cantFail(builder.parsePassPipeline(passes, step.passes));
+    cantFail(builder.parsePassPipeline(passes, step));
     passes.run(module, modules);
     if (dump)
-      errs() << "; after " << step.passes << "\n" << module;
+      errs() << "; after " << step << "\n" << module;
   }
   errors.check();
 }

@@ -14,13 +14,8 @@ class TargetMachine;
 
 namespace hone::pipeline {
 
-/// One line of a pipeline.
-struct Step {
-  /// In the syntax of `opt -passes`.
-  std::string_view passes;
-  /// What --hone-disable calls it. Steps that results depend on have no name.
-  std::string_view name = {};
-};
+/// One line of a pipeline, in the syntax of `opt -passes`.
+using Step = std::string_view;
 
 /// LLVM's NVPTX back end, set up to keep arithmetic exactly as the IR has it.
 class Target {

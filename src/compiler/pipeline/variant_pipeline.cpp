@@ -119,7 +119,7 @@ FormCode VariantCompiler::compile(Split split, const std::string &entryName) con
     const Step &step = split == Split::Loops    ? splitLoopsStep
                        : split == Split::Branch ? splitBranchStep
                                                 : splitByListStep;
-    if (state_->disabled.contains(std::string(step.name)))
+    if (state_->disabled.contains(split == Split::Loops ? "split-loops" : "split-branches"))
       return wasDisabled();
     state_->target.run(*form, {&step, 1}, state_->disabled);
     if (const ir::Refusal refusal = ir::attachedRefusal(*form))
@@ -145,7 +145,7 @@ FormCode VariantCompiler::compile(const ir::Tuning &tuning, const std::string &e
   ir::attachTuning(*form, tuning);
   if (tuning.coarsening.factor > 1) {
     // The runtime would still shrink the grid.
-    if (state_->disabled.contains(std::string(coarsenStep.name)))
+    if (state_->disabled.contains("coarsen"))
       return wasDisabled();
     run({&coarsenStep, 1});
   }

@@ -5,7 +5,7 @@
 ; Unrolled, the loop does the same work in fewer instructions and fewer waits.
 ; RUN: sed '/barrier/d; s/%%next, 100/%%next, %%n/' %s > %t.ll
 ; RUN: %opt -passes=hone-estimate-thread-work %t.ll | FileCheck %s --check-prefix=GUESS
-; RUN: %opt -passes=hone-unroll-partly,hone-estimate-thread-work %t.ll | FileCheck %s --check-prefix=UNROLLED
+; RUN: %opt -passes='hone-unroll<partly>,hone-estimate-thread-work' %t.ll | FileCheck %s --check-prefix=UNROLLED
 ; GUESS: !{i64 2817, i64 513}
 ; UNROLLED: !{i64 2{{[0-7][0-9][0-9]}}, i64 {{[0-9][0-9]}}}
 define ptx_kernel void @kernel(ptr addrspace(1) %a, ptr addrspace(1) %index, i32 %n) {

@@ -1,5 +1,5 @@
-; RUN: %opt -passes=hone-evaluate-partially,sccp,simplifycfg %s | FileCheck %s
-; RUN: %opt -passes=hone-evaluate-partially,hone-guard-tables %s | FileCheck %s --check-prefix=GUARD
+; RUN: %opt -passes=hone-fold-tables,sccp,simplifycfg %s | FileCheck %s
+; RUN: %opt -passes=hone-fold-tables,hone-guard-tables %s | FileCheck %s --check-prefix=GUARD
 
 ; The table is ADD, SQUARE, ADD, SQUARE, ADD, HALT, and a byte that is never read.
 ; CHECK: call i1 @hone.tables.match()

@@ -1,5 +1,5 @@
-; RUN: %opt -passes=hone-split-branch,adce,simplifycfg %s | FileCheck %s
-; RUN: %opt -passes=hone-split-branch-by-list,sroa,adce,simplifycfg %s | FileCheck %s --check-prefix=LIST
+; RUN: %opt -passes='hone-split-branches<branch>,adce,simplifycfg' %s | FileCheck %s
+; RUN: %opt -passes='hone-split-branches<list>,sroa,adce,simplifycfg' %s | FileCheck %s --check-prefix=LIST
 
 ; CHECK-LABEL: @kernel(
 ; CHECK: store i32 1, ptr %log

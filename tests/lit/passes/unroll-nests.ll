@@ -1,5 +1,5 @@
 ; Whole nests go in one run, however many loops vanish under the pass.
-; RUN: %opt -passes=hone-unroll-fully %s | FileCheck %s
+; RUN: %opt -passes='hone-unroll<fully>' %s | FileCheck %s
 ; CHECK-COUNT-6: store
 ; CHECK-NOT: br i1
 define void @nest(ptr %out) {
