@@ -1,6 +1,7 @@
 #include "ptx/body.h"
 
 #include "ptx/constants.h"
+#include "ptx/fragment.h"
 #include "ptx/variables.h"
 
 #include <charconv>
@@ -23,6 +24,7 @@ struct Scope {
 
   size_t parent = 0;
   unsigned depth = 0;
+  bool hasRegisters = false;
   std::unordered_map<std::string_view, Operand> names;
   std::unordered_map<std::string_view, RegisterRange> ranges;
 };
@@ -38,18 +40,32 @@ public:
     nameVariablesFrom(0);
   }
 
+  explicit BodyParser(std::string_view fragment) : lexer_(fragment), isFragment_(true) {}
+
   Body parse() {
     do
       parseStatement();
     while (scope_ != 0);
     add({.opcode = "ret", .ptxLine = lexer_.peek().line});
-    // Labels may be used before they are defined.
-    for (size_t index = 0; index < body_.instructions.size(); ++index)
-      for (Operand &operand : body_.instructions[index].operands)
-        resolveLabels(operand, instructionScopes_[index]);
+    resolveLabels();
     for (const Instruction &instruction : body_.instructions)
       checkBranch(instruction);
     return std::move(body_);
+  }
+
+  Fragment parseFragment() {
+    Fragment fragment;
+    while (!lexer_.at(Token::Kind::End)) {
+      fragment.hasUnmatchedBrace |= scope_ == 0 && lexer_.at("}");
+      parseStatement();
+    }
+    resolveLabels();
+    fragment.hasUnmatchedBrace |= scope_ != 0;
+    for (; scope_ != 0; scope_ = scopes_[scope_].parent)
+      fragment.leavesRegisters |= scopes_[scope_].hasRegisters;
+    fragment.leavesRegisters |= scopes_[0].hasRegisters;
+    fragment.body = std::move(body_);
+    return fragment;
   }
 
 private:
@@ -124,6 +140,9 @@ private:
   }
 
   void parseRegisters() {
+    scopes_[scope_].hasRegisters = true;
+    if (isFragment_ && (lexer_.at(".v2") || lexer_.at(".v4")))
+      lexer_.take();
     const std::string_view word = lexer_.expect(Token::Kind::Directive, "a type");
     const std::optional<Type> type = typeNamed(word.substr(1));
     if (!type)
@@ -144,8 +163,8 @@ private:
     Instruction instruction{.ptxLine = line, .source = source_};
     if (lexer_.accept("@")) {
       instruction.guard = parseScalar();
-      if (instruction.guard->kind != Kind::Register ||
-          body_.registers[instruction.guard->index] != Type::Pred)
+      if (!isFragment_ && (instruction.guard->kind != Kind::Register ||
+                           body_.registers[instruction.guard->index] != Type::Pred))
         lexer_.reject("a guard must be a predicate register");
     }
     instruction.opcode = lexer_.expect(Token::Kind::Name, "an instruction");
@@ -225,7 +244,8 @@ private:
       const std::string_view selector = lexer_.take().text;
       if (operand.kind == Kind::SpecialRegister && selector.size() == 2)
         operand.component = selector[1];
-      else if (operand.kind == Kind::Register && opcode_.starts_with('v') && opcode_ != "vote")
+      else if (isFragment_ ||
+               (operand.kind == Kind::Register && opcode_.starts_with('v') && opcode_ != "vote"))
         operand.selector = selector.substr(1);
       else
         lexer_.reject("the selector {} of {} is not supported", selector, name);
@@ -251,6 +271,13 @@ private:
     }
   }
 
+  /// Labels may be used before they are defined.
+  void resolveLabels() {
+    for (size_t index = 0; index < body_.instructions.size(); ++index)
+      for (Operand &operand : body_.instructions[index].operands)
+        resolveLabels(operand, instructionScopes_[index]);
+  }
+
   void resolveLabels(Operand &operand, size_t scope) {
     const auto resolve = [&](Operand &name) {
       if (name.kind == Kind::Symbol)
@@ -271,6 +298,7 @@ private:
   }
 
   Lexer lexer_;
+  bool isFragment_ = false;
   Body body_;
   /// Scope 0 holds the parameters.
   std::vector<Scope> scopes_{1};
@@ -290,5 +318,6 @@ std::string Instruction::spelling() const {
 }
 
 Body parseBody(const Function &function) { return BodyParser(function).parse(); }
+Fragment parseFragment(std::string_view text) { return BodyParser(text).parseFragment(); }
 
 } // namespace hone::ptx

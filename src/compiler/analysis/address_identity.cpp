@@ -53,8 +53,7 @@ bool needsConstantBank(const Instruction &instruction) {
   const auto *call = dyn_cast<IntrinsicInst>(&instruction);
   return (cast && cast->getDestAddressSpace() == ir::constantSpace) ||
          (call && call->getIntrinsicID() == Intrinsic::nvvm_isspacep_const) ||
-         ir::containsAny(ir::inlinePtxOf(instruction),
-                         {"isspacep.const", "cvta.const", "cvta.to.const", "ld.const"});
+         ir::inlinePtxEffects(instruction).has(ptx::Effect::NamesConstantSpace);
 }
 
 } // namespace hone::analysis

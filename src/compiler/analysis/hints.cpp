@@ -4,12 +4,12 @@
 #include "compiler/analysis/hints.h"
 
 #include "compiler/analysis/memory_accesses.h"
+#include "compiler/ir/inline_ptx.h"
 #include "compiler/ir/launch_shape.h"
 #include "compiler/ir/parameter_fields.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ValueTracking.h>
-#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/PassManager.h>
 #include <llvm/Transforms/Utils/Local.h>
@@ -19,12 +19,11 @@ using namespace llvm;
 namespace hone::analysis {
 namespace {
 
-/// Empty if it is no hint.
-StringRef textOf(const Instruction &instruction) {
-  const auto *call = dyn_cast<CallInst>(&instruction);
-  const auto *code = call ? dyn_cast<InlineAsm>(call->getCalledOperand()) : nullptr;
-  StringRef text = code && call->arg_size() == 1 ? code->getAsmString() : "";
-  return text.consume_front("// hone ") ? text : "";
+using enum ir::Marker;
+
+bool isHint(const Instruction &instruction) {
+  const std::optional<ir::Marker> marker = ir::markerOf(instruction);
+  return marker && is_contained({WantsValue, WantsData, ForbidsValue, ForbidsData}, *marker);
 }
 
 void nameValue(const Value *value, Wishes &wishes) {
@@ -62,16 +61,17 @@ Hints findHints(Function &kernel) {
   Hints hints;
   for (Function *function : reachableFunctions(kernel))
     for (Instruction &instruction : instructions(function))
-      if (const StringRef text = textOf(instruction); !text.empty())
-        (text.ends_with("data") ? nameData : nameValue)(
-            instruction.getOperand(0), text.starts_with("wants") ? hints.wanted : hints.forbidden);
+      if (const auto marker = ir::markerOf(instruction); marker == WantsValue || marker == ForbidsValue)
+        nameValue(instruction.getOperand(0), marker == WantsValue ? hints.wanted : hints.forbidden);
+      else if (marker == WantsData || marker == ForbidsData)
+        nameData(instruction.getOperand(0), marker == WantsData ? hints.wanted : hints.forbidden);
   return hints;
 }
 
 bool dropHints(Function &function, FunctionAnalysisManager &) {
   SmallVector<WeakTrackingVH> operands;
   for (Instruction &instruction : make_early_inc_range(instructions(function)))
-    if (!textOf(instruction).empty()) {
+    if (isHint(instruction)) {
       operands.emplace_back(instruction.getOperand(0));
       instruction.eraseFromParent();
     }

@@ -1,12 +1,12 @@
 #include "compiler/analysis/memory_accesses.h"
 
 #include "compiler/ir/address_spaces.h"
+#include "compiler/ir/inline_ptx.h"
 #include "compiler/ir/parameter_fields.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/MemoryLocation.h>
 #include <llvm/Analysis/ValueTracking.h>
-#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PatternMatch.h>
@@ -51,11 +51,10 @@ void noteFirst(const Instruction *&first, const Instruction &instruction, bool a
 
 void noteCall(const CallBase &call, KernelMemory &memory) {
   const Function *callee = call.getCalledFunction();
-  if (const auto *code = dyn_cast<InlineAsm>(call.getCalledOperand())) {
-    const StringRef text = code->getAsmString();
-    const bool touchesMemory = text.contains('[');
-    const bool orders = text.contains("fence") || text.contains("membar") || text.contains("griddep") ||
-                        text.contains("barrier");
+  if (call.isInlineAsm()) {
+    using enum ptx::Effect;
+    const ptx::Effects effects = ir::inlinePtxEffects(call);
+    const bool touchesMemory = effects.has(TouchesMemory), orders = effects.has(Fence | Acquires | Cluster);
     noteFirst(memory.undeclaredAccess, call, touchesMemory && call.onlyAccessesInaccessibleMemory());
     noteFirst(memory.opaqueWrite, call, touchesMemory);
     noteFirst(memory.opaqueWait, call, touchesMemory || orders);

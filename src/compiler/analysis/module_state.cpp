@@ -3,6 +3,7 @@
 #include "compiler/analysis/address_identity.h"
 #include "compiler/analysis/memory_accesses.h"
 #include "compiler/ir/address_spaces.h"
+#include "compiler/ir/inline_ptx.h"
 #include "compiler/ir/parameter_fields.h"
 #include "compiler/ir/sealed.h"
 #include "support/error.h"
@@ -11,10 +12,8 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/IRBuilder.h>
-#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/ReplaceConstant.h>
-#include <llvm/Support/Regex.h>
 #include <llvm/Transforms/IPO/Internalize.h>
 
 using namespace llvm;
@@ -64,17 +63,19 @@ bool canCopy(GlobalVariable &variable) {
 }
 
 ir::Refusal refuseCode(Instruction &instruction) {
-  static const Regex declaresVariable(R"((^|[[:space:];{])\.(global|const)[[:space:]])");
   if (const auto *call = dyn_cast<CallBase>(&instruction)) {
-    const auto *code = dyn_cast<InlineAsm>(call->getCalledOperand());
     const Function *callee = call->getCalledFunction();
-    if (!code && !callee)
+    if (!call->isInlineAsm() && !callee)
       return ir::refuse(*call, "it makes an indirect call", "make that call direct");
     if (callee && ((callee->isDeclaration() && !isSystemCall(*callee)) || callee->isInterposable()))
       return ir::refuse(
           *call, "it calls " + demangle(callee->getName()) + ", which another module may define",
           "define that function in this file, or have honecc compile and link the file that does");
-    if (code && declaresVariable.match(code->getAsmString()))
+    const ptx::Effects effects = ir::inlinePtxEffects(*call);
+    if (effects.has(ptx::Effect::Unparsed))
+      return ir::refuse(*call, "Hone cannot parse its inline PTX",
+                        "put whole instructions in each statement");
+    if (effects.has(ptx::Effect::DeclaresVariable))
       return ir::refuse(*call, "its inline PTX declares a variable", "declare it as a __device__ variable");
   }
   return {};

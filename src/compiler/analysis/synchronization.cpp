@@ -28,14 +28,15 @@ struct Effects {
   }
 };
 
-/// `text` is inline PTX or the name of an intrinsic, which use the same words.
-Effects effectsOfOperation(StringRef text) {
+Effects effectsOfIntrinsic(StringRef name) {
+  const auto hasAny = [&](std::initializer_list<StringRef> words) {
+    return any_of(words, [&](StringRef word) { return name.contains(word); });
+  };
   // These concern only shared memory, or the order of the asynchronous units.
-  const bool isLocal = ir::containsAny(text, {"mbarrier", "wgmma", "fence.proxy", "tcgen05"});
-  return {.meets = ir::containsAny(text, {"bar.", "barrier"}),
-          .waits = ir::containsAny(text, {"griddepcontrol", "membar"}) ||
-                   (!isLocal && ir::containsAny(text, {"fence", ".acquire", "ld.volatile", "ld.relaxed",
-                                                       "ld.mmio", ".cv.", "atom.", "nvvm.atomic"}))};
+  const bool isLocal = hasAny({"mbarrier", "wgmma", "fence.proxy", "tcgen05"});
+  return {.meets = hasAny({"bar.", "barrier"}),
+          .waits = hasAny({"griddepcontrol", "membar"}) ||
+                   (!isLocal && hasAny({"fence", ".acquire", "atom.", "nvvm.atomic"}))};
 }
 
 /// Without those of the function that it calls, if that is in the module.
@@ -53,14 +54,14 @@ Effects ownEffectsOf(Instruction &instruction) {
   if (!call || !accesses.empty())
     return effects;
   if (call->isInlineAsm()) {
-    const StringRef text = ir::inlinePtxOf(instruction);
-    effects = effectsOfOperation(text);
-    effects.writesGlobal = ir::writesMemory(text) && (text.contains(".global") || !text.contains(".shared"));
-    return effects;
+    const ptx::Effects statement = ir::inlinePtxEffects(instruction);
+    return {.writesGlobal = statement.has(ptx::Effect::WritesGlobal),
+            .meets = statement.has(ptx::Effect::Barrier),
+            .waits = statement.has(ptx::Effect::Acquires)};
   }
   const Function *callee = call->getCalledFunction();
   if (callee && callee->isIntrinsic())
-    return effectsOfOperation(callee->getName());
+    return effectsOfIntrinsic(callee->getName());
   effects.waits = !callee || (callee->isDeclaration() && !call->onlyReadsMemory() && !isSystemCall(*callee));
   return effects;
 }

@@ -16,7 +16,7 @@ bool readsThreadIndex(const Value *value) {
     return shape->isIndex && shape->place.source == protocol::Place::Source::Block;
   const auto *call = dyn_cast<CallInst>(value);
   return call && (call->getIntrinsicID() == Intrinsic::nvvm_read_ptx_sreg_laneid ||
-                  ir::containsAny(ir::inlinePtxOf(*call), {"%laneid", "%tid"}));
+                  ir::inlinePtxEffects(*call).has(ptx::Effect::ReadsThreadIndex));
 }
 
 } // namespace

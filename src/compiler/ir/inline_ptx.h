@@ -1,57 +1,45 @@
 #pragma once
 
+// Inline PTX in the IR. Only inline_ptx.cpp reads a statement's text; passes ask for its effects.
+
+#include "ptx/effects.h"
+
 #include <llvm/IR/IRBuilder.h>
-#include <llvm/IR/InlineAsm.h>
-#include <llvm/Support/Regex.h>
 
 namespace hone::ir {
 
-/// The text of an inline PTX statement; empty for any other instruction.
-inline llvm::StringRef inlinePtxOf(const llvm::Instruction &instruction) {
-  const auto *call = llvm::dyn_cast<llvm::CallBase>(&instruction);
-  return call && call->isInlineAsm() ? llvm::cast<llvm::InlineAsm>(call->getCalledOperand())->getAsmString()
-                                     : "";
-}
+bool isInlinePtx(const llvm::Instruction &instruction);
 
-inline bool containsAny(llvm::StringRef text, std::initializer_list<llvm::StringRef> words) {
-  return llvm::any_of(words, [&](llvm::StringRef word) { return text.contains(word); });
-}
+/// What an inline statement may do, by its text alone; nothing for any other instruction. A text that does
+/// not parse has every effect. Each text is parsed once.
+ptx::Effects inlinePtxEffects(const llvm::Instruction &instruction);
 
-inline bool writesMemory(llvm::StringRef ptx) {
-  static const llvm::Regex writer(
-      R"((^|[^[:alnum:]_.:])(st|atom|red|cp|stmatrix|sust|sured|multimem|wmma\.store)\.)");
-  return writer.match(ptx);
-}
+/// Makes an inline statement volatile.
+void setHasSideEffects(llvm::CallInst &statement);
 
-inline void rewriteInlinePtx(llvm::CallInst &call, const llvm::Twine &text, bool hasSideEffects) {
-  const auto *old = llvm::cast<llvm::InlineAsm>(call.getCalledOperand());
-  call.setCalledOperand(
-      llvm::InlineAsm::get(old->getFunctionType(), text.str(), old->getConstraintString(), hasSideEffects));
-}
+/// Makes an ordinary load of the inline PTX that is the toolkit's __ldg for a 16-bit floating-point type.
+/// Leaves any other instruction alone.
+void dropReadOnlyHint(llvm::Instruction &instruction);
 
-/// A statement that costs no instruction, but that LLVM moves no access across.
-inline llvm::CallInst *createCompilerFence(llvm::Instruction &before, llvm::StringRef comment) {
-  llvm::IRBuilder<> builder(&before);
-  llvm::CallInst *fence = builder.CreateCall(
-      llvm::InlineAsm::get(llvm::FunctionType::get(builder.getVoidTy(), false), comment, "~{memory}", true));
-  fence->setDoesNotThrow();
-  return fence;
-}
+/// A statement that holds only a comment which means something to Hone.
+enum class Marker : uint8_t {
+  // Fences that passes add.
+  LanesTakeTurns,
+  MayBeWaiting,
+  // The hints of hone/specialize.h, each with one operand.
+  WantsValue,
+  WantsData,
+  ForbidsValue,
+  ForbidsData,
+};
 
-/// An instruction without side effects that the back end would not choose by itself.
-inline llvm::CallInst *createPurePtx(llvm::IRBuilderBase &builder, llvm::Type *result,
-                                     const llvm::Twine &text, llvm::StringRef constraints,
-                                     llvm::ArrayRef<llvm::Value *> operands) {
-  llvm::SmallVector<llvm::Type *, 3> types;
-  for (const llvm::Value *operand : operands)
-    types.push_back(operand->getType());
-  llvm::CallInst *call = builder.CreateCall(
-      llvm::InlineAsm::get(llvm::FunctionType::get(result, types, false), text.str(), constraints, false),
-      operands);
-  call->setDoesNotAccessMemory();
-  call->setDoesNotThrow();
-  call->addFnAttr(llvm::Attribute::WillReturn);
-  return call;
-}
+std::optional<Marker> markerOf(const llvm::Instruction &instruction);
+
+/// Adds a statement that costs no instruction, but that LLVM moves no access across.
+llvm::CallInst *createCompilerFence(llvm::Instruction &before, Marker marker);
+
+/// Adds an instruction without side effects that the back end would not choose by itself.
+llvm::CallInst *createPurePtx(llvm::IRBuilderBase &builder, llvm::Type *result, const llvm::Twine &text,
+                              llvm::StringRef constraints, llvm::ArrayRef<llvm::Value *> operands);
 
 } // namespace hone::ir

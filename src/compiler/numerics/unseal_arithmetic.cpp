@@ -203,10 +203,9 @@ void collectHazards(const ir::Sealed &operation, const RunTimeValues &runTime,
 }
 
 void collectAsmHazards(CallInst &call, const RunTimeValues &runTime, SmallVectorImpl<Use *> &hazards) {
-  const auto *code = cast<InlineAsm>(call.getCalledOperand());
-  const StringRef text = code->getAsmString();
-  if (!text.contains(".approx") && !text.contains(".full"))
+  if (!ir::inlinePtxEffects(call).has(ptx::Effect::Approximates))
     return;
+  const auto *code = cast<InlineAsm>(call.getCalledOperand());
   unsigned index = 0;
   for (const InlineAsm::ConstraintInfo &constraint : code->ParseConstraints())
     if (constraint.hasArg()) {

@@ -10,12 +10,12 @@
 #include "compiler/analysis/memory_accesses.h"
 #include "compiler/analysis/module_state.h"
 #include "compiler/ir/address_spaces.h"
+#include "compiler/ir/inline_ptx.h"
 #include "compiler/ir/parameter_fields.h"
 
 #include <llvm/ADT/SmallSet.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
-#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/PassManager.h>
 
@@ -96,8 +96,8 @@ bool keepsPointer(const Use &use) {
 bool mayLeakOtherSpace(const Instruction &instruction) {
   if (const auto *call = dyn_cast<CallBase>(&instruction)) {
     const Function *callee = call->getCalledFunction();
-    if (const auto *code = dyn_cast<InlineAsm>(call->getCalledOperand())) {
-      if (code->getAsmString().contains("cvta") || code->getAsmString().contains("mapa"))
+    if (call->isInlineAsm()) {
+      if (ir::inlinePtxEffects(*call).has(ptx::Effect::ConvertsAddress))
         return true;
     } else if (!callee || callee->isInterposable() ||
                (callee->isDeclaration() && !analysis::isSystemCall(*callee))) {

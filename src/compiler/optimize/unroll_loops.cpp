@@ -3,6 +3,7 @@
 // together, lets neighbouring ones merge, and moves local arrays and struct parameters into registers.
 
 #include "compiler/analysis/thread_dependence.h"
+#include "compiler/ir/inline_ptx.h"
 #include "compiler/ir/sealed.h"
 #include "compiler/ir/tuning_facts.h"
 
@@ -14,7 +15,6 @@
 #include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
-#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PassManager.h>
 #include <llvm/Support/DebugCounter.h>
@@ -74,10 +74,10 @@ uint64_t sizeOf(Instruction &instruction) {
 
 /// CUB writes its loads as inline PTX.
 bool isLoad(const Instruction &instruction) {
-  const auto *call = dyn_cast<CallInst>(&instruction);
-  const auto *code = call ? dyn_cast<InlineAsm>(call->getCalledOperand()) : nullptr;
-  return isa<LoadInst>(instruction) ||
-         (code && code->getAsmString().contains('[') && !call->getType()->isVoidTy());
+  using enum ptx::Effect;
+  const ptx::Effects effects = ir::inlinePtxEffects(instruction);
+  return isa<LoadInst>(instruction) || (effects.has(ReadsMemory | ReadsTexture) &&
+                                        !effects.has(Asynchronous) && !instruction.getType()->isVoidTy());
 }
 
 Body measure(const Loop &loop) {

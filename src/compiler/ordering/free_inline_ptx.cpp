@@ -3,7 +3,8 @@
 // Clang must take any inline PTX for an exchange between threads, which keeps LLVM from unrolling a loop or
 // threading a branch around it. All of __half's arithmetic is inline PTX.
 
-#include <llvm/IR/InlineAsm.h>
+#include "compiler/ir/inline_ptx.h"
+
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/PassManager.h>
@@ -11,23 +12,18 @@
 using namespace llvm;
 
 namespace hone::ordering {
-namespace {
-
-/// Parts of the names of all instructions that involve other threads, or may.
-constexpr StringLiteral collectiveWords[] = {"sync", "aligned", "bar", "vote", "shfl", "activemask",
-                                             "call", "exit",    "ret", "bra",  "brx",  "trap"};
-
-} // namespace
 
 bool freeInlinePtx(Function &function, FunctionAnalysisManager &) {
+  using enum ptx::Effect;
   bool changed = false;
   for (Instruction &instruction : instructions(function)) {
-    auto *call = dyn_cast<CallInst>(&instruction);
-    const auto *code = call ? dyn_cast<InlineAsm>(call->getCalledOperand()) : nullptr;
-    if (!code || any_of(collectiveWords, [&](StringRef word) { return code->getAsmString().contains(word); }))
+    // LLVM's own intrinsics for bulk copies are convergent too.
+    if (!ir::isInlinePtx(instruction) ||
+        ir::inlinePtxEffects(instruction).has(Collective | Barrier | Asynchronous | ControlFlow))
       continue;
-    call->setNotConvergent();
-    call->addFnAttr(Attribute::WillReturn);
+    auto &call = cast<CallInst>(instruction);
+    call.setNotConvergent();
+    call.addFnAttr(Attribute::WillReturn);
     changed = true;
   }
   return changed;

@@ -179,7 +179,7 @@ bool keepTurns(Function &function, FunctionAnalysisManager &analyses) {
   for (BasicBlock &block : function)
     finder.addMeetingPlaces(block, places);
   for (Instruction *place : places) {
-    ir::createCompilerFence(*place, "// the lanes take turns")->setConvergent();
+    ir::createCompilerFence(*place, ir::Marker::LanesTakeTurns)->setConvergent();
     function.setConvergent();
   }
   return !places.empty();

@@ -17,19 +17,18 @@ using namespace llvm;
 namespace hone::ordering {
 
 bool orderWaits(Function &function, FunctionAnalysisManager &analyses) {
-  constexpr StringLiteral comment = "// it may be waiting";
   bool changed = false;
   for (Instruction &instruction : instructions(function)) {
     auto *poll = dyn_cast<LoadInst>(&instruction);
     if (!poll || poll->isSimple() || isa<AllocaInst>(getUnderlyingObject(poll->getPointerOperand())) ||
-        ir::inlinePtxOf(*poll->getNextNode()) == comment)
+        ir::markerOf(*poll->getNextNode()) == ir::Marker::MayBeWaiting)
       continue;
     const Loop *loop = analyses.getResult<LoopAnalysis>(function).getLoopFor(poll->getParent());
     ScalarEvolution &evolution = analyses.getResult<ScalarEvolutionAnalysis>(function);
     // A loop with a count of its own only reads the variable.
     if (loop && evolution.isLoopInvariant(evolution.getSCEV(poll->getPointerOperand()), loop) &&
         !evolution.hasLoopInvariantBackedgeTakenCount(loop)) {
-      ir::createCompilerFence(*poll->getNextNode(), comment);
+      ir::createCompilerFence(*poll->getNextNode(), ir::Marker::MayBeWaiting);
       changed = true;
     }
   }

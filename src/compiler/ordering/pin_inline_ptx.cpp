@@ -7,55 +7,35 @@
 
 #include "compiler/ir/inline_ptx.h"
 
-#include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/PassManager.h>
 
 using namespace llvm;
 
 namespace hone::ordering {
-namespace {
-
-/// Whether it reads a carry that it has not set, or leaves one that it has not read. A chain that is whole in
-/// one statement, as in libdevice, may move.
-bool sharesCarry(StringRef text) {
-  bool isSet = false;
-  for (const StringRef operation : split(text, ';')) {
-    const bool reads = ir::containsAny(operation, {"addc.", "subc.", "madc."});
-    if (reads && !isSet)
-      return true;
-    if (reads || operation.contains(".cc"))
-      isSet = operation.contains(".cc");
-  }
-  return isSet;
-}
-
-bool declaresForOthers(const Instruction &instruction) {
-  const StringRef text = ir::inlinePtxOf(instruction);
-  return text.contains(".reg") && (text.find(".reg") < text.find('{') || text.count('{') != text.count('}'));
-}
-
-} // namespace
 
 bool pinInlinePtx(Function &function, FunctionAnalysisManager &) {
-  const bool sharesRegisters = any_of(instructions(function), declaresForOthers);
+  using enum ptx::Effect;
+  const bool sharesRegisters = any_of(instructions(function), [](const Instruction &instruction) {
+    return ir::inlinePtxEffects(instruction).has(DeclaresRegister);
+  });
   bool changed = false;
   for (Instruction &instruction : instructions(function)) {
-    const StringRef text = ir::inlinePtxOf(instruction);
-    if (text.empty() || instruction.mayReadOrWriteMemory())
+    if (!ir::isInlinePtx(instruction) || instruction.mayReadOrWriteMemory())
       continue;
-    MemoryEffects effects = MemoryEffects::none();
-    if (sharesRegisters || sharesCarry(text))
-      effects |= MemoryEffects::inaccessibleMemOnly();
-    // Textures do not change under a kernel.
-    if (text.contains('[') && !ir::containsAny(text, {"tex.", "tld4."}))
-      effects |= ir::writesMemory(text) ? MemoryEffects::unknown() : MemoryEffects::readOnly();
-    if (effects.doesNotAccessMemory())
+    const ptx::Effects effects = ir::inlinePtxEffects(instruction);
+    MemoryEffects memory = MemoryEffects::none();
+    // A chain of carries that is whole in one statement, as in libdevice, may move.
+    if (sharesRegisters || effects.has(SharesCarry | NeedsContext | OtherState))
+      memory |= MemoryEffects::inaccessibleMemOnly();
+    if (effects.has(ReadsMemory | WritesMemory))
+      memory |= effects.has(WritesMemory) ? MemoryEffects::unknown() : MemoryEffects::readOnly();
+    if (memory.doesNotAccessMemory())
       continue;
     auto &call = cast<CallInst>(instruction);
-    call.setMemoryEffects(effects);
+    call.setMemoryEffects(memory);
     // The back end looks only at this flag.
-    ir::rewriteInlinePtx(call, text, /*hasSideEffects=*/true);
+    ir::setHasSideEffects(call);
     changed = true;
   }
   return changed;

@@ -54,9 +54,8 @@ bool applyReadOnlyHints(Function &function, FunctionAnalysisManager &) {
     if (!synchronized.contains(instruction)) {
       if (auto *load = dyn_cast<LoadInst>(&instruction); load && load->isSimple() && isSaidReadOnly(*load))
         load->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(function.getContext(), {}));
-    } else if (StringRef text = ir::inlinePtxOf(instruction); text.consume_front("ld.global.nc.b")) {
-      // This is how the toolkit writes __ldg for its 16-bit floating-point types.
-      ir::rewriteInlinePtx(cast<CallInst>(instruction), "ld.global.b" + text, /*hasSideEffects=*/true);
+    } else {
+      ir::dropReadOnlyHint(instruction);
     }
   return true;
 }

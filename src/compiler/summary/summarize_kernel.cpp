@@ -3,13 +3,12 @@
 #include "compiler/analysis/memory_accesses.h"
 #include "compiler/analysis/module_state.h"
 #include "compiler/ir/address_spaces.h"
+#include "compiler/ir/inline_ptx.h"
 #include "compiler/summary/useful_slots.h"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
-#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
-#include <llvm/Support/Regex.h>
 
 using namespace llvm;
 
@@ -18,18 +17,15 @@ namespace {
 
 /// Without a rounding mode ptxas may fuse the two, and would do so differently once loops are unrolled.
 ir::Refusal refuseFusableAsm(Function &kernel) {
-  static const Regex multiply(R"(mul(\.ftz|\.sat)*\.b?f(16|32|64))");
-  static const Regex add(R"((add|sub)(\.ftz|\.sat)*\.b?f(16|32|64))");
   const Instruction *multiplication = nullptr;
   bool adds = false;
   for (Function *function : analysis::reachableFunctions(kernel))
-    for (Instruction &instruction : instructions(function))
-      if (const auto *call = dyn_cast<CallBase>(&instruction); call && call->isInlineAsm()) {
-        const StringRef text = cast<InlineAsm>(call->getCalledOperand())->getAsmString();
-        if (!multiplication && multiply.match(text))
-          multiplication = call;
-        adds |= add.match(text);
-      }
+    for (Instruction &instruction : instructions(function)) {
+      const ptx::Effects effects = ir::inlinePtxEffects(instruction);
+      if (!multiplication && effects.has(ptx::Effect::FusableProduct))
+        multiplication = &instruction;
+      adds |= effects.has(ptx::Effect::FusableSum);
+    }
   if (!multiplication || !adds)
     return {};
   return ir::refuse(*multiplication, "ptxas may fuse the multiplications and additions in its inline PTX",

@@ -4,11 +4,11 @@
 #include "compiler/analysis/register_pressure.h"
 #include "compiler/analysis/thread_relations.h"
 #include "compiler/ir/address_spaces.h"
+#include "compiler/ir/inline_ptx.h"
 #include "compiler/ir/parameter_fields.h"
 
 #include <llvm/ADT/DepthFirstIterator.h>
 #include <llvm/ADT/SetVector.h>
-#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
@@ -146,14 +146,11 @@ ir::Refusal refuseRegrouping(Function &kernel, const BranchArms &arms) {
     return ir::refuse(collective ? *collective : arms.branch(), "its threads work together",
                       "do without shared memory, barriers and collectives");
   for (const Function *function : analysis::reachableFunctions(kernel))
-    for (const Instruction &instruction : instructions(function)) {
-      const auto *call = dyn_cast<CallBase>(&instruction);
-      const auto *code = call ? dyn_cast<InlineAsm>(call->getCalledOperand()) : nullptr;
-      if ((code && code->getAsmString().contains('%')) ||
+    for (const Instruction &instruction : instructions(function))
+      if (ir::inlinePtxEffects(instruction).has(ptx::Effect::ReadsSpecialRegister) ||
           (function != &kernel && readsThreadRegister(instruction)))
         return ir::refuse(instruction, "a call or inline PTX may ask which thread it is",
                           "read threadIdx in the kernel, and pass it on");
-    }
   return {};
 }
 

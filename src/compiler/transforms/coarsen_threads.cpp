@@ -49,14 +49,15 @@ bool isUnderstood(CallBase &call) {
       isAssumeLikeIntrinsic(&call))
     return true;
   if (const auto *code = dyn_cast<InlineAsm>(call.getCalledOperand()))
-    return call.doesNotAccessMemory() && !code->hasSideEffects() &&
-           code->getAsmString().find_first_of("%[") == StringRef::npos;
+    return call.doesNotAccessMemory() && !code->hasSideEffects() && ir::inlinePtxEffects(call).isPure();
   return isa<IntrinsicInst>(call) && call.doesNotAccessMemory() && !call.mayHaveSideEffects() &&
          !call.getCalledFunction()->getName().starts_with("llvm.nvvm.read.ptx.sreg.");
 }
 
 /// A thread has one carry flag, which its blocks would have to share.
-bool usesCarryFlag(const Instruction &instruction) { return ir::inlinePtxOf(instruction).contains(".cc"); }
+bool usesCarryFlag(const Instruction &instruction) {
+  return ir::inlinePtxEffects(instruction).has(ptx::Effect::UsesCarry);
+}
 
 StringRef refuseLockStep(Function &kernel) {
   if (analysis::analyzeMemory(kernel).wait || any_of(instructions(kernel), analysis::showsOrder))

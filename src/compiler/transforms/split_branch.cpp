@@ -12,6 +12,7 @@
 
 #include "compiler/analysis/kernel_writes.h"
 #include "compiler/ir/address_spaces.h"
+#include "compiler/ir/inline_ptx.h"
 #include "compiler/ir/kernel_facts.h"
 #include "compiler/ir/parameter_fields.h"
 #include "compiler/ir/split_facts.h"
@@ -19,7 +20,6 @@
 #include "compiler/transforms/thread_list.h"
 
 #include <llvm/Analysis/LoopInfo.h>
-#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
@@ -53,11 +53,10 @@ SmallVector<Instruction *> gatherThreadRegisters(Function &kernel) {
 
 /// LLVM takes these for pure, but another launch may put the thread elsewhere. Inline PTX may ask too.
 bool mayAskForPlacement(const CallBase &call) {
-  const auto *code = dyn_cast<InlineAsm>(call.getCalledOperand());
-  return code ? code->getAsmString().contains('%')
-              : is_contained({Intrinsic::nvvm_read_ptx_sreg_smid, Intrinsic::nvvm_read_ptx_sreg_warpid,
-                              Intrinsic::nvvm_read_ptx_sreg_gridid},
-                             call.getIntrinsicID());
+  return ir::inlinePtxEffects(call).has(ptx::Effect::ReadsSpecialRegister) ||
+         is_contained({Intrinsic::nvvm_read_ptx_sreg_smid, Intrinsic::nvvm_read_ptx_sreg_warpid,
+                       Intrinsic::nvvm_read_ptx_sreg_gridid},
+                      call.getIntrinsicID());
 }
 
 /// The instructions before the branch that the second kernel must not run again. Returns one that it must,

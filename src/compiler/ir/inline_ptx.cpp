@@ -1,0 +1,96 @@
+#include "compiler/ir/inline_ptx.h"
+
+#include "ptx/inline_statement.h"
+
+#include <llvm/ADT/StringMap.h>
+#include <llvm/IR/InlineAsm.h>
+
+using namespace llvm;
+
+namespace hone::ir {
+namespace {
+
+struct MarkerText {
+  StringLiteral comment;
+  unsigned operands;
+};
+
+/// In the order of `Marker`.
+constexpr MarkerText markers[] = {{"// the lanes take turns", 0}, {"// it may be waiting", 0},
+                                  {"// hone wants value", 1},     {"// hone wants data", 1},
+                                  {"// hone forbids value", 1},   {"// hone forbids data", 1}};
+
+const InlineAsm &codeOf(const Instruction &statement) {
+  return *cast<InlineAsm>(cast<CallBase>(statement).getCalledOperand());
+}
+
+/// Empty for any other instruction.
+StringRef textOf(const Instruction &instruction) {
+  return isInlinePtx(instruction) ? codeOf(instruction).getAsmString() : "";
+}
+
+void makeVolatile(CallInst &statement, StringRef text) {
+  const InlineAsm &old = codeOf(statement);
+  statement.setCalledOperand(
+      InlineAsm::get(old.getFunctionType(), text, old.getConstraintString(), /*hasSideEffects=*/true));
+}
+
+} // namespace
+
+bool isInlinePtx(const Instruction &instruction) {
+  const auto *call = dyn_cast<CallBase>(&instruction);
+  return call && call->isInlineAsm();
+}
+
+ptx::Effects inlinePtxEffects(const Instruction &instruction) {
+  const StringRef text = textOf(instruction);
+  if (text.empty())
+    return {};
+  // By text, as the address of an InlineAsm may be another's once its context is gone.
+  thread_local StringMap<ptx::Effects> known;
+  const auto [entry, isNew] = known.try_emplace(text);
+  if (isNew)
+    entry->second = ptx::effectsOfInlineStatement(text);
+  return entry->second;
+}
+
+void setHasSideEffects(CallInst &statement) { makeVolatile(statement, textOf(statement)); }
+
+void dropReadOnlyHint(Instruction &instruction) {
+  if (isInlinePtx(instruction))
+    if (const std::optional<std::string> ordinary = ptx::withoutReadOnlyHint(textOf(instruction)))
+      makeVolatile(cast<CallInst>(instruction), *ordinary);
+}
+
+std::optional<Marker> markerOf(const Instruction &instruction) {
+  const StringRef text = textOf(instruction);
+  for (const auto [index, marker] : enumerate(markers))
+    if (text == marker.comment && cast<CallBase>(instruction).arg_size() == marker.operands)
+      return static_cast<Marker>(index);
+  return std::nullopt;
+}
+
+CallInst *createCompilerFence(Instruction &before, Marker marker) {
+  const MarkerText &text = markers[static_cast<size_t>(marker)];
+  assert(text.operands == 0 && "a hint is no fence");
+  IRBuilder<> builder(&before);
+  CallInst *fence = builder.CreateCall(InlineAsm::get(FunctionType::get(builder.getVoidTy(), false),
+                                                      text.comment, "~{memory}", /*hasSideEffects=*/true));
+  fence->setDoesNotThrow();
+  return fence;
+}
+
+CallInst *createPurePtx(IRBuilderBase &builder, Type *result, const Twine &text, StringRef constraints,
+                        ArrayRef<Value *> operands) {
+  const SmallVector<Type *, 3> types(map_range(operands, std::mem_fn(&Value::getType)));
+  CallInst *call = builder.CreateCall(InlineAsm::get(FunctionType::get(result, types, false), text.str(),
+                                                     constraints, /*hasSideEffects=*/false),
+                                      operands);
+  assert(inlinePtxEffects(*call).isPure());
+  call->setDoesNotAccessMemory();
+  call->setDoesNotThrow();
+  call->addFnAttr(Attribute::WillReturn);
+  return call;
+}
+
+} // namespace hone::ir
