@@ -229,7 +229,7 @@ void DeclarationMender::InitializeSema(Sema &sema) {
 
 } // namespace
 
-std::unique_ptr<ASTConsumer> mendDeclarations(std::function<void(const Token &)> &onToken) {
+std::unique_ptr<ASTConsumer> mergeDeclaredSides(std::function<void(const Token &)> &onToken) {
   auto mender = std::make_unique<DeclarationMender>();
   onToken = std::bind_front(&DeclarationMender::onToken, mender.get());
   return mender;

@@ -1,7 +1,7 @@
 #include "dialect/error_filter.h"
 
-#include "dialect/cures.h"
 #include "dialect/diagnostic_filter.h"
+#include "dialect/fix_its.h"
 #include "dialect/marks.h"
 
 #include <clang/AST/ASTConsumer.h>
@@ -31,7 +31,7 @@ public:
       return;
     const bool isInSource = diagnostic.getLocation().isValid();
     if ((isError || isNote) && isInSource && compiler_.hasSema()) {
-      if (const Edits edits = cureFor(diagnostic, lastError_, compiler_.getSema()); !edits.empty())
+      if (const Edits edits = fixItsFor(diagnostic, lastError_, compiler_.getSema()); !edits.empty())
         return passOwn(DiagnosticsEngine::Error, diagnostic.getLocation(), textOf(diagnostic), edits);
       if (isError && (waive(diagnostic) || hold(diagnostic)))
         return forget();

@@ -1,11 +1,11 @@
 #include "dialect/hooks.h"
 
 #include "dialect/asm_immediates.h"
-#include "dialect/cures.h"
 #include "dialect/declarations.h"
 #include "dialect/dependent_bases.h"
 #include "dialect/error_filter.h"
 #include "dialect/extended_lambdas.h"
+#include "dialect/fix_its.h"
 #include "dialect/inline_ptx.h"
 #include "dialect/marks.h"
 #include "dialect/pragmas.h"
@@ -189,7 +189,7 @@ std::unique_ptr<ASTConsumer> withHooks(CompilerInstance &compiler,
   std::function<void(const Token &)> mendOnToken;
   std::vector<std::unique_ptr<ASTConsumer>> consumers;
   consumers.push_back(filterErrors(compiler));
-  consumers.push_back(mendDeclarations(mendOnToken));
+  consumers.push_back(mergeDeclaredSides(mendOnToken));
   consumers.push_back(defineWideShifts());
   consumers.push_back(handleExtendedLambdas());
   consumers.push_back(substituteForBothSides(compiler.getLangOpts()));
@@ -208,7 +208,7 @@ std::unique_ptr<ASTConsumer> withHooks(CompilerInstance &compiler,
   preprocessor.setTokenWatcher(
       [&preprocessor, mendOnToken, rewrite = InlinePtxRewriter(preprocessor)](const Token &token) mutable {
         mendOnToken(token);
-        hideCures(const_cast<Token &>(token), preprocessor);
+        hideFixIts(const_cast<Token &>(token), preprocessor);
         if (preprocessor.getLangOpts().CUDAIsDevice)
           rewrite(token);
       });

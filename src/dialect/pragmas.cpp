@@ -190,7 +190,7 @@ void addPragmaHandlers(Preprocessor &preprocessor) {
   preprocessor.addPPCallbacks(std::make_unique<PragmasInMacros>(preprocessor));
   preprocessor.AddPragmaHandler(new StackPragma);
   preprocessor.AddPragmaHandler(new AbiPragma);
-  // The first only thins out repeats, and the second is what a cure leaves of a pragma that nvcc ignores.
+  // The first only thins out repeats, and the second is what a fix-it leaves of a pragma that nvcc ignores.
   for (const char *name : {"nv_diag_once", "nv_ignored"})
     preprocessor.AddPragmaHandler(new EmptyPragmaHandler(name));
 }

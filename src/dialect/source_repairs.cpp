@@ -1,6 +1,6 @@
 #include "dialect/source_repairs.h"
 
-#include "dialect/cures.h"
+#include "dialect/fix_its.h"
 
 #include <clang/Basic/Diagnostic.h>
 #include <clang/Basic/SourceManager.h>

@@ -17,7 +17,7 @@ class SourceRepairs {
 public:
   enum class Change { None, SameMeaning, OtherBranch };
 
-  /// Notes the edits that cure this error, if there are any.
+  /// Notes the edits that fix this error, if there are any.
   void consider(const clang::Diagnostic &error);
   /// Makes the noted edits, after which parsing again can help.
   Change apply();

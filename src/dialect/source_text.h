@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dialect/cures.h"
+#include "dialect/fix_its.h"
 
 #include <clang/Lex/Token.h>
 

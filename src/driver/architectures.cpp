@@ -100,14 +100,14 @@ public:
     }
   }
 
-  std::vector<Target> list() const {
+  std::vector<CodeTarget> list() const {
     const auto targets = llvm::make_second_range(targets_);
     return {targets.begin(), targets.end()};
   }
 
 private:
-  Target &target(const Architecture &architecture) {
-    return targets_.try_emplace(architecture, Target{architecture}).first->second;
+  CodeTarget &target(const Architecture &architecture) {
+    return targets_.try_emplace(architecture, CodeTarget{architecture}).first->second;
   }
 
   void addInstalledDevices() {
@@ -120,12 +120,12 @@ private:
     }
   }
 
-  std::map<Architecture, Target> targets_;
+  std::map<Architecture, CodeTarget> targets_;
 };
 
 } // namespace
 
-std::vector<Target> resolveTargets(const ArchitectureOptions &options) {
+std::vector<CodeTarget> resolveTargets(const ArchitectureOptions &options) {
   TargetSet targets;
   for (const std::string &specification : options.specifications)
     targets.addSpecification(specification);

@@ -21,7 +21,7 @@ struct Architecture {
 };
 
 /// One compilation of the device side, and what is made from its PTX.
-struct Target {
+struct CodeTarget {
   Architecture virtualArchitecture;
   std::set<Architecture> machineCode{};
   /// Whether the command line asks for the PTX to be embedded.
@@ -29,6 +29,6 @@ struct Target {
 };
 
 /// In rising order; never empty.
-std::vector<Target> resolveTargets(const ArchitectureOptions &options);
+std::vector<CodeTarget> resolveTargets(const ArchitectureOptions &options);
 
 } // namespace hone::driver

@@ -114,7 +114,7 @@ void Build::noteExplanation(pipeline::DeviceCode &code) const {
 
 Arguments Build::preprocessorFlags() const {
   std::set<unsigned> capabilities;
-  for (const Target &target : targets)
+  for (const CodeTarget &target : targets)
     capabilities.insert(10 * target.virtualArchitecture.capability);
   Arguments flags = {
       "-D__NVCC__",

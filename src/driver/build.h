@@ -32,7 +32,7 @@ public:
   const Options options;
   const gpu::Toolkit toolkit;
   const ToolkitVersion cudaVersion;
-  const std::vector<Target> targets;
+  const std::vector<CodeTarget> targets;
   mutable StepTimes times;
   mutable std::vector<protocol::ModuleExplanation> explanations;
 

@@ -68,7 +68,7 @@ Arguments itemsOf(const Option &option, const std::string &value) {
   return paths;
 }
 
-std::string cureForUnknown(StringRef word) {
+std::string hintForUnknown(StringRef word) {
   const StringRef name = word.split('=').first.ltrim('-');
   for (const OptionGroup &group : optionGroups())
     for (const Option &option : group.options)
@@ -204,7 +204,7 @@ private:
     else if (options_.forwardToLinker)
       options_.forwardedLinkFlags = unknown_;
     else if (!unknown_.empty())
-      fail("unknown option '{}'; {}", unknown_.front(), cureForUnknown(unknown_.front()));
+      fail("unknown option '{}'; {}", unknown_.front(), hintForUnknown(unknown_.front()));
   }
 
   Language languageOf(const std::string &file) const {

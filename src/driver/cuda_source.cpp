@@ -25,7 +25,7 @@ namespace {
 
 class CudaSource {
   /// Hands a target's PTX to `assemble`. If ptxas refuses it, PTX with line numbers shows where the fault is.
-  template <class Step> auto assembling(const Target &target, const Step &assemble) {
+  template <class Step> auto assembling(const CodeTarget &target, const Step &assemble) {
     std::string ptx = compileDeviceSide(target);
     try {
       return assemble(ptx);
@@ -56,7 +56,7 @@ public:
 
   std::string preprocessAllSides() {
     std::string text;
-    for (const Target &target : build_.targets)
+    for (const CodeTarget &target : build_.targets)
       text += preprocess(deviceArguments(build_, path_, target.virtualArchitecture));
     return text + preprocess(hostArguments(build_, path_));
   }
@@ -68,7 +68,7 @@ public:
   std::string ptx() { return compileDeviceSide(onlyTarget("-ptx")); }
 
   std::string cubin() {
-    const Target &target = onlyTarget("-cubin");
+    const CodeTarget &target = onlyTarget("-cubin");
     if (target.machineCode.size() != 1)
       fail("-cubin needs exactly one real architecture; give one -arch=sm_NN");
     return assembling(target,
@@ -77,7 +77,7 @@ public:
 
   std::string fatbin() {
     std::vector<gpu::FatbinImage> images;
-    for (const Target &target : build_.targets) {
+    for (const CodeTarget &target : build_.targets) {
       protocol::DeviceOptions device = options_.device;
       device.arch = target.virtualArchitecture.name();
       const auto assemble = [&](const std::string &ptx) {
@@ -132,14 +132,14 @@ private:
   }
 
   /// The emulator needs PTX, which reveals less than the bitcode that is embedded anyway.
-  bool embedsPtx(const Target &target) const { return target.ptx || options_.device.specialize; }
+  bool embedsPtx(const CodeTarget &target) const { return target.ptx || options_.device.specialize; }
 
   std::string kept(const std::string &suffix, std::string contents) const {
     build_.keep(stem_ + suffix, contents);
     return contents;
   }
 
-  const Target &onlyTarget(std::string_view option) const {
+  const CodeTarget &onlyTarget(std::string_view option) const {
     // -arch=sm_90a alone also brings the target compute_90.
     if (build_.targets.size() > 1 &&
         (!options_.architectures.specifications.empty() || !options_.architectures.arch.starts_with("sm_")))
@@ -151,7 +151,7 @@ private:
     return build_.announce({"(in-process)", "-E"}, arguments) ? frontend_.preprocess(arguments) : "";
   }
 
-  std::string compileDeviceSide(const Target &target, const Arguments &flags = {}) {
+  std::string compileDeviceSide(const CodeTarget &target, const Arguments &flags = {}) {
     const Architecture &architecture = target.virtualArchitecture;
     Arguments arguments = deviceArguments(build_, path_, architecture);
     append(arguments, flags);

@@ -13,7 +13,7 @@ namespace {
 
 std::set<Architecture> realArchitectures(const Build &build) {
   std::set<Architecture> architectures;
-  for (const Target &target : build.targets)
+  for (const CodeTarget &target : build.targets)
     architectures.insert(target.machineCode.begin(), target.machineCode.end());
   if (architectures.empty()) // nvlink assembles the objects' PTX.
     architectures.insert(build.targets.back().virtualArchitecture);

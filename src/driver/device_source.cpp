@@ -10,7 +10,7 @@ namespace {
 std::vector<gpu::FatbinImage> imagesOf(const Build &build, const Input &input) {
   const std::string contents = build.read(input.path);
   std::vector<gpu::FatbinImage> images;
-  for (const Target &target : build.targets) {
+  for (const CodeTarget &target : build.targets) {
     for (const Architecture &real : target.machineCode)
       images.push_back({gpu::FatbinImage::Kind::Cubin, real.name(),
                         input.language == Language::Cubin ? contents : runPtxas(build, real, contents)});

@@ -308,8 +308,8 @@ struct Frontend::State {
     return change != None;
   }
 
-  /// After errors that edits cure, the action starts again in silence. So it does after any other error with
-  /// a precompiled prelude, which thus changes no verdict or message.
+  /// After errors that have fix-its, the action starts again in silence. So it does after any other error
+  /// with a precompiled prelude, which thus changes no verdict or message.
   template <class Action>
   void repeatUntilSettled(const clang::CompilerInvocation &invocation, const Finish<Action> &finish) {
     constexpr unsigned maxAttempts = 30;

@@ -81,7 +81,7 @@ std::string hostCompiler(const Options &options, Language language) {
   return fs::path(options.hostCompiler) / (language == Language::C ? "gcc" : "g++");
 }
 
-bool questionsHostCompiler(const Options &options) {
+bool isHostCompilerQuery(const Options &options) {
   llvm::StringRef previous;
   return llvm::any_of(options.hostFlags, [&](llvm::StringRef flag) {
     if (std::exchange(previous, flag).starts_with("-X")) // As in -Xlinker --version.

@@ -9,7 +9,7 @@ std::string hostCompiler(const Options &options, Language language);
 
 /// Whether -Xcompiler holds an option such as --version, which the host compiler answers without compiling.
 /// Build systems find out in this way which host compiler nvcc uses.
-bool questionsHostCompiler(const Options &options);
+bool isHostCompilerQuery(const Options &options);
 void askHostCompiler(const Build &build);
 
 /// Gives a C or C++ file to the host compiler.

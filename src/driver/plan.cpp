@@ -205,7 +205,7 @@ void takeSteps(Build &build) {
   const Options &options = build.options;
   if (options.linkerScript == "gen-lcs")
     return build.write(options.output.empty() ? "-" : outputPath(options, ""), hostLinkerScript(build));
-  if (questionsHostCompiler(options))
+  if (isHostCompilerQuery(options))
     return askHostCompiler(build);
   if (const auto program = finishedProgram(options))
     return runProgram(build, *program);

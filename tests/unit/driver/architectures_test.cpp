@@ -11,7 +11,7 @@ namespace {
 /// Each target as "virtual(what is made from it)".
 std::string targetsOf(std::string_view line) {
   std::string text;
-  for (const Target &target : resolveTargets(parseCommandLine(splitWords(line)).architectures)) {
+  for (const CodeTarget &target : resolveTargets(parseCommandLine(splitWords(line)).architectures)) {
     Arguments products;
     for (const Architecture &real : target.machineCode)
       products.push_back("sm_" + real.name());

@@ -21,7 +21,7 @@ __device__ inline void operator delete(void *__p, size_t, std::align_val_t) noex
 __device__ inline void operator delete[](void *__p, size_t, std::align_val_t) noexcept { free(__p); }
 #endif
 
-// Clang's printf takes only scalars, so cures.cpp turns to __hone_printf where a call passes it a
+// Clang's printf takes only scalars, so fix_its.cpp turns to __hone_printf where a call passes it a
 // structure. That lays the arguments out for vprintf: each promoted, and at its own alignment.
 template <class __T, bool = __is_arithmetic(__T) || __is_enum(__T)> struct __hone_promoted {
   using type = __T;

@@ -30,7 +30,7 @@
 #include <__hone/atomics.h>
 #include <__hone/attributes.h>
 #include <__hone/c_library.h>
-#include <__hone/cures.h>
+#include <__hone/fix_its.h>
 #include <__hone/lambda_traits.h>
 #include <__hone/math.h>
 

@@ -1,4 +1,4 @@
-// What the edits of cures.cpp refer to.
+// What the edits of fix_its.cpp refer to.
 #pragma once
 
 #define __hone_device __device__
@@ -24,11 +24,11 @@ template <class __T> __host__ __device__ __hone_elements<__T> __hone_elements_of
 }
 
 // An edit in a macro or a template reaches all its uses, so these leave an operand of any other type as it
-// is. Their last argument is __hone_end, by which hideCures finds the parenthesis.
-#define __HONE_CURE(Trait, cure, ...)                                                                        \
-  __builtin_choose_expr(Trait<__decay(decltype(__VA_ARGS__))>::value, cure(__VA_ARGS__), __VA_ARGS__)
-#define __hone_address(operand, end) __HONE_CURE(::std::is_pointer, __hone_to_address, operand)
-#define __hone_bytes(operand, end) __HONE_CURE(__hone_is_void_pointer, __hone_to_bytes, operand)
+// is. Their last argument is __hone_end, by which hideFixIts finds the parenthesis.
+#define __HONE_CONVERT_IF(Trait, convert, ...)                                                               \
+  __builtin_choose_expr(Trait<__decay(decltype(__VA_ARGS__))>::value, convert(__VA_ARGS__), __VA_ARGS__)
+#define __hone_address(operand, end) __HONE_CONVERT_IF(::std::is_pointer, __hone_to_address, operand)
+#define __hone_bytes(operand, end) __HONE_CONVERT_IF(__hone_is_void_pointer, __hone_to_bytes, operand)
 
 template <class __T> __host__ __device__ unsigned long __hone_to_address(__T *__p) {
   return (unsigned long)__p;

@@ -1,4 +1,4 @@
-#include "dialect/cures.h"
+#include "dialect/fix_its.h"
 
 #include "dialect/source_text.h"
 #include "dialect/static_members.h"
@@ -20,7 +20,7 @@ namespace {
 
 using namespace clang;
 
-/// What stands around an operand for the macros of __hone/cures.h. The inner parentheses keep its commas.
+/// What stands around an operand for the macros of __hone/fix_its.h. The inner parentheses keep its commas.
 constexpr StringRef addressOpening = "__hone_address((", bytesOpening = "__hone_bytes((",
                     closing = "),__hone_end)";
 
@@ -52,7 +52,7 @@ bool isUsedElsewhere(SourceLocation place, SourceLocation construct, const Sourc
   return false;
 }
 
-/// Hands the operands of the construct at `place` to a macro of __hone/cures.h.
+/// Hands the operands of the construct at `place` to a macro of __hone/fix_its.h.
 Edits wrap(ArrayRef<CharSourceRange> operands, SourceLocation place, StringRef opening, const Sema &sema) {
   const SourceManager &sources = sema.getSourceManager();
   Edits edits;
@@ -105,13 +105,13 @@ Edits compareAddress(const Diagnostic &diagnostic, const Sema &sema) {
              : Edits();
 }
 
-Edits mendLaunch(const SourceText &text) {
+Edits fixLaunch(const SourceText &text) {
   const Edits edits = text.joinChevrons();
   return edits.empty() ? text.nameLaunchShape() : edits;
 }
 
 /// Host code may ask for the type of a call of a __device__ function, and may call one that is constexpr.
-Edits showToHost(SourceLocation function, const Sema &sema) {
+Edits addHostSideTo(SourceLocation function, const Sema &sema) {
   if (sema.getSourceManager().isInSystemHeader(sema.getSourceManager().getSpellingLoc(function)))
     return {};
   const SourceText text(sema, function);
@@ -202,7 +202,7 @@ bool mayChangeBranch(const FixItHint &edit) {
   return edit.CodeToInsert == undefinedPrefix || edit.CodeToInsert == gccVersionMacro;
 }
 
-void hideCures(Token &token, Preprocessor &preprocessor) {
+void hideFixIts(Token &token, Preprocessor &preprocessor) {
   if (token.isNot(tok::string_literal) || !token.getLocation().isMacroID() || !token.getLiteralData())
     return;
   const StringRef written(token.getLiteralData(), token.getLength());
@@ -218,12 +218,12 @@ void hideCures(Token &token, Preprocessor &preprocessor) {
   preprocessor.CreateString(text, token, token.getLocation(), token.getLocation());
 }
 
-Edits cureFor(const Diagnostic &diagnostic, SourceLocation lastError, Sema &sema) {
+Edits fixItsFor(const Diagnostic &diagnostic, SourceLocation lastError, Sema &sema) {
   const SourceLocation place = sema.getSourceManager().getSpellingLoc(diagnostic.getLocation());
   const ArrayRef<CharSourceRange> ranges = diagnostic.getRanges();
   switch (diagnostic.getID()) {
   case diag::err_expected_expression:
-    return mendLaunch(SourceText(sema, place));
+    return fixLaunch(SourceText(sema, place));
   case diag::err_expected:
     return SourceText(sema, place).separateOperands();
   case diag::err_typename_missing:
@@ -270,12 +270,12 @@ Edits cureFor(const Diagnostic &diagnostic, SourceLocation lastError, Sema &sema
   case diag::note_cuda_ovl_candidate_target_mismatch:
     return SourceText(sema, lastError).addSideToInstantiation();
   case diag::note_ovl_candidate_bad_target:
-    return sideArgument(diagnostic, 3) == CUDAFunctionTarget::Device ? showToHost(place, sema) : Edits();
+    return sideArgument(diagnostic, 3) == CUDAFunctionTarget::Device ? addHostSideTo(place, sema) : Edits();
   case diag::err_ref_bad_target: {
     const auto *callee = dyn_cast<FunctionDecl>(reinterpret_cast<NamedDecl *>(diagnostic.getRawArg(2)));
     return callee && sideArgument(diagnostic, 0) == CUDAFunctionTarget::Device &&
                    sideArgument(diagnostic, 3) == CUDAFunctionTarget::Host
-               ? showToHost(callee->getLocation(), sema)
+               ? addHostSideTo(callee->getLocation(), sema)
                : Edits();
   }
   case diag::err_typecheck_pointer_arith_void_type:

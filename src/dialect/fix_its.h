@@ -17,7 +17,7 @@ using Edits = std::vector<clang::FixItHint>;
 /// The edits after which Clang reads a construct as nvcc does, given the error or note that it drew; none if
 /// nvcc would not take it either. They keep the numbers of all lines, and the meaning of every other use of a
 /// macro or template that they change.
-Edits cureFor(const clang::Diagnostic &diagnostic, clang::SourceLocation lastError, clang::Sema &sema);
+Edits fixItsFor(const clang::Diagnostic &diagnostic, clang::SourceLocation lastError, clang::Sema &sema);
 
 /// The last resort, for an error in code that a project has written for Clang alone: the edits that select
 /// what nvcc reads instead, with g++ as its host compiler.
@@ -26,10 +26,10 @@ Edits avoidBranchForClang(clang::SourceLocation error, const clang::Preprocessor
 /// Whether the preprocessor may select other code after this edit. All other edits keep the meaning.
 bool mayChangeBranch(const clang::FixItHint &edit);
 
-/// Takes the edits of cureFor out of a string that a macro has made of its argument.
-void hideCures(clang::Token &token, clang::Preprocessor &preprocessor);
+/// Takes the edits of fixItsFor out of a string that a macro has made of its argument.
+void hideFixIts(clang::Token &token, clang::Preprocessor &preprocessor);
 
-/// What to write instead of a construct that nvcc may take and no edit can cure; empty for other errors.
+/// What to write instead of a construct that nvcc may take and no edit can fix; empty for other errors.
 llvm::StringRef portableFixFor(const clang::Diagnostic &error);
 
 } // namespace hone::dialect
