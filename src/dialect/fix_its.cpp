@@ -2,7 +2,6 @@
 
 #include "dialect/source_text.h"
 #include "dialect/static_members.h"
-#include "support/text.h"
 
 #include <clang/Basic/Cuda.h>
 #include <clang/Basic/DiagnosticAST.h>
@@ -13,7 +12,6 @@
 #include <clang/Lex/Lexer.h>
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Sema/Sema.h>
-#include <llvm/Support/Regex.h>
 
 namespace hone::dialect {
 namespace {
@@ -128,21 +126,6 @@ SourceLocation whereNamed(SourceLocation place, StringRef macro, const Sema &sem
       break;
   }
   return place;
-}
-
-/// Hone 0.1.0 declared the driver API in every source, which nvcc does not.
-Edits includeDriverApi(SourceLocation place, Sema &sema) {
-  constexpr StringRef directive = "#include <cuda.h>\n#line 1\n";
-  const SourceManager &sources = sema.getSourceManager();
-  const StringRef name(sources.getCharacterData(place),
-                       Lexer::MeasureTokenLength(place, sources, sema.getLangOpts()));
-  const StringRef source = sources.getBufferData(sources.getMainFileID());
-  if (!llvm::Regex("^(CU([a-z_]|DA_)|cu[A-Z])").match(name) || source.contains(directive) ||
-      sema.getPreprocessor().isMacroDefined("__cuda_cuda_h__"))
-    return {};
-  const int start = source.starts_with(byteOrderMark) ? byteOrderMark.size() : 0;
-  return {
-      insertion(sources.getLocForStartOfFile(sources.getMainFileID()).getLocWithOffset(start), directive)};
 }
 
 bool refusesPrintfArgument(const Diagnostic &diagnostic) {
@@ -285,11 +268,6 @@ Edits fixItsFor(const Diagnostic &diagnostic, SourceLocation lastError, Sema &se
   case diag::err_typecheck_ordered_comparison_of_pointer_and_zero:
     return wrap(ranges[typeArgument(diagnostic, 0)->isIntegerType()], diagnostic.getLocation(),
                 addressOpening, sema);
-  case diag::err_undeclared_var_use:
-  case diag::err_undeclared_var_use_suggest:
-  case diag::err_unknown_typename:
-  case diag::err_unknown_typename_suggest:
-    return includeDriverApi(place, sema);
   default:
     return refusesPrintfArgument(diagnostic) ? SourceText(sema, place).widenPrintf() : Edits();
   }

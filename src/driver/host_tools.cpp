@@ -1,12 +1,10 @@
 #include "driver/host_tools.h"
 
-#include "compiler/host/kernel_stubs.h"
 #include "driver/device_link.h"
 #include "driver/object_files.h"
 #include "support/error.h"
 
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/ADT/StringSet.h>
 
 namespace hone::driver {
 namespace fs = std::filesystem;
@@ -48,29 +46,6 @@ Arguments cudaRuntime(const Build &build) {
     libraries.emplace_back(fs::exists(build.toolkit.libraryFolder() / "libcudart.so") ? "-lcudart"
                                                                                       : "-l:libcudart.so.13");
   return libraries;
-}
-
-/// An object of Hone 0.1.0 defines a kernel only under Clang's name for its stub, and newer ones ask for
-/// nvcc's.
-Arguments namesForOldStubs(const Arguments &files) {
-  std::map<std::string, std::string> stubs;
-  llvm::StringSet<> defined, wanted;
-  forEachObject(files, [&](const llvm::object::ObjectFile &object) {
-    for (const llvm::object::SymbolRef &symbol : object.symbols()) {
-      const uint32_t flags = llvm::expectedToOptional(symbol.getFlags()).value_or(0);
-      const llvm::StringRef name = llvm::expectedToOptional(symbol.getName()).value_or("");
-      if (flags & symbol.SF_Undefined)
-        wanted.insert(name);
-      else if ((flags & symbol.SF_Global) && defined.insert(name).second)
-        if (const auto kernel = host::kernelOfStub(name))
-          stubs.emplace(*kernel, name);
-    }
-  });
-  Arguments flags;
-  for (const auto &[kernel, stub] : stubs)
-    if (wanted.contains(kernel) && !defined.contains(kernel))
-      flags.push_back(fmt::format("-Wl,--defsym={}={}", kernel, stub));
-  return flags;
 }
 
 } // namespace
@@ -127,7 +102,6 @@ void linkProgram(Build &build, const Arguments &objects, const std::string &outp
   append(command, options.forwardedLinkFlags);
   if (options.shared)
     command.emplace_back("-shared");
-  append(command, namesForOldStubs(staticInputs(build, objects)));
   command.emplace_back("-Wl,--start-group");
   append(command, objects);
   append(command, openMpRuntime(options));

@@ -140,8 +140,7 @@ WholeProgram join(const Build &build, const Units &units, const std::set<Archite
     for (const Unit &unit : members)
       for (const std::string &kernel : unit.kernels)
         if (const auto summary = code.image.summaries.find(kernel); summary != code.image.summaries.end())
-          linked.keyedSummaries.push_back(protocol::linkedKernelKey(unit.imageDigest, kernel) +
-                                          summary->second);
+          linked.kernels.push_back({unit.imageDigest, kernel, summary->second});
   }
   return program;
 }
@@ -149,23 +148,22 @@ WholeProgram join(const Build &build, const Units &units, const std::set<Archite
 /// nvlink keeps any one copy of a template kernel. Ours is sure to be it unless an object that we cannot read
 /// names the kernel too. (The runtime sees for itself if several of ours do.)
 host::LinkedKernels confirmSharedKernels(const Arguments &files, const Units &units) {
-  std::multimap<std::string, std::string> keys;
+  std::vector<host::LinkedKernel> kernels;
   for (const auto &[architecture, group] : units)
     for (const auto &[id, unit] : group)
       for (const std::string &kernel : unit.sharedKernels)
         if (unit.specialize)
-          keys.emplace(kernel, protocol::linkedKernelKey(unit.imageDigest, kernel));
-  if (keys.empty())
+          kernels.push_back({unit.imageDigest, kernel});
+  if (kernels.empty())
     return {};
   forEachObject(files, [&](const llvm::object::ObjectFile &object) {
     if (!holdsRelocatableCode(object))
       return;
     StringRef records = sectionOf(object, protocol::linkSection);
     if (records.empty() || !protocol::decode<protocol::LinkUnit>(takeField(records)).specialize)
-      std::erase_if(keys, [&](const auto &key) { return object.getData().contains(key.first); });
+      std::erase_if(kernels, [&](const auto &kernel) { return object.getData().contains(kernel.name); });
   });
-  const auto confirmed = llvm::make_second_range(keys);
-  return {.keyedSummaries = {confirmed.begin(), confirmed.end()}};
+  return {.kernels = std::move(kernels)};
 }
 
 } // namespace

@@ -26,8 +26,4 @@ struct LinkUnit {
 /// eight bytes.
 inline constexpr std::string_view linkSection = ".hone.link";
 
-/// A device link's object cannot name the host functions of kernels. So its rows have none, and their
-/// summaries begin with this key of the object's row that they replace. A key alone confirms that row.
-std::string linkedKernelKey(std::string_view imageDigest, std::string_view kernel);
-
 } // namespace hone::protocol

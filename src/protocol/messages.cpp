@@ -51,10 +51,6 @@ std::string digestOf(std::string_view bytes) {
   return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
 }
 
-std::string linkedKernelKey(std::string_view imageDigest, std::string_view kernel) {
-  return digestOf(fmt::format("{}{}", imageDigest, kernel));
-}
-
 template <class Message> std::string encode(const Message &message) {
   std::string body;
   nlohmann::json::to_msgpack(nlohmann::json(message), body);

@@ -92,7 +92,7 @@ const HoneRuntime *start() noexcept {
 } // namespace
 } // namespace hone::runtime
 
-[[gnu::visibility("default")]] const HoneRuntime *hone_runtime_v2() {
+[[gnu::visibility("default")]] const HoneRuntime *hone_runtime_v3() {
   static const HoneRuntime *const started = hone::runtime::start();
   return started;
 }

@@ -3,7 +3,7 @@
 #include <cudaTypedefs.h>
 #include <cuda_runtime_api.h>
 
-namespace hone_shim_v2 {
+namespace hone_shim_v3 {
 
 /// Null if the driver lacks it. The driver's calls leave the program's last error alone.
 template <class Call> Call driverCall(const char *name) {
@@ -13,4 +13,4 @@ template <class Call> Call driverCall(const char *name) {
   return reinterpret_cast<Call>(address);
 }
 
-} // namespace hone_shim_v2
+} // namespace hone_shim_v3

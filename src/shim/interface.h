@@ -1,7 +1,8 @@
 #pragma once
 
 // The C interface between the shim in every object and the runtime library. A change takes a new number in
-// the name of the runtime's export and of the shim's symbols. Older objects then run their generic kernels.
+// the name of the runtime's export and of the shim's symbols. An object with another number then finds no
+// runtime, and runs its generic kernels.
 
 #include <cuda_runtime_api.h>
 
@@ -19,6 +20,19 @@ struct HoneKernel {
   size_t imageSize;
 };
 
+/// What a device link has done with the HoneKernel whose summary has this digest and name. The link's own
+/// object cannot name the kernel's host function.
+struct HoneLinkedKernel {
+  const char *imageDigest;
+  const char *name;
+  /// The summary and image of the code that was optimised across files. Both are empty if the link has taken
+  /// the object's own code.
+  const char *summary;
+  size_t summarySize;
+  const char *image;
+  size_t imageSize;
+};
+
 /// One object file. The compiler builds it; the shim fills in `next`.
 struct HoneObject {
   const HoneObject *next;
@@ -26,6 +40,9 @@ struct HoneObject {
   size_t kernelCount;
   /// Where the runtime was when the object was compiled.
   const char *runtimePath;
+  /// Only a device link's object has these.
+  const HoneLinkedKernel *linkedKernels = nullptr;
+  size_t linkedKernelCount = 0;
 };
 
 /// One executable or shared library, with its own cudart, which dlsym cannot see when it is static.
@@ -62,5 +79,5 @@ struct HoneRuntime {
 };
 
 /// The runtime's only export. Null if specialisation is off.
-const HoneRuntime *hone_runtime_v2();
+const HoneRuntime *hone_runtime_v3();
 }

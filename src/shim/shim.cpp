@@ -21,7 +21,7 @@ decltype(cudaLaunchKernelExC) cudaLaunchKernelExC_ptsz;
 decltype(cudaLaunchCooperativeKernel) cudaLaunchCooperativeKernel_ptsz;
 }
 
-namespace hone_shim_v2 {
+namespace hone_shim_v3 {
 
 HoneProgram program = {nullptr, cudaGetDriverEntryPointByVersion, cudaGetFuncBySymbol};
 const HoneRuntime *runtime;
@@ -38,8 +38,8 @@ const HoneRuntime *findRuntime() {
   void *library = dlopen(chosen && *chosen ? chosen : program.objects->runtimePath, flags);
   if (!library && !(chosen && *chosen))
     library = dlopen("libhone_runtime.so.1", flags);
-  if (void *entry = library ? dlsym(library, "hone_runtime_v2") : nullptr)
-    __atomic_store_n(&runtime, reinterpret_cast<decltype(&hone_runtime_v2)>(entry)(), __ATOMIC_RELEASE);
+  if (void *entry = library ? dlsym(library, "hone_runtime_v3") : nullptr)
+    __atomic_store_n(&runtime, reinterpret_cast<decltype(&hone_runtime_v3)>(entry)(), __ATOMIC_RELEASE);
   __atomic_store_n(&searched, true, __ATOMIC_RELEASE);
   return loadedRuntime();
 }
@@ -92,12 +92,12 @@ template <class Call> cudaError_t withFittingNode(cudaGraphNodeParams *node, Cal
   return call(&fitting);
 }
 
-} // namespace hone_shim_v2
+} // namespace hone_shim_v3
 
-using namespace hone_shim_v2;
+using namespace hone_shim_v3;
 
 #define HONE_LAUNCH(call, cooperative, defaultStream)                                                        \
-  cudaError_t __hone_v2_##call(const void *function, dim3 grid, dim3 block, void **arguments,                \
+  cudaError_t __hone_v3_##call(const void *function, dim3 grid, dim3 block, void **arguments,                \
                                size_t sharedBytes, cudaStream_t stream) {                                    \
     return launch(function, arguments, {grid, block, sharedBytes, stream, nullptr, 0}, cooperative,          \
                   defaultStream, [&](const void *kernel, const cudaLaunchConfig_t &config) {                 \
@@ -106,7 +106,7 @@ using namespace hone_shim_v2;
   }
 
 #define HONE_LAUNCH_EX(call, defaultStream)                                                                  \
-  cudaError_t __hone_v2_##call(const cudaLaunchConfig_t *config, const void *function, void **arguments) {   \
+  cudaError_t __hone_v3_##call(const cudaLaunchConfig_t *config, const void *function, void **arguments) {   \
     if (!config)                                                                                             \
       return call(config, function, arguments);                                                              \
     return launch(function, arguments, *config, false, defaultStream,                                        \
@@ -124,22 +124,22 @@ HONE_LAUNCH(cudaLaunchCooperativeKernel_ptsz, true, cudaStreamPerThread)
 HONE_LAUNCH_EX(cudaLaunchKernelExC, cudaStreamLegacy)
 HONE_LAUNCH_EX(cudaLaunchKernelExC_ptsz, cudaStreamPerThread)
 
-cudaError_t __hone_v2_cudaDeviceSynchronize() {
+cudaError_t __hone_v3_cudaDeviceSynchronize() {
   return report(cudaDeviceSynchronize(), &HoneRuntime::afterDeviceWait);
 }
 
-cudaError_t __hone_v2_cudaDeviceSetLimit(cudaLimit limit, size_t value) {
+cudaError_t __hone_v3_cudaDeviceSetLimit(cudaLimit limit, size_t value) {
   const cudaError_t status = cudaDeviceSetLimit(limit, value);
   return limit == cudaLimitStackSize ? noteNewStackLimit(status) : status;
 }
 
-cudaError_t __hone_v2_cudaDeviceReset() { return noteNewStackLimit(cudaDeviceReset()); }
+cudaError_t __hone_v3_cudaDeviceReset() { return noteNewStackLimit(cudaDeviceReset()); }
 
-cudaError_t __hone_v2_cudaFuncGetAttributes(cudaFuncAttributes *attributes, const void *function) {
+cudaError_t __hone_v3_cudaFuncGetAttributes(cudaFuncAttributes *attributes, const void *function) {
   return report(cudaFuncGetAttributes(attributes, function), &HoneRuntime::afterKernelLoad);
 }
 
-cudaError_t __hone_v2_cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks,
+cudaError_t __hone_v3_cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks,
                                                                              const void *function,
                                                                              int threads, size_t sharedBytes,
                                                                              unsigned flags) {
@@ -147,13 +147,13 @@ cudaError_t __hone_v2_cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int
                                                                 sharedBytes, flags);
 }
 
-cudaError_t __hone_v2_cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *function,
+cudaError_t __hone_v3_cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *function,
                                                                     int threads, size_t sharedBytes) {
   return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, kernelFor(function, threads), threads,
                                                        sharedBytes);
 }
 
-cudaError_t __hone_v2_cudaGraphAddKernelNode(cudaGraphNode_t *added, cudaGraph_t graph,
+cudaError_t __hone_v3_cudaGraphAddKernelNode(cudaGraphNode_t *added, cudaGraph_t graph,
                                              const cudaGraphNode_t *dependencies, size_t count,
                                              const cudaKernelNodeParams *node) {
   return withFittingNode(node, [&](const cudaKernelNodeParams *fitting) {
@@ -161,21 +161,21 @@ cudaError_t __hone_v2_cudaGraphAddKernelNode(cudaGraphNode_t *added, cudaGraph_t
   });
 }
 
-cudaError_t __hone_v2_cudaGraphKernelNodeSetParams(cudaGraphNode_t changed,
+cudaError_t __hone_v3_cudaGraphKernelNodeSetParams(cudaGraphNode_t changed,
                                                    const cudaKernelNodeParams *node) {
   return withFittingNode(node, [&](const cudaKernelNodeParams *fitting) {
     return cudaGraphKernelNodeSetParams(changed, fitting);
   });
 }
 
-cudaError_t __hone_v2_cudaGraphExecKernelNodeSetParams(cudaGraphExec_t graph, cudaGraphNode_t changed,
+cudaError_t __hone_v3_cudaGraphExecKernelNodeSetParams(cudaGraphExec_t graph, cudaGraphNode_t changed,
                                                        const cudaKernelNodeParams *node) {
   return withFittingNode(node, [&](const cudaKernelNodeParams *fitting) {
     return cudaGraphExecKernelNodeSetParams(graph, changed, fitting);
   });
 }
 
-cudaError_t __hone_v2_cudaGraphAddNode(cudaGraphNode_t *added, cudaGraph_t graph,
+cudaError_t __hone_v3_cudaGraphAddNode(cudaGraphNode_t *added, cudaGraph_t graph,
                                        const cudaGraphNode_t *dependencies, const cudaGraphEdgeData *edges,
                                        size_t count, cudaGraphNodeParams *node) {
   return withFittingNode(node, [&](cudaGraphNodeParams *fitting) {
@@ -183,12 +183,12 @@ cudaError_t __hone_v2_cudaGraphAddNode(cudaGraphNode_t *added, cudaGraph_t graph
   });
 }
 
-cudaError_t __hone_v2_cudaGraphNodeSetParams(cudaGraphNode_t changed, cudaGraphNodeParams *node) {
+cudaError_t __hone_v3_cudaGraphNodeSetParams(cudaGraphNode_t changed, cudaGraphNodeParams *node) {
   return withFittingNode(
       node, [&](cudaGraphNodeParams *fitting) { return cudaGraphNodeSetParams(changed, fitting); });
 }
 
-cudaError_t __hone_v2_cudaGraphExecNodeSetParams(cudaGraphExec_t graph, cudaGraphNode_t changed,
+cudaError_t __hone_v3_cudaGraphExecNodeSetParams(cudaGraphExec_t graph, cudaGraphNode_t changed,
                                                  cudaGraphNodeParams *node) {
   return withFittingNode(node, [&](cudaGraphNodeParams *fitting) {
     return cudaGraphExecNodeSetParams(graph, changed, fitting);
@@ -196,16 +196,16 @@ cudaError_t __hone_v2_cudaGraphExecNodeSetParams(cudaGraphExec_t graph, cudaGrap
 }
 
 /// Called by the object's constructor, which the dynamic loader runs under its lock.
-void __hone_v2_register(HoneObject *object) {
+void __hone_v3_register(HoneObject *object) {
   object->next = program.objects;
   __atomic_store_n(&program.objects, object, __ATOMIC_RELEASE);
 }
 
 /// Likewise, if its device code has any.
-void __hone_v2_noteRecursion() { hasRecursion = true; }
+void __hone_v3_noteRecursion() { hasRecursion = true; }
 
 /// Called by the object's destructor.
-void __hone_v2_unregister() {
+void __hone_v3_unregister() {
   if (const HoneRuntime *found = loadedRuntime())
     found->unload(&program);
 }

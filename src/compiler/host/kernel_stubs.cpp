@@ -1,5 +1,5 @@
 // Before:  define @_Z19__device_stub__fillPi
-// After:   define @_Z4fillPi, and the old name as an alias, for objects of earlier releases.
+// After:   define @_Z4fillPi, which is the name that nvcc gives it.
 
 #include "compiler/host/kernel_stubs.h"
 
@@ -15,9 +15,25 @@ namespace {
 
 constexpr StringLiteral stubPrefix = "__device_stub__";
 
-void addAlias(Function &stub, const std::string &name) {
-  const auto linkage = stub.isWeakForLinker() ? GlobalValue::WeakODRLinkage : GlobalValue::ExternalLinkage;
-  GlobalAlias::create(linkage, name, &stub)->setVisibility(stub.getVisibility());
+/// The kernel's own symbol, if `symbol` is Clang's name for a stub.
+std::optional<std::string> kernelOfStub(std::string_view symbol) {
+  if (symbol.starts_with(stubPrefix))
+    return std::string(symbol.substr(stubPrefix.size()));
+  if (symbol.find(stubPrefix) == symbol.npos)
+    return std::nullopt;
+  std::string name(symbol);
+  ItaniumPartialDemangler demangler;
+  if (demangler.partialDemangle(name.c_str()) || !demangler.isFunction())
+    return std::nullopt;
+  const std::unique_ptr<char, decltype(&std::free)> text(demangler.getFunctionBaseName(nullptr, nullptr),
+                                                         std::free);
+  const auto mangled = [](StringRef word) { return (Twine(word.size()) + word).str(); };
+  StringRef base = text.get();
+  const std::string old = mangled(base);
+  const size_t at = name.find(old);
+  if (at == name.npos || !base.consume_front(stubPrefix))
+    return std::nullopt;
+  return name.replace(at, old.size(), mangled(base));
 }
 
 /// Two shared libraries may have kernels of one name. Each must register and launch its own.
@@ -28,18 +44,16 @@ void bindLocally(Function &stub) {
     return;
   const std::string name = stub.getName().str();
   stub.setName(name + ".local");
-  addAlias(stub, name);
+  GlobalAlias::create(GlobalValue::ExternalLinkage, name, &stub);
   stub.setLinkage(GlobalValue::InternalLinkage);
 }
 
 void exportStub(Function &stub, const std::string &kernel) {
-  const std::string oldName = stub.getName().str();
   stub.setName(kernel);
   if (stub.isDeclarationForLinker())
     return;
   if (stub.hasComdat())
     stub.setComdat(stub.getParent()->getOrInsertComdat(kernel));
-  addAlias(stub, oldName);
   bindLocally(stub);
 }
 
@@ -65,26 +79,6 @@ std::vector<RegisteredKernel> registeredKernels(Module &host) {
           kernels.push_back({stub, name.str()});
       }
   return kernels;
-}
-
-std::optional<std::string> kernelOfStub(std::string_view symbol) {
-  if (symbol.starts_with(stubPrefix))
-    return std::string(symbol.substr(stubPrefix.size()));
-  if (symbol.find(stubPrefix) == symbol.npos)
-    return std::nullopt;
-  std::string name(symbol);
-  ItaniumPartialDemangler demangler;
-  if (demangler.partialDemangle(name.c_str()) || !demangler.isFunction())
-    return std::nullopt;
-  const std::unique_ptr<char, decltype(&std::free)> text(demangler.getFunctionBaseName(nullptr, nullptr),
-                                                         std::free);
-  const auto mangled = [](StringRef word) { return (Twine(word.size()) + word).str(); };
-  StringRef base = text.get();
-  const std::string old = mangled(base);
-  const size_t at = name.find(old);
-  if (at == name.npos || !base.consume_front(stubPrefix))
-    return std::nullopt;
-  return name.replace(at, old.size(), mangled(base));
 }
 
 void exportKernelStubs(Module &host, const StubOptions &options) {

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 namespace llvm {
@@ -30,8 +28,5 @@ struct StubOptions {
 
 /// Gives the stubs in Clang's host module the names and linkage by which nvcc's and g++'s objects know them.
 void exportKernelStubs(llvm::Module &host, const StubOptions &options);
-
-/// The kernel's own symbol, if `symbol` is Clang's name for a stub.
-std::optional<std::string> kernelOfStub(std::string_view symbol);
 
 } // namespace hone::host

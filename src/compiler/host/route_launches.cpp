@@ -1,5 +1,5 @@
 // Before:  call @cudaLaunchKernel(ptr @stub, ...)
-// After:   call @__hone_v2_cudaLaunchKernel(ptr @stub, ...), with the shim linked in, and a constructor that
+// After:   call @__hone_v3_cudaLaunchKernel(ptr @stub, ...), with the shim linked in, and a constructor that
 //          hands it a table from each stub to its kernel's summary and bitcode.
 
 #include "compiler/host/route_launches.h"
@@ -19,7 +19,7 @@ using namespace llvm;
 namespace hone::host {
 namespace {
 
-constexpr StringLiteral shimPrefix = "__hone_v2_";
+constexpr StringLiteral shimPrefix = "__hone_v3_";
 
 Constant *embedBytes(Module &host, StringRef bytes, StringRef name) {
   Constant *data = ConstantDataArray::getString(host.getContext(), bytes);
@@ -66,21 +66,34 @@ Constant *embedImage(Module &host, const summary::SpecializationImage &image) {
   return cast<Constant>(types.CreateConstInBoundsGEP2_32(fields->getType(), record, 0, 3));
 }
 
-/// A HoneKernel; the layouts are those of shim/interface.h.
-Constant *makeRow(Module &host, Constant *stub, StringRef summary, Constant *image, size_t imageSize) {
+/// The rows of one object, in the layouts of shim/interface.h.
+struct Rows {
+  SmallVector<Constant *> kernels, linkedKernels;
+};
+
+/// A HoneKernel or a HoneLinkedKernel, which differ only in the first `fields`.
+Constant *makeRow(Module &host, SmallVector<Constant *> fields, StringRef summary, Constant *image,
+                  size_t imageSize) {
   IRBuilder<> types(host.getContext());
-  return ConstantStruct::getAnon({stub, embedBytes(host, summary, "hone.summary"),
-                                  types.getInt64(summary.size()), image, types.getInt64(imageSize)});
+  fields.append({embedBytes(host, summary, "hone.summary"), types.getInt64(summary.size()), image,
+                 types.getInt64(imageSize)});
+  return ConstantStruct::getAnon(fields);
+}
+
+Constant *embedTable(Module &host, ArrayRef<Constant *> rows) {
+  if (rows.empty())
+    return nullPointer(host);
+  Constant *table = ConstantStruct::getAnon(rows);
+  return new GlobalVariable(host, table->getType(), true, GlobalValue::PrivateLinkage, table, "hone.kernels");
 }
 
 /// A HoneObject.
-GlobalVariable *embedObject(Module &host, ArrayRef<Constant *> rows, const std::string &runtimePath) {
+GlobalVariable *embedObject(Module &host, const Rows &rows, const std::string &runtimePath) {
   IRBuilder<> types(host.getContext());
-  Constant *table = ConstantStruct::getAnon(host.getContext(), rows);
   Constant *object = ConstantStruct::getAnon(
-      {nullPointer(host),
-       new GlobalVariable(host, table->getType(), true, GlobalValue::PrivateLinkage, table, "hone.kernels"),
-       types.getInt64(rows.size()), embedBytes(host, runtimePath, "hone.runtime")});
+      {nullPointer(host), embedTable(host, rows.kernels), types.getInt64(rows.kernels.size()),
+       embedBytes(host, runtimePath, "hone.runtime"), embedTable(host, rows.linkedKernels),
+       types.getInt64(rows.linkedKernels.size())});
   return new GlobalVariable(host, object->getType(), false, GlobalValue::PrivateLinkage, object,
                             "hone.object");
 }
@@ -119,19 +132,18 @@ void redirectCalls(Module &host, const Module &shim) {
   }
 }
 
-void linkShim(Module &host, ArrayRef<Constant *> rows, bool deviceRecurses,
-              const std::filesystem::path &prefix) {
+void linkShim(Module &host, const Rows &rows, bool deviceRecurses, const std::filesystem::path &prefix) {
   std::unique_ptr<Module> shim = loadShim(host, prefix / "lib/hone/shim.bc");
   redirectCalls(host, *shim);
   // Early and late, as the program's own constructors and destructors may launch kernels.
   constexpr int priority = 101;
-  if (!rows.empty()) {
+  if (!rows.kernels.empty() || !rows.linkedKernels.empty()) {
     GlobalVariable *object = embedObject(host, rows, prefix / "lib/hone/libhone_runtime.so.1");
-    appendToGlobalCtors(host, makeCaller(host, *shim->getFunction("__hone_v2_register"), {object}), priority);
-    appendToGlobalDtors(host, makeCaller(host, *shim->getFunction("__hone_v2_unregister"), {}), priority);
+    appendToGlobalCtors(host, makeCaller(host, *shim->getFunction("__hone_v3_register"), {object}), priority);
+    appendToGlobalDtors(host, makeCaller(host, *shim->getFunction("__hone_v3_unregister"), {}), priority);
   }
   if (deviceRecurses)
-    appendToGlobalCtors(host, makeCaller(host, *shim->getFunction("__hone_v2_noteRecursion"), {}), priority);
+    appendToGlobalCtors(host, makeCaller(host, *shim->getFunction("__hone_v3_noteRecursion"), {}), priority);
   if (Linker::linkModules(host, std::move(shim), Linker::LinkOnlyNeeded))
     fail("cannot link the launch shim into {}", host.getSourceFileName());
 }
@@ -141,27 +153,29 @@ void linkShim(Module &host, ArrayRef<Constant *> rows, bool deviceRecurses,
 void routeLaunches(Module &host, std::span<const summary::SpecializationImage> images, bool deviceRecurses,
                    const std::filesystem::path &prefix) {
   const std::vector<RegisteredKernel> kernels = registeredKernels(host);
-  SmallVector<Constant *> rows;
+  Rows rows;
   for (const summary::SpecializationImage &image : images) {
     if (kernels.empty() && !image.forLink)
       continue;
     Constant *bitcode = embedImage(host, image);
     for (const RegisteredKernel &kernel : kernels)
       if (const auto summary = image.summaries.find(kernel.deviceName); summary != image.summaries.end())
-        rows.push_back(makeRow(host, kernel.stub, summary->second, bitcode, image.bitcode.size()));
+        rows.kernels.push_back(makeRow(host, {kernel.stub}, summary->second, bitcode, image.bitcode.size()));
   }
   linkShim(host, rows, deviceRecurses, prefix);
 }
 
 void registerLinkedKernels(Module &host, std::span<const LinkedKernels> linked,
                            const std::filesystem::path &prefix) {
-  SmallVector<Constant *> rows;
-  for (const auto &[bitcode, summaries] : linked) {
-    Constant *image = summaries.empty() ? nullptr : embedBytes(host, bitcode, "hone.image");
-    for (const std::string &summary : summaries)
-      rows.push_back(makeRow(host, nullPointer(host), summary, image, bitcode.size()));
+  Rows rows;
+  for (const auto &[bitcode, kernels] : linked) {
+    Constant *image = kernels.empty() ? nullptr : embedBytes(host, bitcode, "hone.image");
+    for (const auto &[imageDigest, name, summary] : kernels)
+      rows.linkedKernels.push_back(
+          makeRow(host, {embedBytes(host, imageDigest, "hone.digest"), embedBytes(host, name, "hone.name")},
+                  summary, image, bitcode.size()));
   }
-  if (!rows.empty())
+  if (!rows.linkedKernels.empty())
     linkShim(host, rows, /*deviceRecurses=*/false, prefix);
 }
 

@@ -12,10 +12,16 @@ namespace hone::host {
 void routeLaunches(llvm::Module &host, std::span<const summary::SpecializationImage> images,
                    bool deviceRecurses, const std::filesystem::path &prefix);
 
-/// What a device link has to tell the runtime about kernels from one image; see linkedKernelKey.
+/// What a device link tells the runtime of one kernel; see HoneLinkedKernel in shim/interface.h.
+struct LinkedKernel {
+  std::string imageDigest, name;
+  std::string summary{};
+};
+
+/// The kernels whose variants are made from one image. It is empty if they keep their objects' images.
 struct LinkedKernels {
   std::string bitcode;
-  std::vector<std::string> keyedSummaries;
+  std::vector<LinkedKernel> kernels{};
 };
 
 /// Embeds them in the device link's own host module.

@@ -116,7 +116,6 @@ void describeFree(Module &module) {
 
 bool hasClosedClasses(Module &module) {
   const SmallVector<GlobalVariable *> vtables = ir::vtablesOf(module);
-  // An object of an earlier release has vtables without marks.
   return !vtables.empty() && all_of(vtables, [](const GlobalVariable *vtable) {
     return !vtable->isDeclarationForLinker() && ir::markOf(*vtable);
   });

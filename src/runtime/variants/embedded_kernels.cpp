@@ -25,13 +25,14 @@ std::vector<Row> rowsFor(const HoneProgram &program, const void *hostFunction) {
 
 /// A device link that has optimised across files has bitcode of its own for the kernel.
 EmbeddedKernel afterDeviceLink(const HoneProgram &program, EmbeddedKernel kernel) {
-  const std::string key = protocol::linkedKernelKey(kernel.summary.imageDigest, kernel.summary.name);
-  for (const Row &row : rowsFor(program, nullptr)) {
-    if (row.summary == key)
-      return kernel;
-    if (row.summary.starts_with(key))
-      return {protocol::decode<protocol::KernelSummary>(row.summary.substr(key.size())), row.image};
-  }
+  for (const HoneObject *object = program.objects; object; object = object->next)
+    for (const HoneLinkedKernel &row : std::span(object->linkedKernels, object->linkedKernelCount))
+      if (row.imageDigest == kernel.summary.imageDigest && row.name == kernel.summary.name) {
+        if (row.summarySize == 0)
+          return kernel;
+        return {protocol::decode<protocol::KernelSummary>({row.summary, row.summarySize}),
+                {row.image, row.imageSize}};
+      }
   if (kernel.summary.awaitsLink)
     kernel.doubt = "the device link may have taken this template from another object";
   return kernel;
@@ -40,14 +41,17 @@ EmbeddedKernel afterDeviceLink(const HoneProgram &program, EmbeddedKernel kernel
 } // namespace
 
 bool isEmbedded(const HoneProgram &program, const void *hostFunction) {
-  return hostFunction && !rowsFor(program, hostFunction).empty();
+  return !rowsFor(program, hostFunction).empty();
 }
 
 std::string identityOf(const HoneProgram &program) {
   std::string summaries;
   // A summary holds the digest of its object's bitcode.
   for (const HoneObject *object = program.objects; object; object = object->next)
-    summaries.append(object->kernels->summary, object->kernels->summarySize);
+    if (object->kernelCount != 0)
+      summaries.append(object->kernels->summary, object->kernels->summarySize);
+    else
+      summaries.append(object->linkedKernels->summary, object->linkedKernels->summarySize);
   return protocol::digestOf(summaries);
 }
 

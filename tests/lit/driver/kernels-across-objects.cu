@@ -8,13 +8,6 @@
 // RUN: honecc -cudart shared -x c++ %s define-honecc.o -o third && %emulate ./third | FileCheck %s
 // CHECK: 11 21
 
-// Objects of Hone 0.1.0 know a kernel only by Clang's name for its stub.
-// RUN: printf '_ZN2n14fillEPi _ZN2n119__device_stub__fillEPi\nplain __device_stub__plain\n' > names
-// RUN: llvm-objcopy --redefine-syms=names use-honecc.o use-old.o
-// RUN: llvm-objcopy -L _ZN2n14fillEPi -L plain define-honecc.o define-old.o
-// RUN: honecc -cudart shared define-honecc.o use-old.o -o fourth && %emulate ./fourth | FileCheck %s
-// RUN: honecc -cudart shared define-old.o use-honecc.o -o fifth && %emulate ./fifth | FileCheck %s
-
 // Two libraries with kernels of one name each launch their own.
 // RUN: for n in 1 2; do honecc -shared -Xcompiler -fPIC -cudart shared -DDEFINE=$n -Dlaunch=launch$n %s -o $n.so; done
 // RUN: honecc -cudart shared -DLIBRARIES %s ./1.so ./2.so -o both && %emulate ./both | FileCheck --check-prefix=OWN %s
