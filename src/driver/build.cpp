@@ -10,7 +10,6 @@
 #include <llvm/ADT/StringRef.h>
 
 #include <csignal>
-#include <unistd.h>
 
 namespace hone::driver {
 namespace fs = std::filesystem;
@@ -28,10 +27,8 @@ void check(const Arguments &command, int status) {
 } // namespace
 
 ToolkitVersion ToolkitVersion::of(const gpu::Toolkit &toolkit) {
-  const MemoryFile output;
-  runProcess({.arguments = {toolkit.tool("ptxas"), "--version"},
-              .descriptors = {{STDOUT_FILENO, output.descriptor()}}});
-  const std::string text = output.read();
+  const std::string text =
+      runCaptured({.arguments = {toolkit.tool("ptxas"), "--version"}}, Streams::Output).text;
   llvm::StringRef rest = llvm::StringRef(text).split(", V").second;
   ToolkitVersion version;
   for (unsigned *part : {&version.major, &version.minor, &version.build})
@@ -66,14 +63,11 @@ std::string Build::runQuietly(const Arguments &command,
                               const std::function<std::string(const std::string &)> &explain) const {
   if (!announce(command))
     return {};
-  const MemoryFile messages;
-  const int status = runProcess(
-      {.arguments = command,
-       .descriptors = {{STDOUT_FILENO, messages.descriptor()}, {STDERR_FILENO, messages.descriptor()}}});
+  const auto [status, messages] = runCaptured({.arguments = command}, Streams::Both);
   if (status != 0)
-    fmt::print(stderr, "{}{}", messages.read(), explain ? explain(messages.read()) : "");
+    fmt::print(stderr, "{}{}", messages, explain ? explain(messages) : "");
   check(command, status);
-  return messages.read();
+  return messages;
 }
 
 std::string Build::temporary(std::string_view name) {

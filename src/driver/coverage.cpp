@@ -8,8 +8,6 @@
 
 #include <llvm/Linker/Linker.h>
 
-#include <unistd.h>
-
 namespace hone::driver {
 namespace fs = std::filesystem;
 namespace {
@@ -102,10 +100,9 @@ Coverage::Coverage(const Build &build, const std::string &source, const std::str
       options.goal >= Goal::Object ? fs::path(output) : program.parent_path() / fs::path(source).filename();
   stem_ = fs::absolute(stem.replace_extension());
 
-  const MemoryFile answer;
-  runProcess({.arguments = {hostCompiler(options, Language::Cxx), "-dumpfullversion", "-dumpversion"},
-              .descriptors = {{STDOUT_FILENO, answer.descriptor()}}});
-  const std::string version = answer.read();
+  const Command query{
+      .arguments = {hostCompiler(options, Language::Cxx), "-dumpfullversion", "-dumpversion"}};
+  const std::string version = runCaptured(query, Streams::Output).text;
   const auto [major, rest] = llvm::StringRef(version).split('.');
   major.getAsInteger(10, gccMajor_);
   rest.split('.').first.getAsInteger(10, gccMinor_);

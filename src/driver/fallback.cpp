@@ -86,14 +86,12 @@ std::string firstError(llvm::StringRef messages, int status) {
 
 void compileWithFallback(const Build &build, const Compilation &compilation) {
   const Arguments arguments = argumentsFor(build.options, compilation);
-  const MemoryFile messages;
-  Command own = commandFor(fs::canonical("/proc/self/exe"), arguments);
-  own.descriptors[STDERR_FILENO] = messages.descriptor();
-  const int status = runProcess(own);
+  const auto [status, messages] =
+      runCaptured(commandFor(fs::canonical("/proc/self/exe"), arguments), Streams::Errors);
   if (status == 0)
-    return fmt::print(stderr, "{}", messages.read());
+    return fmt::print(stderr, "{}", messages);
   if (const int second =
-          runNvcc(build.toolkit, arguments, compilation.input.path, firstError(messages.read(), status)))
+          runNvcc(build.toolkit, arguments, compilation.input.path, firstError(messages, status)))
     throw StepFailed(second);
 }
 

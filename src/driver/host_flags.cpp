@@ -15,8 +15,6 @@
 #include <llvm/Support/Regex.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
-#include <unistd.h>
-
 namespace hone::driver {
 namespace {
 
@@ -114,10 +112,8 @@ void checkWithHostCompiler(const Options &options) {
   append(command.arguments, options.hostFlags);
   append(command.arguments,
          {"-E", "-x", "c++", "-fpreprocessed", "/dev/null", "-o", dumps.path() / "empty.ii"});
-  const MemoryFile messages;
-  command.descriptors = {{STDOUT_FILENO, messages.descriptor()}, {STDERR_FILENO, messages.descriptor()}};
-  if (const int status = runProcess(command)) {
-    fmt::print(stderr, "{}", messages.read());
+  if (const auto [status, messages] = runCaptured(command, Streams::Both); status != 0) {
+    fmt::print(stderr, "{}", messages);
     throw StepFailed(status);
   }
 }

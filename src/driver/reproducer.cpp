@@ -21,27 +21,26 @@ namespace {
 
 constexpr const char *folderVariable = "HONE_CRASH_DIR";
 
-/// Returns its status. The environment's flags are among the options already, and a second crash leaves
-/// nothing.
-int runQuietly(Arguments arguments, const MemoryFile &output, bool withEnvironmentFlags) {
+/// Runs honecc again, and returns its standard output. A second crash leaves no reproducer.
+CapturedRun runQuietly(Arguments arguments, bool withEnvironmentFlags) {
   const MemoryFile ignored;
   arguments.insert(arguments.begin(), fs::canonical("/proc/self/exe"));
-  Command command{
-      .arguments = std::move(arguments),
-      .environment = {{folderVariable, "off"}},
-      .descriptors = {{STDOUT_FILENO, output.descriptor()}, {STDERR_FILENO, ignored.descriptor()}}};
+  Command command{.arguments = std::move(arguments),
+                  .environment = {{folderVariable, "off"}},
+                  .descriptors = {{STDERR_FILENO, ignored.descriptor()}}};
   if (!withEnvironmentFlags)
     command.environment.insert({{"NVCC_PREPEND_FLAGS", std::nullopt}, {"NVCC_APPEND_FLAGS", std::nullopt}});
-  return runProcess(command);
+  return runCaptured(command, Streams::Output);
 }
 
 /// Nothing if the preprocessor is what fails.
 std::vector<fs::path> headersOf(const Input &input, Arguments words) {
-  const MemoryFile rule;
-  append(words, {"-M", "-MT", "target", input.path});
-  if (input.language > Language::Cxx || runQuietly(words, rule, false) != 0)
+  if (input.language > Language::Cxx)
     return {};
-  return prerequisitesIn(rule.read());
+  append(words, {"-M", "-MT", "target", input.path});
+  // The environment's flags are among the words already.
+  const auto [status, rule] = runQuietly(words, /*withEnvironmentFlags=*/false);
+  return status == 0 ? prerequisitesIn(rule) : std::vector<fs::path>();
 }
 
 bool isWithin(const fs::path &file, const fs::path &folder) {
@@ -124,7 +123,7 @@ std::string leaveReproducer(const Arguments &commandLine) try {
   close(created);
   Arguments arguments = commandLine;
   arguments.push_back("--hone-reproducer=" + file);
-  if (runQuietly(arguments, MemoryFile(), true) == 0)
+  if (runQuietly(arguments, /*withEnvironmentFlags=*/true).status == 0)
     return file;
   unlink(file.c_str());
   return {};

@@ -7,7 +7,6 @@
 #include <cstdio>
 #include <list>
 #include <sstream>
-#include <unistd.h>
 
 namespace hone::gpu {
 namespace {
@@ -31,10 +30,7 @@ public:
   std::string run(std::span<const std::string> options,
                   const std::function<int(const Command &)> &start = runProcess) {
     command_.arguments.insert(command_.arguments.end(), options.begin(), options.end());
-    const MemoryFile output;
-    command_.descriptors[STDOUT_FILENO] = command_.descriptors[STDERR_FILENO] = output.descriptor();
-    const int status = start(command_);
-    std::string messages = output.read();
+    const auto [status, messages] = runCaptured(command_, Streams::Both, start);
     if (status != 0)
       fail("{} failed with status {}: {}", name_, status,
            messages.substr(0, messages.find_last_not_of('\n') + 1));

@@ -1,5 +1,6 @@
 #include "support/process.h"
 
+#include "support/files.h"
 #include "support/prepared_command.h"
 
 #include <cerrno>
@@ -27,6 +28,16 @@ pid_t startProcess(const Command &command) {
 int waitForProcess(pid_t process) {
   int status = 0;
   return TEMP_FAILURE_RETRY(waitpid(process, &status, 0)) < 0 ? -1 : exitStatusOf(status);
+}
+
+CapturedRun runCaptured(Command command, Streams streams, const std::function<int(const Command &)> &run) {
+  const MemoryFile text;
+  if (streams != Streams::Errors)
+    command.descriptors[STDOUT_FILENO] = text.descriptor();
+  if (streams != Streams::Output)
+    command.descriptors[STDERR_FILENO] = text.descriptor();
+  const int status = run(command);
+  return {status, text.read()};
 }
 
 } // namespace hone

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -34,5 +35,16 @@ pid_t startProcess(const Command &command);
 int waitForProcess(pid_t process);
 
 inline int runProcess(const Command &command) { return waitForProcess(startProcess(command)); }
+
+enum class Streams { Output, Errors, Both };
+
+struct CapturedRun {
+  int status;
+  std::string text;
+};
+
+/// Runs a command by means of `run`, and collects what it writes to `streams`.
+CapturedRun runCaptured(Command command, Streams streams,
+                        const std::function<int(const Command &)> &run = runProcess);
 
 } // namespace hone

@@ -128,23 +128,21 @@ std::string Compiler::sourceOf(Configuration configuration) const {
 }
 
 std::string Compiler::run(Configuration configuration, const char *goal) const {
-  const MemoryFile source(sourceOf(configuration)), output, messages;
-  Command command{.arguments = {program_, goal, "-arch=sm_" + arch_, "-I", spec_.kernelFile.parent_path()},
-                  .descriptors = {{STDOUT_FILENO, messages.descriptor()},
-                                  {STDERR_FILENO, messages.descriptor()},
-                                  {sourceDescriptor, source.descriptor()},
-                                  {outputDescriptor, output.descriptor()}},
-                  .folder = spec_.folder};
+  const MemoryFile source(sourceOf(configuration)), output;
+  Command command{
+      .arguments = {program_, goal, "-arch=sm_" + arch_, "-I", spec_.kernelFile.parent_path()},
+      .descriptors = {{sourceDescriptor, source.descriptor()}, {outputDescriptor, output.descriptor()}},
+      .folder = spec_.folder};
   std::vector<std::string> &words = command.arguments;
   words.insert(words.end(), spec_.compilerOptions.begin(), spec_.compilerOptions.end());
   words.insert(words.end(), {"-x", "cu", pathOf(sourceDescriptor), "-o", pathOf(outputDescriptor)});
   setDeadline(compileSeconds, "compiling");
-  const int status = runProcess(command);
+  const auto [status, messages] = runCaptured(command, Streams::Both);
   setDeadline(0);
   if (status == 128 + SIGKILL || status == 128 + SIGTERM)
     std::raise(status - 128);
   if (status != 0)
-    throw Rejection(Verdict::CompileError, mainLineOf(messages.read()));
+    throw Rejection(Verdict::CompileError, mainLineOf(messages));
   return output.read();
 }
 

@@ -25,11 +25,15 @@ TEST(Files, FailuresAreErrors) {
 }
 
 TEST(Process, ArgumentsStayText) {
-  const MemoryFile output;
-  const Command command{.arguments = {"echo", "$HOME; `a b`"},
-                        .descriptors = {{STDOUT_FILENO, output.descriptor()}}};
-  EXPECT_EQ(runProcess(command), 0);
-  EXPECT_EQ(output.read(), "$HOME; `a b`\n");
+  EXPECT_EQ(runCaptured({.arguments = {"echo", "$HOME; `a b`"}}, Streams::Output).text, "$HOME; `a b`\n");
+}
+
+TEST(Process, CapturesTheChosenStreams) {
+  const Command command{.arguments = {"sh", "-c", "echo out; echo error >&2; exit 3"}};
+  EXPECT_EQ(runCaptured(command, Streams::Output).text, "out\n");
+  EXPECT_EQ(runCaptured(command, Streams::Errors).text, "error\n");
+  EXPECT_EQ(runCaptured(command, Streams::Both).text, "out\nerror\n");
+  EXPECT_EQ(runCaptured(command, Streams::Both).status, 3);
 }
 
 TEST(Process, ReportsStatusSignalsAndMissingPrograms) {
