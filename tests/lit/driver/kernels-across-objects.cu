@@ -9,7 +9,8 @@
 // CHECK: 11 21
 
 // Two libraries with kernels of one name each launch their own.
-// RUN: for n in 1 2; do honecc -shared -Xcompiler -fPIC -cudart shared -DDEFINE=$n -Dlaunch=launch$n %s -o $n.so; done
+// RUN: for n in 1 2; do honecc -shared -Xcompiler -fPIC -cudart shared -DDEFINE=$n -Dlaunch=launch$n %s -o $n.so \
+// RUN:   || exit; done
 // RUN: honecc -cudart shared -DLIBRARIES %s ./1.so ./2.so -o both && %emulate ./both | FileCheck --check-prefix=OWN %s
 // OWN: 11 12
 // RUN: honecc -c -DDEFINE=1 -device-entity-has-hidden-visibility=true %s -o hidden.o

@@ -8,7 +8,7 @@
 // RUN: honecc -DTASKS -c -Xcompiler -fopenmp %s -o tasks.o
 // RUN: not g++ -fopenmp tasks.o 2>&1 | grep __kmpc_omp_task
 // RUN: honecc -Xcompiler -fopenmp tasks.o -o tasks
-// RUN: for round in $(seq 20); do ./tasks; done
+// RUN: for round in $(seq 20); do ./tasks || exit; done
 #include <initializer_list>
 #include <omp.h>
 

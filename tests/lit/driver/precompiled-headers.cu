@@ -4,7 +4,7 @@
 // RUN: made() { test "$(grep -c 'hone: precompiling' log)" = "$1"; }
 
 // Of several processes, one does the work.
-// RUN: for job in 1 2 3; do honecc -ptx %s -o $job.ptx 2>> log & done; wait
+// RUN: seq 3 | xargs -P 3 -I JOB honecc -ptx %s -o JOB.ptx 2>> log
 // RUN: made 1 && cmp 1.ptx 2.ptx && cmp 1.ptx 3.ptx
 
 // Without a cache that can be written, the object, the Make rule and the warnings are the same.
@@ -39,7 +39,7 @@
 // RUN: compile -arch=sm_80 -std=c++20 -DVALUE='(__CUDA_ARCH__ + __cplusplus)' && grep -w 202802 out.ptx
 
 // A damaged entry is made again.
-// RUN: for entry in cache/headers/*; do printf damage | dd of=$entry bs=1 seek=2000000 conv=notrunc; done
+// RUN: for entry in cache/headers/*; do printf damage | dd of=$entry bs=1 seek=2000000 conv=notrunc,nocreat || exit; done
 // RUN: compile && made 1 && cmp out.ptx 1.ptx
 // RUN: rm -r cache
 

@@ -3,7 +3,7 @@
 // RUN: honecc -gencode arch=compute_90a,code=sm_90a -cudart shared -I %S/../splitting/Inputs %s -o %t
 // RUN: env HONE_FORM=cap1 %run-eager %t
 // RUN: FileCheck %s < %t.log
-// RUN: not grep -F .maxnreg %t.dump/*.ptx
+// RUN: cat %t.dump/*.ptx | not grep -F .maxnreg
 // CHECK: roles{{.*}}no form 'cap1': the kernel has a limit on its registers already
 #include "arms.h"
 

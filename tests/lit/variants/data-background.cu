@@ -17,6 +17,7 @@
 // RUN: %run-auto %t 4 %t.log
 // RUN: grep 'its data has changed' %t.log
 
+// RUN: grep -rl hone_checks %t.cache
 // RUN: rm -r %t.cache && env HONE_SPECIALIZE_DATA=memory %run-eager %t 3
 // RUN: grep 'with 32 bytes of arg0' %t.log
 // RUN: not grep -rl hone_checks %t.cache

@@ -10,7 +10,7 @@
 // OUT: calls 96 tickets 1100 2101 own 29
 
 // RUN: honecc $flags -dlink --keep main.o -L. -lparts -o link.o
-// RUN: not grep -w call a_dlink.compute_80.ptx
+// RUN: grep -w entry a_dlink.compute_80.ptx && not grep -w call a_dlink.compute_80.ptx
 // RUN: g++ main.o link.o libparts.a -L%cuda/lib64 -L%cuda/lib -lcudart -o joined
 // RUN: %run-off ./joined | diff - expected
 // RUN: %run-eager ./joined | diff - expected
