@@ -27,7 +27,16 @@ if os.path.exists(library + "/emulator/libcublas.so.13"):
     config.available_features.add("cublas")
 if sanitizer := lit_config.params.get("sanitizer"):
     config.available_features |= {"sanitizer", f"{sanitizer}-sanitizer"}
+# %build starts a test afresh, and builds its file into %t with its suite's %suite-flags.
+build = "rm -rf %t.cache %t.dump && honecc %suite-flags -cudart shared %s -o %t"
+# %run-MODE PROGRAM runs it on the emulator with a cache of the test's own. It logs to %t.log, reports to %t.json,
+# and leaves each variant's PTX in %t.dump.
+run = (
+    "env HONE_LOG=1 HONE_CACHE_DIR=%t.cache HONE_DUMP_DIR=%t.dump HONE_SPECIALIZE={} 2>%t.log %emulate --report=%t.json"
+)
 config.substitutions += [
+    ("%build", build),
+    *((f"%run-{mode}", run.format(mode)) for mode in ("off", "auto", "eager")),
     ("%own-toolkit", own_toolkit),
     ("%fake-gpu", f"env LD_LIBRARY_PATH={fake}:{library}/emulator LD_PRELOAD=libcuda.so.1"),
     ("%emulate", "hone run --device=emulator"),

@@ -34,7 +34,7 @@ extern "C" [[gnu::alias("nvrtcCompileProgram")]] decltype(nvrtcCompileProgram) n
 
 #else
 
-#include "Inputs/expect.h"
+#include "../Inputs/expect.h"
 
 #include <cuda_runtime_api.h>
 #include <dlfcn.h>
@@ -57,7 +57,7 @@ int main() {
   call(dlopen("./libnvrtc.so.12", RTLD_NOW), "nvrtcCompileProgram", "-older");
   // CHECK-NEXT: -lto -Xptxas=-lineinfo
   call(linker, "__nvJitLinkCreate_13_0", "-lto");
-  EXPECT(!dlsym(nvrtc, "nvrtcAbsent") && dlerror(), true);
+  EXPECT(!dlsym(nvrtc, "nvrtcAbsent") && dlerror());
 
   cudaLibrary_t library;
   cudaKernel_t kernel;
@@ -67,7 +67,7 @@ int main() {
   SUCCEEDS(cudaLibraryGetKernel(&kernel, library, "ask"));
   SUCCEEDS(cudaLaunchKernel(kernel, 1, 1, arguments, 0, nullptr));
   SUCCEEDS(cudaDeviceSynchronize());
-  EXPECT(*static_cast<int *>(result), 42);
+  EXPECT_EQ(*static_cast<int *>(result), 42);
 }
 
 #endif

@@ -2,7 +2,7 @@
 // RUN: nvcc -cudart shared %s -o %t
 // RUN: %emulate %t
 
-#include "Inputs/expect.h"
+#include "../Inputs/expect.h"
 
 __global__ void choose(cudaGraphConditionalHandle handle, const int *value) {
   cudaGraphSetConditional(handle, *value);
@@ -71,6 +71,6 @@ int main() {
     *total = 0;
     SUCCEEDS(cudaGraphLaunch(executable, stream));
     SUCCEEDS(cudaStreamSynchronize(stream));
-    EXPECT(*total, start == 5 ? 1011 : 1001);
+    EXPECT_EQ(*total, start == 5 ? 1011 : 1001);
   }
 }

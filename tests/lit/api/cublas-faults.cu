@@ -14,7 +14,7 @@
 // RUN: g++ program.o static.o -L%cuda/lib64 -lcudart_static -o static
 // RUN: %emulate ./static 2>&1 | FileCheck %s
 
-#include "Inputs/expect.h"
+#include "../Inputs/expect.h"
 
 #include <cublas_v2.h>
 #include <dlfcn.h>
@@ -26,8 +26,8 @@ template <class Call> void expectFault(cudaError_t error, Call call) {
   float *x;
   SUCCEEDS(cudaMalloc(&x, 16 * sizeof *x));
   SUCCEEDS(call(x));
-  EXPECT(cudaDeviceSynchronize(), error);
-  EXPECT(cublasSscal(handle, 1, &one, x, 1), CUBLAS_STATUS_EXECUTION_FAILED);
+  EXPECT_EQ(cudaDeviceSynchronize(), error);
+  EXPECT_EQ(cublasSscal(handle, 1, &one, x, 1), CUBLAS_STATUS_EXECUTION_FAILED);
   SUCCEEDS(cudaDeviceReset());
 }
 
@@ -51,14 +51,14 @@ void checkGraphOfAnotherDevice() {
   SUCCEEDS(cudaSetDevice(1));
   SUCCEEDS(cudaDeviceReset());
   SUCCEEDS(cudaSetDevice(0));
-  EXPECT(cudaGraphLaunch(executable, nullptr), cudaErrorInvalidResourceHandle);
+  EXPECT_EQ(cudaGraphLaunch(executable, nullptr), cudaErrorInvalidResourceHandle);
 }
 
 int main(int count, char **) {
   SUCCEEDS(cublasCreate(&handle));
   // Opened by its path, the other library is the emulator's too, with what cuSOLVER needs of it.
   void *library = dlopen("./libcublas.so.13", RTLD_NOW);
-  EXPECT(dlsym(library, "cublasCreate_v2") && dlsym(library, "cublasSetEnvironmentMode"), true);
+  EXPECT(dlsym(library, "cublasCreate_v2") && dlsym(library, "cublasSetEnvironmentMode"));
   // MISSING: hone: the emulator does not support cublasSgetrfBatched
   if (count > 1)
     cublasSgetrfBatched(handle, 0, nullptr, 1, nullptr, nullptr, 0);
@@ -84,5 +84,5 @@ int main(int count, char **) {
   });
   checkGraphOfAnotherDevice();
   SUCCEEDS(cublasDestroy(handle));
-  EXPECT(cublasSetStream(handle, nullptr), CUBLAS_STATUS_NOT_INITIALIZED);
+  EXPECT_EQ(cublasSetStream(handle, nullptr), CUBLAS_STATUS_NOT_INITIALIZED);
 }

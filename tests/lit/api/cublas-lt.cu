@@ -38,7 +38,7 @@ struct Matmul {
     if (const auto status = cublasLtMatmulAlgoGetHeuristic(handle, descriptor, &a, &b, &c, &d, &preference, 1,
                                                            &result, &found))
       return status;
-    EXPECT(found, 1);
+    EXPECT_EQ(found, 1);
     const float alpha = 2;
     return cublasLtMatmul(handle, descriptor, &alpha, dataA, &a, dataB, &b, &beta, dataC, &c, dataD, &d,
                           &result.algo, nullptr, 0, nullptr);
@@ -68,11 +68,11 @@ void checkLayouts() {
   size_t size = 0;
   SUCCEEDS(cublasLtMatrixLayoutGetAttribute(&matmul.b, CUBLASLT_MATRIX_LAYOUT_ROWS, nullptr, 0, &size));
   SUCCEEDS(cublasLtMatrixLayoutGetAttribute(&matmul.b, CUBLASLT_MATRIX_LAYOUT_ROWS, &rows, size, nullptr));
-  EXPECT(cublasLtMatrixLayoutSetAttribute(&matmul.b, CUBLASLT_MATRIX_LAYOUT_ROWS, &rows, 1),
-         CUBLAS_STATUS_INVALID_VALUE);
-  EXPECT(rows, k);
+  EXPECT_EQ(cublasLtMatrixLayoutSetAttribute(&matmul.b, CUBLASLT_MATRIX_LAYOUT_ROWS, &rows, 1),
+            CUBLAS_STATUS_INVALID_VALUE);
+  EXPECT_EQ(rows, k);
   matmul.set(matmul.b, CUBLASLT_MATRIX_LAYOUT_ROWS, rows - 1);
-  EXPECT(matmul.run(a, b, 3, c, d), CUBLAS_STATUS_INVALID_VALUE);
+  EXPECT_EQ(matmul.run(a, b, 3, c, d), CUBLAS_STATUS_INVALID_VALUE);
 }
 
 void checkEpilogues() {

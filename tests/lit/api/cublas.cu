@@ -123,17 +123,17 @@ void checkVectorRoutines() {
   float result = 0, pair[2];
   int position = 0;
   SUCCEEDS(cublasSnrm2(handle, 3, x, 1, &result));
-  EXPECT(std::abs(result - 13) < 1e-5, true);
+  EXPECT(std::abs(result - 13) < 1e-5);
   SUCCEEDS(cublasSasum(handle, 3, x, 2, &result));
-  EXPECT(result, 27);
+  EXPECT_EQ(result, 27);
   SUCCEEDS(cublasSdot(handle, 2, x, 1, x + 1, -1, &result));
-  EXPECT(result, 52);
+  EXPECT_EQ(result, 52);
   SUCCEEDS(cublasSdot(handle, 0, x, 1, x, 1, &result));
-  EXPECT(result, 0);
+  EXPECT_EQ(result, 0);
   SUCCEEDS(cublasIsamax(handle, 6, x, 1, &position));
-  EXPECT(position, 3);
+  EXPECT_EQ(position, 3);
   SUCCEEDS(cublasIsamin(handle, 6, x, 1, &position));
-  EXPECT(position, 4);
+  EXPECT_EQ(position, 4);
   SUCCEEDS(cublasSaxpy(handle, 6, &two, x, 1, y, 1));
   SUCCEEDS(cublasSscal(handle, 3, &two, y, 2));
   EXPECT_MATRIX(y, (2.0 * x.at(i) + old.at(i)) * (i % 2 ? 1.0 : 2.0));
@@ -143,12 +143,12 @@ void checkVectorRoutines() {
   EXPECT_MATRIX(x, old.at(5 - i) + 2.0 * values[i]);
   EXPECT_MATRIX(y, double(values[i]) - 2.0 * old.at(5 - i));
   SUCCEEDS(cublasGetVector(2, sizeof(float), y, 3, pair, 1));
-  EXPECT(pair[1], y[3]);
+  EXPECT_EQ(pair[1], y[3]);
 
   double a = 3, b = -4, cosine, sine;
   SUCCEEDS(cublasDrotg(handle, &a, &b, &cosine, &sine));
-  EXPECT(std::abs(a + 5) + std::abs(cosine + 0.6) + std::abs(sine - 0.8) + std::abs(b + 1 / 0.6) < 1e-12,
-         true);
+  EXPECT_EQ(std::abs(a + 5) + std::abs(cosine + 0.6) + std::abs(sine - 0.8) + std::abs(b + 1 / 0.6) < 1e-12,
+            true);
 
   const Matrix<cuDoubleComplex> z(4), w(4), dot(1);
   SUCCEEDS(cublasZdotc(handle, 4, z, 1, w, 1, dot));
@@ -183,7 +183,7 @@ void checkSpecialValues() {
   SUCCEEDS(cublasCsscal(handle, 1, &two, z, 1));
   SUCCEEDS(cublasCaxpy(handle, 1, &unit, z + 1, 1, z, 1));
   SUCCEEDS(cudaDeviceSynchronize());
-  EXPECT(z[0].y == 5, true);
+  EXPECT(z[0].y == 5);
 
   // The host flushes to zero, as after -ffast-math, and traps invalid operations. The device does neither.
   c[0] = 0x1p-140f;
@@ -196,7 +196,7 @@ void checkSpecialValues() {
   SUCCEEDS(cublasSaxpy(handle, 1, &minusOne, c + 1, 1, c + 2, 1));
   SUCCEEDS(cudaDeviceSynchronize());
   _mm_setcsr(control);
-  EXPECT(c[0] == 0x1p-139f && std::isnan(c[2]), true);
+  EXPECT(c[0] == 0x1p-139f && std::isnan(c[2]));
 }
 
 // CHECK: "name": "addOnceReleased
@@ -225,7 +225,7 @@ void checkOrder() {
   factor = 100;
   *released = 1;
   SUCCEEDS(cudaStreamSynchronize(stream));
-  EXPECT(*x, 12);
+  EXPECT_EQ(*x, 12);
 
   // A graph keeps the host's scalars as they were, and reads the device's at each launch.
   const auto capture = [&](float alpha) {
@@ -241,27 +241,27 @@ void checkOrder() {
   cudaGraphExec_t executable;
   cudaGraphExecUpdateResultInfo outcome;
   SUCCEEDS(cudaGraphInstantiate(&executable, capture(2)));
-  EXPECT(*x, 12);
+  EXPECT_EQ(*x, 12);
   SUCCEEDS(cudaGraphLaunch(executable, stream));
   SUCCEEDS(cudaGraphExecUpdate(executable, capture(5), &outcome));
   SUCCEEDS(cublasSetVector(1, sizeof two, &two, 1, copy, 1));
   SUCCEEDS(cudaGraphLaunch(executable, stream));
   SUCCEEDS(cudaStreamSynchronize(stream));
-  EXPECT(*x, 12 * 2 * 3 * 5 * 2);
+  EXPECT_EQ(*x, 12 * 2 * 3 * 5 * 2);
 }
 
 void checkStatuses() {
   const Matrix<float> a(4, 4);
-  EXPECT(cublasSgemm(nullptr, N, N, 4, 4, 4, &one, a, 4, a, 4, &one, a, 4), CUBLAS_STATUS_NOT_INITIALIZED);
-  EXPECT(cublasSgemm(handle, N, N, 4, 4, 4, &one, a, 3, a, 4, &one, a, 4), CUBLAS_STATUS_INVALID_VALUE);
-  EXPECT(cublasSgemm(handle, N, N, 4, -1, 4, &one, a, 4, a, 4, &one, a, 4), CUBLAS_STATUS_INVALID_VALUE);
-  EXPECT(cublasSgemv(handle, N, 4, 4, &one, a, 4, a, 0, &one, a, 1), CUBLAS_STATUS_INVALID_VALUE);
-  EXPECT(gemmEx(CUDA_R_32F, CUDA_R_16F, CUBLAS_COMPUTE_32F)(handle, N, N, 4, 4, 4, &one, a.data, 4, a.data, 4,
-                                                            &one, a.data, 4),
-         CUBLAS_STATUS_NOT_SUPPORTED);
-  EXPECT(cublasSetWorkspace(handle, a + 1, 16), CUBLAS_STATUS_INVALID_VALUE);
-  EXPECT(std::string(cublasGetStatusName(CUBLAS_STATUS_MAPPING_ERROR)) == "CUBLAS_STATUS_MAPPING_ERROR",
-         true);
+  EXPECT_EQ(cublasSgemm(nullptr, N, N, 4, 4, 4, &one, a, 4, a, 4, &one, a, 4), CUBLAS_STATUS_NOT_INITIALIZED);
+  EXPECT_EQ(cublasSgemm(handle, N, N, 4, 4, 4, &one, a, 3, a, 4, &one, a, 4), CUBLAS_STATUS_INVALID_VALUE);
+  EXPECT_EQ(cublasSgemm(handle, N, N, 4, -1, 4, &one, a, 4, a, 4, &one, a, 4), CUBLAS_STATUS_INVALID_VALUE);
+  EXPECT_EQ(cublasSgemv(handle, N, 4, 4, &one, a, 4, a, 0, &one, a, 1), CUBLAS_STATUS_INVALID_VALUE);
+  EXPECT_EQ(gemmEx(CUDA_R_32F, CUDA_R_16F, CUBLAS_COMPUTE_32F)(handle, N, N, 4, 4, 4, &one, a.data, 4, a.data,
+                                                               4, &one, a.data, 4),
+            CUBLAS_STATUS_NOT_SUPPORTED);
+  EXPECT_EQ(cublasSetWorkspace(handle, a + 1, 16), CUBLAS_STATUS_INVALID_VALUE);
+  EXPECT_EQ(std::string(cublasGetStatusName(CUBLAS_STATUS_MAPPING_ERROR)) == "CUBLAS_STATUS_MAPPING_ERROR",
+            true);
   SUCCEEDS(cudaGetLastError());
 }
 

@@ -4,7 +4,7 @@
 // RUN: honecc %s -l:libcurand.so.10 -Xlinker -rpath=%cuda/lib64 -o %t && %emulate --check %t
 // ON A GPU: -l:libcurand.so.10
 
-#include "Inputs/expect.h"
+#include "../Inputs/expect.h"
 
 #include <cmath>
 #include <curand.h>
@@ -70,13 +70,13 @@ void check(curandRngType_t type) {
     SUCCEEDS(curandGenerate(generator, generator == onHost ? expected.data() : results, count));
   }
   SUCCEEDS(cudaMemcpy(generated.data(), results, count * sizeof *results, cudaMemcpyDeviceToHost));
-  EXPECT(generated == expected, true);
+  EXPECT(generated == expected);
   for (int thread = 0; thread < threads; ++thread)
-    EXPECT(draws->bits[thread], expected[thread * step]);
-  EXPECT(hasMean(draws->uniform, 0.5, 0.06), true);
-  EXPECT(hasMean(draws->normal, 0, 0.2), true);
-  EXPECT(hasMean(draws->logNormal, std::exp(0.25 * 0.25 / 2), 0.06), true);
-  EXPECT(hasMean(draws->poisson, 10, 0.7), true);
+    EXPECT_EQ(draws->bits[thread], expected[thread * step]);
+  EXPECT(hasMean(draws->uniform, 0.5, 0.06));
+  EXPECT(hasMean(draws->normal, 0, 0.2));
+  EXPECT(hasMean(draws->logNormal, std::exp(0.25 * 0.25 / 2), 0.06));
+  EXPECT(hasMean(draws->poisson, 10, 0.7));
   SUCCEEDS(curandDestroyGenerator(onHost));
   SUCCEEDS(curandDestroyGenerator(onDevice));
 }

@@ -3,7 +3,7 @@
 // RUN: nvcc -cudart shared -rdc=true %s -o %t
 // RUN: %emulate %t
 
-#include "Inputs/expect.h"
+#include "../Inputs/expect.h"
 
 #include <cstring>
 
@@ -44,11 +44,11 @@ int main() {
   std::memset(results, '.', sizeof *results);
   parent<<<1, 1>>>(results);
   SUCCEEDS(cudaDeviceSynchronize());
-  EXPECT(std::memcmp(results->plane, "aa.aaa.a", 8), 0);
-  EXPECT(std::memcmp(results->box, "bab.bab.", 8), 0);
-  EXPECT(results->device, 0);
-  EXPECT(results->threads, 128);
-  EXPECT(results->heap, 16 << 20);
+  EXPECT_EQ(std::memcmp(results->plane, "aa.aaa.a", 8), 0);
+  EXPECT_EQ(std::memcmp(results->box, "bab.bab.", 8), 0);
+  EXPECT_EQ(results->device, 0);
+  EXPECT_EQ(results->threads, 128);
+  EXPECT_EQ(results->heap, 16 << 20);
   SUCCEEDS(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, child, 128, 0));
-  EXPECT(results->blocks, blocks);
+  EXPECT_EQ(results->blocks, blocks);
 }

@@ -10,7 +10,7 @@
 // MISSING: hone: the emulator does not support cuGreenCtxCreate{{$}}
 // OLD: hone: the emulator does not support cuGraphAddKernelNode in its form of CUDA 10.0
 
-#include "Inputs/expect.h"
+#include "../Inputs/expect.h"
 
 #include <cudaTypedefs.h>
 #include <dlfcn.h>
@@ -20,8 +20,8 @@ void *find(const char *name, unsigned version,
   void *address = nullptr;
   cudaDriverEntryPointQueryResult result;
   SUCCEEDS(cudaGetDriverEntryPointByVersion(name, &address, version, cudaEnableDefault, &result));
-  EXPECT(result, expected);
-  EXPECT(address != nullptr, expected == cudaDriverEntryPointSuccess);
+  EXPECT_EQ(result, expected);
+  EXPECT_EQ(address != nullptr, expected == cudaDriverEntryPointSuccess);
   return address;
 }
 
@@ -42,7 +42,7 @@ int main(int count, char **arguments) {
     void *legacy = nullptr, *perThread = nullptr;
     SUCCEEDS(getAddress(name, &legacy, version, CU_GET_PROC_ADDRESS_LEGACY_STREAM, nullptr));
     SUCCEEDS(getAddress(name, &perThread, version, CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM, nullptr));
-    EXPECT(perThread && legacy == find(name, version), true);
+    EXPECT(perThread && legacy == find(name, version));
   }
   find("cuNoSuchCall", 13000, cudaDriverEntryPointSymbolNotFound);
   find("cuMemAllocAsync", 11010, cudaDriverEntryPointVersionNotSufficent);
@@ -53,6 +53,6 @@ int main(int count, char **arguments) {
   SUCCEEDS(cudaFree(nullptr));
   SUCCEEDS(
       reinterpret_cast<PFN_cuStreamGetCtx_v12050>(find("cuStreamGetCtx", 12080))(nullptr, &context, &green));
-  EXPECT(context && !green, true);
+  EXPECT(context && !green);
   std::printf("found %d forms\n", found);
 }

@@ -27,7 +27,7 @@ extern "C" __global__ void scale(int *values) { values[threadIdx.x] *= factor; }
 
 #else
 
-#include "Inputs/expect.h"
+#include "../Inputs/expect.h"
 
 #include <cuda.h>
 #include <fstream>
@@ -73,7 +73,7 @@ void checkGraph(CUfunction function, CUcontext context) {
   SUCCEEDS(cuGraphNodeSetParams(nodes[1], &steps[1]));
   CUDA_KERNEL_NODE_PARAMS launch{};
   SUCCEEDS(cuGraphKernelNodeGetParams(nodes[1], &launch));
-  EXPECT(launch.func == function && launch.blockDimX == 3, true);
+  EXPECT(launch.func == function && launch.blockDimX == 3);
 
   CUgraphExec executable = nullptr;
   SUCCEEDS(cuGraphInstantiate(&executable, graph, 0));
@@ -81,8 +81,8 @@ void checkGraph(CUfunction function, CUcontext context) {
   SUCCEEDS(cuGraphExecNodeSetParams(executable, nodes[0], &steps[0]));
   SUCCEEDS(cuGraphLaunch(executable, nullptr));
   SUCCEEDS(cuCtxSynchronize());
-  EXPECT(results[2], 15);
-  EXPECT(results[3], 5);
+  EXPECT_EQ(results[2], 15);
+  EXPECT_EQ(results[3], 5);
 }
 
 int main(int count, char **arguments) {
@@ -90,17 +90,17 @@ int main(int count, char **arguments) {
   CUdevice device = 0;
   CUcontext outer = nullptr, inner = nullptr, current = nullptr;
   CUdeviceptr factor = 0;
-  EXPECT(cuDeviceGet(&device, 0), CUDA_ERROR_NOT_INITIALIZED);
+  EXPECT_EQ(cuDeviceGet(&device, 0), CUDA_ERROR_NOT_INITIALIZED);
   SUCCEEDS(cuInit(0));
-  EXPECT(cuMemAlloc(&factor, 4), CUDA_ERROR_INVALID_CONTEXT);
+  EXPECT_EQ(cuMemAlloc(&factor, 4), CUDA_ERROR_INVALID_CONTEXT);
   SUCCEEDS(cuCtxCreate(&outer, nullptr, 0, device));
 
   CUmodule module = nullptr;
   CUfunction function = nullptr;
-  EXPECT(cuModuleLoad(&module, "absent"), CUDA_ERROR_FILE_NOT_FOUND);
+  EXPECT_EQ(cuModuleLoad(&module, "absent"), CUDA_ERROR_FILE_NOT_FOUND);
   SUCCEEDS(cuModuleLoad(&module, arguments[1]));
   SUCCEEDS(cuModuleGetFunction(&function, module, "scale"));
-  EXPECT(scaled(function), 3000);
+  EXPECT_EQ(scaled(function), 3000);
   std::ifstream file(arguments[1], std::ios::binary);
   SUCCEEDS(cuModuleLoadData(&module, std::string(std::istreambuf_iterator<char>(file), {}).c_str()));
   SUCCEEDS(cuModuleGetFunction(&function, module, "scale"));
@@ -114,11 +114,11 @@ int main(int count, char **arguments) {
   SUCCEEDS(cuCtxCreate(&inner, nullptr, 0, device));
   SUCCEEDS(cuLibraryGetGlobal(&factor, nullptr, library, "factor"));
   SUCCEEDS(cuMemsetD32(factor, 5, 1));
-  EXPECT(scaled(reinterpret_cast<CUfunction>(kernel)), 5000);
+  EXPECT_EQ(scaled(reinterpret_cast<CUfunction>(kernel)), 5000);
   SUCCEEDS(cuCtxDestroy(inner));
   SUCCEEDS(cuCtxGetCurrent(&current));
-  EXPECT(current == outer, true);
-  EXPECT(scaled(reinterpret_cast<CUfunction>(kernel)), 3000);
+  EXPECT(current == outer);
+  EXPECT_EQ(scaled(reinterpret_cast<CUfunction>(kernel)), 3000);
   SUCCEEDS(cuLibraryUnload(library));
 
   // PRIVATE: hone: the emulator does not support program, which needs NVIDIA's own driver

@@ -3,7 +3,7 @@
 // RUN: nvcc -cudart shared %s -Xlinker --export-dynamic -o %t
 // RUN: %emulate --check %t
 
-#include "Inputs/expect.h"
+#include "../Inputs/expect.h"
 
 #include <cstring>
 
@@ -30,22 +30,22 @@ int main() {
   cudaGraphicsResource_t resource;
   void *values = nullptr;
   size_t size = 0;
-  EXPECT(cudaGraphicsGLRegisterBuffer(&resource, bufferName, 0), cudaErrorInvalidGraphicsContext);
+  EXPECT_EQ(cudaGraphicsGLRegisterBuffer(&resource, bufferName, 0), cudaErrorInvalidGraphicsContext);
   hasContext = true;
   bound = 9;
-  EXPECT(cudaGraphicsGLRegisterBuffer(&resource, bufferName + 1, 0), cudaErrorInvalidValue);
+  EXPECT_EQ(cudaGraphicsGLRegisterBuffer(&resource, bufferName + 1, 0), cudaErrorInvalidValue);
   SUCCEEDS(cudaGraphicsGLRegisterBuffer(&resource, bufferName, 0));
-  EXPECT(cudaGraphicsResourceGetMappedPointer(&values, &size, resource), cudaErrorUnknown);
+  EXPECT_EQ(cudaGraphicsResourceGetMappedPointer(&values, &size, resource), cudaErrorUnknown);
   for (const unsigned flags : {cudaGraphicsMapFlagsNone, cudaGraphicsMapFlagsReadOnly}) {
     SUCCEEDS(cudaGraphicsResourceSetMapFlags(resource, flags));
     SUCCEEDS(cudaGraphicsMapResources(1, &resource));
     SUCCEEDS(cudaGraphicsResourceGetMappedPointer(&values, &size, resource));
     square<<<1, size / sizeof(int)>>>(static_cast<int *>(values));
     SUCCEEDS(cudaGraphicsUnmapResources(1, &resource));
-    EXPECT(contents[1], 16);
+    EXPECT_EQ(contents[1], 16);
   }
-  EXPECT(bound, 9);
-  EXPECT(cudaMemset(values, 0, size), cudaErrorInvalidValue);
+  EXPECT_EQ(bound, 9);
+  EXPECT_EQ(cudaMemset(values, 0, size), cudaErrorInvalidValue);
   SUCCEEDS(cudaGraphicsUnregisterResource(resource));
-  EXPECT(cudaGraphicsMapResources(1, &resource), cudaErrorInvalidResourceHandle);
+  EXPECT_EQ(cudaGraphicsMapResources(1, &resource), cudaErrorInvalidResourceHandle);
 }

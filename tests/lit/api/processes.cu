@@ -2,7 +2,7 @@
 // RUN: nvcc -cudart shared %s -o %t
 // RUN: %emulate %t
 
-#include "Inputs/expect.h"
+#include "../Inputs/expect.h"
 
 #include <sys/wait.h>
 #include <unistd.h>
@@ -18,7 +18,7 @@ int runChild(int fromParent) {
   Handles handles;
   int *values = nullptr;
   cudaEvent_t event;
-  EXPECT(read(fromParent, &handles, sizeof handles), sizeof handles);
+  EXPECT_EQ(read(fromParent, &handles, sizeof handles), sizeof handles);
   SUCCEEDS(cudaIpcOpenMemHandle(reinterpret_cast<void **>(&values), handles.memory,
                                 cudaIpcMemLazyEnablePeerAccess));
   SUCCEEDS(cudaIpcOpenEventHandle(&event, handles.event));
@@ -47,20 +47,20 @@ int main() {
   SUCCEEDS(cudaMalloc(&values, sizeof host));
   SUCCEEDS(cudaMallocHost(&flag, sizeof *flag));
   SUCCEEDS(cudaMemcpy(values, host, sizeof host, cudaMemcpyHostToDevice));
-  EXPECT(cudaIpcGetMemHandle(&handles.memory, host), cudaErrorInvalidValue);
+  EXPECT_EQ(cudaIpcGetMemHandle(&handles.memory, host), cudaErrorInvalidValue);
   SUCCEEDS(cudaIpcGetMemHandle(&handles.memory, values));
-  EXPECT(cudaEventCreateWithFlags(&event, cudaEventInterprocess), cudaErrorInvalidValue);
+  EXPECT_EQ(cudaEventCreateWithFlags(&event, cudaEventInterprocess), cudaErrorInvalidValue);
   SUCCEEDS(cudaEventCreateWithFlags(&event, cudaEventInterprocess | cudaEventDisableTiming));
   SUCCEEDS(cudaIpcGetEventHandle(&handles.event, event));
   *flag = 0;
   setWhenTold<<<1, 1>>>(flag, values);
   SUCCEEDS(cudaEventRecord(event));
-  EXPECT(write(ends[1], &handles, sizeof handles), sizeof handles);
+  EXPECT_EQ(write(ends[1], &handles, sizeof handles), sizeof handles);
   usleep(200000);
   *static_cast<volatile int *>(flag) = 1;
   wait(&status);
-  EXPECT(status, 0);
+  EXPECT_EQ(status, 0);
   SUCCEEDS(cudaMemcpy(host, values, sizeof host, cudaMemcpyDeviceToHost));
-  EXPECT(host[0], 8);
-  EXPECT(host[1], 42);
+  EXPECT_EQ(host[0], 8);
+  EXPECT_EQ(host[1], 42);
 }

@@ -9,7 +9,7 @@
 // VARIANTS-COUNT-2: hone: accumulate(int*, int): loaded
 // WRONG: hone: HONE_EMULATOR_DEVICES=two is not a number from 1 to 16
 
-#include "Inputs/expect.h"
+#include "../Inputs/expect.h"
 
 __device__ int own = 100;
 __managed__ int common = 1000;
@@ -31,7 +31,7 @@ int main() {
   cudaStream_t streams[2];
   cudaEvent_t event;
   SUCCEEDS(cudaGetDeviceCount(&count));
-  EXPECT(count, 2);
+  EXPECT_EQ(count, 2);
   for (int device : {0, 1}) {
     SUCCEEDS(cudaSetDevice(device));
     SUCCEEDS(cudaMalloc(&totals[device], sizeof(int)));
@@ -39,28 +39,28 @@ int main() {
     SUCCEEDS(cudaMemset(totals[device], 0, sizeof(int)));
     accumulate<<<1, 1, 0, streams[device]>>>(totals[device], 2);
     SUCCEEDS(cudaDeviceSynchronize());
-    EXPECT(readBack(totals[device]), 101 + 102);
+    EXPECT_EQ(readBack(totals[device]), 101 + 102);
   }
-  EXPECT(common, 1002);
+  EXPECT_EQ(common, 1002);
 
   accumulate<<<1, 1, 0, streams[0]>>>(totals[1], 2);
-  EXPECT(cudaGetLastError(), cudaErrorInvalidResourceHandle);
+  EXPECT_EQ(cudaGetLastError(), cudaErrorInvalidResourceHandle);
   SUCCEEDS(cudaEventCreate(&event));
-  EXPECT(cudaEventRecord(event, streams[0]), cudaErrorInvalidResourceHandle);
+  EXPECT_EQ(cudaEventRecord(event, streams[0]), cudaErrorInvalidResourceHandle);
   SUCCEEDS(cudaEventRecord(event, streams[1]));
   SUCCEEDS(cudaStreamWaitEvent(streams[0], event));
 
   cudaPointerAttributes attributes;
   SUCCEEDS(cudaPointerGetAttributes(&attributes, totals[0]));
-  EXPECT(attributes.device, 0);
-  EXPECT(attributes.devicePointer == nullptr, true);
-  EXPECT(cudaDeviceDisablePeerAccess(0), cudaErrorPeerAccessNotEnabled);
-  EXPECT(cudaDeviceEnablePeerAccess(1, 0), cudaErrorInvalidDevice);
+  EXPECT_EQ(attributes.device, 0);
+  EXPECT(attributes.devicePointer == nullptr);
+  EXPECT_EQ(cudaDeviceDisablePeerAccess(0), cudaErrorPeerAccessNotEnabled);
+  EXPECT_EQ(cudaDeviceEnablePeerAccess(1, 0), cudaErrorInvalidDevice);
   SUCCEEDS(cudaDeviceEnablePeerAccess(0, 0));
-  EXPECT(cudaDeviceEnablePeerAccess(0, 0), cudaErrorPeerAccessAlreadyEnabled);
+  EXPECT_EQ(cudaDeviceEnablePeerAccess(0, 0), cudaErrorPeerAccessAlreadyEnabled);
   accumulate<<<1, 1>>>(totals[0], 2);
   SUCCEEDS(cudaMemcpyPeer(totals[1], 1, totals[0], 0, sizeof(int)));
-  EXPECT(readBack(totals[1]), 203 + 103 + 104);
+  EXPECT_EQ(readBack(totals[1]), 203 + 103 + 104);
 
   // Pinned memory is for all devices, but access to a peer holds one way.
   SUCCEEDS(cudaMallocHost(&pinned, sizeof(int)));
@@ -68,10 +68,10 @@ int main() {
   SUCCEEDS(cudaSetDevice(0));
   accumulate<<<1, 1>>>(pinned, 2);
   SUCCEEDS(cudaDeviceSynchronize());
-  EXPECT(*pinned, 103 + 104);
+  EXPECT_EQ(*pinned, 103 + 104);
   // CHECK: hone: accumulate(int*, int): an access of 4 bytes to global address
   accumulate<<<1, 1>>>(totals[1], 2);
-  EXPECT(cudaDeviceSynchronize(), cudaErrorIllegalAddress);
+  EXPECT_EQ(cudaDeviceSynchronize(), cudaErrorIllegalAddress);
   SUCCEEDS(cudaSetDevice(1));
   SUCCEEDS(cudaDeviceSynchronize());
 
@@ -81,12 +81,12 @@ int main() {
   SUCCEEDS(cudaSetDevice(1));
   common = 0;
   accumulate<<<1, 1>>>(totals[1], 2);
-  EXPECT(readBack(totals[1]), 410 + 105 + 106);
+  EXPECT_EQ(readBack(totals[1]), 410 + 105 + 106);
   SUCCEEDS(cudaSetDevice(0));
   accumulate<<<1, 1>>>(pinned, 1);
   SUCCEEDS(cudaDeviceSynchronize());
-  EXPECT(*pinned, 207 + 101);
-  EXPECT(common, 2);
+  EXPECT_EQ(*pinned, 207 + 101);
+  EXPECT_EQ(common, 2);
   // CHECK: done
   std::puts("done");
 }

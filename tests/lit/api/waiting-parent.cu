@@ -3,7 +3,7 @@
 // RUN: nvcc -cudart shared -rdc=true %s -o %t
 // RUN: %emulate %t
 
-#include "Inputs/expect.h"
+#include "../Inputs/expect.h"
 
 __global__ void append(volatile int *digits, int digit) { *digits = *digits * 10 + digit; }
 
@@ -22,5 +22,5 @@ int main() {
   *digits = 0;
   parent<<<1, 1>>>(digits);
   SUCCEEDS(cudaDeviceSynchronize());
-  EXPECT(*digits, 1234);
+  EXPECT_EQ(*digits, 1234);
 }

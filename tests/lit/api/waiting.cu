@@ -3,7 +3,7 @@
 // RUN: %emulate %t
 // RUN: env HONE_EMULATOR_THREADS=1 %emulate %t
 
-#include "Inputs/expect.h"
+#include "../Inputs/expect.h"
 
 #include <chrono>
 #include <mutex>
@@ -59,22 +59,22 @@ void laterWorkQueuesBehind() {
   SUCCEEDS(cudaEventRecord(end, first));
   SUCCEEDS(cudaStreamWaitEvent(second, end));
   set<<<1, 1, 0, second>>>(mapped + 1, 7);
-  EXPECT(cudaStreamQuery(first), cudaErrorNotReady);
-  EXPECT(cudaStreamQuery(second), cudaErrorNotReady);
-  EXPECT(cudaEventQuery(end), cudaErrorNotReady);
-  EXPECT(cudaEventElapsedTime(&milliseconds, start, end), cudaErrorNotReady);
-  EXPECT(mapped[1], 0);
+  EXPECT_EQ(cudaStreamQuery(first), cudaErrorNotReady);
+  EXPECT_EQ(cudaStreamQuery(second), cudaErrorNotReady);
+  EXPECT_EQ(cudaEventQuery(end), cudaErrorNotReady);
+  EXPECT_EQ(cudaEventElapsedTime(&milliseconds, start, end), cudaErrorNotReady);
+  EXPECT_EQ(mapped[1], 0);
   mapped[0] = 1;
   SUCCEEDS(cudaStreamSynchronize(second));
-  EXPECT(mapped[1], 7);
-  EXPECT(readBack(0), 5 * 64);
+  EXPECT_EQ(mapped[1], 7);
+  EXPECT_EQ(readBack(0), 5 * 64);
 }
 
 void anotherStreamReleasesIt() {
   await<<<2, 32, 0, first>>>(onDevice + 1, 3, onDevice);
   set<<<1, 1, 0, second>>>(onDevice + 1, 3);
   SUCCEEDS(cudaDeviceSynchronize());
-  EXPECT(readBack(0), 64);
+  EXPECT_EQ(readBack(0), 64);
 }
 
 void itRunsWhileTheHostMakesNoCall() {
@@ -98,8 +98,8 @@ void aSlowThreadReleasesIt() {
   });
   SUCCEEDS(cudaStreamSynchronize(first));
   helper.join();
-  EXPECT(readBack(0) & 1, 1);
-  EXPECT(readBack(2), 1);
+  EXPECT_EQ(readBack(0) & 1, 1);
+  EXPECT_EQ(readBack(2), 1);
 }
 
 void theLegacyStreamWaitsForBlockingStreams() {
@@ -110,10 +110,10 @@ void theLegacyStreamWaitsForBlockingStreams() {
   set<<<1, 1>>>(mapped + 1, 5);
   set<<<1, 1, 0, second>>>(onDevice + 1, 1);
   SUCCEEDS(cudaStreamSynchronize(second));
-  EXPECT(mapped[1], 0);
+  EXPECT_EQ(mapped[1], 0);
   mapped[0] = 1;
-  EXPECT(readBack(0), 1);
-  EXPECT(mapped[1], 5);
+  EXPECT_EQ(readBack(0), 1);
+  EXPECT_EQ(mapped[1], 5);
 }
 
 void aHostFunctionWaitsForTheHost() {
@@ -124,10 +124,10 @@ void aHostFunctionWaitsForTheHost() {
   int reused = 11;
   SUCCEEDS(cudaMemcpyAsync(onDevice, &reused, sizeof reused, cudaMemcpyHostToDevice, first));
   *static_cast<volatile int *>(&reused) = 12;
-  EXPECT(cudaStreamQuery(first), cudaErrorNotReady);
+  EXPECT_EQ(cudaStreamQuery(first), cudaErrorNotReady);
   gate.unlock();
   SUCCEEDS(cudaStreamSynchronize(first));
-  EXPECT(readBack(0), 11);
+  EXPECT_EQ(readBack(0), 11);
 }
 
 __global__ void workWhileWaiting(volatile int *flag, int *rounds) {
@@ -142,7 +142,7 @@ void aKernelThatWorksMayWaitToo() {
   workWhileWaiting<<<1, 1, 0, first>>>(mapped, onDevice);
   mapped[0] = 1;
   SUCCEEDS(cudaStreamSynchronize(first));
-  EXPECT(readBack(0) != 0, true);
+  EXPECT(readBack(0) != 0);
 }
 
 int main() {

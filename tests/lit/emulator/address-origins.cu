@@ -4,7 +4,7 @@
 // RUN: nvcc -arch=sm_90 -cudart shared %s -o %t.nvcc && %emulate %t.nvcc && %emulate --check %t.nvcc
 // RUN: honecc -arch=sm_90 -cudart shared %s -o %t && %emulate %t
 
-#include "Inputs/expect.cuh"
+#include "Inputs/managed.cuh"
 
 constexpr int length = 8;
 

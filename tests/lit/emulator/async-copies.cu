@@ -5,7 +5,7 @@
 // RUN: honecc -arch=sm_90 -cudart shared %s -o %t && %emulate --check %t
 // RUN: honecc -arch=sm_80 -DNO_CLUSTERS -cudart shared %s -o %t.80 && %emulate --check %t.80
 
-#include "Inputs/expect.cuh"
+#include "Inputs/managed.cuh"
 
 #include <cooperative_groups.h>
 #include <cooperative_groups/memcpy_async.h>

@@ -3,7 +3,7 @@
 // RUN: nvcc -cudart shared -G %s -o %t && %emulate %t
 // RUN: honecc -cudart shared %s -o %t && %emulate %t
 
-#include "Inputs/expect.cuh"
+#include "Inputs/managed.cuh"
 
 struct Mixed {
   char small;

@@ -4,7 +4,7 @@
 // RUN: nvcc -arch=sm_80 -cudart shared %s -o %t && %emulate --check %t
 // RUN: nvcc -arch=sm_80 -G -cudart shared %s -o %t.debug && %emulate --check %t.debug
 
-#include "Inputs/expect.cuh"
+#include "Inputs/managed.cuh"
 
 #include <initializer_list>
 

@@ -2,7 +2,7 @@
 // RUN: nvcc -rdc=true -cudart shared %s -o %t.nvcc && %emulate %t.nvcc
 // RUN: honecc -rdc=true -cudart shared %s -o %t && env HONE_SPECIALIZE=eager %emulate %t
 
-#include "Inputs/expect.cuh"
+#include "Inputs/managed.cuh"
 
 struct Step {
   char depth;

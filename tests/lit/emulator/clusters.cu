@@ -2,7 +2,7 @@
 // RUN: nvcc -arch=sm_90 -cudart shared %s -o %t.nvcc && %emulate %t.nvcc
 // RUN: honecc -arch=sm_90 -cudart shared %s -o %t && env HONE_SPECIALIZE=eager %emulate %t
 
-#include "Inputs/expect.cuh"
+#include "Inputs/managed.cuh"
 
 __device__ void meet() {
   __cluster_barrier_arrive();

@@ -3,7 +3,7 @@
 // RUN: env HONE_EMULATOR_THREADS=1 %emulate %t
 // RUN: env HONE_EMULATOR_THREADS=3 %emulate %t
 
-#include "Inputs/expect.cuh"
+#include "Inputs/managed.cuh"
 
 #include <cooperative_groups.h>
 

@@ -3,7 +3,7 @@
 // RUN: env HONE_EMULATOR_THREADS=4 %emulate %t
 // RUN: %emulate --check %t
 
-#include "Inputs/expect.cuh"
+#include "Inputs/managed.cuh"
 
 #include <algorithm>
 #include <cub/device/device_radix_sort.cuh>

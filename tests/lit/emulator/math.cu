@@ -1,7 +1,7 @@
 // CUDA's math library leans on rounding modes, bit tricks and approximations, and must meet its bounds.
 // RUN: nvcc -cudart shared %s -o %t && %emulate %t
 
-#include "Inputs/expect.cuh"
+#include "Inputs/managed.cuh"
 
 #include <cmath>
 #include <limits>

@@ -1,7 +1,7 @@
 // Integers packed in a word, and arrays whose size a thread decides.
 // RUN: %emulate %s -arch=sm_90
 
-#include "Inputs/expect.cuh"
+#include "Inputs/managed.cuh"
 
 __global__ void packed(unsigned *out, unsigned a, unsigned b) {
   const unsigned values[] = {__vadd4(a, b),  __vaddss4(a, b),  __vsubus2(a, b),         __vavgs4(a, b),

@@ -25,7 +25,7 @@
 // CHECK-NEXT: "modelled_ns": 4{{[0-9][0-9][0-9]$}}
 // IDLE: "kernels": []
 
-#include "Inputs/expect.cuh"
+#include "Inputs/managed.cuh"
 
 #include <sys/wait.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 // The PTX of several objects is linked: external names are shared, and static ones are not.
 // RUN: nvcc -cudart shared -rdc=true %s %S/Inputs/other-object.cu -o %t && %emulate %t
 
-#include "Inputs/expect.cuh"
+#include "Inputs/managed.cuh"
 
 extern __device__ int total;
 extern __constant__ int factor;

@@ -2,7 +2,7 @@
 // RUN: nvcc -arch=sm_90 -cudart shared %s -o %t.nvcc && %emulate %t.nvcc
 // RUN: honecc -arch=sm_90 -cudart shared %s -o %t && %emulate %t
 
-#include "Inputs/expect.cuh"
+#include "Inputs/managed.cuh"
 
 #include <cstring>
 #include <cuda_fp8.h>

@@ -3,7 +3,7 @@
 // RUN: nvcc -arch=sm_90 -cudart shared %s -o %t.nvcc && %emulate --check %t.nvcc
 // RUN: honecc -arch=sm_90 -cudart shared %s -o %t && %emulate %t
 
-#include "Inputs/expect.cuh"
+#include "Inputs/managed.cuh"
 
 #include <cuda_bf16.h>
 #include <mma.h>

@@ -4,7 +4,7 @@
 // RUN: not %emulate %t -- outside 2>&1 | FileCheck %s
 // CHECK: an access to a surface is out of bounds
 
-#include "Inputs/expect.cuh"
+#include "Inputs/managed.cuh"
 
 #include <initializer_list>
 

@@ -1,7 +1,7 @@
 // Variables of every kind, with addresses in their initial values, before and after a reset.
 // RUN: nvcc -cudart shared --default-stream per-thread %s -o %t && %emulate %t
 
-#include "Inputs/expect.cuh"
+#include "Inputs/managed.cuh"
 
 __constant__ int table[4] = {1, 2, 3, 4};
 __device__ int counter = 5;

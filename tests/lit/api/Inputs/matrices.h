@@ -2,7 +2,7 @@
 
 // Matrices of small integers, whose products are exact in every type and order of summation.
 
-#include "expect.h"
+#include "../../Inputs/expect.h"
 
 #include <complex>
 #include <cublas_v2.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "expect.cuh"
+#include "managed.cuh"
 
 #include <cstdint>
 #include <cuda.h>

@@ -1,17 +1,9 @@
 #pragma once
 
-#include <cstdio>
-#include <cstdlib>
+#include "../../Inputs/expect.h"
+
 #include <cuda_runtime.h>
 #include <vector>
-
-#define EXPECT(condition)                                                                                    \
-  do {                                                                                                       \
-    if (!(condition)) {                                                                                      \
-      std::printf("line %d: failed: %s\n", __LINE__, #condition);                                            \
-      std::exit(1);                                                                                          \
-    }                                                                                                        \
-  } while (false)
 
 #define CUDA(call) EXPECT((call) == cudaSuccess)
 
