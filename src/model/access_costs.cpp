@@ -12,12 +12,12 @@ namespace {
 using Kind = ptx::Operand::Kind;
 
 bool isPlainAccess(const ptx::Instruction &instruction) {
-  return isOneOf(instruction.opcode, {"ld", "st"}) && addressOf(instruction) && !instruction.guard &&
+  return ptx::isOneOf(instruction.opcode, {"ld", "st"}) && addressOf(instruction) && !instruction.guard &&
          !instruction.has("volatile") && !instruction.has("relaxed") && !instruction.has("param");
 }
 
 /// Whether it is a variable's address plus constants.
-bool isFixed(const DataFlow &values, const ptx::Operand &base) {
+bool isFixed(const ptx::DataFlow &values, const ptx::Operand &base) {
   const ptx::Instruction *sum = values.definition(base);
   return base.kind != Kind::Register ||
          (sum && sum->opcode == "add" && sum->operands[1].kind == Kind::Variable &&
@@ -102,7 +102,7 @@ void mergeAccesses(Estimate &estimate) {
     std::string_view direction;
     for (size_t index = estimate.flow[block].first; index <= estimate.flow[block].last; ++index) {
       const ptx::Instruction &instruction = estimate[index];
-      if (isOneOf(instruction.opcode, {"bar", "barrier", "call", "membar", "fence"}))
+      if (ptx::isOneOf(instruction.opcode, {"bar", "barrier", "call", "membar", "fence"}))
         flush();
       if (!isPlainAccess(instruction) || !hasShortAddress(instruction) || bytesAccessed(instruction) < 4 ||
           estimate.costs[index].skipsMemory)
@@ -126,7 +126,7 @@ void combineAtomics(Estimate &estimate) {
       const auto has = [&](std::initializer_list<std::string_view> words) {
         return std::ranges::any_of(words, [&](std::string_view word) { return atomic.has(word); });
       };
-      if (isOneOf(atomic.opcode, {"atom", "red"}) && !countsInSharedMemory(atomic) &&
+      if (ptx::isOneOf(atomic.opcode, {"atom", "red"}) && !countsInSharedMemory(atomic) &&
           has({"add", "min", "max", "and", "or", "xor"}) && has({"u32", "s32", "b32"}) && addressOf(atomic) &&
           !estimate.values.varies(addressOf(atomic)->elements[0]))
         estimate.costs[index].issued += combining + (std::exchange(hasLeader, true) ? 0 : electing);

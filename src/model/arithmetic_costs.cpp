@@ -11,7 +11,7 @@ namespace {
 using Kind = ptx::Operand::Kind;
 
 bool isFloat(const ptx::Instruction &instruction) {
-  return !instruction.modifiers.empty() && isOneOf(instruction.modifiers.back(), {"f32", "f64"});
+  return !instruction.modifiers.empty() && ptx::isOneOf(instruction.modifiers.back(), {"f32", "f64"});
 }
 
 bool allReaders(const Estimate &estimate, size_t index, const auto &test) {
@@ -24,7 +24,7 @@ class Reciprocals {
 public:
   bool reuse(const Estimate &estimate, size_t index) {
     const ptx::Instruction &instruction = estimate[index];
-    if (!isOneOf(instruction.opcode, {"div", "rem"}) || instruction.operands.size() != 3)
+    if (!ptx::isOneOf(instruction.opcode, {"div", "rem"}) || instruction.operands.size() != 3)
       return false;
     const ptx::Operand &divisor = instruction.operands[2];
     const auto [first, isNew] = divisions_.try_emplace({divisor.kind, divisor.index, divisor.value}, index);
@@ -34,7 +34,7 @@ public:
     first->second = index;
     // Only one is sure to be moved out of a loop, and only if every trip needs it.
     const unsigned loop = estimate.flow.loopOf(index);
-    return loop != ControlFlow::none && !estimate.values.isWrittenInLoop(divisor, loop) &&
+    return loop != ptx::ControlFlow::none && !estimate.values.isWrittenInLoop(divisor, loop) &&
            estimate.flow.runsInEveryTrip(index) && hoisted_.try_emplace(loop, index).second;
   }
 
@@ -61,7 +61,7 @@ bool becomesOperand(const Estimate &estimate, size_t index) {
     return address && address->elements[0].index == instruction.operands[0].index;
   };
   const auto takesZeroRegister = [&](size_t reader) { return isPure(estimate[reader]); };
-  if (isOneOf(instruction.opcode, {"neg", "abs"}) && isFloat(instruction))
+  if (ptx::isOneOf(instruction.opcode, {"neg", "abs"}) && isFloat(instruction))
     return allReaders(estimate, index, takesSign);
   constexpr uint64_t offsetReach = 1 << 23;
   if (const ptx::Operand &last = instruction.operands.back();
@@ -78,7 +78,7 @@ bool movesHalves(const ptx::Instruction &instruction) {
   const std::vector<ptx::Operand> &operands = instruction.operands;
   if (instruction.opcode == "bfi")
     return is32(operands.back()) && is32(operands[operands.size() - 2]);
-  return isOneOf(instruction.opcode, {"shl", "shr"}) && !instruction.has("s64") && is32(operands.back());
+  return ptx::isOneOf(instruction.opcode, {"shl", "shr"}) && !instruction.has("s64") && is32(operands.back());
 }
 
 /// Whether it masks a byte that was loaded with zeros above it.
@@ -116,7 +116,7 @@ bool joinsComparison(const Estimate &estimate, const ptx::Instruction &logic) {
 /// A 64-bit operation may leave one half as it is, or make it zero.
 bool worksOnOneHalf(const Estimate &estimate, const ptx::Instruction &instruction) {
   if (instruction.operands.size() != 3 || instruction.modifiers.empty() ||
-      !isOneOf(instruction.modifiers.back(), {"b64", "u64"}))
+      !ptx::isOneOf(instruction.modifiers.back(), {"b64", "u64"}))
     return false;
   const auto hasPlainHalf = [&](const ptx::Operand &source) {
     const auto isPlain = [](uint32_t half) { return half == 0 || half == UINT32_MAX; };
@@ -125,9 +125,9 @@ bool worksOnOneHalf(const Estimate &estimate, const ptx::Instruction &instructio
     return source.kind == Kind::Integer && (isPlain(source.value) || isPlain(source.value >> 32));
   };
   const ptx::Operand &second = instruction.operands[2];
-  if (isOneOf(instruction.opcode, {"shl", "shr"}))
+  if (ptx::isOneOf(instruction.opcode, {"shl", "shr"}))
     return second.kind == Kind::Integer && second.value >= 32;
-  return isOneOf(instruction.opcode, {"and", "or", "xor"}) &&
+  return ptx::isOneOf(instruction.opcode, {"and", "or", "xor"}) &&
          (hasPlainHalf(instruction.operands[1]) || hasPlainHalf(second));
 }
 
@@ -138,7 +138,7 @@ float weightAlone(const Estimate &estimate, size_t index, const InstructionForm 
   if (becomesOperand(estimate, index) || movesHalves(instruction) || masksByte(estimate, instruction) ||
       becomesPredicate(estimate, instruction))
     return 0;
-  if (isOneOf(instruction.opcode, {"and", "or", "xor"}) && instruction.has("pred"))
+  if (ptx::isOneOf(instruction.opcode, {"and", "or", "xor"}) && instruction.has("pred"))
     return joinsComparison(estimate, instruction) ? 0 : 1;
   return worksOnOneHalf(estimate, instruction) ? 1 : form.weight();
 }

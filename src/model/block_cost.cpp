@@ -1,6 +1,6 @@
 #include "model/block_cost.h"
 
-#include "model/instruction_kinds.h"
+#include "ptx/instruction_kinds.h"
 
 #include <map>
 
@@ -12,7 +12,7 @@ using Kind = ptx::Operand::Kind;
 constexpr double arithmeticLatency = 4, specialLatency = 18, l1Latency = 30;
 
 bool isInteger(std::string_view modifier) {
-  return isOneOf(modifier, {"s8", "u8", "s16", "u16", "s32", "u32", "s64", "u64"});
+  return ptx::isOneOf(modifier, {"s8", "u8", "s16", "u16", "s32", "u32", "s64", "u64"});
 }
 
 UnitLoad unitsOf(const ptx::Instruction &instruction, const IssueCost &cost) {
@@ -23,9 +23,10 @@ UnitLoad unitsOf(const ptx::Instruction &instruction, const IssueCost &cost) {
   if (weight == 0)
     return units;
   double &floatUnit = isDouble ? units.doublePrecision : units.singlePrecision;
-  if (isFloat && isOneOf(opcode, {"add", "sub", "mul", "fma", "mad"})) {
+  if (isFloat && ptx::isOneOf(opcode, {"add", "sub", "mul", "fma", "mad"})) {
     floatUnit = weight;
-  } else if (isOneOf(opcode, {"div", "rem", "rcp", "sqrt", "rsqrt", "sin", "cos", "ex2", "lg2", "tanh"})) {
+  } else if (ptx::isOneOf(opcode,
+                          {"div", "rem", "rcp", "sqrt", "rsqrt", "sin", "cos", "ex2", "lg2", "tanh"})) {
     // An estimate from the special unit, which about half of the other instructions refine.
     constexpr double longestWithoutEstimate = 10;
     units.special = isFloat || weight > longestWithoutEstimate ? 1 : 0;
@@ -33,12 +34,12 @@ UnitLoad unitsOf(const ptx::Instruction &instruction, const IssueCost &cost) {
   } else if (opcode == "cvt" && isFloat &&
              (isDouble || std::ranges::any_of(instruction.modifiers, isInteger))) {
     (isDouble ? units.doublePrecision : units.special) = 1;
-  } else if (isOneOf(opcode, {"popc", "clz", "brev", "bfind"})) {
+  } else if (ptx::isOneOf(opcode, {"popc", "clz", "brev", "bfind"})) {
     units.special = 1;
-  } else if (isOneOf(opcode, {"setp", "set", "min", "max"}) && isDouble) {
+  } else if (ptx::isOneOf(opcode, {"setp", "set", "min", "max"}) && isDouble) {
     units.doublePrecision = 1;
-  } else if (isOneOf(opcode, {"setp", "set", "selp", "min", "max", "and", "or", "xor", "not", "lop3", "shr",
-                              "shf", "prmt", "bfe", "bfi"})) {
+  } else if (ptx::isOneOf(opcode, {"setp", "set", "selp", "min", "max", "and", "or", "xor", "not", "lop3",
+                                   "shr", "shf", "prmt", "bfe", "bfi"})) {
     units.logic = weight;
   } else if (opcode == "shfl") {
     units.shuffles = 1;
@@ -67,8 +68,8 @@ public:
   }
 
   void schedule(const ptx::Instruction &instruction, const UnitLoad &units, double operations) {
-    const bool stores = isOneOf(instruction.opcode, {"st", "red"});
-    const bool loads = isOneOf(instruction.opcode, {"ld", "ldu", "atom", "tex", "tld4", "suld"});
+    const bool stores = ptx::isOneOf(instruction.opcode, {"st", "red"});
+    const bool loads = ptx::isOneOf(instruction.opcode, {"ld", "ldu", "atom", "tex", "tld4", "suld"});
     const bool loadsGlobal = loads && !hasShortAddress(instruction);
     const bool hasResult = !stores && instruction.operands.size() > 1;
 

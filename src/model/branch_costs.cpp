@@ -9,8 +9,8 @@
 namespace hone::model {
 namespace {
 
-using Block = ControlFlow::Block;
-constexpr unsigned none = ControlFlow::none;
+using Block = ptx::ControlFlow::Block;
+constexpr unsigned none = ptx::ControlFlow::none;
 
 /// In machine instructions.
 constexpr float longestUnrolled = 42, longestPredicated = 12;
@@ -83,8 +83,8 @@ bool hasKnownCount(const Estimate &estimate, const ptx::Instruction &test, unsig
 const Block *shortArm(Estimate &estimate, unsigned index) {
   const Block &arm = estimate.flow[index];
   const auto needsBranch = [](const ptx::Instruction &instruction) {
-    return isOneOf(instruction.opcode, {"call", "bar", "barrier", "atom", "shfl", "vote"}) ||
-           (isOneOf(instruction.opcode, {"div", "sqrt", "rcp"}) && instruction.has("rn"));
+    return ptx::isOneOf(instruction.opcode, {"call", "bar", "barrier", "atom", "shfl", "vote"}) ||
+           (ptx::isOneOf(instruction.opcode, {"div", "sqrt", "rcp"}) && instruction.has("rn"));
   };
   const bool fits = arm.predecessors.size() == 1 && arm.successors.size() == 1 &&
                     !estimate.flow[arm.successors[0]].onlyExits &&
@@ -146,7 +146,7 @@ void unrollLoops(Estimate &estimate) {
       estimate.chargeBefore(loop, remainderTests);
     const Block &block = estimate.flow[loop];
     for (size_t index = block.first; index <= block.last; ++index)
-      if (index == block.last || (isOneOf(estimate[index].opcode, {"add", "setp"}) &&
+      if (index == block.last || (ptx::isOneOf(estimate[index].opcode, {"add", "setp"}) &&
                                   followsCounter(estimate, estimate[index], loop))) {
         estimate.costs[index].issued /= unrollFactor;
         estimate.costs[index].operations /= unrollFactor;

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "model/data_flow.h"
-#include "model/instruction_kinds.h"
 #include "model/issue_cost.h"
+#include "ptx/data_flow.h"
+#include "ptx/instruction_kinds.h"
 
 namespace hone::model {
 
@@ -11,14 +11,15 @@ struct Estimate {
   CodeTarget target;
   /// Simplified.
   const ptx::Body &body;
-  const ControlFlow &flow;
-  const DataFlow &values;
+  const ptx::ControlFlow &flow;
+  const ptx::DataFlow &values;
   std::vector<IssueCost> costs;
 
   const ptx::Instruction &operator[](size_t index) const { return body.instructions[index]; }
   /// Adds to what runs once each time that the loop is entered.
   void chargeBefore(unsigned loop, float count) {
-    costs[flow[loop].dominator == ControlFlow::none ? 0 : flow[flow[loop].dominator].last].issued += count;
+    costs[flow[loop].dominator == ptx::ControlFlow::none ? 0 : flow[flow[loop].dominator].last].issued +=
+        count;
   }
   void setOperations(size_t index, float count) { costs[index].issued = costs[index].operations = count; }
 };

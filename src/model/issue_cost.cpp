@@ -6,9 +6,9 @@
 namespace hone::model {
 
 std::vector<IssueCost> issueCosts(const ptx::Body &body, CodeTarget target) {
-  const ControlFlow flow(body);
+  const ptx::ControlFlow flow(body);
   const ptx::Body simple = simplified(body, flow);
-  const DataFlow values(simple, flow);
+  const ptx::DataFlow values(simple, flow);
   Estimate estimate{target, simple, flow, values, std::vector<IssueCost>(body.instructions.size())};
 
   weighAndFuse(estimate);

@@ -30,8 +30,8 @@ float movesFor(const ptx::Instruction &instruction, const ptx::Operand &literal,
     return 0;
   if (literal.kind == Kind::Float64 && static_cast<uint32_t>(literal.value) != 0)
     return 2;
-  if (isOneOf(instruction.opcode, {"st", "atom", "red"}) ||
-      (isOneOf(instruction.opcode, {"fma", "mad", "selp"}) && !std::exchange(hasRoom, false)))
+  if (ptx::isOneOf(instruction.opcode, {"st", "atom", "red"}) ||
+      (ptx::isOneOf(instruction.opcode, {"fma", "mad", "selp"}) && !std::exchange(hasRoom, false)))
     return bytesAccessed(instruction) == 8 ? 2 : 1;
   return 0;
 }
@@ -82,17 +82,17 @@ private:
     const unsigned loop = estimate_.flow.loopOf(reader);
     const std::vector<size_t> &writers = estimate_.values.writers(value);
     const bool isInvariant =
-        loop != ControlFlow::none && (writers.empty() || estimate_.flow.loopOf(writers[0]) != loop);
+        loop != ptx::ControlFlow::none && (writers.empty() || estimate_.flow.loopOf(writers[0]) != loop);
     if (!made_.emplace(loop, value.kind, value.index, value.value, value.name).second)
       return;
     estimate_.costs[reader].issued += instructions * (isInvariant ? shareInLoops : 1);
     if (isInvariant &&
-        made_.emplace(ControlFlow::none, value.kind, value.index, value.value, value.name).second)
+        made_.emplace(ptx::ControlFlow::none, value.kind, value.index, value.value, value.name).second)
       estimate_.costs[estimate_.flow[beforeLoops(loop)].last].issued += instructions * (1 - shareInLoops);
   }
 
   unsigned beforeLoops(unsigned block) const {
-    while (estimate_.flow[block].loop != ControlFlow::none && block != 0)
+    while (estimate_.flow[block].loop != ptx::ControlFlow::none && block != 0)
       block = estimate_.flow[block].dominator;
     return block;
   }
@@ -105,7 +105,7 @@ private:
 bool stepsPointer(const Estimate &estimate, size_t index) {
   const ptx::Instruction &step = estimate[index];
   return step.opcode == "add" && estimate.costs[index].operations == 2 &&
-         estimate.flow.loopOf(index) != ControlFlow::none &&
+         estimate.flow.loopOf(index) != ptx::ControlFlow::none &&
          std::ranges::any_of(estimate.values.readers(step.operands[0]), [&](size_t reader) {
            return addressOf(estimate[reader]) && estimate.flow.loopOf(reader) == estimate.flow.loopOf(index);
          });

@@ -1,7 +1,7 @@
 #include "model/simplify.h"
 
-#include "model/data_flow.h"
-#include "model/instruction_kinds.h"
+#include "ptx/data_flow.h"
+#include "ptx/instruction_kinds.h"
 
 #include <map>
 #include <ranges>
@@ -11,8 +11,8 @@ namespace {
 
 using Kind = ptx::Operand::Kind;
 
-bool isLong(std::string_view type) { return isOneOf(type, {"s64", "u64", "b64"}); }
-bool isWordOrLong(std::string_view type) { return isLong(type) || isOneOf(type, {"s32", "u32", "b32"}); }
+bool isLong(std::string_view type) { return ptx::isOneOf(type, {"s64", "u64", "b64"}); }
+bool isWordOrLong(std::string_view type) { return isLong(type) || ptx::isOneOf(type, {"s32", "u32", "b32"}); }
 
 /// Whether the lower half of its result needs only the lower halves of its sources.
 bool worksUpwards(const ptx::Instruction &instruction) {
@@ -21,13 +21,13 @@ bool worksUpwards(const ptx::Instruction &instruction) {
     return false;
   if (instruction.opcode == "cvt")
     return std::ranges::all_of(instruction.modifiers, isWordOrLong);
-  return isOneOf(instruction.opcode,
-                 {"mov", "add", "sub", "mul", "mad", "neg", "shl", "and", "or", "xor", "not", "selp"}) &&
+  return ptx::isOneOf(instruction.opcode,
+                      {"mov", "add", "sub", "mul", "mad", "neg", "shl", "and", "or", "xor", "not", "selp"}) &&
          isWordOrLong(instruction.modifiers.back()) && !instruction.has("hi");
 }
 
 /// For each register, whether anything needs its upper half.
-std::vector<bool> findWideRegisters(const ptx::Body &body, const DataFlow &values) {
+std::vector<bool> findWideRegisters(const ptx::Body &body, const ptx::DataFlow &values) {
   std::vector<bool> isWide(body.registers.size());
   std::vector<const ptx::Operand *> pending;
   const auto need = [&](const ptx::Operand &source) {
@@ -55,7 +55,7 @@ std::vector<bool> findWideRegisters(const ptx::Body &body, const DataFlow &value
   return isWide;
 }
 
-void narrow(ptx::Body &body, const DataFlow &values) {
+void narrow(ptx::Body &body, const ptx::DataFlow &values) {
   const std::vector<bool> isWide = findWideRegisters(body, values);
   for (ptx::Instruction &instruction : body.instructions) {
     if (!worksUpwards(instruction) || isWide[instruction.operands[0].index])
@@ -79,7 +79,7 @@ void narrow(ptx::Body &body, const DataFlow &values) {
 /// Gives the readers of a copy, or of an expression that was computed before, the original.
 class Renamer {
 public:
-  Renamer(ptx::Body &body, const ControlFlow &flow, const DataFlow &values)
+  Renamer(ptx::Body &body, const ptx::ControlFlow &flow, const ptx::DataFlow &values)
       : body_(body), flow_(flow), values_(values), originals_(body.registers.size()),
         versions_(body.registers.size()) {}
 
@@ -127,15 +127,15 @@ private:
   }
 
   ptx::Body &body_;
-  const ControlFlow &flow_;
-  const DataFlow &values_;
+  const ptx::ControlFlow &flow_;
+  const ptx::DataFlow &values_;
   std::vector<const ptx::Operand *> originals_;
   /// How often each register has been written so far.
   std::vector<unsigned> versions_;
   std::map<Expression, size_t> computed_;
 };
 
-void removeUnused(ptx::Body &body, const ControlFlow &flow) {
+void removeUnused(ptx::Body &body, const ptx::ControlFlow &flow) {
   std::vector<int> reads(body.registers.size());
   const auto countReads = [&](const ptx::Instruction &instruction, int step) {
     forEachSource(instruction, [&](const ptx::Operand &source) {
@@ -158,8 +158,8 @@ void removeUnused(ptx::Body &body, const ControlFlow &flow) {
 
 } // namespace
 
-ptx::Body simplified(ptx::Body body, const ControlFlow &flow) {
-  const DataFlow values(body, flow);
+ptx::Body simplified(ptx::Body body, const ptx::ControlFlow &flow) {
+  const ptx::DataFlow values(body, flow);
   narrow(body, values);
   Renamer(body, flow, values).run();
   removeUnused(body, flow);

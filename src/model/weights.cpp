@@ -1,6 +1,6 @@
 #include "model/weights.h"
 
-#include "model/instruction_kinds.h"
+#include "ptx/instruction_kinds.h"
 
 #include <bit>
 #include <unordered_map>
@@ -40,8 +40,9 @@ std::vector<std::string_view> operandWords(const ptx::Instruction &instruction) 
 }
 
 bool statesRounding(const ptx::Instruction &instruction) {
-  return std::ranges::any_of(instruction.modifiers,
-                             [](std::string_view word) { return isOneOf(word, {"rn", "rz", "rm", "rp"}); });
+  return std::ranges::any_of(instruction.modifiers, [](std::string_view word) {
+    return ptx::isOneOf(word, {"rn", "rz", "rm", "rp"});
+  });
 }
 
 } // namespace

@@ -4,7 +4,7 @@
 
 #include <climits>
 
-namespace hone::model {
+namespace hone::ptx {
 
 /// A body's basic blocks, which only branches and exits end. All is exact for the loops that compilers make,
 /// and near enough for an estimate otherwise.
@@ -26,7 +26,7 @@ public:
     bool onlyExits = false;
   };
 
-  explicit ControlFlow(const ptx::Body &body);
+  explicit ControlFlow(const Body &body);
 
   const Block &operator[](unsigned block) const { return blocks_[block]; }
   /// The reachable blocks, each before its successors except along back edges.
@@ -43,8 +43,8 @@ public:
   bool runsInEveryTrip(size_t index) const;
 
 private:
-  void split(const ptx::Body &body);
-  void link(const ptx::Body &body);
+  void split(const Body &body);
+  void link(const Body &body);
   void sort();
   void findDominators();
   void findJoins();
@@ -55,4 +55,4 @@ private:
   std::vector<size_t> instructionOrder_;
 };
 
-} // namespace hone::model
+} // namespace hone::ptx

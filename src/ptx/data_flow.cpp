@@ -1,19 +1,19 @@
-#include "model/data_flow.h"
+#include "ptx/data_flow.h"
 
-#include "model/instruction_kinds.h"
+#include "ptx/instruction_kinds.h"
 
 #include <bit>
 
-namespace hone::model {
+namespace hone::ptx {
 
-using Kind = ptx::Operand::Kind;
+using Kind = Operand::Kind;
 
-DataFlow::DataFlow(const ptx::Body &body, const ControlFlow &flow)
+DataFlow::DataFlow(const Body &body, const ControlFlow &flow)
     : body_(body), flow_(flow), registers_(body.registers.size() + 1) {
   for (const size_t index : flow.instructionOrder()) {
     forEachResult(body.instructions[index],
                   [&](unsigned result) { registers_[result].writers.push_back(index); });
-    forEachSource(body.instructions[index], [&](const ptx::Operand &source) {
+    forEachSource(body.instructions[index], [&](const Operand &source) {
       if (source.kind == Kind::Register)
         registers_[source.index].readers.push_back(index);
     });
@@ -21,21 +21,21 @@ DataFlow::DataFlow(const ptx::Body &body, const ControlFlow &flow)
   propagate();
 }
 
-const ptx::Instruction *DataFlow::definition(const ptx::Operand &operand) const {
+const Instruction *DataFlow::definition(const Operand &operand) const {
   return writers(operand).size() == 1 ? &body_.instructions[writers(operand)[0]] : nullptr;
 }
 
-bool DataFlow::isWrittenInLoop(const ptx::Operand &operand, unsigned head) const {
+bool DataFlow::isWrittenInLoop(const Operand &operand, unsigned head) const {
   return std::ranges::any_of(writers(operand), [&](size_t writer) { return flow_.isInLoop(writer, head); });
 }
 
-bool DataFlow::varies(const ptx::Operand &operand) const {
+bool DataFlow::varies(const Operand &operand) const {
   if (operand.kind == Kind::SpecialRegister)
     return operand.name == "%tid" || operand.name.starts_with("%lane");
   return of(operand).varies;
 }
 
-unsigned DataFlow::alignment(const ptx::Operand &operand) const {
+unsigned DataFlow::alignment(const Operand &operand) const {
   if (operand.kind == Kind::Register)
     return of(operand).alignment;
   if (operand.kind == Kind::Integer || operand.kind == Kind::Variable || operand.kind == Kind::Symbol)
@@ -43,9 +43,9 @@ unsigned DataFlow::alignment(const ptx::Operand &operand) const {
   return 1;
 }
 
-unsigned DataFlow::alignmentOfResult(const ptx::Instruction &instruction) const {
+unsigned DataFlow::alignmentOfResult(const Instruction &instruction) const {
   const std::string_view opcode = instruction.opcode;
-  const std::vector<ptx::Operand> &operands = instruction.operands;
+  const std::vector<Operand> &operands = instruction.operands;
   const auto source = [&](size_t position) {
     return position < operands.size() ? alignment(operands[position]) : 1;
   };
@@ -66,11 +66,11 @@ void DataFlow::propagate() {
   std::vector<size_t> pending(flow_.instructionOrder().rbegin(), flow_.instructionOrder().rend());
   std::vector<bool> isPending(body_.instructions.size(), true);
   while (!pending.empty()) {
-    const ptx::Instruction &instruction = body_.instructions[pending.back()];
+    const Instruction &instruction = body_.instructions[pending.back()];
     isPending[pending.back()] = false;
     pending.pop_back();
     bool differs = instruction.opcode == "atom" || instruction.has("local");
-    forEachSource(instruction, [&](const ptx::Operand &source) { differs |= varies(source); });
+    forEachSource(instruction, [&](const Operand &source) { differs |= varies(source); });
     const unsigned aligned = hasResult(instruction) ? alignmentOfResult(instruction) : 1;
     forEachResult(instruction, [&](unsigned index) {
       Register &result = registers_[index];
@@ -87,4 +87,4 @@ void DataFlow::propagate() {
   }
 }
 
-} // namespace hone::model
+} // namespace hone::ptx

@@ -1,31 +1,29 @@
-#include "model/control_flow.h"
+#include "ptx/control_flow.h"
 
-#include "model/instruction_kinds.h"
+#include "ptx/instruction_kinds.h"
 
 #include <ranges>
 
-namespace hone::model {
+namespace hone::ptx {
 namespace {
 
-bool exits(const ptx::Instruction &instruction) {
-  return isOneOf(instruction.opcode, {"ret", "exit", "trap"});
-}
+bool exits(const Instruction &instruction) { return isOneOf(instruction.opcode, {"ret", "exit", "trap"}); }
 
-bool jumps(const ptx::Instruction &instruction) {
+bool jumps(const Instruction &instruction) {
   return exits(instruction) || isOneOf(instruction.opcode, {"bra", "brx"});
 }
 
-void forEachTarget(const ptx::Instruction &instruction, const auto &visit) {
-  for (const ptx::Operand &operand : instruction.operands)
-    operand.visit([&](const ptx::Operand &part) {
-      if (part.kind == ptx::Operand::Kind::Label)
+void forEachTarget(const Instruction &instruction, const auto &visit) {
+  for (const Operand &operand : instruction.operands)
+    operand.visit([&](const Operand &part) {
+      if (part.kind == Operand::Kind::Label)
         visit(part.index);
     });
 }
 
 } // namespace
 
-ControlFlow::ControlFlow(const ptx::Body &body) {
+ControlFlow::ControlFlow(const Body &body) {
   split(body);
   link(body);
   sort();
@@ -58,7 +56,7 @@ bool ControlFlow::runsInEveryTrip(size_t index) const {
   });
 }
 
-void ControlFlow::split(const ptx::Body &body) {
+void ControlFlow::split(const Body &body) {
   std::vector<bool> starts(body.instructions.size() + 1);
   starts[0] = true;
   for (size_t index = 0; index < body.instructions.size(); ++index) {
@@ -67,7 +65,7 @@ void ControlFlow::split(const ptx::Body &body) {
     forEachTarget(body.instructions[index], [&](size_t target) { starts[target] = true; });
   }
   for (size_t index = 0; index < body.instructions.size(); ++index) {
-    const ptx::Instruction &instruction = body.instructions[index];
+    const Instruction &instruction = body.instructions[index];
     if (starts[index])
       blocks_.push_back({.first = index, .onlyExits = exits(instruction) && !instruction.guard});
     blocks_.back().last = index;
@@ -75,9 +73,9 @@ void ControlFlow::split(const ptx::Body &body) {
   }
 }
 
-void ControlFlow::link(const ptx::Body &body) {
+void ControlFlow::link(const Body &body) {
   for (Block &block : blocks_) {
-    const ptx::Instruction &end = body.instructions[block.last];
+    const Instruction &end = body.instructions[block.last];
     forEachTarget(end, [&](size_t target) { block.successors.push_back(blockOf_[target]); });
     if ((end.guard || !jumps(end)) && block.last + 1 < blockOf_.size())
       block.successors.push_back(blockOf_[block.last + 1]);
@@ -165,4 +163,4 @@ void ControlFlow::findLoops() {
   }
 }
 
-} // namespace hone::model
+} // namespace hone::ptx

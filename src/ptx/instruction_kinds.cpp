@@ -1,24 +1,24 @@
-#include "model/instruction_kinds.h"
+#include "ptx/instruction_kinds.h"
 
 #include <charconv>
 
-namespace hone::model {
+namespace hone::ptx {
 
-using Kind = ptx::Operand::Kind;
+using Kind = Operand::Kind;
 
 bool isOneOf(std::string_view word, std::initializer_list<std::string_view> words) {
   return std::ranges::find(words, word) != words.end();
 }
 
-bool hasResult(const ptx::Instruction &instruction) {
+bool hasResult(const Instruction &instruction) {
   return instruction.operands.size() > 1 && instruction.operands[0].kind != Kind::Address &&
          (!isOneOf(instruction.opcode, {"bar", "barrier", "brx", "call"}) || instruction.has("red"));
 }
 
-bool isPure(const ptx::Instruction &instruction) {
+bool isPure(const Instruction &instruction) {
   if (!hasResult(instruction) || instruction.has("cc"))
     return false;
-  if (const ptx::Operand &source = instruction.operands[1]; source.kind == Kind::SpecialRegister)
+  if (const Operand &source = instruction.operands[1]; source.kind == Kind::SpecialRegister)
     return !source.name.starts_with("%clock") && !source.name.starts_with("%globaltimer");
   return isOneOf(instruction.opcode,
                  {"mov", "add", "mul", "fma",  "mad",  "cvt",  "setp", "sub", "shl", "shr",
@@ -27,33 +27,33 @@ bool isPure(const ptx::Instruction &instruction) {
          readsConstantBank(instruction);
 }
 
-bool readsConstantBank(const ptx::Instruction &instruction) {
+bool readsConstantBank(const Instruction &instruction) {
   if (instruction.operands.size() != 2)
     return false;
-  const ptx::Operand &source = instruction.operands[1];
+  const Operand &source = instruction.operands[1];
   if (source.kind == Kind::SpecialRegister)
     return isOneOf(source.name, {"%ntid", "%nctaid"});
   return instruction.opcode == "ld" && (instruction.has("param") || instruction.has("const")) &&
          addressOf(instruction) && addressOf(instruction)->elements[0].kind != Kind::Register;
 }
 
-const ptx::Operand *addressOf(const ptx::Instruction &instruction) {
-  const auto found = std::ranges::find(instruction.operands, Kind::Address, &ptx::Operand::kind);
+const Operand *addressOf(const Instruction &instruction) {
+  const auto found = std::ranges::find(instruction.operands, Kind::Address, &Operand::kind);
   return found == instruction.operands.end() || found->elements.empty() ? nullptr : &*found;
 }
 
-bool hasShortAddress(const ptx::Instruction &instruction) {
+bool hasShortAddress(const Instruction &instruction) {
   for (const std::string_view modifier : instruction.modifiers)
-    if (const std::optional<ptx::Space> space = ptx::spaceNamed(modifier))
-      return space != ptx::Space::Global;
+    if (const std::optional<Space> space = spaceNamed(modifier))
+      return space != Space::Global;
   return false;
 }
 
-unsigned bytesAccessed(const ptx::Instruction &instruction) {
+unsigned bytesAccessed(const Instruction &instruction) {
   unsigned bits = 32;
   if (!instruction.modifiers.empty() && !instruction.modifiers.back().empty())
     std::from_chars(instruction.modifiers.back().begin() + 1, instruction.modifiers.back().end(), bits);
   return std::clamp(bits / 8, 1U, 16U) * (instruction.has("v4") ? 4 : instruction.has("v2") ? 2 : 1);
 }
 
-} // namespace hone::model
+} // namespace hone::ptx

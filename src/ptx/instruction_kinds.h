@@ -2,27 +2,27 @@
 
 #include "ptx/body.h"
 
-namespace hone::model {
+namespace hone::ptx {
 
 bool isOneOf(std::string_view word, std::initializer_list<std::string_view> words);
 
 /// Whether operand 0 is written.
-bool hasResult(const ptx::Instruction &instruction);
+bool hasResult(const Instruction &instruction);
 
 /// Whether its result follows from its operands, and it does nothing else.
-bool isPure(const ptx::Instruction &instruction);
+bool isPure(const Instruction &instruction);
 
 /// Whether it reads a parameter, a constant or a size of the launch from a place that is known beforehand.
-bool readsConstantBank(const ptx::Instruction &instruction);
+bool readsConstantBank(const Instruction &instruction);
 
 /// The first `[...]` operand, or null.
-const ptx::Operand *addressOf(const ptx::Instruction &instruction);
+const Operand *addressOf(const Instruction &instruction);
 
 /// Whether the first state space that it names has addresses of 32 bits.
-bool hasShortAddress(const ptx::Instruction &instruction);
+bool hasShortAddress(const Instruction &instruction);
 
 /// For each lane, of a load or store.
-unsigned bytesAccessed(const ptx::Instruction &instruction);
+unsigned bytesAccessed(const Instruction &instruction);
 
 /// Calls `visit` with each operand that is read, also inside addresses and lists, and with the guard.
 void forEachSource(auto &instruction, const auto &visit) {
@@ -41,12 +41,12 @@ void forEachSource(auto &instruction, const auto &visit) {
 }
 
 /// Calls `visit` with the index of each register that is written.
-void forEachResult(const ptx::Instruction &instruction, const auto &visit) {
+void forEachResult(const Instruction &instruction, const auto &visit) {
   if (hasResult(instruction))
-    instruction.operands[0].visit([&](const ptx::Operand &part) {
-      if (part.kind == ptx::Operand::Kind::Register)
+    instruction.operands[0].visit([&](const Operand &part) {
+      if (part.kind == Operand::Kind::Register)
         visit(part.index);
     });
 }
 
-} // namespace hone::model
+} // namespace hone::ptx
