@@ -1,2 +1,2 @@
-hone_library(gpu hone_support hone_shim zstd lz4)
+hone_library(gpu hone_ptx hone_support hone_shim zstd lz4)
 target_compile_definitions(hone_gpu PRIVATE HONE_BUILD_CUDA_ROOT="${HONE_CUDA_ROOT}")

@@ -3,6 +3,7 @@
 #include "gpu/binary_reading.h"
 #include "gpu/elf_file.h"
 #include "gpu/fatbin_reader.h"
+#include "ptx/outline.h"
 #include "shim/twin_suffix.h"
 #include "support/mapped_file.h"
 
@@ -35,14 +36,9 @@ std::set<std::string> kernelsOfCubin(std::string_view cubin) {
 }
 
 std::set<std::string> kernelsOfPtx(std::string_view ptx) {
-  constexpr std::string_view directive = ".entry ";
   std::set<std::string> kernels;
-  for (size_t at = 0; (at = ptx.find(directive, at)) != ptx.npos;) {
-    at += directive.size();
-    // A declaration ends before any body begins.
-    if (const size_t end = ptx.find_first_of("{;", at); end != ptx.npos && ptx[end] == '{')
-      kernels.emplace(ptx.substr(at, ptx.find_first_of("( \t\n", at) - at));
-  }
+  for (const ptx::KernelText &kernel : ptx::findKernels(ptx))
+    kernels.emplace(kernel.name);
   return kernels;
 }
 

@@ -2,7 +2,10 @@
 
 #include "gpu/ptx_kernels.h"
 #include "gpu/register_fitting.h"
+#include "ptx/fragment.h"
+#include "ptx/opcodes.h"
 #include "shim/twin_suffix.h"
+#include "support/error.h"
 
 #include <fmt/format.h>
 
@@ -11,39 +14,71 @@
 namespace hone::gpu {
 namespace {
 
-bool holds(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+using Kind = ptx::Operand::Kind;
 
-bool callsDeviceFunction(std::string_view body) {
-  for (size_t call = body.find("\tcall"); call != std::string_view::npos;
-       call = body.find("\tcall", call + 1))
-    if (!holds(body.substr(call, body.find(';', call) - call), " vprintf,"))
-      return true;
-  return false;
+bool callsDeviceFunction(const ptx::Instruction &instruction) {
+  return ptx::effectsOf(instruction).has(ptx::Effect::Calls) &&
+         std::ranges::count(instruction.operands, "vprintf", &ptx::Operand::name) == 0;
 }
 
-/// One instruction, such as a wide wgmma, may have more operands than a twin has registers.
-bool hasWideInstruction(std::string_view body) {
-  constexpr ptrdiff_t mostOperands = 48;
-  for (size_t start = 0, end = 0; (end = body.find(';', start)) != std::string_view::npos; start = end + 1)
-    if (std::ranges::count(body.substr(start, end - start), '%') > mostOperands)
-      return true;
-  return false;
+/// Whether it has more operands than a twin has registers for, as a wide wgmma may.
+bool isWide(const ptx::Instruction &instruction) {
+  constexpr unsigned mostRegisters = 48;
+  unsigned registers = 0;
+  for (const ptx::Operand &operand : instruction.operands)
+    operand.visit([&](const ptx::Operand &part) { registers += part.kind == Kind::Register; });
+  return registers > mostRegisters;
 }
 
-KernelEdit twinOf(const PtxKernel &kernel, std::string_view ptx, bool relocatable) {
-  if ((relocatable && callsDeviceFunction(kernel.body)) || hasWideInstruction(kernel.body))
-    return {};
-  const std::string cap = fmt::format(".maxnreg {}", registersOfLargestBlock);
-  // Device code launches a kernel by its address, and no shim sees that.
-  if (holds(ptx, fmt::format(" {};", kernel.name)))
-    return {.directive = cap};
-  std::string twin = fmt::format("{}\n{}{}", kernel.heading, cap, kernel.body);
-  twin.insert(kernel.name.end() - kernel.heading.begin(), shim::twinSuffix);
-  // Debug information names the original's labels from outside it.
-  for (size_t label = twin.find("$L__"); label != std::string::npos; label = twin.find("$L__", label))
-    twin[label + 1] = 'T';
-  return {.sibling = std::move(twin)};
+bool canBeCapped(const ptx::KernelText &kernel, bool relocatable) {
+  try {
+    return std::ranges::none_of(
+        ptx::parseFragment(kernel.body).body.instructions, [&](const ptx::Instruction &instruction) {
+          return isWide(instruction) || (relocatable && callsDeviceFunction(instruction));
+        });
+  } catch (const Error &) {
+    // The build goes on without twins if ptxas refuses one, but not if nvlink does.
+    return !relocatable;
+  }
 }
+
+/// Debug information names the original's labels from outside it, so a copy needs others. The
+/// labels of inline PTX stay, as they may share a name with something outside their braces.
+std::string withOtherLabels(std::string_view body) {
+  std::string copy;
+  const char *copied = body.begin();
+  for (const std::string_view label : ptx::findLabels(body))
+    if (label.starts_with('$')) {
+      copy.append(copied, label.end()).append("$twin");
+      copied = label.end();
+    }
+  return copy.append(copied, body.end());
+}
+
+class TwinMaker {
+public:
+  TwinMaker(std::string_view ptx, bool relocatable) : ptx_(ptx), relocatable_(relocatable) {}
+
+  KernelEdit twinOf(const ptx::KernelText &kernel) {
+    if (!canBeCapped(kernel, relocatable_))
+      return {};
+    const std::string cap = fmt::format(".maxnreg {}", registersOfLargestBlock);
+    if (!namesInUse_)
+      namesInUse_ = ptx::findNamesInUse(ptx_);
+    // Device code launches a kernel by its address, and no shim sees that.
+    if (namesInUse_->contains(kernel.name))
+      return {.directive = cap};
+    std::string heading(kernel.heading);
+    heading.insert(kernel.name.end() - kernel.heading.begin(), shim::twinSuffix);
+    return {.sibling = fmt::format("{}\n{}\n{}", heading, cap, withOtherLabels(kernel.body))};
+  }
+
+private:
+  std::string_view ptx_;
+  bool relocatable_;
+  /// Found when the first twin is wanted, as most modules have none.
+  std::optional<std::unordered_set<std::string_view>> namesInUse_;
+};
 
 bool exceeds(const ResourcesByFunction &resources, std::string_view kernel, unsigned registers) {
   const auto known = resources.find(kernel);
@@ -53,9 +88,9 @@ bool exceeds(const ResourcesByFunction &resources, std::string_view kernel, unsi
 } // namespace
 
 std::string withTwins(std::string_view ptx, const ResourcesByFunction &resources, bool relocatable) {
-  return editKernels(ptx, [&](const PtxKernel &kernel) {
-    return exceeds(resources, kernel.name, registersOfLargestBlock) ? twinOf(kernel, ptx, relocatable)
-                                                                    : KernelEdit();
+  TwinMaker maker(ptx, relocatable);
+  return editKernels(ptx, [&](const ptx::KernelText &kernel) {
+    return exceeds(resources, kernel.name, registersOfLargestBlock) ? maker.twinOf(kernel) : KernelEdit();
   });
 }
 
@@ -63,9 +98,10 @@ std::string withTwinsForAnyDevice(std::string_view ptx, const ResourcesByFunctio
                                   bool relocatable, std::span<const std::string> options) {
   // A bound spares the driver a twin's compile, but it sways ptxas's choices for all but small kernels.
   constexpr unsigned small = 32;
-  return editKernels(ptx, [&](const PtxKernel &kernel) {
+  TwinMaker maker(ptx, relocatable);
+  return editKernels(ptx, [&](const ptx::KernelText &kernel) {
     if (exceeds(resources, kernel.name, small))
-      return twinOf(kernel, ptx, relocatable);
+      return maker.twinOf(kernel);
     return KernelEdit{.directive = relocatable || limitsRegisters(options) ? "" : ".maxntid 1024"};
   });
 }

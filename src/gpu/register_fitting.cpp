@@ -42,7 +42,7 @@ bool limitsRegisters(std::span<const std::string> options) {
 }
 
 std::string withCaps(std::string_view ptx, const RegisterCaps &caps) {
-  return editKernels(ptx, [&](const PtxKernel &kernel) {
+  return editKernels(ptx, [&](const ptx::KernelText &kernel) {
     const auto cap = caps.find(kernel.name);
     return KernelEdit{.directive = cap == caps.end() ? "" : fmt::format(".maxnreg {}", cap->second)};
   });
@@ -74,7 +74,7 @@ Assembly assembleToFit(const Toolkit &toolkit, std::string_view ptx, std::string
   try {
     const ResourcesByFunction before = readCubinResources(plain.cubin);
     RegisterCaps caps;
-    for (const PtxKernel &kernel : unboundedKernels(ptx))
+    for (const ptx::KernelText &kernel : unboundedKernels(ptx))
       if (const auto resources = before.find(kernel.name); resources != before.end())
         // A larger kernel hides latency by its own independent work, which ptxas gives up to meet a cap.
         if (const unsigned step = registerStepBelow(resources->second.registers, number);

@@ -54,8 +54,10 @@ void Lexer::skipNumber() {
 }
 
 void Lexer::skipString() {
-  const size_t end = text_.find('"', position_ + 1);
-  if (end == std::string_view::npos)
+  size_t end = position_ + 1;
+  while (end < text_.size() && text_[end] != '"')
+    end += text_[end] == '\\' ? 2 : 1;
+  if (end >= text_.size())
     reject("a string is never closed");
   position_ = end + 1;
 }
