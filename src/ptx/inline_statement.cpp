@@ -58,25 +58,36 @@ bool usesOuterName(const Instruction &instruction) {
   return found;
 }
 
+/// Whether the code may read a carry that it has not set, or leave one that it has not read.
+bool sharesCarry(const Body &body) {
+  bool isSet = false, isUnread = false, branches = false;
+  for (const Instruction &instruction : body.instructions) {
+    const Effects effects = effectsOf(instruction);
+    branches |= effects.has(Branches);
+    if (effects.has(ReadsCarry) && !isSet)
+      return true;
+    isSet |= effects.has(WritesCarry) && !instruction.guard && !branches;
+    if (effects.has(UsesCarry))
+      isUnread = effects.has(WritesCarry);
+  }
+  return isUnread;
+}
+
 Effects effectsOf(const Fragment &fragment) {
   Effects all = (fragment.hasUnmatchedBrace ? NeedsContext : None) |
-                (fragment.leavesRegisters ? DeclaresRegister : None);
+                (fragment.leavesRegisters ? DeclaresRegister : None) |
+                (sharesCarry(fragment.body) ? SharesCarry : None);
   for (const Variable &variable : fragment.body.variables)
     if (variable.space == Space::Global || variable.space == Space::Const)
       all |= DeclaresVariable;
-  bool isCarrySet = false;
   for (const Instruction &instruction : fragment.body.instructions) {
     const Effects effects = ptx::effectsOf(instruction);
     all |= effects;
     // A branch into another statement may run, or skip, any code.
     if (usesOuterName(instruction))
       all |= NeedsContext | (effects.has(Branches) ? Anything | SharesCarry : None);
-    if (effects.has(ReadsCarry) && !isCarrySet)
-      all |= SharesCarry;
-    if (effects.has(UsesCarry))
-      isCarrySet = effects.has(WritesCarry);
   }
-  return isCarrySet ? all |= SharesCarry : all;
+  return all;
 }
 
 } // namespace

@@ -18,3 +18,15 @@ define i32 @sharesPredicate(i32 %a) {
   %chosen = call i32 asm "selp.u32 $0, 1, 0, p;", "=r"() memory(none)
   ret i32 %chosen
 }
+
+; A "memory" clobber says more than the text does, and stays. What is not understood may touch any memory.
+; CHECK: %clobbers = call i32 asm "ld.global.u32 $0, [$1];", "=r,l,~{memory}"(ptr %p){{$}}
+; CHECK: %unknown = call i32 asm sideeffect {{.*}} [[ANY:#[0-9]+]]
+; CHECK: %malformed = call i32 asm sideeffect {{.*}} [[ANY]]
+; CHECK: attributes [[ANY]] = { memory(readwrite) }
+define void @unknownEffects(ptr %p) {
+  %clobbers = call i32 asm "ld.global.u32 $0, [$1];", "=r,l,~{memory}"(ptr %p)
+  %unknown = call i32 asm "frobnicate.b32 $0;", "=r"() memory(none)
+  %malformed = call i32 asm "mov.b32 $0,", "=r"() memory(none)
+  ret void
+}

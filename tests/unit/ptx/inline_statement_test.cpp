@@ -31,6 +31,18 @@ TEST(InlineStatement, WordsInNamesAndCommentsMeanNothing) {
   });
 }
 
+TEST(InlineStatement, NoInstructionHidesBehindAnother) {
+  expectEffects({
+      {"mov.b32 $0, 0;st.global.b32 [$1], $0;", WritesGlobal},
+      {"// a comment; \n\tst.global.b32 [$0], 0; // another", WritesGlobal},
+      {"/* // */ st /* here too */ .shared.b32 [$0], 0;", WritesShared},
+      {".pragma \"// ;\"; membar.gl;", Fence | Acquires},
+      {"{{ first: second: { @!$1 ld.local.b32 $0, [$2]; } }} exit;", ReadsLocal | Exits},
+      {"{ .reg .b32 %clock; mov.b32 $0, %clock; } mov.b32 $1, %clock;", ReadsClock},
+      {"st.shared.v2.b32 [$0], {$1, %laneid};", WritesShared | ReadsThreadIndex},
+  });
+}
+
 TEST(InlineStatement, OperandsStandAnywhere) {
   expectEffects({
       {"ld.shared.v$3.b32 {$0, $1}, [$2+$4*4];", ReadsShared},
@@ -111,6 +123,10 @@ TEST(InlineStatement, LinksToOtherStatements) {
       {"add.cc.u32 $0, $2, $3; addc.u32 $1, $4, $5;", UsesCarry},
       {"mad.lo.cc.u32 $0, $1, $2, $3;", WritesCarry | SharesCarry},
       {"subc.u32 $0, $1, $2;", ReadsCarry | SharesCarry},
+      {"add.cc.u32 $0, $3, $4; addc.cc.u32 $1, $5, 0; addc.u32 $2, 0, 0;", UsesCarry},
+      {"@$2 add.cc.u32 $0, $3, $4; addc.u32 $1, 0, 0;", UsesCarry | SharesCarry},
+      {"{ @$2 bra over; add.cc.u32 $0, $3, $4; over: addc.u32 $1, 0, 0; }",
+       UsesCarry | SharesCarry | Branches},
       {".reg .pred p;", DeclaresRegister},
       {"{ mov.b32 $0, 0; } .reg .b32 t;", DeclaresRegister},
       {"{ .reg .b32 t;", DeclaresRegister | NeedsContext},
@@ -118,6 +134,7 @@ TEST(InlineStatement, LinksToOtherStatements) {
       {"@p mov.b32 $0, 1;", NeedsContext},
       {"{ .reg .b32 t; } mov.b32 $0, t;", NeedsContext},
       {"{ .global .u32 counter; }", DeclaresVariable},
+      {"{ inner: } bra inner;", Anything | SharesCarry | NeedsContext},
       {"bra elsewhere;", Anything | SharesCarry | NeedsContext},
   });
 }
@@ -126,6 +143,10 @@ TEST(InlineStatement, WhatIsNotUnderstoodHasEveryEffect) {
   expectEffects({
       {"frobnicate.b32 $0, $1;", Anything | SharesCarry},
       {"tcgen05.frobnicate $0;", Anything | SharesCarry},
+      {"mov.b32 $0, 0; @$1 frobnicate;", Anything | SharesCarry},
+      // The front end has already made one percent sign of two.
+      {"mov.u32 $0, %%laneid;", All},
+      {".func helper() { ret; }", All},
       {"add.s32 $0,", All},
       {"mov.b32 $0, $1; /*", All},
       {"mov.b32 $0, ${1;", All},
