@@ -1,5 +1,6 @@
 #include "compiler/analysis/memory_accesses.h"
 
+#include "compiler/analysis/printing.h"
 #include "compiler/ir/address_spaces.h"
 #include "compiler/ir/inline_ptx.h"
 #include "compiler/ir/parameter_fields.h"
@@ -42,11 +43,6 @@ bool isHarmless(const CallBase &call) {
   return call.onlyAccessesInaccessibleMemory() || (intrinsic && intrinsic->isAssumeLikeIntrinsic()) ||
          name.starts_with("llvm.nvvm.barrier.cta") || name == "llvm.nvvm.bar.warp.sync" ||
          name == "llvm.trap" || name == "vprintf" || name == "__assertfail";
-}
-
-void noteFirst(const Instruction *&first, const Instruction &instruction, bool applies = true) {
-  if (applies && !first)
-    first = &instruction;
 }
 
 void noteCall(const CallBase &call, KernelMemory &memory) {
@@ -126,7 +122,7 @@ bool isRecursive(Function &function) {
   });
 }
 
-KernelMemory analyzeMemory(Function &kernel) {
+KernelMemory analyzeMemory(Function &kernel, FunctionAnalysisManager &) {
   KernelMemory memory;
   for (Function *function : reachableFunctions(kernel))
     for (Instruction &instruction : instructions(function)) {
@@ -147,6 +143,18 @@ KernelMemory analyzeMemory(Function &kernel) {
   if (!memory.wait)
     memory.wait = memory.opaqueWait;
   return memory;
+}
+
+void print(raw_ostream &out, const KernelMemory &memory) {
+  for (const MemoryAccess &access : memory.accesses) {
+    std::string label = access.writes ? "writes" : "reads";
+    for (const auto &[root, place] : access.roots)
+      label += " " + root->getNameOrAsOperand();
+    printLine(out, label + (access.mayBeAnywhere ? " anything" : ""), access.instruction);
+  }
+  printLine(out, "opaque write", memory.opaqueWrite);
+  printLine(out, "undeclared access", memory.undeclaredAccess);
+  printLine(out, "wait", memory.wait);
 }
 
 } // namespace hone::analysis

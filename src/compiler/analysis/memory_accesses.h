@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compiler/analysis/analyses.h"
 #include "protocol/kernel_summary.h"
 
 #include <llvm/IR/Instructions.h>
@@ -38,16 +39,21 @@ struct KernelMemory {
   const llvm::Instruction *opaqueWait = nullptr;
 };
 
-KernelMemory analyzeMemory(llvm::Function &kernel);
+/// Keeps in `first` the earliest instruction for which something applies.
+inline void noteFirst(const llvm::Instruction *&first, const llvm::Instruction &instruction,
+                      bool applies = true) {
+  if (applies && !first)
+    first = &instruction;
+}
 
-/// A copy lists its target first.
+/// The accesses of one instruction. A copy lists its target first.
 llvm::SmallVector<MemoryAccess, 2> accessesOf(llvm::Instruction &instruction);
 
-/// Taking a number from a counter tells a thread where to put its result. Every other atomic or volatile read
-/// may be a poll of a flag that announces new data.
+/// Whether the access may poll a flag that announces new data. Any atomic or volatile read may, except taking
+/// a number from a counter, which tells a thread where to put its result.
 bool mayPoll(const MemoryAccess &access);
 
-/// No pointer that the host passes can reach it, or nothing can write it.
+/// Whether no pointer that the host passes can reach the object, or nothing can write it.
 bool isOutOfReach(const llvm::Value *object);
 inline bool isOutOfReach(const MemoryAccess &access) { return access.roots.empty() && !access.mayBeAnywhere; }
 

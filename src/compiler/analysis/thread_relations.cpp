@@ -1,32 +1,189 @@
 #include "compiler/analysis/thread_relations.h"
 
+#include "compiler/analysis/memory_accesses.h"
+#include "compiler/analysis/printing.h"
 #include "compiler/ir/address_spaces.h"
+#include "compiler/ir/inline_ptx.h"
+#include "compiler/ir/launch_shape.h"
 
-#include <llvm/IR/Instructions.h>
-#include <llvm/IR/Module.h>
+#include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/CycleAnalysis.h>
+#include <llvm/IR/InstIterator.h>
 
 using namespace llvm;
 
 namespace hone::analysis {
+namespace {
+
+StringRef calleeName(const Instruction &instruction) {
+  const auto *call = dyn_cast<CallBase>(&instruction);
+  return call && call->getCalledFunction() ? call->getCalledFunction()->getName() : "";
+}
+
+bool isWarpCollective(const Instruction &instruction) {
+  static constexpr StringLiteral families[] = {"shfl.",      "vote.",     "match.",        "redux.",
+                                               "activemask", "elect.",    "bar.warp.sync", "wmma.",
+                                               "mma.",       "ldmatrix.", "stmatrix."};
+  const ptx::Effects effects = ir::inlinePtxEffects(instruction);
+  if (effects.has(ptx::Effect::Collective))
+    return effects.without(ptx::Effect::Collective).isPure();
+  StringRef name = calleeName(instruction);
+  return name.consume_front("llvm.nvvm.") &&
+         any_of(families, [&](StringRef family) { return name.starts_with(family); });
+}
+
+/// Whether it is a barrier other than __syncthreads and its kin, for which the whole block comes together.
+bool isPartialBarrier(const Instruction &instruction) {
+  const StringRef name = calleeName(instruction);
+  return isBarrier(instruction) && !(name.starts_with("llvm.nvvm.barrier.cta.") && name.ends_with(".all"));
+}
+
+bool showsOrder(const Instruction &instruction) {
+  if (calleeName(instruction) == "vprintf" || instruction.isVolatile())
+    return true;
+  const auto *atomic = dyn_cast<AtomicRMWInst>(&instruction);
+  if (!atomic)
+    return instruction.isAtomic();
+  return !atomic->use_empty() || atomic->isFloatingPointOperation() ||
+         atomic->getOperation() == AtomicRMWInst::Xchg;
+}
+
+bool namesSharedMemory(const Value *value) {
+  if (value->getType()->isPointerTy() && value->getType()->getPointerAddressSpace() == ir::sharedSpace)
+    return true;
+  return isa<ConstantExpr, ConstantAggregate>(value) &&
+         any_of(cast<User>(value)->operand_values(), namesSharedMemory);
+}
+
+/// Whether the value may decide a branch, directly or through memory. Storing to an address decides nothing.
+bool maySteer(const Instruction &value) {
+  SmallSetVector<const Instruction *, 16> reached;
+  reached.insert(&value);
+  for (size_t next = 0; next < reached.size(); ++next)
+    for (const Use &use : reached[next]->uses()) {
+      const auto *user = cast<Instruction>(use.getUser());
+      const auto *store = dyn_cast<StoreInst>(user);
+      if (store ? use == store->getValueOperand() : user->isTerminator() || user->mayWriteToMemory())
+        return true;
+      reached.insert(user);
+    }
+  return false;
+}
+
+/// Whether a thread may repeat the access until another has written. Even a counter can serve as a lock.
+bool mayWaitAt(const MemoryAccess &access, const CycleInfo &cycles) {
+  const Instruction &instruction = *access.instruction;
+  return mayPoll(access) ||
+         (!access.plain && cycles.getCycle(instruction.getParent()) && maySteer(instruction));
+}
+
+Obstacle either(const Obstacle &first, const Obstacle &second) { return first ? first : second; }
+
+Obstacle workingTogether(const Instruction *culprit) {
+  return {culprit, "its threads work together",
+          "do without shared memory, barriers, collectives and clusters"};
+}
+
+Obstacle waiting(const Instruction *culprit) {
+  return {culprit, "its threads may wait for each other",
+          "do without the fence, volatile read or atomic's result"};
+}
+
+Obstacle askingForPlace(const Instruction *culprit) {
+  return {culprit, "a call or inline PTX may ask which thread it is",
+          "read threadIdx in the kernel, and pass it on"};
+}
+
+} // namespace
 
 bool isCollective(const Instruction &instruction) {
   const auto *call = dyn_cast<CallBase>(&instruction);
   return call && call->isConvergent() && !call->doesNotReturn();
 }
 
-bool usesSharedMemory(const Function &kernel) {
-  return any_of(kernel.getParent()->globals(), [](const GlobalVariable &variable) {
-    return variable.getAddressSpace() == ir::sharedSpace && variable.hasNUsesOrMore(1);
-  });
+bool isBarrier(const Instruction &instruction) {
+  if (!isCollective(instruction) || isWarpCollective(instruction) || calleeName(instruction) == "vprintf")
+    return false;
+  const Function *callee = cast<CallBase>(instruction).getCalledFunction();
+  return !callee || callee->isDeclaration();
 }
 
-bool showsOrder(const Instruction &instruction) {
-  const auto *call = dyn_cast<CallBase>(&instruction);
-  if (call && call->getCalledFunction() && call->getCalledFunction()->getName() == "vprintf")
-    return true;
-  const auto *atomic = dyn_cast<AtomicRMWInst>(&instruction);
-  return instruction.isVolatile() || (instruction.isAtomic() && !instruction.use_empty()) ||
-         (atomic && (atomic->isFloatingPointOperation() || atomic->getOperation() == AtomicRMWInst::Xchg));
+bool readsThreadRegister(const Instruction &instruction) {
+  return calleeName(instruction).starts_with("llvm.nvvm.read.ptx.sreg.") &&
+         !instruction.mayReadOrWriteMemory();
+}
+
+Obstacle ThreadRelations::againstMovingBlocks() const {
+  return either(waiting(waitsForOthers), workingTogether(clusters));
+}
+
+Obstacle ThreadRelations::againstLeavingBlock() const {
+  return workingTogether(barrier ? barrier : sharedMemory ? sharedMemory : clusters);
+}
+
+Obstacle ThreadRelations::againstLeavingWarp() const {
+  return either(againstLeavingBlock(), workingTogether(warpCollective));
+}
+
+Obstacle ThreadRelations::againstReordering() const {
+  if (opaqueWrite)
+    return {opaqueWrite, "a call or inline PTX writes memory",
+            "let the function be inlined, or write in C++"};
+  return either(waiting(waitsForOthers),
+                {showsOrder, "it prints, or has volatile or atomic accesses whose order matters",
+                 "move that to a kernel of its own; atomic sums of integers may stay"});
+}
+
+Obstacle ThreadRelations::againstRegrouping() const {
+  return either(againstReordering(), either(againstLeavingWarp(), askingForPlace(hiddenPlaceRead)));
+}
+
+Obstacle ThreadRelations::againstLockStep() const {
+  return either(either(againstRegrouping(), askingForPlace(readsHardwarePlace)),
+                {carryFlag, "its inline PTX uses the carry flag", "add in 64 or 128 bits instead"});
+}
+
+ThreadRelations analyzeThreadRelations(Function &kernel, FunctionAnalysisManager &analyses) {
+  const KernelMemory &memory = get<KernelMemory>(kernel, analyses);
+  const CycleInfo &cycles = analyses.getResult<CycleAnalysis>(kernel);
+  ThreadRelations relations{.waitsForOthers = memory.opaqueWait, .opaqueWrite = memory.opaqueWrite};
+  noteFirst(relations.clusters, kernel.front().front(), kernel.hasFnAttribute("nvvm.cluster_dim"));
+  for (const MemoryAccess &access : memory.accesses)
+    if (mayWaitAt(access, cycles)) {
+      noteFirst(relations.waitsForOthers, *access.instruction, !isOutOfReach(access));
+      noteFirst(relations.waitsInBlock, *access.instruction, mayBeIn(access, ir::sharedSpace));
+    }
+  for (Function *function : reachableFunctions(kernel))
+    for (Instruction &instruction : instructions(function)) {
+      const bool isOwn = function == &kernel;
+      const ptx::Effects effects = ir::inlinePtxEffects(instruction);
+      noteFirst(relations.barrier, instruction, isBarrier(instruction));
+      noteFirst(relations.warpCollective, instruction, isWarpCollective(instruction));
+      noteFirst(relations.sharedMemory, instruction, any_of(instruction.operand_values(), namesSharedMemory));
+      noteFirst(relations.waitsInBlock, instruction,
+                isPartialBarrier(instruction) ||
+                    (!isOwn && showsOrder(instruction) && instruction.mayReadFromMemory()));
+      noteFirst(relations.showsOrder, instruction, showsOrder(instruction));
+      noteFirst(isOwn ? relations.readsHardwarePlace : relations.hiddenPlaceRead, instruction,
+                readsThreadRegister(instruction) && !(isOwn && ir::shapeReadOf(&instruction)));
+      noteFirst(relations.hiddenPlaceRead, instruction, effects.has(ptx::Effect::ReadsSpecialRegister));
+      noteFirst(relations.carryFlag, instruction, effects.has(ptx::Effect::UsesCarry));
+    }
+  return relations;
+}
+
+void print(raw_ostream &out, const ThreadRelations &relations) {
+  printLine(out, "waits for others", relations.waitsForOthers);
+  printLine(out, "clusters", relations.clusters);
+  printLine(out, "barrier", relations.barrier);
+  printLine(out, "warp collective", relations.warpCollective);
+  printLine(out, "shared memory", relations.sharedMemory);
+  printLine(out, "waits in block", relations.waitsInBlock);
+  printLine(out, "opaque write", relations.opaqueWrite);
+  printLine(out, "shows order", relations.showsOrder);
+  printLine(out, "reads hardware place", relations.readsHardwarePlace);
+  printLine(out, "hidden place read", relations.hiddenPlaceRead);
+  printLine(out, "carry flag", relations.carryFlag);
 }
 
 } // namespace hone::analysis

@@ -1,18 +1,68 @@
 #pragma once
 
-#include <llvm/IR/Function.h>
+#include "compiler/analysis/analyses.h"
+#include "compiler/ir/remarks.h"
 
 namespace hone::analysis {
 
-// What ties a kernel's threads to each other, and so forbids running them in other groups or another order.
+/// A Refusal's reason and cure, with the instruction that is to blame.
+struct Obstacle {
+  /// Null if there is no obstacle.
+  const llvm::Instruction *culprit = nullptr;
+  llvm::StringRef reason, cure;
 
-/// A barrier or a warp collective, or a call that may hold one.
+  explicit operator bool() const { return culprit; }
+  operator ir::Refusal() const {
+    return culprit ? ir::refuse(*culprit, reason.str(), cure.str()) : ir::Refusal();
+  }
+};
+
+/// What ties a kernel's threads to each other or to their place, whatever addresses they touch. Each member
+/// is the first such instruction in the kernel or a function that it calls, or null.
+struct ThreadRelations {
+  /// It may wait for another block, another kernel or the host.
+  const llvm::Instruction *waitsForOthers = nullptr;
+  /// The kernel's first instruction, if its source sets a shape of clusters.
+  const llvm::Instruction *clusters = nullptr;
+  /// A barrier, or a collective that is not known to stay within a warp.
+  const llvm::Instruction *barrier = nullptr;
+  const llvm::Instruction *warpCollective = nullptr;
+  const llvm::Instruction *sharedMemory = nullptr;
+  /// It may wait for a part of its block, by polling shared memory or at a barrier with a count of threads.
+  /// Warps that are merged could then wait for themselves.
+  const llvm::Instruction *waitsInBlock = nullptr;
+  /// A call or inline PTX may write memory that is not among the kernel's accesses.
+  const llvm::Instruction *opaqueWrite = nullptr;
+  /// Its result or output depends on the order in which the threads run.
+  const llvm::Instruction *showsOrder = nullptr;
+  /// The kernel's own body reads a special register other than its indices and shape, such as %laneid.
+  const llvm::Instruction *readsHardwarePlace = nullptr;
+  /// A called function or inline PTX reads a special register, where a transform cannot replace it.
+  const llvm::Instruction *hiddenPlaceRead = nullptr;
+  /// It uses the carry flag, of which a hardware thread has one.
+  const llvm::Instruction *carryFlag = nullptr;
+
+  /// Why blocks may not run at any time and in any order.
+  Obstacle againstMovingBlocks() const;
+  /// Why a warp may not leave its block.
+  Obstacle againstLeavingBlock() const;
+  /// Why a thread may not leave its warp.
+  Obstacle againstLeavingWarp() const;
+  /// Why the threads' effects may not come in another order.
+  Obstacle againstReordering() const;
+  /// Why threads may not run in other warps and blocks, with their own indices handed to them.
+  Obstacle againstRegrouping() const;
+  /// Why one hardware thread may not run several threads in lock step, each instruction for all in turn.
+  Obstacle againstLockStep() const;
+};
+
+/// Whether it is a barrier or a warp collective, or a call that may hold one.
 bool isCollective(const llvm::Instruction &instruction);
 
-/// For a module with one kernel.
-bool usesSharedMemory(const llvm::Function &kernel);
+/// Whether it is a collective that may involve more than one warp. A defined function's are in its body.
+bool isBarrier(const llvm::Instruction &instruction);
 
-/// Its result depends on the order in which the threads run.
-bool showsOrder(const llvm::Instruction &instruction);
+/// Whether it reads an index, a size or the like, which gives a thread the same value each time.
+bool readsThreadRegister(const llvm::Instruction &instruction);
 
 } // namespace hone::analysis

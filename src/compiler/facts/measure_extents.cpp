@@ -117,7 +117,8 @@ bool measureExtents(Function &function, FunctionAnalysisManager &analyses) {
       extents[place] = {protocol::Extent::highest, protocol::Extent::lowest, protocol::Extent::highest,
                         protocol::Extent::lowest};
 
-  for (const analysis::MemoryAccess &access : analysis::analyzeMemory(function).accesses)
+  for (const analysis::MemoryAccess &access :
+       analysis::get<analysis::KernelMemory>(function, analyses).accesses)
     for (const auto &[root, place] : access.roots)
       if (const auto total = extents.find(place);
           total != extents.end() && !access.instruction->hasMetadata(ir::speculativeName)) {

@@ -48,7 +48,7 @@ void addScopes(Instruction &instruction, const Groups &groups, const std::map<un
 
 } // namespace
 
-bool separatePointers(Function &function, FunctionAnalysisManager &) {
+bool separatePointers(Function &function, FunctionAnalysisManager &analyses) {
   if (!ir::isKernel(function))
     return false;
   const ir::KnownFacts facts = ir::attachedFacts(*function.getParent());
@@ -62,7 +62,7 @@ bool separatePointers(Function &function, FunctionAnalysisManager &) {
   if (scopes.empty())
     return false;
 
-  const analysis::KernelMemory memory = analysis::analyzeMemory(function);
+  const analysis::KernelMemory &memory = analysis::get<analysis::KernelMemory>(function, analyses);
   Groups mayChange = memory.opaqueWrite || memory.wait ? ~Groups() : Groups();
   for (const analysis::MemoryAccess &access : memory.accesses)
     if (access.writes)

@@ -16,10 +16,10 @@ using namespace llvm;
 
 namespace hone::optimize {
 
-bool markReadOnly(Function &function, FunctionAnalysisManager &) {
+bool markReadOnly(Function &function, FunctionAnalysisManager &analyses) {
   if (!ir::isKernel(function))
     return false;
-  const analysis::KernelMemory memory = analysis::analyzeMemory(function);
+  const analysis::KernelMemory &memory = analysis::get<analysis::KernelMemory>(function, analyses);
   if (memory.opaqueWrite || memory.wait)
     return false;
   SmallPtrSet<const Value *, 4> written;

@@ -1,5 +1,6 @@
 #include "compiler/pipeline/pass_registry.h"
 
+#include "compiler/analysis/analyses.h"
 #include "compiler/pipeline/pass_log.h"
 #include "protocol/device_options.h"
 
@@ -70,6 +71,7 @@ template <class Unit, auto function, Need need, class Name> void registerPass(Pa
 } // namespace
 
 void registerPasses(PassBuilder &builder) {
+  analysis::registerAnalyses(builder);
 #define HONE_LLVM_PASS(name, pass)
 #define HONE_PASS(name, need, Unit, folder, function)                                                        \
   registerPass<Unit, folder::function, Need::need>(builder, [] { return StringRef("hone-" name); });

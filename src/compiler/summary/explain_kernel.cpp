@@ -121,7 +121,8 @@ unsigned maxThreadsOf(const Function &kernel) {
 }
 
 protocol::KernelExplanation explainKernel(Function &kernel, const protocol::DeviceOptions &options) {
-  protocol::KernelExplanation explanation{.summary = summarizeKernel(kernel),
+  FunctionAnalysisManager analyses = analysis::createAnalysisManager();
+  protocol::KernelExplanation explanation{.summary = summarizeKernel(kernel, analyses),
                                           .line = ir::lineOf(kernel),
                                           .maxThreads = maxThreadsOf(kernel),
                                           .calls = explainCalls(kernel, options)};
@@ -136,9 +137,8 @@ protocol::KernelExplanation explainKernel(Function &kernel, const protocol::Devi
     return explanation;
   }
 
-  const DominatorTree dominators(kernel);
-  const LoopInfo loops(dominators);
-  const analysis::KernelMemory memory = analysis::analyzeMemory(kernel);
+  const LoopInfo &loops = analyses.getResult<LoopAnalysis>(kernel);
+  const analysis::KernelMemory &memory = analysis::get<analysis::KernelMemory>(kernel, analyses);
   const analysis::Hints hints = analysis::findHints(kernel);
   if (const Instruction *read = findConstantReadInLoop(memory, loops, summary.variables))
     explanation.variants = {

@@ -50,9 +50,10 @@ SpecializationImage makeImage(Module &module, const protocol::DeviceOptions &opt
   if (options.relocatable)
     image.forLink = describeForLink(module, options);
   const std::string digest = protocol::digestOf(image.bitcode);
+  FunctionAnalysisManager analyses = analysis::createAnalysisManager();
   for (Function &function : module)
     if (options.specialize && ir::isKernel(function) && !function.isDeclaration()) {
-      protocol::KernelSummary summary = summarizeKernel(function);
+      protocol::KernelSummary summary = summarizeKernel(function, analyses);
       summary.arch = std::stoul(options.arch);
       summary.imageDigest = digest;
       summary.toolkitRoot = toolkit;

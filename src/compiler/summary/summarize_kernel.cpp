@@ -7,7 +7,6 @@
 #include "compiler/summary/useful_slots.h"
 
 #include <llvm/Analysis/ValueTracking.h>
-#include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
 
 using namespace llvm;
@@ -57,10 +56,9 @@ const Instruction *findConstantReadInLoop(const analysis::KernelMemory &memory, 
   return found == memory.accesses.end() ? nullptr : found->instruction;
 }
 
-protocol::KernelSummary summarizeKernel(Function &kernel) {
-  const DominatorTree dominators(kernel);
-  const LoopInfo loops(dominators);
-  const analysis::KernelMemory memory = analysis::analyzeMemory(kernel);
+protocol::KernelSummary summarizeKernel(Function &kernel, FunctionAnalysisManager &analyses) {
+  const LoopInfo &loops = analyses.getResult<LoopAnalysis>(kernel);
+  const analysis::KernelMemory &memory = analysis::get<analysis::KernelMemory>(kernel, analyses);
   analysis::StateUse state = analysis::findStateUse(kernel);
   protocol::KernelSummary summary{.name = kernel.getName().str(),
                                   .parameterCount = static_cast<uint32_t>(kernel.arg_size()),

@@ -8,7 +8,7 @@
 namespace hone::summary {
 
 /// All but the fields that concern the whole module.
-protocol::KernelSummary summarizeKernel(llvm::Function &kernel);
+protocol::KernelSummary summarizeKernel(llvm::Function &kernel, llvm::FunctionAnalysisManager &analyses);
 
 // What lies behind the summary's `refusal` and `readsConstantsInLoop`.
 ir::Refusal refuseVariants(llvm::Function &kernel);

@@ -214,9 +214,11 @@ void install(Function &kernel, Function &code) {
 }
 
 /// Whether the runtime can check all that the kernel writes against the tables.
-bool writesAreChecked(Function &kernel, const protocol::TableBytes &bytes) {
+bool writesAreChecked(Function &kernel, const protocol::TableBytes &bytes,
+                      FunctionAnalysisManager &analyses) {
   const Module &module = *kernel.getParent();
-  const analysis::KernelWrites writes = analysis::findWrites(analysis::analyzeMemory(kernel));
+  const analysis::KernelWrites writes =
+      analysis::findWrites(analysis::get<analysis::KernelMemory>(kernel, analyses));
   const ir::KnownFacts facts = ir::attachedFacts(module);
   const std::vector<std::string> variables = ir::attachedVariables(module);
   const bool checked = !writes.anything && all_of(writes.buffers, [&](const protocol::Place &place) {
@@ -231,7 +233,7 @@ bool writesAreChecked(Function &kernel, const protocol::TableBytes &bytes) {
 }
 
 /// Returns why not, if it fails.
-StringRef evaluate(Function &kernel, Strategy strategy) {
+StringRef evaluate(Function &kernel, Strategy strategy, FunctionAnalysisManager &analyses) {
   Subject subject(kernel, strategy);
   ResidualPlan plan{usualBudget, {}};
   if (strategy.marksSearches)
@@ -245,7 +247,7 @@ StringRef evaluate(Function &kernel, Strategy strategy) {
   if (const StringRef refusal = review(subject, *code, residual, bytes, !plan.searches.empty());
       !refusal.empty())
     return refusal;
-  if (!writesAreChecked(kernel, bytes))
+  if (!writesAreChecked(kernel, bytes, analyses))
     return "it may write its tables";
   tidy(*code);
   install(kernel, *code);
@@ -255,14 +257,14 @@ StringRef evaluate(Function &kernel, Strategy strategy) {
 
 } // namespace
 
-bool evaluatePartially(Function &function, FunctionAnalysisManager &) {
+bool evaluatePartially(Function &function, FunctionAnalysisManager &analyses) {
   if (!ir::isKernel(function) || !function.getParent()->getNamedMetadata(ir::snapshotName))
     return false;
   // Each makes fewer copies than the one before.
   constexpr Strategy strategies[] = {{true, true}, {false, true}, {false, false}};
   StringRef refusal;
   for (const Strategy strategy : strategies) {
-    const StringRef reason = evaluate(function, strategy);
+    const StringRef reason = evaluate(function, strategy, analyses);
     if (reason.empty())
       return true;
     if (refusal.empty())

@@ -44,14 +44,14 @@ void straighten(Function &function) {
 
 } // namespace
 
-bool mergeMatches(Function &function, FunctionAnalysisManager &) {
+bool mergeMatches(Function &function, FunctionAnalysisManager &analyses) {
   const SmallVector<CallInst *> found = ir::findMarks(function, ir::searchMarkName);
   if (found.empty())
     return false;
   const SmallVector<WeakVH> marks(found.begin(), found.end());
   // The runtime also checks that no window lies in one of the kernel's variables.
   const std::set<protocol::Place> fixed = analysis::findFixedBuffers(
-      *function.getParent(), analysis::findWrites(analysis::analyzeMemory(function)));
+      *function.getParent(), analysis::findWrites(analysis::get<analysis::KernelMemory>(function, analyses)));
   const auto isOpen = [](Value *mark) { return mark && !mark->use_empty(); };
   straighten(function);
   for (const WeakVH &mark : marks) {

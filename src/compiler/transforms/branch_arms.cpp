@@ -4,7 +4,6 @@
 #include "compiler/analysis/register_pressure.h"
 #include "compiler/analysis/thread_relations.h"
 #include "compiler/ir/address_spaces.h"
-#include "compiler/ir/inline_ptx.h"
 #include "compiler/ir/parameter_fields.h"
 
 #include <llvm/ADT/DepthFirstIterator.h>
@@ -90,26 +89,18 @@ BranchArms chooseEdge(Function &kernel, const DominatorTree &dominators) {
   return best;
 }
 
-ir::Refusal refuseReordering(Function &kernel, const BranchArms &arms) {
-  const analysis::KernelMemory memory = analysis::analyzeMemory(kernel);
-  if (memory.opaqueWrite)
-    return ir::refuse(*memory.opaqueWrite, "a call or inline PTX writes memory",
-                      "let the function be inlined, or write in C++");
-  if (memory.wait)
-    return ir::refuse(*memory.wait, "its threads may wait for each other",
-                      "do without the fence, volatile read or atomic's result");
-  for (const Function *function : analysis::reachableFunctions(kernel))
-    for (const Instruction &instruction : instructions(function))
-      if (analysis::showsOrder(instruction))
-        return ir::refuse(instruction, "it prints, or has volatile or atomic accesses whose order matters",
-                          "move that to a kernel of its own; atomic sums of integers may stay");
+ir::Refusal refuseReordering(Function &kernel, const BranchArms &arms, FunctionAnalysisManager &analyses) {
+  const auto &relations = analysis::get<analysis::ThreadRelations>(kernel, analyses);
+  if (const analysis::Obstacle obstacle = relations.againstReordering())
+    return obstacle;
   // The heavy arm may have its own: there, the others count as having exited.
   if (const Instruction *collective = anyIn(arms.light, analysis::isCollective))
     return ir::refuse(*collective, "the light arm, or the code after both, has a barrier or warp collective",
                       "move it before the branch, or to a later kernel");
-  const bool shares = analysis::usesSharedMemory(kernel);
+  const bool shares = relations.sharedMemory != nullptr;
   const bool hasLocals = any_of(instructions(kernel), IsaPred<AllocaInst>);
-  for (const analysis::MemoryAccess &access : memory.accesses) {
+  for (const analysis::MemoryAccess &access :
+       analysis::get<analysis::KernelMemory>(kernel, analyses).accesses) {
     const BasicBlock *block = access.instruction->getParent();
     if (access.writes && shares && arms.light.contains(block) && analysis::mayBeIn(access, ir::sharedSpace))
       return ir::refuse(*access.instruction, "the arms may share memory of the block",
@@ -126,32 +117,11 @@ ir::Refusal refuseReordering(Function &kernel, const BranchArms &arms) {
 
 } // namespace
 
-bool readsThreadRegister(const Instruction &instruction) {
-  const auto *call = dyn_cast<IntrinsicInst>(&instruction);
-  return call && call->doesNotAccessMemory() &&
-         call->getCalledFunction()->getName().starts_with("llvm.nvvm.read.ptx.sreg.");
-}
-
-BranchArms findArms(Function &kernel, const DominatorTree &dominators) {
+BranchArms findArms(Function &kernel, const DominatorTree &dominators, FunctionAnalysisManager &analyses) {
   BranchArms arms = chooseEdge(kernel, dominators);
   if (arms.heavy)
-    arms.refusal = refuseReordering(kernel, arms);
+    arms.refusal = refuseReordering(kernel, arms, analyses);
   return arms;
-}
-
-ir::Refusal refuseRegrouping(Function &kernel, const BranchArms &arms) {
-  const Instruction *collective = anyIn(arms.before, analysis::isCollective);
-  collective = collective ? collective : anyIn(arms.after, analysis::isCollective);
-  if (collective || analysis::usesSharedMemory(kernel))
-    return ir::refuse(collective ? *collective : arms.branch(), "its threads work together",
-                      "do without shared memory, barriers and collectives");
-  for (const Function *function : analysis::reachableFunctions(kernel))
-    for (const Instruction &instruction : instructions(function))
-      if (ir::inlinePtxEffects(instruction).has(ptx::Effect::ReadsSpecialRegister) ||
-          (function != &kernel && readsThreadRegister(instruction)))
-        return ir::refuse(instruction, "a call or inline PTX may ask which thread it is",
-                          "read threadIdx in the kernel, and pass it on");
-  return {};
 }
 
 } // namespace hone::transforms

@@ -25,12 +25,7 @@ struct BranchArms {
 };
 
 /// Finds the edge, and checks that the threads which take it could run later than all others.
-BranchArms findArms(llvm::Function &kernel, const llvm::DominatorTree &dominators);
-
-/// Why those threads could not also be regrouped into other warps and blocks, or nothing.
-ir::Refusal refuseRegrouping(llvm::Function &kernel, const BranchArms &arms);
-
-/// A read of an id, a size or the like, which gives a thread the same value each time.
-bool readsThreadRegister(const llvm::Instruction &instruction);
+BranchArms findArms(llvm::Function &kernel, const llvm::DominatorTree &dominators,
+                    llvm::FunctionAnalysisManager &analyses);
 
 } // namespace hone::transforms

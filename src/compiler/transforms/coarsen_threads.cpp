@@ -10,7 +10,6 @@
 // agree. If not, it starts again and does them one after the other. So no write may come before such a
 // branch.
 
-#include "compiler/analysis/memory_accesses.h"
 #include "compiler/analysis/thread_relations.h"
 #include "compiler/ir/entry_block.h"
 #include "compiler/ir/inline_ptx.h"
@@ -22,6 +21,7 @@
 
 #include <llvm/ADT/DepthFirstIterator.h>
 #include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/PassManager.h>
@@ -43,35 +43,23 @@ bool readsGrid(const Value *value, unsigned axis, bool index) {
          shape->place.index == axis;
 }
 
-/// It computes the same from the same operands wherever the thread is, or is a plain access to memory.
+/// Whether the call can be made once for each block: it has no effects, or is a plain access to memory.
 bool isUnderstood(CallBase &call) {
-  if (ir::shapeReadOf(&call) || ir::Sealed::match(&call) || isa<MemIntrinsic>(call) ||
-      isAssumeLikeIntrinsic(&call))
-    return true;
   if (const auto *code = dyn_cast<InlineAsm>(call.getCalledOperand()))
     return call.doesNotAccessMemory() && !code->hasSideEffects() && ir::inlinePtxEffects(call).isPure();
-  return isa<IntrinsicInst>(call) && call.doesNotAccessMemory() && !call.mayHaveSideEffects() &&
-         !call.getCalledFunction()->getName().starts_with("llvm.nvvm.read.ptx.sreg.");
+  return ir::Sealed::match(&call) || isa<MemIntrinsic>(call) || isAssumeLikeIntrinsic(&call) ||
+         (isa<IntrinsicInst>(call) && call.doesNotAccessMemory() && !call.mayHaveSideEffects());
 }
 
-/// A thread has one carry flag, which its blocks would have to share.
-bool usesCarryFlag(const Instruction &instruction) {
-  return ir::inlinePtxEffects(instruction).has(ptx::Effect::UsesCarry);
-}
-
-StringRef refuseLockStep(Function &kernel) {
-  if (analysis::analyzeMemory(kernel).wait || any_of(instructions(kernel), analysis::showsOrder))
-    return "it prints, may wait for others, or has accesses whose order matters";
-  if (analysis::usesSharedMemory(kernel) || any_of(instructions(kernel), analysis::isCollective) ||
-      kernel.hasFnAttribute("nvvm.cluster_dim"))
-    return "its threads work together";
-  if (any_of(instructions(kernel), usesCarryFlag))
-    return "its inline PTX uses the carry flag";
+ir::Refusal refuseLockStep(Function &kernel, FunctionAnalysisManager &analyses) {
+  if (const auto obstacle = analysis::get<analysis::ThreadRelations>(kernel, analyses).againstLockStep())
+    return obstacle;
   for (Instruction &instruction : instructions(kernel)) {
     if (auto *call = dyn_cast<CallBase>(&instruction); call && !isUnderstood(*call))
-      return "a call or inline PTX may ask which thread it is";
+      return ir::refuse(instruction, "a call or inline PTX may have effects that Hone cannot see",
+                        "let the function be inlined, or write it in C++");
     if (const auto *array = dyn_cast<AllocaInst>(&instruction); array && !array->isStaticAlloca())
-      return "it calls alloca";
+      return ir::refuse(instruction, "it calls alloca", "use an array of a fixed size");
   }
   return {};
 }
@@ -217,15 +205,16 @@ void interleave(const Varying &varying, const protocol::Coarsening &coarsening, 
 }
 
 /// Returns why not, if it fails. The kernel is then as it was.
-StringRef coarsen(Function &kernel, const protocol::Coarsening &coarsening) {
-  if (const StringRef refusal = refuseLockStep(kernel); !refusal.empty())
+ir::Refusal coarsen(Function &kernel, const protocol::Coarsening &coarsening,
+                    FunctionAnalysisManager &analyses) {
+  if (ir::Refusal refusal = refuseLockStep(kernel, analyses))
     return refusal;
   const Varying varying = findVarying(kernel, coarsening.axis);
   if (varying.size() * coarsening.factor > maxInstructions)
-    return "the code would be too large";
+    return protocol::Remark{"the code would be too large"};
   auto branches = make_filter_range(varying, [](const Instruction *one) { return one->isTerminator(); });
   if (any_of(branches, mayFollowWrite))
-    return "a branch that depends on the block comes after a write";
+    return protocol::Remark{"a branch that depends on the block comes after a write"};
   interleave(varying, coarsening, branches.empty() ? nullptr : createSerialCopy(kernel, coarsening));
   widenGrid(kernel, coarsening);
   return {};
@@ -233,14 +222,14 @@ StringRef coarsen(Function &kernel, const protocol::Coarsening &coarsening) {
 
 } // namespace
 
-bool coarsenThreads(Function &function, FunctionAnalysisManager &) {
+bool coarsenThreads(Function &function, FunctionAnalysisManager &analyses) {
   const protocol::Coarsening coarsening = ir::attachedCoarsening(*function.getParent());
   if (!ir::isKernel(function) || coarsening.factor < 2)
     return false;
-  const StringRef refusal = coarsen(function, coarsening);
-  if (!refusal.empty())
-    ir::attachRefusal(*function.getParent(), {refusal.str()});
-  return refusal.empty();
+  const ir::Refusal refusal = coarsen(function, coarsening, analyses);
+  if (refusal)
+    ir::attachRefusal(*function.getParent(), *refusal);
+  return !refusal;
 }
 
 } // namespace hone::transforms

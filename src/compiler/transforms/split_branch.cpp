@@ -11,6 +11,7 @@
 // the list.
 
 #include "compiler/analysis/kernel_writes.h"
+#include "compiler/analysis/thread_relations.h"
 #include "compiler/ir/address_spaces.h"
 #include "compiler/ir/inline_ptx.h"
 #include "compiler/ir/kernel_facts.h"
@@ -37,7 +38,7 @@ namespace {
 SmallVector<Instruction *> gatherThreadRegisters(Function &kernel) {
   MapVector<Intrinsic::ID, Instruction *> reads;
   for (Instruction &instruction : make_early_inc_range(instructions(kernel))) {
-    if (!readsThreadRegister(instruction))
+    if (!analysis::readsThreadRegister(instruction))
       continue;
     const auto [first, isNew] =
         reads.try_emplace(cast<IntrinsicInst>(instruction).getIntrinsicID(), &instruction);
@@ -62,8 +63,9 @@ bool mayAskForPlacement(const CallBase &call) {
 /// The instructions before the branch that the second kernel must not run again. Returns one that it must,
 /// and cannot.
 const Instruction *findUnrepeatable(Function &kernel, const BranchArms &arms,
-                                    SmallVectorImpl<Instruction *> &found) {
-  const analysis::KernelMemory memory = analysis::analyzeMemory(kernel);
+                                    SmallVectorImpl<Instruction *> &found,
+                                    FunctionAnalysisManager &analyses) {
+  const analysis::KernelMemory &memory = analysis::get<analysis::KernelMemory>(kernel, analyses);
   const analysis::KernelWrites writes = analysis::findWrites(memory);
   const std::set<protocol::Place> fixed = analysis::findFixedBuffers(*kernel.getParent(), writes);
   // Whether each access of an instruction may be made again: it is the thread's own, or reads what nothing
@@ -146,11 +148,15 @@ void cutHeavyArm(Function &kernel, const BranchArms &arms, const ThreadList *lis
 ir::Refusal split(Function &kernel, FunctionAnalysisManager &analyses, bool listed) {
   const DominatorTree dominators(kernel);
   const LoopInfo loops(dominators);
-  const BranchArms arms = findArms(kernel, dominators);
-  if (ir::Refusal refusal = !arms.refusal && listed ? refuseRegrouping(kernel, arms) : arms.refusal)
-    return refusal;
+  const BranchArms arms = findArms(kernel, dominators, analyses);
+  if (arms.refusal)
+    return arms.refusal;
+  if (const auto obstacle = analysis::get<analysis::ThreadRelations>(kernel, analyses).againstRegrouping();
+      obstacle && listed)
+    return obstacle;
   SmallVector<Instruction *> once = listed ? gatherThreadRegisters(kernel) : SmallVector<Instruction *>();
-  if (const Instruction *needed = findUnrepeatable(kernel, arms, once))
+  analysis::invalidate(kernel, analyses);
+  if (const Instruction *needed = findUnrepeatable(kernel, arms, once, analyses))
     return ir::refuse(*needed, "the code before the branch cannot be run again", "move this into the arms");
 
   ValueToValueMapTy copies;

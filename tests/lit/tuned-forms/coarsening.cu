@@ -44,7 +44,7 @@ KERNEL(localArray, float last[40]; _Pragma("unroll 1") for (int k = 0; k < 40; +
        sum = last[(x * y) % 40])
 KERNEL(counts, atomicAdd(reinterpret_cast<int *>(out + size - 1), 1))
 
-// CHECK: floatSum{{.*}}no form 'coarse_x2': it prints, may wait for others, or has accesses whose order matters
+// CHECK: floatSum{{.*}}no form 'coarse_x2': it prints, or has volatile or atomic accesses whose order matters
 KERNEL(floatSum, atomicAdd(out + size - 1, 1))
 
 // CHECK: shuffles{{.*}}no form 'coarse_x2': its threads work together
