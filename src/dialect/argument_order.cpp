@@ -13,7 +13,7 @@ namespace {
 
 using namespace clang;
 
-/// Whether it has no effect, and the same value whenever it is evaluated.
+/// Whether the expression has no effect, and the same value whenever it is evaluated.
 bool isFixed(const Expr *expression) {
   expression = expression->IgnoreParens();
   if (const auto *conversion = dyn_cast<CastExpr>(expression))
@@ -71,7 +71,7 @@ MutableArrayRef<Expr *> unorderedArguments(Expr &expression, const ASTContext &c
   return {call->getArgs(), call->getNumArgs()};
 }
 
-/// In `total + next()`, g++ swaps the operands so that the plain variable comes second.
+/// Whether g++ swaps the operands so that the plain variable comes second, as in `total + next()`.
 bool readsVariableLast(const BinaryOperator &operation, const ASTContext &context) {
   if (!llvm::is_contained({BO_Add, BO_Mul}, operation.getOpcode()) && !operation.isBitwiseOp() &&
       !operation.isRelationalOp() && !operation.isEqualityOp())
@@ -85,7 +85,8 @@ bool readsVariableLast(const BinaryOperator &operation, const ASTContext &contex
          operation.getRHS()->HasSideEffects(context);
 }
 
-/// Clang traps before it passes an object such as a std::string to `...`. g++ passes it like any other.
+/// The argument without the trap that Clang puts before an object such as a std::string that goes to `...`.
+/// g++ passes it like any other.
 Expr *withoutTrap(Expr *argument) {
   const auto *comma = dyn_cast<BinaryOperator>(argument);
   const auto *trap = comma && comma->isCommaOp() ? dyn_cast<CallExpr>(comma->getLHS()) : nullptr;
@@ -100,7 +101,7 @@ class Bindings {
 public:
   Bindings(ASTContext &context, Expr &call) : context_(context), call_(call) {}
 
-  /// The object, a computed callee and a launch's configuration come before the arguments.
+  /// Binds the object, a computed callee and a launch's configuration, which come before the arguments.
   void bindCallee(CallExpr &call) {
     if (Expr *callee = call.getCallee()->IgnoreParens(); isa<CXXMemberCallExpr>(call)) {
       for (Stmt *&part : callee->children())
@@ -114,7 +115,8 @@ public:
     }
   }
 
-  /// g++ copies a plain structure, or a variable in a register, only once all arguments are evaluated.
+  /// Binds one argument. g++ copies a plain structure, or a variable in a register, only once all arguments
+  /// are evaluated.
   void bindArgument(Expr *&argument, ArrayRef<Expr *> all) {
     if (auto *copy = dyn_cast<CXXConstructExpr>(argument); copy && copy->getNumArgs() == 1 &&
                                                            copy->getConstructor()->isTrivial() &&
@@ -268,7 +270,8 @@ private:
   }
 
   ASTContext &context_;
-  /// A call may have several parents, as instances of a template share what is not dependent.
+  /// What each call has become. A call may have several parents, as instances of a template share what is not
+  /// dependent.
   llvm::DenseMap<Expr *, Expr *> reordered_;
 };
 

@@ -13,7 +13,7 @@ namespace {
 
 using namespace llvm;
 
-/// Clang leaves a call of a constexpr function for LLVM to fold.
+/// The constant that an operand stands for. Clang leaves a call of a constexpr function for LLVM to fold.
 Constant *evaluate(Value *value) {
   auto *call = dyn_cast<CallInst>(value);
   if (!call)

@@ -11,7 +11,7 @@ namespace {
 
 using namespace clang;
 
-/// A traversal stops at the first thing that only the device has.
+/// Finds out whether code can run on the host. A traversal stops at the first thing that only the device has.
 class PortableCode : public DynamicRecursiveASTVisitor {
 public:
   bool canRunOnHost(FunctionDecl &function) {

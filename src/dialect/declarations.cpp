@@ -21,7 +21,7 @@ struct Sides {
             function.hasAttr<CUDAGlobalAttr>()};
   }
 
-  /// No attribute means the host.
+  /// The sides on which the function runs. No attribute means the host.
   Sides effective() const { return {host || !(device || kernel), device, kernel}; }
 
   void giveTo(FunctionDecl &function) const {
@@ -44,7 +44,7 @@ private:
 
 constexpr Sides bothSides{.host = true, .device = true};
 
-class DeclarationMender : public SemaConsumer {
+class SideMerger : public SemaConsumer {
 public:
   void mend(Decl &declaration) {
     if (auto *function = dyn_cast<FunctionDecl>(&declaration); function && !function->isInvalidDecl())
@@ -53,7 +53,7 @@ public:
 
   void onToken(const Token &token) {
     lastToken_ = token.getKind();
-    for (const auto &[pattern, sides] : std::exchange(disguised_, {}))
+    for (const auto &[pattern, sides] : std::exchange(overridden_, {}))
       sides.giveTo(*pattern);
     if (token.is(tok::eof) && sema_)
       llvm::erase_if(sema_->PragmaAttributeStack,
@@ -165,7 +165,7 @@ private:
   }
 
   /// An explicit specialisation has its own sides if it names any, and else its template's. Clang wants them
-  /// equal, so the templates wear the specialisation's until the next token.
+  /// equal, so the templates get the specialisation's until the next token.
   void matchTemplates(FunctionDecl &function, SmallVector<FunctionDecl *> templates) {
     llvm::erase_if(templates, [&](const FunctionDecl *other) {
       return !other->getDescribedFunctionTemplate() ||
@@ -182,7 +182,7 @@ private:
       return Sides::of(*templates.front()).giveTo(function);
     for (FunctionDecl *pattern : templates)
       if (const Sides sides = Sides::of(*pattern); sides.kernel == own.kernel) {
-        disguised_.emplace_back(pattern, sides);
+        overridden_.emplace_back(pattern, sides);
         own.giveTo(*pattern);
       }
   }
@@ -192,12 +192,12 @@ private:
   AttributeFactory factory_;
   AttributePool attributes_{factory_};
   tok::TokenKind lastToken_ = tok::unknown;
-  SmallVector<std::pair<FunctionDecl *, Sides>, 0> disguised_;
+  SmallVector<std::pair<FunctionDecl *, Sides>, 0> overridden_;
   llvm::DenseMap<DeclarationName, SmallVector<FunctionDecl *, 1>> dependentFriends_;
 };
 
-/// Clang gives an attribute's handler no state but the Sema.
-thread_local DeclarationMender *activeMender = nullptr;
+/// The merger for the attribute's handler, to which Clang gives no state but the Sema.
+thread_local SideMerger *activeMerger = nullptr;
 
 constexpr const char *attributeName = "hone_mend_declaration";
 
@@ -208,17 +208,17 @@ struct MendingAttribute : ParsedAttrInfo {
   }
 
   AttrHandling handleDeclAttribute(Sema &, Decl *declaration, const ParsedAttr &) const override {
-    activeMender->mend(*declaration);
+    activeMerger->mend(*declaration);
     return AttributeApplied;
   }
 };
 
 const ParsedAttrInfoRegistry::Add<MendingAttribute> registration(attributeName, "");
 
-void DeclarationMender::InitializeSema(Sema &sema) {
+void SideMerger::InitializeSema(Sema &sema) {
   if (std::exchange(sema_, &sema))
     return;
-  activeMender = this;
+  activeMerger = this;
   IdentifierInfo *name = sema.getPreprocessor().getIdentifierInfo(attributeName);
   name_ = name;
   ParsedAttr *attribute =
@@ -230,9 +230,9 @@ void DeclarationMender::InitializeSema(Sema &sema) {
 } // namespace
 
 std::unique_ptr<ASTConsumer> mergeDeclaredSides(std::function<void(const Token &)> &onToken) {
-  auto mender = std::make_unique<DeclarationMender>();
-  onToken = std::bind_front(&DeclarationMender::onToken, mender.get());
-  return mender;
+  auto merger = std::make_unique<SideMerger>();
+  onToken = std::bind_front(&SideMerger::onToken, merger.get());
+  return merger;
 }
 
 } // namespace hone::dialect

@@ -10,9 +10,9 @@ class ASTConsumer;
 
 namespace hone::dialect {
 
-/// To Clang a function's sides are part of its signature; to nvcc all declarations of a signature are one
-/// function, which has the sides of them all. So each declaration's attributes are adjusted just before Clang
-/// looks for earlier ones. `onToken` is set to what must see every token.
+/// Gives a function the sides of all its declarations, as nvcc does. To Clang the sides are part of the
+/// signature, so each declaration's attributes are adjusted just before Clang looks for earlier ones.
+/// `onToken` is set to what must see every token.
 std::unique_ptr<clang::ASTConsumer> mergeDeclaredSides(std::function<void(const clang::Token &)> &onToken);
 
 } // namespace hone::dialect

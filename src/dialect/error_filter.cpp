@@ -14,7 +14,8 @@ namespace {
 
 using namespace clang;
 
-/// A held error is an annotation of its template, and so outlives a precompiled header.
+/// Begins the annotation in which a template keeps a held error. As an annotation, it outlives a precompiled
+/// header.
 constexpr StringRef heldErrorPrefix = "hone.error:";
 
 class ErrorFilter : public DiagnosticFilter {
@@ -61,7 +62,8 @@ public:
     });
   }
 
-  /// Clang passes over a declaration that an error has spoilt, so a use of it could go unnoticed.
+  /// Reports the held errors of invalid templates. Clang passes over such a declaration, so a use of it could
+  /// go unnoticed.
   void releaseInvalid() {
     for (FunctionDecl *pattern : patterns_)
       if (pattern->isInvalidDecl())
@@ -76,7 +78,7 @@ private:
     pass(level, Diagnostic(&engine_, place, engine_.getCustomDiagID(level, "%0"), storage, text));
   }
 
-  /// The engine has counted the error, and would generate no code.
+  /// Drops the current error. The engine has counted it, and would otherwise generate no code.
   void forget() {
     silent_ = true;
     if (getNumErrors() == 0)
@@ -127,7 +129,7 @@ private:
 
   std::vector<FunctionDecl *> patterns_;
   SourceLocation lastError_;
-  /// The notes of an error go where it goes.
+  /// Whether the last error was dropped or held, as its notes then are too.
   bool silent_ = false;
 };
 

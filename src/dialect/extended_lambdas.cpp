@@ -22,7 +22,8 @@ bool isExtendedLambda(const CXXRecordDecl &closure) {
 }
 
 class ExtendedLambdas : public ASTConsumer, ASTMutationListener {
-  /// Ordinary lambdas keep the low numbers, by which g++'s objects know them. This one is mangled as 10000.
+  /// The number of the first extended lambda, which is mangled as 10000. Ordinary lambdas keep the low
+  /// numbers, by which g++'s objects know them.
   static constexpr unsigned firstNumber = 10002;
 
   ASTMutationListener *GetASTMutationListener() override { return this; }

@@ -83,7 +83,8 @@ CUDAFunctionTarget sideArgument(const Diagnostic &diagnostic, unsigned index) {
   return static_cast<CUDAFunctionTarget>(diagnostic.getRawArg(index));
 }
 
-/// `(int)pointer`. Where the type is a parameter of a macro or a template, another use may need the pointer.
+/// The edits for `(int)pointer`. Where the type is a parameter of a macro or a template, another use may need
+/// the pointer.
 Edits narrowAddress(const Diagnostic &diagnostic, const Sema &sema) {
   const SourceLocation place = diagnostic.getLocation();
   const auto *alias = typeArgument(diagnostic, 2)->getAs<TypedefType>();
@@ -94,7 +95,7 @@ Edits narrowAddress(const Diagnostic &diagnostic, const Sema &sema) {
   return wrap(diagnostic.getRanges().take_back(), place, addressOpening, sema);
 }
 
-/// `pointer != '\0'`, where the character stands for a null pointer.
+/// The edits for `pointer != '\0'`, where the character stands for a null pointer.
 Edits compareAddress(const Diagnostic &diagnostic, const Sema &sema) {
   const bool integerIsLeft = typeArgument(diagnostic, 0)->isIntegerType();
   const CharSourceRange integer = diagnostic.getRanges()[!integerIsLeft];
@@ -108,7 +109,8 @@ Edits fixLaunch(const SourceText &text) {
   return edits.empty() ? text.nameLaunchShape() : edits;
 }
 
-/// Host code may ask for the type of a call of a __device__ function, and may call one that is constexpr.
+/// The edits that give a __device__ function the host's side too. Host code may ask for the type of a call of
+/// one, and may call one that is constexpr.
 Edits addHostSideTo(SourceLocation function, const Sema &sema) {
   if (sema.getSourceManager().isInSystemHeader(sema.getSourceManager().getSpellingLoc(function)))
     return {};
@@ -134,7 +136,8 @@ bool refusesPrintfArgument(const Diagnostic &diagnostic) {
   return text.str().contains("non-scalar arg to printf");
 }
 
-/// Clang's own spelling wants the word `static`, which a __shared__ variable need not have.
+/// The attribute that leaves a variable unconstructed. Clang's own spelling wants the word `static`, which a
+/// __shared__ variable need not have.
 struct UnconstructedAttribute : ParsedAttrInfo {
   static constexpr Spelling spelling{AttributeCommonInfo::AS_GNU, "hone_unconstructed"};
   UnconstructedAttribute() { Spellings = spelling; }

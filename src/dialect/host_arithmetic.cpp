@@ -13,7 +13,8 @@ namespace {
 
 using namespace llvm;
 
-/// x86 converts only to signed integers of 32 and 64 bits.
+/// Converts a floating-point number to an integer as g++'s code does. x86 converts only to signed integers of
+/// 32 and 64 bits.
 Value *convertAsGcc(Instruction &conversion) {
   IRBuilder<> builder(&conversion);
   Value *real = conversion.getOperand(0);

@@ -9,7 +9,8 @@ namespace {
 
 using namespace llvm;
 
-/// Vtables name the first two, and no device library defines them.
+/// Whether a call of this function is to trap. Vtables name the first two, and no device library defines
+/// them.
 bool isTrap(const Function &function) {
   return function.isDeclarationForLinker() &&
          (function.getName() == "__cxa_pure_virtual" || function.getName() == "__cxa_deleted_virtual" ||

@@ -22,8 +22,8 @@ constexpr IndexVariable indexVariables[] = {
     {"gridDim", {nvvm_read_ptx_sreg_nctaid_x, nvvm_read_ptx_sreg_nctaid_y, nvvm_read_ptx_sreg_nctaid_z}},
 };
 
-/// The copy serves references and whole-structure reads too, and SROA leaves only the registers that are
-/// used.
+/// Makes a local copy of a variable such as threadIdx. The copy serves references and whole-structure reads
+/// too, and SROA leaves only the registers that are used.
 Value *makeLocalCopy(Function &function, const IndexVariable &variable) {
   IRBuilder<> builder(&function.getEntryBlock(), function.getEntryBlock().begin());
   Type *type = ArrayType::get(builder.getInt32Ty(), 3);

@@ -12,7 +12,8 @@ inline constexpr std::string_view stringConstraint = "ln";
 /// Doubles each % that begins a name, as in %laneid. nvcc passes those on, and Clang takes them for operands.
 std::string escapeRegisterNames(std::string_view assembly);
 
-/// The inverse, for statements without operands, in which Clang leaves %% as it is and nvcc does not.
+/// Turns each %% into %, for statements without operands, in which Clang leaves it as it is and nvcc does
+/// not.
 std::string unescapePercents(std::string_view assembly);
 
 /// Puts `text` in place of operand `index` in LLVM's form of a statement, and renumbers those after it.

@@ -11,7 +11,7 @@ namespace hone::dialect {
 class InstanceVisitor : public clang::SemaConsumer, protected clang::DynamicRecursiveASTVisitor {
 protected:
   clang::Sema *sema_ = nullptr;
-  /// The one that is being visited, if any.
+  /// The function that is being visited, if any.
   clang::FunctionDecl *function_ = nullptr;
 
 private:

@@ -18,7 +18,7 @@ using namespace llvm;
 
 bool isLongDouble(const Value *value) { return value->getType()->isX86_FP80Ty(); }
 
-/// The buffer that Clang fills for vprintf, which reads a plain double from it.
+/// Whether this is the buffer that Clang fills for vprintf, which reads a plain double from it.
 bool isPrintfBuffer(const Type *type) {
   return type->isStructTy() && cast<StructType>(type)->hasName() &&
          type->getStructName().starts_with("printf_args");
@@ -137,7 +137,8 @@ void narrowOperations(ArrayRef<Instruction *> instructions) {
   }
 }
 
-/// Those conversions, once their types have changed.
+/// Turns the conversions to and from double, once their types have changed, into adding and removing the
+/// padding.
 void padConversions(Function &function) {
   for (Instruction &conversion : make_early_inc_range(instructions(function))) {
     if (!isa<FPExtInst, FPTruncInst>(conversion))

@@ -23,9 +23,10 @@ void noteLoadedCode(Module &device) {
     }
 }
 
-/// In relocatable code Clang gives a static variable a longer name once it sees the host use it. Device code
-/// that it has emitted by then keeps the short one, which nothing defines.
-void reuniteStaticVariables(Module &device) {
+/// Joins the two names of a static variable. In relocatable code Clang gives a static variable a longer name
+/// once it sees the host use it. Device code that it has emitted by then keeps the short one, which nothing
+/// defines.
+void mergeStaticVariableNames(Module &device) {
   SmallVector<GlobalVariable *> staleVariables;
   for (GlobalVariable &variable : device.globals()) {
     const auto [shortName, suffix] = variable.getName().rsplit("__static__");
@@ -47,7 +48,8 @@ void defineSharedVariables(Module &device) {
     }
 }
 
-/// Clang has no way to write atomicCAS, which is relaxed and for one device. See clang_wrapper.h.
+/// Lowers the calls that stand for atomicCAS, which is relaxed and for one device, and which Clang has no way
+/// to write. See clang_wrapper.h.
 void lowerCompareAndSwap(Module &device) {
   for (const char *name : {"__hone_cas_16", "__hone_cas_32", "__hone_cas_64"}) {
     Function *function = device.getFunction(name);
@@ -67,7 +69,8 @@ void lowerCompareAndSwap(Module &device) {
   }
 }
 
-/// Under nvcc too, a __device__ function that the host reaches ends the program with status 1.
+/// Gives each __device__ function that the host names a body that ends the program with status 1, as nvcc
+/// does.
 void defineDeviceOnlyFunctions(Module &host) {
   for (Function &function : host) {
     if (function.getSection() != marks::deviceOnly)
@@ -144,8 +147,8 @@ void restrictKernelPointers(Module &device) {
           parameter.addAttr(Attribute::NoAlias);
 }
 
-/// Clang names a relocatable module after the source's path as it was written, so two files called kernel.cu
-/// would clash in the device link.
+/// Names a relocatable module after `identity`. Clang takes the source's path as it was written, so two files
+/// called kernel.cu would clash in the device link.
 void renameRelocatableModule(Module &host, StringRef identity) {
   const auto holdsName = [](const GlobalVariable &variable) {
     return variable.getSection() == "__nv_module_id";
@@ -169,7 +172,7 @@ void redirect(Function &function, const Twine &name) {
 }
 
 void lowerDevice(Module &module, const DeviceSettings &settings) {
-  reuniteStaticVariables(module);
+  mergeStaticVariableNames(module);
   lowerKernelAnnotations(module);
   lowerIndexVariables(module);
   markManagedVariables(module);

@@ -13,7 +13,7 @@ namespace {
 
 using namespace llvm;
 
-/// Also removes the marks that attributes.h left on them.
+/// Returns the __managed__ variables, and removes the marks that attributes.h left on them.
 SmallVector<GlobalVariable *> takeManagedVariables(Module &module) {
   SmallVector<GlobalVariable *> variables;
   for (GlobalVariable &variable : module.globals())

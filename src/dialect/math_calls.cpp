@@ -36,7 +36,8 @@ std::string libraryName(const Function &function) {
   return operand->isFloatTy() ? name + "f" : operand->isDoubleTy() ? name : "";
 }
 
-/// NVPTX expands frem with a division, which is wrong for large quotients.
+/// Replaces each frem by a call of libdevice. NVPTX expands it with a division, which is wrong for large
+/// quotients.
 void lowerRemainders(Function &function) {
   for (Instruction &instruction : make_early_inc_range(instructions(function))) {
     Type *type = instruction.getType();

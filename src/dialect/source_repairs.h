@@ -32,7 +32,8 @@ private:
   };
   struct File {
     std::string text;
-    /// A template or a macro draws the same edit at each use.
+    /// The edits that are still to be made. It is a set, as a template or a macro draws the same edit at each
+    /// use.
     std::set<Edit> pending;
   };
   std::map<std::string, File> files_;

@@ -26,24 +26,24 @@ public:
   SourceText(const clang::Preprocessor &preprocessor, clang::SourceLocation place);
   SourceText(const clang::Sema &sema, clang::SourceLocation place);
 
-  /// `kernel << <grid, block >> > (x)`, which is how some editors format a launch.
+  /// Joins the chevrons of `kernel << <grid, block >> > (x)`, which is how some editors format a launch.
   Edits joinChevrons() const;
 
-  /// `kernel<<<{1, 2}, 32>>>()`.
+  /// Puts `dim3` before the braces in `kernel<<<{1, 2}, 32>>>()`.
   Edits nameLaunchShape() const;
 
-  /// `template <class T> void f<T>()`, where the arguments only repeat the parameters. The place is that of
-  /// f.
+  /// Drops the arguments of `template <class T> void f<T>()`, which only repeat the parameters. The place is
+  /// that of f.
   Edits dropRepeatedParameters() const;
 
-  /// `sizeof(void)`, which is 1.
+  /// Makes `sizeof(void)` the size of a char.
   Edits sizeVoidAsChar() const;
 
   /// Edits the nearest `#if` around this place that tests `__clang__` or the version in `__GNUC__`, so that
   /// it takes the branch that it takes under nvcc with g++.
   Edits selectGccBranch() const;
 
-  /// `static_assert(__GNUC__ >= 7)`, which is to test the version of g++.
+  /// Has `static_assert(__GNUC__ >= 7)` test the version of g++.
   Edits assertGccVersion() const;
 
   /// Whether the name here is declared with `specifier`.
@@ -60,7 +60,7 @@ public:
   /// becomes an array of one and a reference to its element.
   Edits leaveUnconstructed() const;
 
-  /// `__device__ __shared__ int x;` in a function, where __device__ says nothing.
+  /// Drops __device__ from `__device__ __shared__ int x;` in a function, where it says nothing.
   Edits dropDeviceBesideShared() const;
 
   /// Adds __host__ to the function or lambda whose place this is.
@@ -70,14 +70,14 @@ public:
   /// ambiguous.
   Edits widenPrintf() const;
 
-  /// `"r"(a) "l"(b)` in an asm statement.
+  /// Adds the comma to `"r"(a) "l"(b)` in an asm statement.
   Edits separateOperands() const;
 
-  /// `T a[n] = {1, 2};`, with a variable n. The place is that of n.
+  /// Rewrites the initialiser of `T a[n] = {1, 2};`, with a variable n. The place is that of n.
   Edits initializeVariableArray() const;
 
-  /// An explicit instantiation must repeat its template's sides. The first try is the device, the second
-  /// both.
+  /// Adds a side to an explicit instantiation, which must repeat its template's. The first try is the device,
+  /// the second both.
   Edits addSideToInstantiation() const;
 
   /// Whether the cast that begins here names its type by keywords alone, or as `alias`.

@@ -11,10 +11,11 @@ namespace {
 using namespace clang;
 using Step = Sema::CodeSynthesisContext;
 
-/// Only the asker of the innermost step has the extra attributes, so no instantiation inherits them.
-class Askers : public TemplateInstantiationCallback {
+/// Makes the function for which Clang substitutes __host__ __device__. Only that of the innermost step has
+/// the extra attributes, so no instantiation inherits them.
+class CallerWidener : public TemplateInstantiationCallback {
 public:
-  Askers(Sema &sema, LangOptions &language)
+  CallerWidener(Sema &sema, LangOptions &language)
       : target_(sema.CUDA().CurCUDATargetCtx), language_(language),
         host_(CUDAHostAttr::CreateImplicit(sema.Context)),
         device_(CUDADeviceAttr::CreateImplicit(sema.Context)) {}
@@ -23,7 +24,7 @@ private:
   struct Frame {
     /// Whether the step may make code, in which sides do matter.
     bool makesCode = true;
-    FunctionDecl *asker = nullptr;
+    FunctionDecl *caller = nullptr;
     /// What Clang goes by outside functions: the side of the variable that it is initialising, or else both.
     SemaCUDA::CUDATargetContext outerTarget;
     /// The class that the step instantiates.
@@ -36,7 +37,7 @@ private:
   void atTemplateBegin(const Sema &sema, const Step &step) override {
     if (step.Kind == Step::Memoization)
       return noticeCompletion(step.PointOfInstantiation);
-    frames_.push_back({makesCode(step), askerOf(step, sema), std::exchange(target_, {}),
+    frames_.push_back({makesCode(step), callerOf(step, sema), std::exchange(target_, {}),
                        step.Kind == Step::TemplateInstantiation
                            ? dyn_cast_if_present<CXXRecordDecl>(step.Entity)
                            : nullptr});
@@ -70,7 +71,7 @@ private:
   }
 
   /// Clang enters the function or class that a step is about only after it has announced the step.
-  static FunctionDecl *askerOf(const Step &step, const Sema &sema) {
+  static FunctionDecl *callerOf(const Step &step, const Sema &sema) {
     switch (step.Kind) {
     case Step::TemplateInstantiation:
       return nullptr;
@@ -90,13 +91,13 @@ private:
   }
 
   void enter(const Frame &frame) {
-    if (FunctionDecl *asker = frame.makesCode ? nullptr : frame.asker; asker != widened_) {
+    if (FunctionDecl *caller = frame.makesCode ? nullptr : frame.caller; caller != widened_) {
       narrow();
-      if (asker && hasOneSide(*asker))
-        widen(*asker);
+      if (caller && hasOneSide(*caller))
+        widen(*caller);
     }
     // Without this, any overload for the side being compiled hides a better one for the other.
-    language_.GPUExcludeWrongSideOverloads = !frame.makesCode && frame.asker == widened_;
+    language_.GPUExcludeWrongSideOverloads = !frame.makesCode && frame.caller == widened_;
   }
 
   void widen(FunctionDecl &function) {
@@ -129,7 +130,7 @@ public:
 private:
   void InitializeSema(Sema &sema) override {
     if (sema.TemplateInstCallbacks.empty())
-      sema.TemplateInstCallbacks.push_back(std::make_unique<Askers>(sema, language_));
+      sema.TemplateInstCallbacks.push_back(std::make_unique<CallerWidener>(sema, language_));
   }
 
   LangOptions &language_;

@@ -22,7 +22,8 @@ struct Warning {
   StringRef gccName = "";
 };
 
-/// Single diagnostics, since most of Clang's groups have members that neither nvcc nor g++ has.
+/// The warnings that nvcc or g++ gives too. They are single diagnostics, since most of Clang's groups have
+/// members that neither has.
 constexpr Warning warnings[] = {
     {diag::pp_hash_warning, true, Gcc::Always, "cpp"},
     {diag::ext_pp_macro_redef, true, Gcc::Always},

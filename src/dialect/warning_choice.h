@@ -13,16 +13,16 @@ namespace hone::dialect {
 
 /// The options of one command that bear on warnings. Others among them are ignored.
 struct WarningOptions {
-  /// nvcc's own, in Clang's spelling.
+  /// nvcc's own options, in Clang's spelling.
   std::vector<std::string> nvcc;
-  /// Those for the host compiler, in g++'s spelling.
+  /// The host compiler's options, in g++'s spelling.
   std::vector<std::string> host;
 };
 
 /// Which warnings the options make errors of.
 struct Promotions {
   bool all = false;
-  /// By Clang's id. These go against `all`.
+  /// The warnings for which the opposite of `all` holds, by Clang's id.
   llvm::DenseSet<unsigned> exceptions;
   /// The warnings that nvcc leaves to g++, which sees only the templates that the host instantiates.
   llvm::DenseSet<unsigned> onlyFromGcc;

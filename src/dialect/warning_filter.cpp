@@ -63,7 +63,8 @@ private:
   SourceLocation place_;
 };
 
-/// g++ reads preprocessed text, in which all of such a macro's expansion counts as a system header's.
+/// Whether the place is in an argument of a system header's macro. g++ reads preprocessed text, in which all
+/// of that macro's expansion counts as the header's.
 bool isInArgumentOfSystemMacro(SourceLocation place, const SourceManager &sources) {
   for (; place.isMacroID(); place = sources.getImmediateExpansionRange(place).getBegin())
     if (sources.isInSystemMacro(place))
@@ -137,7 +138,7 @@ private:
 
   Promotions promotions_;
   std::vector<Held> held_;
-  /// The notes of a warning go where it goes.
+  /// Whether the last warning is held, as its notes then are too.
   bool isHolding_ = false;
 };
 

@@ -56,7 +56,7 @@ Value *expand(IRBuilder<> &builder, unsigned opcode, Value *operand, Type *type)
   }
 }
 
-/// Clang makes a saturating call of each conversion to an integer.
+/// The opcode of a conversion, also of the saturating call that Clang makes of each one to an integer.
 unsigned conversionOpcode(const Instruction &instruction) {
   const auto *call = dyn_cast<IntrinsicInst>(&instruction);
   if (call && call->getIntrinsicID() == Intrinsic::fptosi_sat)

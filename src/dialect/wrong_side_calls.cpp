@@ -18,11 +18,11 @@ namespace {
 
 using namespace clang;
 
-/// Clang's error is pending, not immediate, only in a function that it need not emit. So while its body is
-/// read, a function passes for inline, and an explicit instantiation for an implicit one.
-class Disguises : public TemplateInstantiationCallback {
+/// Has a function pass for inline while its body is read, and an explicit instantiation for an implicit one.
+/// Clang defers its error only in a function that it need not emit.
+class ErrorDeferrer : public TemplateInstantiationCallback {
 public:
-  void putOn(FunctionDecl &function) {
+  void defer(FunctionDecl &function) {
     if (!function.hasAttr<CUDAHostAttr>() || !function.hasAttr<CUDADeviceAttr>())
       return;
     if (function.getTemplateSpecializationKind() == TSK_ExplicitInstantiationDefinition) {
@@ -34,8 +34,8 @@ public:
     }
   }
 
-  /// The code generator is about to see `group`.
-  void takeOff(DeclGroupRef group) {
+  /// Restores the functions of `group`, which the code generator is about to see.
+  void restore(DeclGroupRef group) {
     for (Decl *declaration : group)
       if (auto *function = dyn_cast<FunctionDecl>(declaration);
           function && function->isTemplateInstantiation())
@@ -56,7 +56,7 @@ private:
 
   void atTemplateBegin(const Sema &, const Step &step) override {
     if (FunctionDecl *function = instantiatedBy(step); function && function->isTemplateInstantiation())
-      putOn(*function);
+      defer(*function);
   }
 
   void atTemplateEnd(const Sema &, const Step &step) override {
@@ -117,18 +117,18 @@ public:
 
 private:
   void InitializeSema(Sema &sema) override {
-    if (!disguises_)
-      sema.TemplateInstCallbacks.emplace_back(disguises_ = new Disguises);
+    if (!deferrer_)
+      sema.TemplateInstCallbacks.emplace_back(deferrer_ = new ErrorDeferrer);
   }
 
   bool shouldSkipFunctionBody(Decl *declaration) override {
     if (FunctionDecl *function = declaration->getAsFunction(); function && isDeviceSide_)
-      disguises_->putOn(*function);
+      deferrer_->defer(*function);
     return !isDeviceSide_;
   }
 
   bool HandleTopLevelDecl(DeclGroupRef group) override {
-    disguises_->takeOff(group);
+    deferrer_->restore(group);
     auto &pending = compiler_.getSema().DeviceDeferredDiags;
     for (auto entry = pending.begin(); entry != pending.end(); ++entry) {
       auto &[caller, diagnostics] = *entry;
@@ -241,7 +241,7 @@ private:
   CompilerInstance &compiler_;
   const bool isDeviceSide_;
   /// Sema owns it.
-  Disguises *disguises_ = nullptr;
+  ErrorDeferrer *deferrer_ = nullptr;
   std::shared_ptr<std::set<SourceLocation>> exemptions_ = std::make_shared<std::set<SourceLocation>>();
   std::vector<FunctionDecl *> deviceOnly_;
 };

@@ -40,7 +40,7 @@ public:
   bool announce(Arguments step, const Arguments &flags = {}) const;
   /// Announces and runs a program, which writes `output`.
   void run(const Arguments &command, const std::string &output = {}) const;
-  /// Returns what the program prints, unless it fails. Then `explain` may add to its messages.
+  /// Runs a program and returns what it prints. If it fails, `explain` may add to its messages.
   std::string runQuietly(const Arguments &command,
                          const std::function<std::string(const std::string &)> &explain = {}) const;
 
@@ -48,14 +48,14 @@ public:
   std::string temporary(std::string_view name);
   /// Another name for a file, if the toolkit's programs would take its own for a list.
   std::string withPlainName(const std::string &path);
-  /// Empty under --dryrun.
+  /// Reads a step's output, which is empty under --dryrun.
   std::string read(const std::string &path) const { return options.dryRun ? "" : readFile(path); }
   /// Writes a result to a file, or to stdout if `path` is "-".
   void write(const std::string &path, std::string_view contents) const;
   /// Under --keep, saves an intermediate file.
   void keep(const std::string &name, std::string_view contents) const;
 
-  /// Takes its explanation, if it has one.
+  /// Moves the code's explanation, if it has one, to `explanations`.
   void noteExplanation(pipeline::DeviceCode &code) const;
 
   /// The macros that nvcc defines in every language, and the user's preprocessor options.

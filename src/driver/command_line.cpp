@@ -95,7 +95,7 @@ std::optional<Language> languageByName(const std::filesystem::path &path) {
       .Default(std::nullopt);
 }
 
-/// g++ reads further options from @FILE, and Hone must see those too.
+/// Expands each @FILE. g++ reads further options from it, and Hone must see those too.
 Arguments withResponseFiles(const Arguments &flags) {
   llvm::BumpPtrAllocator storage;
   auto words = llvm::map_to_vector(flags, std::mem_fn(&std::string::c_str));

@@ -23,7 +23,7 @@ using llvm::StringRef;
 
 constexpr StringRef cachedCommand = "--hone-cached=", uncachedCommand = "--hone-uncached=";
 
-/// Looks past scripts that wrap nvcc, such as Kokkos's.
+/// Whether `program` has started us, also by way of scripts that wrap nvcc, such as Kokkos's.
 bool isRunBy(std::string_view program) {
   constexpr unsigned mostWrappers = 3;
   pid_t process = getppid();
@@ -56,7 +56,8 @@ bool isCacheable(const Options &options) {
          !options.output.empty() && llvm::none_of(options.hostFlags, writesNotes);
 }
 
-/// In hexadecimal, since sccache expands variables in a step, and splits it at line ends.
+/// The arguments as one word. It is in hexadecimal, since sccache expands variables in a step, and splits it
+/// at line ends.
 std::string encode(const Arguments &arguments) {
   return llvm::toHex(llvm::join(arguments, StringRef("\0", 1)));
 }

@@ -4,13 +4,13 @@
 
 namespace hone::driver {
 
-/// ccache and sccache judge by the text of -E whether anything has changed. Such a caller gets that of every
-/// side, or it would miss code that only the host sees.
+/// Whether the caller is ccache or sccache. These judge by the text of -E whether anything has changed, so
+/// they get that of every side, or they would miss code that only the host sees.
 bool isRunByCompilerCache();
 
-/// sccache does not run nvcc. It asks --dryrun for the steps, runs them itself, and caches those that look
-/// like a C++ compiler's. So it is told of one step: honecc under the name c++, with the whole command in one
-/// word.
+/// Whether this is sccache's --dryrun. sccache does not run nvcc: it asks for the steps, runs them itself,
+/// and caches those that look like a C++ compiler's. So it is told of one step: honecc under the name c++,
+/// with the whole command in one word.
 bool isSccacheAskingForSteps(const Arguments &arguments);
 void printStepForSccache(Arguments arguments);
 

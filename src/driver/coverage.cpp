@@ -67,13 +67,13 @@ private:
     while (count-- > 0)
       copyWord();
   }
-  /// Returns it in bytes.
+  /// Copies a length, and returns it in bytes.
   size_t copyLength() {
     const size_t bytes = wordSize * take();
     put(bytes);
     return bytes;
   }
-  /// Returns whether it has any letter.
+  /// Copies a string, and returns false if it is empty.
   bool copyString() {
     const size_t bytes = copyLength();
     copyWords(bytes / wordSize);

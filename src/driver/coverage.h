@@ -23,7 +23,7 @@ public:
 private:
   bool counts_ = false, writesNotes_ = false;
   unsigned gccMajor_ = 0, gccMinor_ = 0;
-  /// Of the files, without a suffix.
+  /// The path of the notes and the counts, without a suffix.
   std::string stem_;
 };
 

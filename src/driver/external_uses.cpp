@@ -63,7 +63,8 @@ private:
     }
   }
 
-  /// A use that the source does not spell, such as a vtable's, is laid to the declaration.
+  /// Where the source uses a symbol. A use that it does not spell, such as a vtable's, is attributed to the
+  /// declaration.
   SourceLocation placeOf(const llvm::GlobalObject &object, const Decl &subject) const {
     for (const llvm::User *user : object.users())
       if (const auto *instruction = dyn_cast<llvm::Instruction>(user))

@@ -25,7 +25,7 @@ using ExternalUses = std::map<std::string, std::string>;
 /// Adds to `uses` those of the device side. The consumer must come after `generator`.
 std::unique_ptr<clang::ASTConsumer> findExternalUses(clang::CodeGenerator &generator, ExternalUses &uses);
 
-/// The host's linker leaves the list out of the program.
+/// Puts the list in a section of the object, which the host's linker leaves out of the program.
 void embedExternalUses(llvm::Module &host, const ExternalUses &uses);
 
 /// An error with a source line for each symbol that nvlink's `messages` call undefined in `files`.

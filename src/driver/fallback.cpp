@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::string_view fallbackOption = "--hone-fallback";
 
-/// The environment's flags are among `arguments` already.
+/// The command for a compiler, without the environment's flags, which are among `arguments` already.
 Command commandFor(const fs::path &compiler, const Arguments &arguments) {
   Command command{.arguments = {compiler},
                   .environment = {{"NVCC_PREPEND_FLAGS", std::nullopt}, {"NVCC_APPEND_FLAGS", std::nullopt}}};

@@ -78,7 +78,7 @@ struct BackendErrors : std::exception {
   bool lackLines = false;
 };
 
-/// Without a handler, LLVM ends the process at the first error.
+/// Collects LLVM's errors. Without a handler, LLVM ends the process at the first.
 struct BackendDiagnostics : llvm::DiagnosticHandler {
   explicit BackendDiagnostics(const clang::SourceManager &sources) : sources(sources) {}
 
@@ -120,8 +120,8 @@ private:
   bool systemHeaders_;
 };
 
-/// In relocatable code Clang lists the other files' kernels and variables that the host uses, for its own
-/// linker. nvlink has no use for that, and it would count as taking their addresses.
+/// Drops the list of other files' kernels and variables that the host uses, which Clang makes in relocatable
+/// code for its own linker. nvlink has no use for it, and it would count as taking their addresses.
 void dropListOfExternals(llvm::Module &module) {
   llvm::GlobalVariable *list = module.getNamedGlobal("__clang_gpu_used_external");
   if (!list)
@@ -131,8 +131,9 @@ void dropListOfExternals(llvm::Module &module) {
   list->eraseFromParent();
 }
 
-/// Clang loads precompiled declarations at any moment, and by default reports them as if it had just finished
-/// parsing one. The hooks rely on that, so these go straight to the code generator.
+/// The code generator behind the dialect's hooks. Precompiled declarations go straight to the generator:
+/// Clang loads them at any moment, and by default reports them as if it had just finished parsing one, which
+/// would mislead the hooks.
 class HookedGenerator : public clang::MultiplexConsumer {
 public:
   HookedGenerator(std::unique_ptr<clang::ASTConsumer> hooked, clang::ASTConsumer &generator)
@@ -155,7 +156,7 @@ public:
     return llvm::any_of(functions, [&](const std::string &name) { return module()->getNamedValue(name); });
   }
 
-  /// Throws BackendErrors.
+  /// Runs a step on the generated module. Throws BackendErrors.
   void withModule(const clang::SourceManager &sources, const Frontend::ModuleStep &step) {
     llvm::Module *module = this->module();
     auto handler = std::make_unique<BackendDiagnostics>(sources);
@@ -299,7 +300,8 @@ struct Frontend::State {
     return warnings;
   }
 
-  /// Returns whether there were any edits to make. All sides must read the same branches of the source.
+  /// Makes the pending edits of the source, and returns whether there were any. All sides must read the same
+  /// branches of it.
   bool repair() {
     using enum dialect::SourceRepairs::Change;
     const auto change = repairs.apply();

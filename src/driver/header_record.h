@@ -18,7 +18,7 @@ struct HeaderRecord {
   std::set<std::string> shieldedMacros;
   /// Every name that was looked for on the include path. No folder without one can matter.
   std::set<std::string> searchedNames;
-  /// For Make rules, in the order of inclusion.
+  /// The files that it includes, in their order, for Make rules.
   std::vector<std::string> includedFiles;
   /// Functions with errors that Clang reports only if it emits them.
   std::vector<std::string> faultyFunctions;
@@ -33,11 +33,12 @@ struct HeaderRecord {
 
   /// The record and the header as one run of bytes.
   std::string pack(std::string_view header) const;
-  /// Leaves the header in `bytes`.
+  /// Reads the record from packed bytes, and leaves the header in `bytes`.
   static HeaderRecord unpack(std::string_view &bytes);
 };
 
-/// Changes whenever a file does. Of a folder it tells only that it is one; it is empty if nothing is there.
+/// A text that changes whenever the file does. Of a folder it tells only that it is one; it is empty if
+/// nothing is there.
 std::string stampOf(const std::string &path);
 
 } // namespace hone::driver

@@ -118,8 +118,9 @@ void checkWithHostCompiler(const Options &options) {
   }
 }
 
-/// The runtime of GCC 12 has no __tsan_memset, but intercepts memset and its kin.
-void suitThreadSanitizer() {
+/// Has ThreadSanitizer leave calls of memset and its kin alone. The runtime of GCC 12 intercepts those, and
+/// has no __tsan_memset.
+void configureThreadSanitizer() {
   if (llvm::cl::Option *option = llvm::cl::getRegisteredOptions().lookup("tsan-instrument-memintrinsics"))
     option->addOccurrence(0, option->ArgStr, "false");
 }
@@ -138,7 +139,7 @@ Arguments translateAll(const Options &options) {
     else if (whole(onlyHardens).match(name))
       fmt::print(stderr, "honecc: warning: {} does not protect the host code of a CUDA source\n", name);
     if (name == "-fsanitize=thread")
-      suitThreadSanitizer();
+      configureThreadSanitizer();
     append(all, candidates.emplace_back(std::move(option)));
   }
   if (all.empty() || clangTakes(all))

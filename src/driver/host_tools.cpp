@@ -24,8 +24,8 @@ Arguments dependencyFlags(const DependencyOptions &options, const Compilation &c
   return flags;
 }
 
-/// Some of Clang's OpenMP code needs LLVM's runtime. That one also serves g++'s code, so it goes before
-/// libgomp.
+/// The flags that link LLVM's OpenMP runtime, which some of Clang's code needs. It also serves g++'s code, so
+/// it goes before libgomp.
 Arguments openMpRuntime(const Options &options) {
   if (!llvm::is_contained(options.hostFlags, "-fopenmp") && !llvm::is_contained(options.libraries, "-lgomp"))
     return {};

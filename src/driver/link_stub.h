@@ -12,7 +12,7 @@ std::string compileLinkStub(Build &build, std::string_view stub, std::span<const
                             Arguments fatbinFlags, const std::string &macro,
                             const Frontend::ModuleStep &prepare);
 
-/// The same for relocatable `images`, which are named after the file `source`.
+/// Returns such an object for relocatable `images`, which are named after the file `source`.
 std::string compileRelocatableStub(Build &build, std::span<const gpu::FatbinImage> images,
                                    const std::string &source);
 

@@ -20,7 +20,7 @@ void printError(const char *message) { fmt::print(stderr, "honecc: error: {}\n",
 
 Arguments commandLine;
 
-/// For a fault of Hone's own, after which unwinding is not safe.
+/// Reports a fault of Hone's own and exits at once, as unwinding is not safe.
 [[noreturn]] void abandon(std::string_view cause) {
   hone::ScratchFolder::removeNow();
   const std::string reproducer = leaveReproducer(commandLine);

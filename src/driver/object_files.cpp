@@ -9,7 +9,7 @@ namespace {
 
 using namespace llvm;
 
-/// As the linker would find it: nothing if a shared library comes first.
+/// The archive that the linker would take for -l`name`; nothing if a shared library comes first.
 std::optional<std::string> findStaticLibrary(StringRef name, const Arguments &flags) {
   for (StringRef folder : flags) {
     if (!folder.consume_front("-L"))

@@ -15,7 +15,7 @@ bool linksOneModule(const Build &build);
 /// Visits each of `files` that is an object, and each object in an archive. The linkers report the rest.
 void forEachObject(const Arguments &files, llvm::function_ref<void(const llvm::object::ObjectFile &)> visit);
 
-/// Empty if there is no such section.
+/// The contents of a section; empty if there is none of that name.
 llvm::StringRef sectionOf(const llvm::object::ObjectFile &object, llvm::StringRef name);
 
 inline bool holdsRelocatableCode(const llvm::object::ObjectFile &object) {

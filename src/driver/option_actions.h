@@ -12,14 +12,14 @@ template <class Field, class T> Action set(Field Options::*field, T constant) {
   return [=](Options &options, Value) { options.*field = constant; };
 }
 
-/// In the order of VirtualMode.
+/// The values of --hone-virtual, in the order of VirtualMode.
 constexpr std::string_view virtualModes = "indirect|switch|auto|shared-oa|coal|type-pointer";
 
 Action store(std::string Options::*field);
 Action storeBoolean(std::optional<bool> Options::*field);
 /// Adds `prefix` joined to the value, which is empty for a flag.
 Action add(Arguments Options::*list, const char *prefix);
-/// nvcc pastes such values into a shell command, so one value can hold several words.
+/// Adds each word of the value. nvcc pastes such values into a shell command, so one can hold several.
 Action addWords(Arguments Options::*list);
 Action addPtxas(const char *prefix);
 Action produce(Goal goal);

@@ -85,9 +85,9 @@ struct Options {
   /// -D, -U, -I, -isystem and -include, as g++ and Clang spell them.
   Arguments preprocessor;
   std::string standard;
-  /// For every compiler of C++, on both sides.
+  /// Flags for every compiler of C++, on both sides.
   Arguments languageFlags;
-  /// For Clang alone.
+  /// Warning flags for Clang alone.
   Arguments cudaWarnings;
   OptionalWarnings optionalWarnings;
   bool extendedLambda = false;
@@ -102,7 +102,7 @@ struct Options {
   Arguments hostFlags;
 
   ArchitectureOptions architectures;
-  /// Complete but for the architecture.
+  /// The options of device code, complete but for the architecture.
   protocol::DeviceOptions device;
   bool deviceDebug = false;
   bool optimizeDebugCode = false;

@@ -26,7 +26,8 @@ namespace {
 
 bool stopsBeforeLinking(const Options &options) { return options.goal >= Goal::Object; }
 
-/// CMake finds the toolkit from these lines of -v, and then takes the nvcc in it.
+/// Prints the settings with which nvcc's -v begins. CMake finds the toolkit from them, and then takes the
+/// nvcc in it.
 void printSettings(const Build &build) {
   if (!build.options.verbose && (!build.options.dryRun || build.options.clean))
     return;

@@ -67,7 +67,7 @@ private:
   const SourceManager &sources_;
 };
 
-/// A header that Clang has anything to say about is not precompiled, so that it is said every time.
+/// Refuses to precompile a header that draws any diagnostic, so that this is given every time.
 class RefuseOnDiagnostic : public DiagnosticConsumer {
 public:
   explicit RefuseOnDiagnostic(HeaderRecord &record) : record_(record) {}

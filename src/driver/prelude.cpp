@@ -29,8 +29,8 @@ std::string macroName(StringRef definition) {
 
 bool isOurs(StringRef include) { return include.starts_with("__hone/"); }
 
-/// Only a guess, which saves making a header that would turn out to lack the macro.
-bool isUsuallyMet(StringRef macro) {
+/// Guesses whether the headers test this macro. That saves making a header that would turn out to lack it.
+bool isLikelyTested(StringRef macro) {
   return (macro.starts_with('_') && macro != "__CUDA_ARCH_LIST__") || macro.starts_with("CUDA_") ||
          macro == "NDEBUG";
 }
@@ -40,7 +40,7 @@ class Selection {
 public:
   Selection(const CompilerInvocation &invocation, const Arguments &userFolders) : invocation_(invocation) {
     for (const auto &[definition, undefines] : invocation.getPreprocessorOpts().Macros)
-      if (const std::string name = macroName(definition); isUsuallyMet(name))
+      if (const std::string name = macroName(definition); isLikelyTested(name))
         macros.insert(name);
     std::multiset<std::string> unmatched(userFolders.begin(), userFolders.end());
     for (const auto &[index, folder] : llvm::enumerate(folders()))
@@ -50,7 +50,7 @@ public:
         foldersLeftOut_.insert(index);
   }
 
-  /// Takes in what `record` has met. Returns whether there was any.
+  /// Adds the macros and folders that the header of `record` has used. Returns whether any was new.
   bool grow(const HeaderRecord &record) {
     const size_t added = std::erase_if(foldersLeftOut_, [&](size_t index) {
       return record.searches(folders()[index].Path) && !isIgnored(folders()[index]);
@@ -96,7 +96,7 @@ public:
 private:
   const std::vector<Folder> &folders() const { return invocation_.getHeaderSearchOpts().UserEntries; }
 
-  /// As g++ does, Clang ignores -I for a folder that is also one of the system's.
+  /// Whether Clang ignores this -I, as g++ does for a folder that is also one of the system's.
   bool isIgnored(const Folder &folder) const {
     return folder.Group == frontend::Angled && llvm::any_of(folders(), [&](const Folder &other) {
              return other.Group == frontend::System && llvm::sys::fs::equivalent(folder.Path, other.Path);
@@ -104,7 +104,7 @@ private:
   }
 
   const CompilerInvocation &invocation_;
-  /// By position.
+  /// The positions of the folders that the header is made without.
   std::set<size_t> foldersLeftOut_;
   bool readsUserFolder_ = false;
 };

@@ -16,8 +16,8 @@ namespace hone::driver {
 /// The headers that every CUDA source begins with, precompiled for one side of one command line.
 class Prelude {
 public:
-  /// From the cache, where it is put first if need be; nothing if the headers must be read as text.
-  /// `userFolders` are those that the user named with -isystem.
+  /// Finds the prelude in the cache, where it is put first if need be; nothing if the headers must be read as
+  /// text. `userFolders` are those that the user named with -isystem.
   static std::optional<Prelude> find(const clang::CompilerInvocation &invocation,
                                      const Arguments &userFolders);
 

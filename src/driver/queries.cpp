@@ -45,7 +45,8 @@ std::string optionReference() {
   return text;
 }
 
-/// Build systems look for nvcc's words, and Meson takes the version from after the last capital V.
+/// The text of --version. Build systems look for nvcc's words, and Meson takes the version from after the
+/// last capital V.
 std::string version() {
   const ToolkitVersion cuda = ToolkitVersion::of(gpu::Toolkit::find());
   return fmt::format("honecc: Hone {0}, on Clang {1}\n"

@@ -33,7 +33,7 @@ CapturedRun runQuietly(Arguments arguments, bool withEnvironmentFlags) {
   return runCaptured(command, Streams::Output);
 }
 
-/// Nothing if the preprocessor is what fails.
+/// The headers that a source includes; none if the preprocessor is what fails.
 std::vector<fs::path> headersOf(const Input &input, Arguments words) {
   if (input.language > Language::Cxx)
     return {};
@@ -61,7 +61,7 @@ std::set<fs::path> filesToPack(const Options &options, const Arguments &words) {
   return files;
 }
 
-/// The absolute paths in a word, such as -I/a,/b, lead into the archive if it has files there.
+/// Makes the absolute paths in a word, such as -I/a,/b, lead into the archive if it has files there.
 std::string relocated(llvm::StringRef word, const std::set<fs::path> &files) {
   Arguments parts;
   for (const llvm::StringRef part : llvm::split(word, ',')) {

@@ -51,7 +51,7 @@ bool sharesContents(const llvm::GlobalVariable &variable) {
 } // namespace
 
 struct SideComparison::Findings {
-  /// By architecture.
+  /// The device sides, by architecture.
   std::map<std::string, Side> devices;
   /// The qualified names of variables that the host uses where the device side cannot see it.
   llvm::StringSet<> variablesToKeep;
@@ -171,7 +171,8 @@ private:
       dropMissing(registration, isUsed);
   }
 
-  /// nvcc registers only what the device side has.
+  /// Drops the registration of something that the device side lacks, as nvcc does, and warns if the host uses
+  /// it.
   void dropMissing(const Registration &registration, bool isUsed) const {
     registration.call->eraseFromParent();
     const auto *kernel = dyn_cast<FunctionDecl>(registration.declaration);
@@ -185,7 +186,8 @@ private:
                        nameOf(registration), kernel ? "a launch" : "an access"));
   }
 
-  /// A lambda may be written once for each side. If the other side has it too, the numbers have shifted.
+  /// Checks that both sides mean the same lambdas. One may be written once for each side, but if the other
+  /// side has it too, the numbers have shifted.
   bool checkLambdas(const Registration &registration, const Side &device) const {
     for (const auto &[own, other] :
          llvm::zip(host_.at(registration.name).lambdas, device.at(registration.name).lambdas))
@@ -198,7 +200,8 @@ private:
     return true;
   }
 
-  /// The sides may differ in members that device code never names, and in the names of members.
+  /// Checks that both sides lay the members out alike. They may differ in those that device code never names,
+  /// and in the names of members.
   bool checkMembers(const Registration &registration, const Side &device,
                     const std::string &architecture) const {
     const Layout &host = host_.at(registration.name);

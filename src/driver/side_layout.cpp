@@ -28,7 +28,8 @@ public:
   Flattener(const ASTContext &context, const FieldSet &usedFields)
       : context_(context), usedFields_(usedFields) {}
 
-  /// `scope` keeps the keys of one parameter from those of another, whatever they are called.
+  /// Adds a parameter or a variable. `scope` keeps its keys apart from those of the others, whatever they are
+  /// called.
   void addRoot(const ValueDecl &root, const std::string &scope) {
     add(root.getType(),
         {.path = root.getNameAsString(), .key = scope, .isUsed = true, .place = root.getLocation()});
@@ -49,7 +50,7 @@ private:
     }
   }
 
-  /// The size of an element decides where the others lie.
+  /// Returns an array's first element. Its size is recorded too, as that decides where the others lie.
   Layout::Member addElement(const ArrayType &array, Layout::Member member) {
     member = within(member, "[0]", 0);
     const auto *sized = dyn_cast<ConstantArrayType>(&array);
@@ -96,7 +97,8 @@ private:
     return member;
   }
 
-  /// Several bases may have a field of one name, as those of a tuple do.
+  /// Records a member under a key of its own. Several bases may have a field of one name, as those of a tuple
+  /// do.
   void emit(Layout::Member member) {
     member.key += fmt::format("#{}", occurrences_[member.key]++);
     members.push_back(std::move(member));
@@ -107,7 +109,8 @@ private:
   llvm::StringMap<unsigned> occurrences_;
 };
 
-/// The mangler is what knows all the ways in which a name can hold a lambda. It asks for the number of each.
+/// The lambdas in a kernel's mangled name. Only the mangler knows all the ways in which a name can hold one,
+/// and it asks for the number of each.
 std::vector<Layout::Lambda> lambdasInName(const FunctionDecl &kernel) {
   thread_local std::vector<Layout::Lambda> found;
   const auto note = [](ASTContext &context, const NamedDecl *declaration) -> UnsignedOrNone {

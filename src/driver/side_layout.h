@@ -20,17 +20,18 @@ struct Layout {
   struct Member {
     /// Such as "job.cells[0].x". The key also tells apart members that have the same path.
     std::string path, key;
-    /// In bits. The offset is within the parameter.
+    /// The offset within the parameter, and the size, in bits.
     uint64_t offset = 0, size = 0;
     /// Whether device code names it.
     bool isUsed = false;
-    /// Such an entry says only that there is a capture. Its contents follow.
+    /// Whether this entry says only that there is a capture. Its contents follow.
     bool isCapture = false;
     clang::SourceLocation place;
   };
   /// A lambda whose type is part of the kernel's name.
   struct Lambda {
-    /// FILE:LINE. A repair of the source may change columns between the sides.
+    /// The lambda's FILE:LINE. It has no column, as a repair of the source may change those between the
+    /// sides.
     std::string line;
     clang::SourceLocation place;
   };

@@ -18,7 +18,7 @@ std::string errorAt(StringRef file, unsigned line, const Twine &text) {
                    : fmt::format("{}:{}: error: {}\n", file.str(), line, StringRef(text.str()).rtrim().str());
 }
 
-/// Clang hands LLVM the place of each asm statement as a number.
+/// An error at an asm statement. `cookie` is its place, as Clang hands that to LLVM.
 std::string errorInAsm(uint64_t cookie, const Twine &text, const clang::SourceManager &sources) {
   const clang::PresumedLoc place = sources.getPresumedLoc(clang::SourceLocation::getFromRawEncoding(cookie));
   return place.isValid() ? errorAt(place.getFilename(), place.getLine(), text) : "";
@@ -28,7 +28,7 @@ class PtxLines {
 public:
   explicit PtxLines(StringRef ptx) { ptx.split(lines_, '\n'); }
 
-  /// ptxas counts from 1.
+  /// An error at the source of a line of the PTX, which ptxas counts from 1.
   std::string errorOnLine(size_t number, const Twine &text) const {
     for (const StringRef line : reverse(ArrayRef(lines_).take_front(number))) {
       if (line.starts_with("}"))
@@ -39,7 +39,7 @@ public:
     return "";
   }
 
-  /// The place is the start of a function that is defined, and else the first use of the symbol.
+  /// An error at the start of a function that is defined, and else at the first use of the symbol.
   std::string errorAbout(StringRef symbol, const Twine &text) const {
     const std::string name = Regex::escape(symbol);
     const Regex definition("\\.(entry|func) (.* )?" + name + "\\("),

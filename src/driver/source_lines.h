@@ -19,7 +19,7 @@ namespace hone::driver {
 /// Only an error in an asm statement has a line in a module without debug information.
 std::string locateLlvmError(const llvm::DiagnosticInfo &error, const clang::SourceManager &sources);
 
-/// `messages` are what ptxas says of `ptx`, which has `.loc` directives.
+/// Locates the errors in `messages`, which are what ptxas says of `ptx`. That must have `.loc` directives.
 std::string locatePtxasErrors(llvm::StringRef messages, llvm::StringRef ptx);
 
 } // namespace hone::driver
