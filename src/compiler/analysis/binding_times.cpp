@@ -78,12 +78,12 @@ void BindingTimes::makeDynamic(const Value *value) {
 void BindingTimes::findTableLoads() {
   tableLoads_.clear();
   fromTable_.clear();
-  leading_.clear();
+  controlling_.clear();
   SmallVector<const Value *> pending;
   for (Instruction &instruction : instructions(kernel_))
     if (auto *load = dyn_cast<LoadInst>(&instruction); load && isStatic(load) && !ir::placeOf(load)) {
       tableLoads_.push_back(load);
-      addSources(load->getPointerOperand(), leading_, true);
+      addSources(load->getPointerOperand(), controlling_, true);
       const Value *object = getUnderlyingObjectAggressive(load->getPointerOperand());
       const auto *argument = dyn_cast<Argument>(object);
       if (!isLiteralTable(object) && !(argument && argument->hasByValAttr()))
@@ -98,7 +98,7 @@ void BindingTimes::findUnrolledLoops() {
   unrolled_.clear();
   SmallVector<const Value *> endings;
   for (const Loop *loop : loops_.getLoopsInPreorder()) {
-    if (none_of(loop->getHeader()->phis(), [&](const PHINode &phi) { return leadsTheWay(&phi); }) ||
+    if (none_of(loop->getHeader()->phis(), [&](const PHINode &phi) { return controlsUnrolling(&phi); }) ||
         none_of(tableLoads_, [&](const LoadInst *load) { return loop->contains(load); }))
       continue;
     SmallVector<BasicBlock *> exiting;
@@ -111,7 +111,7 @@ void BindingTimes::findUnrolledLoops() {
         }
   }
   for (const Value *ending : endings)
-    addSources(ending, leading_, true);
+    addSources(ending, controlling_, true);
 }
 
 /// Returns whether any has become dynamic.
@@ -139,14 +139,15 @@ bool BindingTimes::demoteIdleValues() {
     const BasicBlock *block = instruction.getParent();
     if (isa<LoadInst>(instruction))
       // An address that is only passed on would tie the variant to this run for nothing.
-      return instruction.getType()->isPointerTy() && !leadsTheWay(&instruction);
+      return instruction.getType()->isPointerTy() && !controlsUnrolling(&instruction);
     if (isa<SelectInst>(instruction))
-      return !isStatic(instruction.getOperand(0)) && !leadsTheWay(&instruction);
+      return !isStatic(instruction.getOperand(0)) && !controlsUnrolling(&instruction);
     if (!isa<PHINode>(instruction))
       return false;
     if (loops_.isLoopHeader(block))
-      return !unrolls(loops_.getLoopFor(block)) || (!leadsTheWay(&instruction) && accumulates(instruction));
-    if (!leadsTheWay(&instruction))
+      return !unrolls(loops_.getLoopFor(block)) ||
+             (!controlsUnrolling(&instruction) && accumulates(instruction));
+    if (!controlsUnrolling(&instruction))
       return !deciding.contains(&instruction) || !unrolledNest(block);
     const Value *parting = conditionOf(*dominators[block]->getIDom()->getBlock());
     return !followsChoices_ && parting && !isStatic(parting);

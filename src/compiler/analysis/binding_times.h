@@ -25,7 +25,7 @@ public:
   /// It is static, and would not be without the contents of a table.
   bool dependsOnTable(const llvm::Value *value) const { return fromTable_.contains(value); }
   /// The address of a static load, or the end of an unrolled loop, depends on it.
-  bool leadsTheWay(const llvm::Value *value) const { return leading_.contains(value); }
+  bool controlsUnrolling(const llvm::Value *value) const { return controlling_.contains(value); }
   /// The loop walks through a table, and static values can end it.
   bool unrolls(const llvm::Loop *loop) const { return unrolled_.contains(loop); }
   /// The outermost such loop around the block, or null.
@@ -49,7 +49,7 @@ private:
   const bool followsChoices_;
   Values dynamic_;
   Values fromTable_;
-  Values leading_;
+  Values controlling_;
   llvm::SmallPtrSet<const llvm::Loop *, 8> unrolled_;
   llvm::SmallVector<llvm::LoadInst *> tableLoads_;
 };

@@ -24,8 +24,9 @@ bool isCovered(const Function &call, const Module &bridge) {
          (call.getName() != "__kmpc_fork_call" || none_of(call.users(), capturesTooMuch));
 }
 
-/// LLVM's runtime may hand a thread an earlier chunk of a loop after its last one, and a lastprivate variable
-/// then gets that chunk's value. Handing them out in order is right for every loop.
+/// Makes the schedule of each dynamic loop monotonic. LLVM's runtime may hand a thread an earlier chunk of a
+/// loop after its last one, and a lastprivate variable then gets that chunk's value. Handing them out in
+/// order is right for every loop.
 void keepChunksInOrder(Function *call) {
   constexpr unsigned scheduleOperand = 2;
   constexpr uint64_t monotonic = 1U << 29, nonmonotonic = 1U << 30;
@@ -38,8 +39,8 @@ void keepChunksInOrder(Function *call) {
           ConstantInt::get(schedule->getType(), (schedule->getZExtValue() & ~nonmonotonic) | monotonic));
 }
 
-/// Critical sections of one name exclude each other across files, so they take the locks that g++'s code
-/// takes. Both runtimes serve these calls.
+/// Has critical sections take the locks that g++'s code takes, as those of one name exclude each other across
+/// files. Both runtimes serve these calls.
 void useGccLocks(Module &host, StringRef llvmCall, StringRef gccSuffix) {
   Function *function = host.getFunction(llvmCall);
   if (!function)

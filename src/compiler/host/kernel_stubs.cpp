@@ -36,7 +36,8 @@ std::optional<std::string> kernelOfStub(std::string_view symbol) {
   return name.replace(at, old.size(), mangled(base));
 }
 
-/// Two shared libraries may have kernels of one name. Each must register and launch its own.
+/// Makes a shared library's own uses of a stub bind to its own definition. Two libraries may have kernels of
+/// one name, and each must register and launch its own.
 void bindLocally(Function &stub) {
   const Module &host = *stub.getParent();
   if (host.getPICLevel() == PICLevel::NotPIC || host.getPIELevel() != PIELevel::Default ||

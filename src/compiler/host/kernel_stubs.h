@@ -22,7 +22,7 @@ std::vector<RegisteredKernel> registeredKernels(llvm::Module &host);
 struct StubOptions {
   /// nvcc's -static-global-template-stub, in a whole program.
   bool localTemplates = true;
-  /// Its -device-entity-has-hidden-visibility.
+  /// nvcc's -device-entity-has-hidden-visibility.
   bool hidden = false;
 };
 

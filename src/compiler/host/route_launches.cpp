@@ -39,7 +39,8 @@ std::string moduleIdOf(const Module &host) {
   return {};
 }
 
-/// The device link finds a relocatable image in a record of the link section, and the runtime shares it.
+/// Embeds an image and returns the address of its bitcode. A relocatable one goes into a record of the link
+/// section, where the device link finds it and the runtime shares it.
 Constant *embedImage(Module &host, const summary::SpecializationImage &image) {
   if (!image.forLink)
     return embedBytes(host, image.bitcode, "hone.image");
@@ -87,7 +88,7 @@ Constant *embedTable(Module &host, ArrayRef<Constant *> rows) {
   return new GlobalVariable(host, table->getType(), true, GlobalValue::PrivateLinkage, table, "hone.kernels");
 }
 
-/// A HoneObject.
+/// Embeds the object's HoneObject.
 GlobalVariable *embedObject(Module &host, const Rows &rows, const std::string &runtimePath) {
   IRBuilder<> types(host.getContext());
   Constant *object = ConstantStruct::getAnon(

@@ -18,13 +18,14 @@ struct LinkedKernel {
   std::string summary{};
 };
 
-/// The kernels whose variants are made from one image. It is empty if they keep their objects' images.
+/// The kernels whose variants are made from one image. The bitcode is empty if they keep their objects'
+/// images.
 struct LinkedKernels {
   std::string bitcode;
   std::vector<LinkedKernel> kernels{};
 };
 
-/// Embeds them in the device link's own host module.
+/// Embeds the linked kernels in the device link's own host module.
 void registerLinkedKernels(llvm::Module &host, std::span<const LinkedKernels> linked,
                            const std::filesystem::path &prefix);
 

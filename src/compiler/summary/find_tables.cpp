@@ -17,7 +17,7 @@ namespace hone::summary {
 namespace {
 
 constexpr unsigned maxIndirections = 3;
-/// Fewer loads outside loops cost less than a guard.
+/// The fewest loads outside loops that are worth a guard.
 constexpr size_t leastLoads = 12;
 
 bool isInConstantBank(const Value *root) {
@@ -36,7 +36,7 @@ void forEachRoot(const LoadInst &load, unsigned indirections,
       forEachRoot(*cast<LoadInst>(object), indirections + 1, visit);
 }
 
-bool mayPay(Function &kernel, const analysis::BindingTimes &times) {
+bool mayBeProfitable(Function &kernel, const analysis::BindingTimes &times) {
   const auto decidesWork = [&](Instruction &instruction) {
     if (const auto sealed = ir::Sealed::match(&instruction))
       return sealed->isIntegerDivision() && times.dependsOnTable(instruction.getOperand(1));
@@ -111,7 +111,7 @@ KernelTables findTables(Function &kernel, const analysis::KernelMemory &memory, 
            (isInConstantBank(value) || writes.spares(value));
   };
   const analysis::BindingTimes times(kernel, loops, {isKnown});
-  if (!hints.wanted.namesAnyData() && !mayPay(kernel, times))
+  if (!hints.wanted.namesAnyData() && !mayBeProfitable(kernel, times))
     return {};
 
   // A pointer in a table could lead to what is forbidden, or to what the kernel writes unseen.
@@ -131,7 +131,7 @@ KernelTables findTables(Function &kernel, const analysis::KernelMemory &memory, 
     if (found.tables.size() < protocol::maxTables)
       found.tables.push_back(use);
   const auto noteIndex = [&](const Value &value) {
-    if (const auto place = placeOfNumber(&value); place && times.leadsTheWay(&value) && !tables.empty())
+    if (const auto place = placeOfNumber(&value); place && times.controlsUnrolling(&value) && !tables.empty())
       found.indices.insert(*place);
   };
   for_each(kernel.args(), noteIndex);

@@ -25,7 +25,7 @@ KernelTables findTables(llvm::Function &kernel, const analysis::KernelMemory &me
 /// For each buffer or variable that is read as a table would be: the first such read, and why it is none.
 struct TableCandidate {
   const llvm::LoadInst *read;
-  /// Nothing if it is among `tables`.
+  /// Why it is not among the summary's tables; nothing if it is.
   ir::Refusal refusal;
 };
 std::map<protocol::TableSource, TableCandidate>

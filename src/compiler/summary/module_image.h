@@ -13,7 +13,8 @@ namespace hone::summary {
 /// What an object carries, for one architecture, so that it can be specialised or linked later.
 struct SpecializationImage {
   std::string bitcode;
-  /// Only of relocatable code. Its module id and what was made from it are for the caller to fill in.
+  /// What the device link needs to know, if the code is relocatable. The module id, and what was made from
+  /// it, are for the caller to fill in.
   std::optional<protocol::LinkUnit> forLink;
   /// The encoded KernelSummary of each kernel, by its device name.
   std::map<std::string, std::string> summaries;
@@ -26,7 +27,7 @@ std::string packImage(const llvm::Module &module, const protocol::DeviceOptions 
 SpecializationImage makeImage(llvm::Module &module, const protocol::DeviceOptions &options,
                               const std::filesystem::path &toolkit);
 
-/// The module again. Its functions are read when they are needed.
+/// Unpacks a module. Its functions are read when they are needed.
 std::unique_ptr<llvm::Module> openImage(const protocol::ModuleImage &image, llvm::LLVMContext &context);
 
 } // namespace hone::summary

@@ -75,7 +75,8 @@ unsigned choosePrefixSize(ArrayRef<MatchTest> tests) {
 struct PerfectHash {
   uint32_t multiplier;
   unsigned shift;
-  /// A free place holds a prefix that belongs elsewhere, which nothing that comes here can equal.
+  /// The table. A free entry holds a prefix that hashes elsewhere, which no input that hashes to it can
+  /// equal.
   std::vector<uint32_t> prefixes;
 };
 
@@ -120,7 +121,7 @@ Value *createLookup(IRBuilder<> &builder, const PerfectHash &hash, Value *prefix
   return builder.CreateICmpEQ(builder.CreateZExt(expected, prefix->getType()), prefix);
 }
 
-/// The region dominates its blocks, so its values leave it only through phis.
+/// Copies the region's blocks. Its values leave it only through phis, which get entries for the copies.
 void copyRegion(const SearchRegion &region, ValueToValueMapTy &copies) {
   SmallVector<BasicBlock *> blocks;
   for (BasicBlock *block : region.blocks())

@@ -11,7 +11,8 @@ using namespace llvm::PatternMatch;
 namespace hone::tables {
 namespace {
 
-/// A larger block does more than test a byte, and stays under its condition.
+/// The size of the largest block in a chain. A larger one does more than test a byte, and stays under its
+/// condition.
 constexpr size_t maxLinkSize = 16;
 
 class Conjunction {
@@ -35,7 +36,8 @@ public:
 
   const std::map<unsigned, uint8_t> &bytes() const { return bytes_; }
 
-  /// The other terms keep their order and come last, so none counts where it did not before.
+  /// Makes the whole condition. The terms that test no bytes keep their order and come last, so none counts
+  /// where it did not before.
   Value *create(IRBuilderBase &builder) const {
     std::map<unsigned, std::pair<uint32_t, uint32_t>> words;
     for (const auto &[offset, byte] : bytes_) {
@@ -76,7 +78,8 @@ private:
     return consistent;
   }
 
-  /// A loop without an early exit keeps a number that starts as 1, and that any mismatch sets to 0.
+  /// Adds the terms behind a test of a flag, if the condition is one. A loop without an early exit keeps a
+  /// number that starts as 1, and that any mismatch sets to 0.
   bool addFlag(Value *condition, bool holds) {
     Value *flag = nullptr;
     if (!match(condition,

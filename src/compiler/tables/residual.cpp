@@ -20,7 +20,7 @@ namespace {
 constexpr size_t stepsPerInstruction = 8;
 constexpr double guessedIterations = 8;
 
-/// By a variable; it may have been revealed.
+/// Whether this is an integer division by a variable, sealed or not.
 bool isDivision(Instruction &instruction) {
   const auto sealed = ir::Sealed::match(&instruction);
   return (sealed ? sealed->isIntegerDivision() : instruction.isIntDivRem()) &&
@@ -62,11 +62,12 @@ public:
   }
 
 private:
-  /// One for each of the block's `live_` values.
+  /// What is known on entry to a block: a value for each of its `live_` ones.
   using State = std::vector<StaticValue>;
   using Copies = std::map<std::pair<BasicBlock *, State>, BasicBlock *>;
 
-  /// A truth value is worth carrying to the next branch along the paths where it happens to be known.
+  /// Whether the value is part of the static state. Besides static values that holds for truth values, which
+  /// are worth carrying to the next branch along the paths where they happen to be known.
   bool isTracked(const Instruction &instruction) const {
     const BasicBlock *block = instruction.getParent();
     return !instruction.getType()->isVoidTy() &&
@@ -99,11 +100,11 @@ private:
     return copy->second;
   }
 
-  AllocaInst *slotOf(Value *value) {
-    AllocaInst *&slot = slots_[value];
-    if (!slot)
-      slot = new AllocaInst(value->getType(), 0, "", target_.getEntryBlock().begin());
-    return slot;
+  AllocaInst *allocaOf(Value *value) {
+    AllocaInst *&home = allocas_[value];
+    if (!home)
+      home = new AllocaInst(value->getType(), 0, "", target_.getEntryBlock().begin());
+    return home;
   }
 
   StaticValue staticValueOf(Value *value) const {
@@ -121,7 +122,7 @@ private:
       return early;
     Value *&local = local_[value];
     if (!local)
-      local = builder_.CreateLoad(value->getType(), slotOf(value));
+      local = builder_.CreateLoad(value->getType(), allocaOf(value));
     return local;
   }
 
@@ -172,7 +173,7 @@ private:
     }
   }
 
-  /// Returns whether anything of it remains.
+  /// Evaluates an instruction, or else copies it. Returns whether any code remains of it.
   bool emit(Instruction &instruction) {
     if (instruction.isLifetimeStartOrEnd() || (dropsScopes_ && isa<NoAliasScopeDeclInst>(instruction)))
       return false;
@@ -208,7 +209,8 @@ private:
       operands.push_back(staticValueOf(operand));
     const StaticValue value = evaluator_.evaluate(instruction, operands);
     // The walk has left the snapshot, and may never meet the byte that ends it.
-    exhausted_ |= !value && isa<LoadInst>(instruction) && operands[0] && times_.leadsTheWay(&instruction);
+    exhausted_ |=
+        !value && isa<LoadInst>(instruction) && operands[0] && times_.controlsUnrolling(&instruction);
     return value;
   }
 
@@ -228,7 +230,7 @@ private:
     if (instruction.getParent()->isEntryBlock())
       fromEntry_[&instruction] = code;
     else if (instruction.isUsedOutsideOfBlock(instruction.getParent()))
-      builder_.CreateStore(code, slotOf(&instruction));
+      builder_.CreateStore(code, allocaOf(&instruction));
   }
 
   bool emitTerminator(Instruction &end) {
@@ -249,7 +251,7 @@ private:
     Instruction *copy = copyOf(end);
     copy->setMetadata(LLVMContext::MD_loop, nullptr);
     for (unsigned i = 0; i < end.getNumSuccessors(); ++i) {
-      const Outcome outcome{copy->getOperand(0), i == 0};
+      const BranchOutcome outcome{copy->getOperand(0), i == 0};
       copy->setSuccessor(i, createEdge(from, end.getSuccessor(i), branch ? &outcome : nullptr));
     }
     ++size_;
@@ -267,12 +269,12 @@ private:
     return end.getSuccessor(condition->isOne() ? 0 : 1);
   }
 
-  struct Outcome {
+  struct BranchOutcome {
     Value *condition;
     bool holds;
   };
 
-  StaticValue valueOnEdge(Value *value, const Outcome *outcome) const {
+  StaticValue valueOnEdge(Value *value, const BranchOutcome *outcome) const {
     if (const StaticValue known = staticValueOf(value))
       return known;
     if (Value *code = outcome && value->getType()->isIntegerTy(1) ? local_.lookup(value) : nullptr)
@@ -283,7 +285,7 @@ private:
   }
 
   /// Makes a block that sets the phis of `to` and goes to its copy for the state on this edge.
-  BasicBlock *createEdge(BasicBlock *from, BasicBlock *to, const Outcome *outcome = nullptr,
+  BasicBlock *createEdge(BasicBlock *from, BasicBlock *to, const BranchOutcome *outcome = nullptr,
                          bool generic = false) {
     const SmallVector<Instruction *> &live = live_[to];
     const auto isOwnPhi = [&](Instruction *value) { return isa<PHINode>(value) && value->getParent() == to; };
@@ -293,13 +295,13 @@ private:
                           ? valueOnEdge(cast<PHINode>(value)->getIncomingValueForBlock(from), outcome)
                           : known_.lookup(value));
     if (loops_.isLoopHeader(to) && times_.unrolls(loops_.getLoopFor(to))) {
-      // Without all that leads the way, nothing static may be left to end the unrolling.
+      // Once a value that controls the unrolling is dynamic, nothing static may be left to end it.
       for (const auto [value, known] : zip_equal(live, state))
-        generic |= !known && times_.leadsTheWay(value);
-      const bool givesUp = !generic && exhausted_ && !copies_.contains({to, state});
-      result_.truncated |= givesUp;
+        generic |= !known && times_.controlsUnrolling(value);
+      const bool truncates = !generic && exhausted_ && !copies_.contains({to, state});
+      result_.truncated |= truncates;
       for (const auto [value, known] : zip_equal(live, state))
-        if ((generic || givesUp) && isOwnPhi(value))
+        if ((generic || truncates) && isOwnPhi(value))
           known = {};
     }
 
@@ -313,7 +315,7 @@ private:
       if (const auto *place = find(live, &phi); place == live.end() || !state[place - live.begin()])
         assignments.emplace_back(&phi, codeFor(phi.getIncomingValueForBlock(from)));
     for (const auto &[phi, value] : assignments)
-      builder_.CreateStore(value, slotOf(phi));
+      builder_.CreateStore(value, allocaOf(phi));
     BranchInst *jump = builder_.CreateBr(blockFor(to, std::move(state)));
     if (const Loop *loop = loops_.getLoopFor(to);
         loops_.isLoopHeader(to) && loop->contains(from) && !times_.unrolls(loop))
@@ -335,10 +337,10 @@ private:
   DenseMap<BasicBlock *, SmallVector<Instruction *>> live_;
   Copies copies_;
   std::deque<const Copies::value_type *> pending_;
-  DenseMap<Value *, AllocaInst *> slots_;
-  /// The entry block has one copy, so its values need no slots.
+  DenseMap<Value *, AllocaInst *> allocas_;
+  /// The code for the entry block's values. That block has one copy, so they need no allocas.
   DenseMap<Value *, Value *> fromEntry_;
-  /// These two are for the block at hand.
+  /// The static values and the code for the values of the block that is being emitted.
   SmallDenseMap<Value *, StaticValue, 16> known_;
   SmallDenseMap<Value *, Value *, 16> local_;
 

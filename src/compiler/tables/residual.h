@@ -11,7 +11,7 @@ struct Residual {
   struct Block {
     const llvm::BasicBlock *original = nullptr;
     double cost = 0;
-    /// What the tables have saved in it.
+    /// The cost that the tables have saved in this block.
     double savedByTables = 0;
     /// What unrolling has saved, which may have been possible without them.
     double savedOtherwise = 0;
@@ -20,18 +20,18 @@ struct Residual {
   };
 
   llvm::DenseMap<const llvm::BasicBlock *, Block> blocks;
-  /// The contents of a table have decided a branch.
+  /// Whether the contents of a table have decided a branch.
   bool steered = false;
-  /// A loop was left as it is from some iteration on, as the budget or the snapshot had run out.
+  /// Whether a loop stays rolled from some iteration on, as the budget or the snapshot had run out.
   bool truncated = false;
-  /// Not even that gave an end.
+  /// Whether the evaluation was stopped, as it reached twice its budget even with its loops left rolled.
   bool abandoned = false;
 };
 
 struct ResidualPlan {
-  /// In instructions of the residual.
+  /// The size from which no more iterations are unrolled, in instructions of the residual.
   size_t budget;
-  /// These loops get a search mark, and their generic form beside it.
+  /// The loops that get a search mark, and their generic form beside it.
   llvm::SmallPtrSet<const llvm::Loop *, 4> searches;
 };
 

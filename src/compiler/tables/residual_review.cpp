@@ -11,7 +11,8 @@ using namespace llvm;
 namespace hone::tables {
 namespace {
 
-/// Older programs rely on a warp's lanes making their volatile accesses together.
+/// Whether threads must execute this together. That includes volatile accesses, which older programs rely on
+/// a warp's lanes to make at once.
 bool involvesOtherThreads(const Instruction &instruction) {
   const auto *call = dyn_cast<CallBase>(&instruction);
   if (!call)

@@ -19,7 +19,7 @@ namespace {
 
 int64_t offsetOf(StaticValue pointer) { return cast<ConstantInt>(pointer.constant)->getSExtValue(); }
 
-/// In these two spaces an address is the number that the host knows.
+/// Whether this is a generic or a global pointer, whose address is the number that the host knows.
 bool isPlainPointer(const Type *type) {
   return type->isPointerTy() &&
          is_contained({ir::genericSpace, ir::globalSpace}, type->getPointerAddressSpace());

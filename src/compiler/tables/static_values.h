@@ -9,7 +9,7 @@ namespace hone::tables {
 
 /// What the partial evaluator knows of a value.
 struct StaticValue {
-  /// Null if the value is dynamic. For a pointer, the offset from `base` as an i64.
+  /// The value, or for a pointer its offset from `base` as an i64. Null if the value is dynamic.
   llvm::Constant *constant = nullptr;
   /// An argument, a load of a pointer in one, or a variable. Null for a number, and for an absolute address.
   llvm::Value *base = nullptr;
@@ -27,15 +27,16 @@ public:
   /// Whether the snapshot has something of this argument or variable.
   bool isTable(const llvm::Value *root) const;
 
-  /// For a constant or an argument.
+  /// Evaluates a constant or an argument.
   StaticValue evaluate(llvm::Value *value) const;
-  /// `operands` has one for each operand, but not for a callee. The result may be dynamic.
+  /// Evaluates an instruction. `operands` has one value for each operand, but none for a callee. The result
+  /// may be dynamic.
   StaticValue evaluate(llvm::Instruction &instruction, llvm::ArrayRef<StaticValue> operands);
 
   /// Makes the value for code in the builder's function, which has the kernel's parameters.
   static llvm::Value *materialize(llvm::IRBuilderBase &builder, StaticValue value, llvm::Type *type);
 
-  /// Sorted, and each within one piece of the snapshot.
+  /// The runs of bytes that loads have read, sorted, and each within one piece of the snapshot.
   protocol::TableBytes usedBytes() const;
 
 private:
@@ -49,9 +50,9 @@ private:
   const ir::KnownFacts facts_;
   const std::vector<std::string> variables_;
   const protocol::TableBytes snapshot_;
-  /// One for each byte of each piece.
+  /// For each byte of each piece, whether a load has read it.
   std::vector<std::vector<bool>> used_;
-  /// One load stands for all those of a pointer in a struct argument.
+  /// For each pointer in a struct argument, the one load that stands for all of its loads.
   std::map<protocol::Place, llvm::Value *> fields_;
 };
 
