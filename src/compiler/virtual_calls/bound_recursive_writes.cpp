@@ -21,7 +21,8 @@ bool isLocalOrParameter(const Value *pointer) {
   return all_of(objects, IsaPred<AllocaInst, Argument>);
 }
 
-/// Supposing that every function with a body does.
+/// Whether the instruction writes only local variables and through parameters, if every function with a body
+/// does so too.
 bool writesOnlyParameters(const Instruction &instruction) {
   if (!instruction.mayWriteToMemory())
     return true;

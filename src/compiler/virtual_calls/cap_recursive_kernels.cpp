@@ -16,7 +16,7 @@ using namespace llvm;
 namespace hone::virtual_calls {
 namespace {
 
-/// The most with which a block of any size fits.
+/// The most registers with which a block of any size fits.
 constexpr StringLiteral registers = "64";
 
 bool recursesThroughMethod(const Function *function) {

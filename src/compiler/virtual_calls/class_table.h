@@ -22,19 +22,21 @@ public:
   static constexpr llvm::StringLiteral dispatcher = "hone-dispatcher";
 
   static std::optional<ClassTable> of(llvm::Module &module);
-  /// Class N has its first address point N strides into `contents`, and lies within half a stride of that.
+  /// Makes the table. Class N has its first address point N strides into `contents`, and lies within half a
+  /// stride of that.
   static ClassTable create(llvm::Module &module, llvm::Constant *contents, uint64_t stride);
 
   llvm::GlobalVariable &variable() const { return *variable_; }
 
-  /// Of an offset in the variable.
+  /// The type and the class at an offset in the variable.
   uint32_t typeAt(uint64_t offset) const;
   uint32_t classAt(uint64_t offset) const { return (offset + stride_ / 2) / stride_; }
-  /// Nothing unless it is a constant.
+  /// The offset of a constant vtable pointer in the variable; nothing for any other value.
   std::optional<uint64_t> offsetOf(const llvm::Value &vtablePointer) const;
 
   llvm::Value *computeType(llvm::IRBuilderBase &builder, llvm::Value *vtablePointer) const;
-  /// Whether it points into another table: that of another device, or of a module with the same classes.
+  /// Computes whether the pointer is into another table: that of another device, or of a module with the same
+  /// classes.
   llvm::Value *computeIsForeign(llvm::IRBuilderBase &builder, llvm::Value *vtablePointer) const;
   llvm::Value *computeClass(llvm::IRBuilderBase &builder, llvm::Value *vtablePointer) const;
 
@@ -54,10 +56,12 @@ private:
 /// A pure call that gives a vtable pointer's type, until hone-lower-type-tests chooses how.
 class TypeTest {
 public:
-  /// Some of the packed classes, by their numbers' remainders. It only guides a choice.
+  /// A set of packed classes, by their numbers modulo 64. It serves only a heuristic, so collisions do no
+  /// harm.
   using Classes = std::bitset<64>;
 
-  /// `candidates` are the classes that the object may have, and all have `objectBytes` from there on.
+  /// Makes a test. `candidates` are the classes that the object may have, and all have `objectBytes` from the
+  /// vtable pointer on.
   static llvm::Value *create(llvm::IRBuilderBase &builder, llvm::Value *vtablePointer, Classes candidates,
                              uint64_t objectBytes);
   static std::optional<TypeTest> match(llvm::Value *value);

@@ -19,7 +19,7 @@ namespace {
 
 constexpr uint64_t maxBytes = 128;
 
-using Lendings = SmallMapVector<CallInst *, SmallVector<Use *, 1>, 4>;
+using ArgumentUses = SmallMapVector<CallInst *, SmallVector<Use *, 1>, 4>;
 
 bool isPlainAccess(const Use &use) {
   const auto *user = cast<Instruction>(use.getUser());
@@ -30,20 +30,21 @@ bool isPlainAccess(const Use &use) {
           (isa<StoreInst>(user) && use.getOperandNo() == StoreInst::getPointerOperandIndex()));
 }
 
-/// False if the variable would stay in memory even without those calls.
-bool findLendings(Value &pointer, Lendings &lendings) {
+/// Collects the method calls that are passed the pointer. Returns false if the variable would stay in memory
+/// even without them.
+bool findArgumentUses(Value &pointer, ArgumentUses &uses) {
   return all_of(pointer.uses(), [&](Use &use) {
     if (auto *field = dyn_cast<GetElementPtrInst>(use.getUser()))
-      return field->hasAllConstantIndices() && findLendings(*field, lendings);
+      return field->hasAllConstantIndices() && findArgumentUses(*field, uses);
     auto *call = dyn_cast<CallInst>(use.getUser());
     if (!call || !call->hasFnAttr(ClassTable::methodCall) || !call->isArgOperand(&use))
       return isPlainAccess(use);
-    lendings[call].push_back(&use);
+    uses[call].push_back(&use);
     return call->doesNotCapture(call->getArgOperandNo(&use));
   });
 }
 
-void lendCopy(AllocaInst &variable, AllocaInst &copy, CallInst &call, ArrayRef<Use *> arguments) {
+void passCopy(AllocaInst &variable, AllocaInst &copy, CallInst &call, ArrayRef<Use *> arguments) {
   const DataLayout &layout = call.getDataLayout();
   const uint64_t bytes = *variable.getAllocationSize(layout);
   IRBuilder<> builder(&call);
@@ -71,15 +72,15 @@ bool copyMethodArguments(Function &function, FunctionAnalysisManager &) {
   bool changed = false;
   for (Instruction &instruction : function.getEntryBlock()) {
     auto *variable = dyn_cast<AllocaInst>(&instruction);
-    Lendings lendings;
+    ArgumentUses uses;
     if (!variable || !variable->isStaticAlloca() ||
         variable->getAllocationSize(function.getDataLayout())->getFixedValue() > maxBytes ||
-        !findLendings(*variable, lendings) || lendings.empty())
+        !findArgumentUses(*variable, uses) || uses.empty())
       continue;
     auto *copy = cast<AllocaInst>(variable->clone());
     copy->insertBefore(variable->getIterator());
-    for (const auto &[call, arguments] : lendings)
-      lendCopy(*variable, *copy, *call, arguments);
+    for (const auto &[call, arguments] : uses)
+      passCopy(*variable, *copy, *call, arguments);
     changed = true;
   }
   return changed;

@@ -52,9 +52,9 @@ void makeDirect(CallInst &call, Function &callee) {
 }
 
 /// The calls that have become direct, for `hone explain`.
-using Record = SmallVector<std::pair<const Function *, protocol::Remark>>;
+using CallRemarks = SmallVector<std::pair<const Function *, protocol::Remark>>;
 
-void note(Record &record, const CallInst &call, ArrayRef<Function *> callees) {
+void addRemark(CallRemarks &remarks, const CallInst &call, ArrayRef<Function *> callees) {
   constexpr size_t maxNames = 4;
   if (!ir::isExplained(*call.getModule()))
     return;
@@ -66,13 +66,13 @@ void note(Record &record, const CallInst &call, ArrayRef<Function *> callees) {
   }
   if (callees.size() > maxNames)
     text += " and " + std::to_string(callees.size() - maxNames) + " more";
-  record.emplace_back(call.getFunction(), protocol::Remark{text, ir::lineOf(call)});
+  remarks.emplace_back(call.getFunction(), protocol::Remark{text, ir::lineOf(call)});
 }
 
-void tellKernels(Module &module, const Record &record) {
+void attachToKernels(Module &module, const CallRemarks &remarks) {
   for (Function &kernel : make_filter_range(module, ir::isKernel))
     for (const Function *function : analysis::reachableFunctions(kernel))
-      for (const auto &[caller, remark] : record)
+      for (const auto &[caller, remark] : remarks)
         if (caller == function)
           ir::attachRemark(kernel, remark);
 }
@@ -84,8 +84,9 @@ void emitTrap(IRBuilderBase &builder) {
 
 unsigned positionOfThis(const CallInst &call) { return call.paramHasAttr(0, Attribute::StructRet); }
 
-/// A struct by value, a reference and a place for the result all have the type of a pointer.
-bool fits(const Function &callee, const CallInst &call) {
+/// Whether the call passes its arguments as the callee takes them. The types alone do not tell, as a struct
+/// by value, a reference and a place for the result are all pointers.
+bool hasSameSignature(const Function &callee, const CallInst &call) {
   const auto bytesOf = [&](Type *copied) -> uint64_t {
     return copied ? call.getDataLayout().getTypeAllocSize(copied).getFixedValue() : 0;
   };
@@ -119,8 +120,8 @@ public:
           knownByAddress_.insert(numberInAttribute(*allocation, ClassTable::packedClass));
   }
 
-  /// False if this module has no function for the call.
-  bool rewrite(CallInst &call, Record &record) {
+  /// Turns a virtual call into direct ones. Returns false if this module has no function for it.
+  bool rewrite(CallInst &call, CallRemarks &remarks) {
     Cases cases;
     TypeTest::Classes candidates;
     const auto expected = addressPoints_.lookup(call.getFnAttr(ir::marks::staticClass).getValueAsString());
@@ -128,7 +129,7 @@ public:
       Function *callee = calleeAt(point, call);
       if (!callee)
         continue;
-      if (!fits(*callee, call))
+      if (!hasSameSignature(*callee, call))
         return false;
       cases[callee].push_back(table_.typeAt(point));
       if (const uint32_t number = table_.classAt(point); knownByAddress_.contains(number)) {
@@ -140,12 +141,12 @@ public:
     }
     if (cases.empty())
       return false;
-    note(record, call, to_vector(cases.keys()));
+    addRemark(remarks, call, to_vector(cases.keys()));
 
     Cases possible;
     bool hasOtherClasses = false;
     for (const uint64_t point : addressPoints_.lookup(ir::marks::anyClass))
-      if (Function *callee = calleeAt(point, call); callee && fits(*callee, call)) {
+      if (Function *callee = calleeAt(point, call); callee && hasSameSignature(*callee, call)) {
         possible[callee].push_back(table_.typeAt(point));
         hasOtherClasses |= !is_contained(expected, point);
       }
@@ -158,7 +159,7 @@ public:
   }
 
 private:
-  /// Null if the call cannot return.
+  /// The function in the call's slot at this address point; null if there is none, or it only traps.
   Function *calleeAt(uint64_t addressPoint, const CallInst &call) const {
     auto *callee = dyn_cast_or_null<Function>(table_.variable().getInitializer()->getAggregateElement(
         (addressPoint + numberInAttribute(call, ir::marks::slot)) / sizeof(uint64_t)));
@@ -201,7 +202,7 @@ private:
     return *dispatcher;
   }
 
-  /// Without a function for the other types, those trap.
+  /// Replaces the call by a switch over the cases. Other types go to `otherwise`, or trap if that is null.
   void emitSwitch(CallInst &call, const Cases &cases, Function *otherwise, TypeTest::Classes candidates,
                   uint64_t objectBytes) const {
     BasicBlock *head = call.getParent(), *join = head->splitBasicBlock(&call);
@@ -251,23 +252,24 @@ private:
   DenseMap<std::tuple<uint64_t, FunctionType *, AttributeList>, Function *> dispatchers_;
 };
 
-void rewriteMemberCall(CallInst &call, Record &record) {
+void rewriteMemberCall(CallInst &call, CallRemarks &remarks) {
   constexpr size_t maxCallees = 32;
   SmallVector<Function *> callees;
   for (Function &function : *call.getModule())
-    if (fits(function, call) && function.hasAddressTaken() &&
+    if (hasSameSignature(function, call) && function.hasAddressTaken() &&
         function.getCallingConv() == call.getCallingConv())
       callees.push_back(&function);
   if (callees.empty() || callees.size() > maxCallees)
     return;
-  note(record, call, callees);
+  addRemark(remarks, call, callees);
   for (Function *callee : callees)
     makeDirect(cast<CallInst>(versionCallSite(call, callee, nullptr)), *callee);
   IRBuilder<>(&call).CreateIntrinsic(Intrinsic::trap, {});
   changeToUnreachable(&call);
 }
 
-/// A program may still compare slots, to learn whether two classes have the same method.
+/// Replaces each function in the table by a number. A program may still compare slots, to learn whether two
+/// classes have the same method.
 void numberSlots(GlobalVariable &table) {
   SmallVector<Constant *> slots;
   DenseMap<Constant *, uint64_t> numbers;
@@ -294,18 +296,18 @@ bool devirtualize(Module &module, ModuleAnalysisManager &) {
         calls.emplace_back(&instruction);
 
   Devirtualizer devirtualizer(module, *table);
-  Record record;
+  CallRemarks remarks;
   bool needsSlots = false;
   for (Value *value : calls)
     if (auto *call = cast_or_null<CallInst>(value); call && ir::isMarkedVirtual(*call)) {
-      needsSlots |= !devirtualizer.rewrite(*call, record);
+      needsSlots |= !devirtualizer.rewrite(*call, remarks);
     } else if (call) {
       needsSlots = true;
       if (call->hasFnAttr(ir::marks::memberCall))
-        rewriteMemberCall(*call, record);
+        rewriteMemberCall(*call, remarks);
     }
-  if (!record.empty())
-    tellKernels(module, record);
+  if (!remarks.empty())
+    attachToKernels(module, remarks);
   if (!needsSlots)
     numberSlots(table->variable());
   return true;

@@ -37,7 +37,8 @@ void collectFields(BasicBlock &arm, Value &object, AAResults &aliases, Fields &f
   }
 }
 
-/// If it can be, that is before the type's own load, so that the two overlap even when that becomes a lookup.
+/// Where the fields are loaded. If possible that is before the type's own load, so that the two overlap even
+/// when that becomes a lookup.
 Instruction &placeForFields(SwitchInst &choice, LoadInst &type) {
   const auto isInTheWay = [](const Instruction &instruction) { return instruction.mayHaveSideEffects(); };
   if (type.getParent() == choice.getParent() &&

@@ -20,12 +20,12 @@ using namespace llvm;
 namespace hone::virtual_calls {
 namespace {
 
-/// In instructions. A function with one caller may be larger.
+/// Limits on inlining, in instructions. A function with one caller may be larger.
 constexpr unsigned maxSize = 1500, maxSizeInRecursion = 40, maxGrowth = 12000;
 
 using Functions = SmallPtrSet<const Function *, 8>;
 
-/// Those that could be inlined, the smallest first.
+/// A function's calls of methods that could be inlined, the smallest callee first.
 struct Calls : std::multimap<unsigned, CallBase *> {
   explicit Calls(Function &caller) {
     for (Instruction &instruction : instructions(caller))

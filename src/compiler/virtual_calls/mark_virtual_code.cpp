@@ -53,8 +53,9 @@ void collectOffsetReads(Module &module, SmallPtrSetImpl<LoadInst *> &vtablePoint
     }
 }
 
-/// Clang gives an assignment of a struct the same form as __builtin_memcpy. It is taken for an assignment,
-/// which keeps an object's class, if it goes to an element, a member or a result, or is aligned to 2 or 4.
+/// Whether a copy is taken for an assignment of a struct, which keeps an object's class. Clang gives that the
+/// same form as __builtin_memcpy. It counts as one if it goes to an element, a member or a result, or is
+/// aligned to 2 or 4.
 bool isAssignment(const MemTransferInst &copy) {
   const auto *part = dyn_cast<GEPOperator>(copy.getRawDest());
   return (part && part->getResultElementType()->isStructTy()) || isa<Argument>(copy.getRawDest()) ||
@@ -74,9 +75,10 @@ bool mayCopyObjectToHeap(const Instruction &instruction) {
          !isa<AllocaInst, GlobalVariable>(getUnderlyingObject(copy->getArgOperand(0)));
 }
 
-class Marker {
+class VirtualCodeMarker {
 public:
-  Marker(Module &module, StringRef unit) : module_(module), context_(module.getContext()), unit_(unit) {}
+  VirtualCodeMarker(Module &module, StringRef unit)
+      : module_(module), context_(module.getContext()), unit_(unit) {}
 
   void run() {
     for (CallInst *test : callsTo(module_, {"llvm.type.test", "llvm.public.type.test"}))
@@ -100,7 +102,7 @@ public:
   }
 
 private:
-  /// Clang leaves a class that other files cannot see without a name.
+  /// The name of a class in the marks. Clang gives none to a class that other files cannot see.
   MDString *nameFor(Metadata *type) {
     if (auto *name = dyn_cast<MDString>(type))
       return name;
@@ -133,7 +135,8 @@ private:
     test.eraseFromParent();
   }
 
-  /// The callee is chosen just after the test's block, between the slot and the pointer's own value.
+  /// Marks the call through a pointer to a member that belongs to this test. Its callee is chosen just after
+  /// the test's block, between the slot and the pointer's own value.
   void markMemberCall(CallInst &test) {
     if (BasicBlock *join = test.getParent()->getSingleSuccessor())
       for (PHINode &callee : join->phis())
@@ -246,6 +249,6 @@ private:
 
 } // namespace
 
-void markVirtualCode(Module &module, StringRef unit) { Marker(module, unit).run(); }
+void markVirtualCode(Module &module, StringRef unit) { VirtualCodeMarker(module, unit).run(); }
 
 } // namespace hone::virtual_calls

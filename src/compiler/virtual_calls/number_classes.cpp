@@ -71,7 +71,8 @@ struct Vtable {
   }
 };
 
-/// Another module could hand a packed object to the driver's free, which knows nothing of it.
+/// Whether objects may be packed. By default only a program of one module packs, as another could hand a
+/// packed object to the driver's free, which knows nothing of it.
 bool mayPack(const Module &module) {
   const protocol::VirtualOptions options = ir::virtualOptionsOf(module);
   return options.mode > protocol::VirtualMode::Auto ||
@@ -102,7 +103,8 @@ void markPacked(const Vtable &vtable, uint32_t number) {
   }
 }
 
-/// Lets LLVM drop the vtable pointers that destructors store just before.
+/// Declares `free` a deallocation, so that LLVM drops the vtable pointers that destructors store just before
+/// it.
 void describeFree(Module &module) {
   Function *release = module.getFunction("free");
   if (!release || !release->isDeclaration() || release->arg_size() != 1)

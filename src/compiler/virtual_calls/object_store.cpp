@@ -19,7 +19,7 @@ namespace {
 /// The most that the default mode reserves.
 constexpr unsigned defaultArenaMebibytes = 32;
 
-/// The largest regions that fit.
+/// The logarithm of the largest size at which a region for each class fits in the arena.
 uint32_t regionShiftFor(uint64_t arenaMebibytes, uint32_t classes) {
   return std::bit_width(std::max<uint64_t>((arenaMebibytes << 20) / classes, 1 << objects::minRegionShift)) -
          1;

@@ -8,7 +8,7 @@ namespace hone::virtual_calls {
 class ObjectStore {
 public:
   struct Needs {
-    /// Those from 1 to this number are packed.
+    /// The classes from 1 to this number are packed.
     uint32_t classes;
     bool looksUpClasses, frees;
   };
@@ -19,7 +19,8 @@ public:
   llvm::Value *allocate(llvm::IRBuilderBase &builder, uint32_t number, uint64_t size, bool isTyped) const;
   /// A function that takes the place of free.
   llvm::Function &makeFree() const;
-  /// More than objects::maxClasses if the address does not say.
+  /// Computes the class of the object at an address, or more than objects::maxClasses if the address does not
+  /// tell.
   llvm::Value *classAt(llvm::IRBuilderBase &builder, llvm::Value *address, bool mayBeMixed) const;
   void noteClass(llvm::IRBuilderBase &builder, llvm::Value *address, llvm::Value *number) const;
 

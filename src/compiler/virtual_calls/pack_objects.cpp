@@ -7,12 +7,12 @@
 // every object still has, and which decides wherever the address says nothing: on the stack, in shared
 // memory, in an array, in the program's own buffers.
 //
-// The address must not say the wrong thing either. A packed object can hold another class's vtable pointer:
+// The address must not give the wrong class either. A packed object can hold another class's vtable pointer:
 // in a member, while it is made or destroyed, or after placement new. Each is put there by a store in this
-// module. Where that is a store to a new object, the class's addresses are never believed. Any other store
-// checks its address as it runs, and withdraws what that says if it disagrees. Where the program calls memcpy
-// on what may be a packed object, no address is believed. But any plain store could copy a vtable pointer, so
-// only the modes that a user names take a class from an address.
+// module. Where that is a store to a new object, the class is never taken from an address. Any other store
+// checks its address as it runs, and invalidates the address's class if the two differ. Where the program
+// calls memcpy on what may be a packed object, no class is taken from an address. But any plain store could
+// copy a vtable pointer, so only the modes that a user names do so at all.
 
 #include "compiler/analysis/thread_dependence.h"
 #include "compiler/ir/virtual_marks.h"
@@ -42,7 +42,7 @@ bool mayBePacked(const Value &object) {
   return !isa<AllocaInst, GlobalVariable>(object);
 }
 
-/// Nothing if a vtable pointer can reach memory in a way that this cannot follow.
+/// The stores of vtable pointers; nothing if one can reach memory in a way that cannot be followed.
 std::optional<SmallVector<StoreInst *>> findVtableStores(GlobalVariable &table) {
   SetVector<Value *> pointers;
   pointers.insert(&table);
@@ -63,14 +63,14 @@ std::optional<SmallVector<StoreInst *>> findVtableStores(GlobalVariable &table) 
   return stores;
 }
 
-/// Which addresses can be believed.
-struct Trust {
+/// The packed classes whose objects' addresses tell their type.
+struct TypedClasses {
   std::set<uint32_t> classes;
-  /// These may put another class in a packed object.
-  SmallVector<StoreInst *> doubtfulStores;
+  /// The stores that may put another class in a packed object.
+  SmallVector<StoreInst *> retypingStores;
 
-  Trust() = default;
-  Trust(const ClassTable &table, ArrayRef<CallInst *> allocations) {
+  TypedClasses() = default;
+  TypedClasses(const ClassTable &table, ArrayRef<CallInst *> allocations) {
     const auto stores = findVtableStores(table.variable());
     if (!stores || table.variable().getParent()->getNamedMetadata(ir::marks::copiesBytes))
       return;
@@ -85,29 +85,30 @@ struct Trust {
         if (table.classAt(*offset) != classOf(*allocation))
           classes.erase(classOf(*allocation));
       } else if (mayBePacked(*object)) {
-        doubtfulStores.push_back(store);
+        retypingStores.push_back(store);
       }
     }
   }
 };
 
-/// The tests that an address can spare a load. One object for the whole warp is one sector anyway.
-SmallVector<TypeTest> findShortCuts(Module &module, const Trust &trust) {
-  TypeTest::Classes believed;
-  for (const uint32_t number : trust.classes)
-    believed.set(number % believed.size());
+/// The type tests in which the address can replace the load. One object for the whole warp is one sector
+/// anyway.
+SmallVector<TypeTest> findAddressLookups(Module &module, const TypedClasses &typed) {
+  TypeTest::Classes typedSet;
+  for (const uint32_t number : typed.classes)
+    typedSet.set(number % typedSet.size());
   SmallVector<TypeTest> tests;
   for (Function &function : module)
     for (const TypeTest &test : TypeTest::allIn(function))
       if (const auto *load = dyn_cast<LoadInst>(test.vtablePointer());
-          load && load->isSimple() && load->hasOneUse() && (test.candidates() & believed).any() &&
+          load && load->isSimple() && load->hasOneUse() && (test.candidates() & typedSet).any() &&
           mayBePacked(*getUnderlyingObject(load->getPointerOperand())) &&
           analysis::mayVaryByThread(load->getPointerOperand()))
         tests.push_back(test);
   return tests;
 }
 
-void takeShortCut(const TypeTest &test, const ObjectStore &store, bool mayBeMixed) {
+void lookUpByAddress(const TypeTest &test, const ObjectStore &store, bool mayBeMixed) {
   auto *load = cast<LoadInst>(test.vtablePointer());
   IRBuilder<> builder(load);
   Value *number = store.classAt(builder, load->getPointerOperand(), mayBeMixed);
@@ -124,7 +125,8 @@ void takeShortCut(const TypeTest &test, const ObjectStore &store, bool mayBeMixe
   type->addIncoming(&test.call(), end->getParent());
 }
 
-/// A block may lie where a chunk was, whose entry in the table the L1 cache still has.
+/// Puts a fence after each allocation that is not packed. Its block may lie where a chunk was, whose entry in
+/// the table the L1 cache still has.
 void fenceOtherAllocations(Module &module) {
   for (const StringRef name : {"malloc", "__cuda_syscall_aligned_malloc"})
     if (Function *allocate = module.getFunction(name))
@@ -145,11 +147,12 @@ bool packObjects(Module &module, ModuleAnalysisManager &) {
   if (!table || allocations.empty() || !module.getFunction("malloc")->isDeclaration() ||
       (release && !release->isDeclaration()))
     return false;
-  const Trust trust =
-      ir::virtualOptionsOf(module).mode < protocol::VirtualMode::Coal ? Trust() : Trust(*table, allocations);
-  const SmallVector<TypeTest> shortCuts = findShortCuts(module, trust);
+  const TypedClasses typed = ir::virtualOptionsOf(module).mode < protocol::VirtualMode::Coal
+                                 ? TypedClasses()
+                                 : TypedClasses(*table, allocations);
+  const SmallVector<TypeTest> lookups = findAddressLookups(module, typed);
 
-  if (!shortCuts.empty())
+  if (!lookups.empty())
     fenceOtherAllocations(module);
   // The allocator's own calls of free must not come back to it.
   if (release)
@@ -157,25 +160,25 @@ bool packObjects(Module &module, ModuleAnalysisManager &) {
   uint32_t classes = 0;
   for (const CallInst *allocation : allocations)
     classes = std::max(classes, classOf(*allocation));
-  const ObjectStore store(module, {classes, !shortCuts.empty(), release && !release->use_empty()});
+  const ObjectStore store(module, {classes, !lookups.empty(), release && !release->use_empty()});
   if (release) {
     release->replaceAllUsesWith(&store.makeFree());
     release->eraseFromParent();
   }
-  for (const TypeTest &test : shortCuts)
-    takeShortCut(test, store, !trust.doubtfulStores.empty());
-  if (!shortCuts.empty())
-    for (StoreInst *doubtful : trust.doubtfulStores) {
-      IRBuilder<> builder(doubtful);
-      store.noteClass(builder, doubtful->getPointerOperand(),
-                      table->computeClass(builder, doubtful->getValueOperand()));
+  for (const TypeTest &test : lookups)
+    lookUpByAddress(test, store, !typed.retypingStores.empty());
+  if (!lookups.empty())
+    for (StoreInst *retyping : typed.retypingStores) {
+      IRBuilder<> builder(retyping);
+      store.noteClass(builder, retyping->getPointerOperand(),
+                      table->computeClass(builder, retyping->getValueOperand()));
     }
   for (CallInst *allocation : allocations) {
     IRBuilder<> builder(allocation);
     const uint32_t number = classOf(*allocation);
     allocation->replaceAllUsesWith(
         store.allocate(builder, number, cast<ConstantInt>(allocation->getArgOperand(0))->getZExtValue(),
-                       trust.classes.contains(number)));
+                       typed.classes.contains(number)));
     allocation->eraseFromParent();
   }
   return true;

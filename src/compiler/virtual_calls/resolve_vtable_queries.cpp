@@ -16,7 +16,7 @@ using namespace llvm;
 namespace hone::virtual_calls {
 namespace {
 
-/// The constructors of its arguments come first.
+/// The constructor of the object that the function makes, which comes after those of its arguments.
 const Function &lastConstructorIn(const Function &function) {
   const Function *last = nullptr;
   for (const Instruction &instruction : instructions(function))

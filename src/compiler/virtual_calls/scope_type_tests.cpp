@@ -25,7 +25,7 @@ MDNode *scopeOfTypes(LLVMContext &context) {
   return builder.createAliasScope("hone.types", builder.createAliasScopeDomain("hone.virtual"));
 }
 
-/// Whether it can be, or be a part of, something that was loaded or is an address.
+/// Whether the value may have bits of something that was loaded, or of an address.
 bool mayCarryBytes(Value *stored) {
   constexpr size_t maxSearch = 64;
   SmallSetVector<Value *, 16> sources;

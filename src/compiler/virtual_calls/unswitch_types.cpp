@@ -19,7 +19,7 @@ using namespace llvm;
 namespace hone::virtual_calls {
 namespace {
 
-/// In instructions.
+/// Limits on the code that the cases share and on a function's growth, in instructions.
 constexpr size_t maxShared = 16, maxGrowth = 8000;
 
 struct Candidate {
@@ -85,7 +85,8 @@ BasicBlock *copyFor(const Loop &loop, Value *type, ConstantInt *known) {
   return cast<BasicBlock>(copies[loop.getHeader()]);
 }
 
-/// The loop itself stays for any other type: it may never reach the call, as where there is no object.
+/// Gives each case a copy of the loop. The loop itself stays for any other type: it may never reach the call,
+/// as where there is no object.
 void unswitch(const Loop &loop, SwitchInst &choice) {
   Value *type = choice.getCondition();
   Instruction *entry = loop.getLoopPreheader()->getTerminator();
