@@ -31,7 +31,8 @@ void foldShape(CallInst &read, bool isIndex, const protocol::Fact &fact) {
   }
 }
 
-/// Only the tests fold: an access through a null pointer must fault as it does in the generic kernel.
+/// Folds the comparisons of a pointer with null. The pointer itself stays, as an access through a null
+/// pointer must fault as it does in the generic kernel.
 void foldNullTests(Value &pointer, bool isNull) {
   for (User *user : pointer.users())
     if (auto *test = dyn_cast<ICmpInst>(user);

@@ -87,7 +87,7 @@ private:
 
   ScalarEvolution &evolution_;
   analysis::ValueRanges &ranges_;
-  /// Null where the conditions on the way to the access say nothing.
+  /// The access, whose dominating conditions narrow the ranges. Null where those say nothing.
   Instruction *context_;
   unsigned steps_;
   DenseMap<const SCEV *, ConstantRange> known_;

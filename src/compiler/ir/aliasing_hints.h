@@ -23,8 +23,8 @@ inline void addAliasScopes(llvm::Instruction &access, unsigned kind,
                                                        llvm::MDNode::get(access.getContext(), scopes)));
 }
 
-/// The loads in this scope are said to be read-only. It is a scope because LLVM's passes carry those along,
-/// and keep one on a merged load only if all its parts had it.
+/// The alias scope of the loads that the program says are read-only. It is a scope because LLVM's passes
+/// carry those along, and keep one on a merged load only if all its parts had it.
 inline llvm::MDNode *readOnlyScope(llvm::LLVMContext &context) {
   llvm::MDNode *domain = llvm::MDNode::get(context, llvm::MDString::get(context, "hone.hints"));
   return llvm::MDNode::get(context, {llvm::MDString::get(context, "hone.read-only"), domain});

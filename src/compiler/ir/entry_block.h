@@ -4,7 +4,8 @@
 
 namespace hone::ir {
 
-/// Local arrays must be in the entry block, or they would be allocated as the kernel runs.
+/// Moves the local arrays of a fixed size to a new entry block. Anywhere else, they would be allocated as the
+/// kernel runs.
 inline void moveAllocas(llvm::BasicBlock &formerEntry, llvm::BasicBlock &entry) {
   for (llvm::Instruction &instruction : llvm::make_early_inc_range(formerEntry))
     if (const auto *array = llvm::dyn_cast<llvm::AllocaInst>(&instruction);

@@ -15,7 +15,7 @@ struct MarkerText {
   unsigned operands;
 };
 
-/// In the order of `Marker`.
+/// The text of each `Marker`, in its order.
 constexpr MarkerText markers[] = {{"// the lanes take turns", 0}, {"// it may be waiting", 0},
                                   {"// hone wants value", 1},     {"// hone wants data", 1},
                                   {"// hone forbids value", 1},   {"// hone forbids data", 1}};
@@ -24,7 +24,7 @@ const InlineAsm &codeOf(const Instruction &statement) {
   return *cast<InlineAsm>(cast<CallBase>(statement).getCalledOperand());
 }
 
-/// Empty for any other instruction.
+/// The text of an inline statement; empty for any other instruction.
 StringRef textOf(const Instruction &instruction) {
   return isInlinePtx(instruction) ? codeOf(instruction).getAsmString() : "";
 }

@@ -16,7 +16,7 @@ std::optional<protocol::Place> placeOf(const llvm::Value *value);
 /// A read of a struct parameter.
 struct FieldRead {
   llvm::LoadInst *load;
-  /// Leaves out the indices.
+  /// The offset in the struct, without what the indices add.
   int64_t offset;
   /// The run-time values that choose the element, if it is in an array.
   llvm::SmallVector<llvm::Value *, 2> indices;
@@ -24,7 +24,7 @@ struct FieldRead {
 
 struct ParameterUses {
   llvm::SmallVector<FieldRead> reads;
-  /// It is written, or its address goes where we cannot follow.
+  /// Whether the parameter is written, or its address goes where it cannot be followed.
   bool escapes = false;
 };
 

@@ -9,18 +9,18 @@ namespace hone::ir {
 /// hardware does, for all operands.
 class Sealed {
 public:
-  /// Replaces `operation`, an arithmetic instruction, a cast or a call to an intrinsic.
+  /// Replaces `operation`, an arithmetic instruction, a cast or a call to an intrinsic, by its sealed call.
   static Sealed seal(llvm::Instruction &operation);
   static std::optional<Sealed> match(llvm::Value *value);
 
   llvm::CallInst &call() const { return *call_; }
-  /// Instruction::Call for an intrinsic.
+  /// The operation's opcode, which is Instruction::Call for an intrinsic.
   unsigned opcode() const;
   /// The intrinsic's name, if it is one.
   llvm::StringRef intrinsic() const;
   bool isIntegerDivision() const { return llvm::Instruction::isIntDivRem(opcode()); }
   bool isShift() const { return llvm::Instruction::isShift(opcode()); }
-  /// Its result is not defined to the last bit, so only the hardware knows it.
+  /// Whether the result is not defined to the last bit, so that only the hardware knows it.
   bool isApproximate() const;
 
   /// The result for these operands, or null unless it is certain to be the hardware's.

@@ -11,7 +11,7 @@ namespace hone::ir {
 /// header.
 void attributeToUserLines(llvm::Module &module, const std::filesystem::path &toolkit);
 
-/// Whether its file is a header of the toolkit or of Hone.
+/// Whether the scope is in a header of the toolkit or of Hone.
 bool isInLibrary(const llvm::DIScope &scope, const std::filesystem::path &toolkit);
 
 } // namespace hone::ir

@@ -43,7 +43,8 @@ std::optional<VtableMark> markOf(const llvm::GlobalVariable &vtable);
 
 bool isMarkedVirtual(const llvm::Instruction &instruction);
 
-/// A module keeps its options, as the device link may have none. Of several, the most careful counts.
+/// Records the options in the module, as the device link may have none. Of several records, the one with the
+/// most cautious mode counts.
 void recordVirtualOptions(llvm::Module &module, const protocol::VirtualOptions &options,
                           bool replace = false);
 protocol::VirtualOptions virtualOptionsOf(const llvm::Module &module);

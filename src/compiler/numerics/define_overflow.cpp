@@ -21,9 +21,10 @@ using namespace llvm::PatternMatch;
 namespace hone::numerics {
 namespace {
 
-using Flagged = SmallPtrSet<Value *, 16>;
+using NoWrapValues = SmallPtrSet<Value *, 16>;
 
-/// Failed assertions, and the ends of Clang's clean-up switches, are no way out.
+/// The branch by which the loop is left, if there is only one. Failed assertions and the ends of Clang's
+/// clean-up switches do not count as exits.
 BranchInst *onlyExitOf(const Loop &loop) {
   SmallVector<Loop::Edge> exits;
   loop.getExitEdges(exits);
@@ -42,7 +43,8 @@ bool stepsTowardsBound(Value *next, PHINode &counter, bool rises) {
 }
 
 /// Writes the bound of `for (k = i - 1; k <= i + 1; ++k)` as the start plus 2, so that the count is known.
-void countFromStart(Use &bound, Value *start, const Loop &loop, ScalarEvolution &evolution, Flagged &kept) {
+void countFromStart(Use &bound, Value *start, const Loop &loop, ScalarEvolution &evolution,
+                    NoWrapValues &kept) {
   const auto *computed = dyn_cast<OverflowingBinaryOperator>(bound.get());
   if (!computed || !computed->hasNoSignedWrap() || bound->getType() != start->getType())
     return;
@@ -61,12 +63,12 @@ void countFromStart(Use &bound, Value *start, const Loop &loop, ScalarEvolution 
   kept.insert(bound);
 }
 
-void keepCounterFlags(const Loop &loop, ScalarEvolution &evolution, Flagged &kept) {
+void keepCounterFlags(const Loop &loop, ScalarEvolution &evolution, NoWrapValues &kept) {
   const BranchInst *exit = onlyExitOf(loop);
   auto *test = exit ? dyn_cast<ICmpInst>(exit->getCondition()) : nullptr;
   if (!test || test->isEquality() || !loop.contains(test) || !loop.getLoopPredecessor())
     return;
-  const auto goesOn =
+  const auto continuesIf =
       loop.contains(exit->getSuccessor(0)) ? test->getPredicate() : test->getInversePredicate();
   for (const unsigned side : {0, 1}) {
     Value *tested = test->getOperand(side);
@@ -80,7 +82,7 @@ void keepCounterFlags(const Loop &loop, ScalarEvolution &evolution, Flagged &kep
     auto *counter = dyn_cast<PHINode>(base);
     if (!counter || counter->getParent() != loop.getHeader())
       continue;
-    const bool rises = (ICmpInst::isLT(goesOn) || ICmpInst::isLE(goesOn)) == (side == 0);
+    const bool rises = (ICmpInst::isLT(continuesIf) || ICmpInst::isLE(continuesIf)) == (side == 0);
     bool counts = false;
     for (const Use &next : counter->incoming_values())
       if (loop.contains(counter->getIncomingBlock(next)) && stepsTowardsBound(next, *counter, rises)) {
@@ -99,7 +101,7 @@ void keepCounterFlags(const Loop &loop, ScalarEvolution &evolution, Flagged &kep
 } // namespace
 
 bool defineOverflow(Function &function, FunctionAnalysisManager &analyses) {
-  Flagged kept;
+  NoWrapValues kept;
   for (const Loop *loop : analyses.getResult<LoopAnalysis>(function).getLoopsInPreorder())
     keepCounterFlags(*loop, analyses.getResult<ScalarEvolutionAnalysis>(function), kept);
 

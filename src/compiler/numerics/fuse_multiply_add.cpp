@@ -17,7 +17,7 @@ using namespace llvm::PatternMatch;
 namespace hone::numerics {
 namespace {
 
-/// A product minus itself must be 0, and not the error of its rounding.
+/// Whether the sum is a term minus itself. That must be 0, and not the rounding error of a fused product.
 bool cancels(const Value *sum) {
   Value *term = nullptr;
   return match(sum, m_FSub(m_Value(term), m_Deferred(term))) ||

@@ -23,7 +23,8 @@ constexpr StringLiteral heldMark = "hone-held";
 
 struct MathFunction {
   StringLiteral name;
-  /// Both null where nvcc leaves constants to the GPU too.
+  /// The host's function of one or of two arguments. Both are null where nvcc leaves constants to the GPU
+  /// too.
   double (*ofOne)(double) = nullptr;
   double (*ofTwo)(double, double) = nullptr;
 };
@@ -45,7 +46,8 @@ const MathFunction *describe(const Function &function) {
   return known == std::end(mathFunctions) ? nullptr : known;
 }
 
-/// Only between ordinary numbers, where a flush to zero or a NaN's bits cannot matter.
+/// The result of a call of a held function, or null. Arguments and result must be normal numbers or zero, for
+/// which a flush to zero or a NaN's bits cannot matter.
 Constant *evaluate(const CallInst &call) {
   const Function *callee = call.getCalledFunction();
   const MathFunction *math = callee && callee->hasFnAttribute(heldMark) ? describe(*callee) : nullptr;

@@ -43,7 +43,8 @@ bool needsSeal(const Instruction &instruction) {
          (isa<UnaryOperator, BinaryOperator>(instruction) && instruction.getType()->isFPOrFPVectorTy());
 }
 
-/// The hardware's conversion saturates by itself, at 32 bits or more; nvcc truncates that for narrower types.
+/// Seals a saturating conversion as a plain one. The hardware's saturates by itself, at 32 bits or more, and
+/// nvcc truncates that for narrower types.
 void sealSaturatingConversion(IntrinsicInst &conversion) {
   IRBuilder<> builder(&conversion);
   Type *type = conversion.getType();

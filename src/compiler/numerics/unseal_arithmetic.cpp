@@ -104,7 +104,8 @@ public:
     }
   }
 
-  /// A choice between constants may be duplicated into its arms.
+  /// Whether ptxas may find a constant for the value. That includes a choice between constants, as its user
+  /// may be duplicated into the arms.
   bool mayFold(const Value *value) const {
     const auto *choice = dyn_cast<Instruction>(value);
     return !values_.contains(value) ||
@@ -116,7 +117,7 @@ private:
 };
 
 /// Whether the operation would be dropped, or folded to other bits, if this operand were seen.
-bool invitesFolding(const ir::Sealed &operation, const Use &operand) {
+bool enablesFolding(const ir::Sealed &operation, const Use &operand) {
   // The back end merges a conversion and its inverse, and forgets to saturate.
   if (isa<SIToFPInst, UIToFPInst>(operand.get()))
     return operation.opcode() == Instruction::FPToSI || operation.opcode() == Instruction::FPToUI;
@@ -141,7 +142,8 @@ bool invitesFolding(const ir::Sealed &operation, const Use &operand) {
   return number->isInfinity() && (name.contains("min") || name.contains("max"));
 }
 
-/// PTX defines a shift by the width or more; LLVM's is poison. It shifts nothing narrower than 16 bits.
+/// Replaces a sealed shift by code with PTX's meaning. PTX defines a shift by the width or more, which in
+/// LLVM is poison, and shifts nothing narrower than 16 bits.
 void revealShift(const ir::Sealed &shift) {
   CallInst &call = shift.call();
   IRBuilder<InstSimplifyFolder> builder(call.getContext(), InstSimplifyFolder(call.getDataLayout()));
@@ -171,7 +173,8 @@ void revealShift(const ir::Sealed &shift) {
   call.eraseFromParent();
 }
 
-/// ptxas makes `x > 1 ? 1 : x` a minimum, which does not keep the payload of a NaN.
+/// Whether this is a choice such as `x > 1 ? 1 : x`. ptxas makes that a minimum, which does not keep the
+/// payload of a NaN.
 bool clampsToConstant(Instruction &choice) {
   Value *value = nullptr;
   Constant *limit = nullptr;
@@ -197,7 +200,7 @@ void collectHazards(const ir::Sealed &operation, const RunTimeValues &runTime,
   }
   const bool allConstant = all_of(call.args(), IsaPred<Constant>);
   for (Use &operand : call.args())
-    if (allConstant || invitesFolding(operation, operand) ||
+    if (allConstant || enablesFolding(operation, operand) ||
         (&operand == &last && operation.isApproximate() && runTime.mayFold(operand)))
       hazards.push_back(&operand);
 }

@@ -40,7 +40,7 @@ struct Reciprocal {
   Value *magnitude;
   Value *negated;
   Instruction *multiplier;
-  /// Corrected to serve every unsigned dividend.
+  /// The multiplier, corrected to serve every unsigned dividend.
   Value *exactMultiplier;
   /// All ones if the divisor is zero, which is then the hardware's result.
   Value *zeroMask;
@@ -103,7 +103,7 @@ Value *expand(const Division &division, const Reciprocal &reciprocal) {
   return division.divisorMayBeZero ? builder.CreateOr(result, reciprocal.zeroMask) : result;
 }
 
-/// Before the outermost loop in which the divisor stays the same.
+/// Where the reciprocal is computed: before the outermost loop in which the divisor stays the same.
 Instruction &placeForReciprocal(BinaryOperator &division, const LoopInfo &loops) {
   Instruction *place = &division;
   for (const Loop *loop = loops.getLoopFor(division.getParent());

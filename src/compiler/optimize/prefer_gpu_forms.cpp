@@ -32,8 +32,8 @@ Value *widen(IRBuilder<> &builder, Value *value) {
   return source ? source : builder.CreateZExt(value, builder.getInt32Ty());
 }
 
-/// LLVM turns (c ? -1 : 1) * x into a choice between -x and x. Where c serves many sums, the factor is chosen
-/// once, and each sum is one instruction with the same result.
+/// Rewrites `(c ? -x : x) + y` as `fma(c ? -1 : 1, x, y)`, which LLVM had turned into the former. Where c
+/// serves many sums, the factor is chosen once, and each sum is one instruction with the same result.
 Value *sumWithSign(IRBuilder<> &builder, Instruction &sum) {
   Value *condition = nullptr;
   Value *value = nullptr;

@@ -40,7 +40,7 @@ bool addTheSameConstant(const Copies &copies) {
          });
 }
 
-/// One for all, on `operand`.
+/// Makes one instruction that stands for all the copies, with `operand` as its first.
 Instruction *mergeAt(BasicBlock::iterator place, const Copies &copies, Value *operand) {
   Instruction *merged = cast<Instruction>(copies[0])->clone();
   merged->setOperand(0, operand);

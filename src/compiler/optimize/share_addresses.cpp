@@ -67,7 +67,7 @@ public:
     return rewrite;
   }
 
-  /// In groups that differ only by constants.
+  /// The anchors, in groups that differ only by constants.
   const std::vector<SmallVector<Access, 1>> &anchors() const { return anchors_; }
 
 private:
@@ -78,8 +78,8 @@ private:
            dominators_.dominates(anchor.instruction, access.instruction);
   }
 
-  /// A product must be made first, which pays if that happens once for the launch or the loop.
-  bool isAtHand(const analysis::Product &product, const Instruction &access) const {
+  /// Whether the product is a single value, or can be computed once for the launch or the loop.
+  bool isCheap(const analysis::Product &product, const Instruction &access) const {
     const Loop *loop = loops_.getLoopFor(access.getParent());
     return product.factors.size() == 1 ||
            all_of(terms_.factorsOf(product), [&](const analysis::AddressTerms::Factor &factor) {
@@ -96,7 +96,7 @@ private:
     // A distance of one value, in elements, is right even modulo 2^32. A multiple of it need not be.
     const bool isOneStep = multiple == access.address.unit || -multiple == access.address.unit;
     if ((!isOneStep && terms_.mayHaveWrapped(product)) || !isInt<offsetBits>(multiple) ||
-        !isAtHand(product, *access.instruction))
+        !isCheap(product, *access.instruction))
       return std::nullopt;
     return Rewrite{access.instruction, anchor.instruction, access.address.constant - anchor.address.constant,
                    product, static_cast<int64_t>(multiple)};
@@ -131,8 +131,8 @@ void apply(const Rewrite &rewrite, const analysis::AddressTerms &terms) {
       ->set(constant ? analysis::AddressTerms::advance(builder, pointer, {}, false, constant) : pointer);
 }
 
-/// Arithmetic on 32-bit addresses is exact for any values, so accesses in different branches can share a sum
-/// that is made before them all.
+/// Computes the common part of 32-bit addresses once, before all the branches that use it. Arithmetic on such
+/// addresses is exact for any values.
 void shareAcrossBranches(ArrayRef<Access> alike, const analysis::AddressTerms &terms,
                          DominatorTree &dominators, SmallVectorImpl<WeakTrackingVH> &unused) {
   const analysis::Address &address = alike.front().address;

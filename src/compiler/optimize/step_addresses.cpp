@@ -31,7 +31,7 @@ namespace {
 using Factor = analysis::AddressTerms::Factor;
 
 /// An address that changes in a loop only by multiple * counter * others.
-struct Walk {
+struct StridedAddress {
   Loop *loop;
   Instruction *address;
   PHINode *counter;
@@ -41,7 +41,7 @@ struct Walk {
   bool isNarrow;
   int64_t multiple;
 
-  /// A fixed base and the counter then make the address, with no pointer to step.
+  /// Whether a fixed base and the counter make the address, with no pointer to step.
   bool usesCounter() const { return others.empty() && counter->getType()->isIntegerTy(32); }
 };
 
@@ -100,9 +100,11 @@ bool dependsOnlyOn(const Value *value, const PHINode &counter, const Loop &loop,
              [&](const Value *operand) { return dependsOnlyOn(operand, counter, loop, depth + 1); });
 }
 
-std::optional<Walk> findWalk(Instruction &access, Loop &loop, analysis::AddressTerms &terms) {
-  Walk walk{.loop = &loop, .address = withoutConstantOffset(analysis::addressOperand(access)->get())};
-  if (!walk.address || !loop.contains(walk.address))
+std::optional<StridedAddress> findStridedAddress(Instruction &access, Loop &loop,
+                                                 analysis::AddressTerms &terms) {
+  StridedAddress strided{.loop = &loop,
+                         .address = withoutConstantOffset(analysis::addressOperand(access)->get())};
+  if (!strided.address || !loop.contains(strided.address))
     return std::nullopt;
   for (const auto &[product, multiple] : terms.decompose(access).terms) {
     SmallVector<Factor, 2> others;
@@ -111,51 +113,54 @@ std::optional<Walk> findWalk(Instruction &access, Loop &loop, analysis::AddressT
       (loop.isLoopInvariant(factor.value) ? others : varying).push_back(factor);
     if (varying.empty())
       continue;
-    if (walk.counter || varying.size() > 1 || !isa<PHINode>(varying[0].value))
+    if (strided.counter || varying.size() > 1 || !isa<PHINode>(varying[0].value))
       return std::nullopt;
-    walk.counter = cast<PHINode>(varying[0].value);
-    walk.counterIsUnsigned = varying[0].isUnsigned;
-    walk.others = others;
-    walk.isNarrow = product.isNarrow;
-    walk.multiple = static_cast<int64_t>(multiple);
+    strided.counter = cast<PHINode>(varying[0].value);
+    strided.counterIsUnsigned = varying[0].isUnsigned;
+    strided.others = others;
+    strided.isNarrow = product.isNarrow;
+    strided.multiple = static_cast<int64_t>(multiple);
   }
-  if (!walk.counter || !dependsOnlyOn(walk.address, *walk.counter, loop))
+  if (!strided.counter || !dependsOnlyOn(strided.address, *strided.counter, loop))
     return std::nullopt;
-  walk.step = stepOf(*walk.counter, loop);
-  return walk.step ? std::optional(walk) : std::nullopt;
+  strided.step = stepOf(*strided.counter, loop);
+  return strided.step ? std::optional(strided) : std::nullopt;
 }
 
-/// A 32-bit counter that is extended must not wrap, unless the extension is only of a product of it.
-bool isExact(const Walk &walk, ScalarEvolution &evolution) {
-  if (!walk.counter->getType()->isIntegerTy(32))
-    return walk.counter->getType()->isIntegerTy(64);
-  if (walk.isNarrow || walk.address->getDataLayout().getIndexTypeSizeInBits(walk.address->getType()) == 32)
+/// Whether stepping gives the same addresses. A 32-bit counter that is extended must not wrap, unless the
+/// extension is only of a product of it.
+bool isExact(const StridedAddress &strided, ScalarEvolution &evolution) {
+  if (!strided.counter->getType()->isIntegerTy(32))
+    return strided.counter->getType()->isIntegerTy(64);
+  if (strided.isNarrow ||
+      strided.address->getDataLayout().getIndexTypeSizeInBits(strided.address->getType()) == 32)
     return true;
-  const auto *values = dyn_cast<SCEVAddRecExpr>(evolution.getSCEV(walk.counter));
-  return values && (walk.counterIsUnsigned ? values->hasNoUnsignedWrap() : values->hasNoSignedWrap());
+  const auto *values = dyn_cast<SCEVAddRecExpr>(evolution.getSCEV(strided.counter));
+  return values && (strided.counterIsUnsigned ? values->hasNoUnsignedWrap() : values->hasNoSignedWrap());
 }
 
-bool pays(const Walk &walk) {
-  const bool isShort = walk.address->getDataLayout().getIndexTypeSizeInBits(walk.address->getType()) == 32;
-  const bool stepsInOne = isShort || walk.usesCounter() || walk.isNarrow ||
-                          (walk.others.size() + !isa<Constant>(walk.step) == 1 &&
-                           !isWide(walk.others.empty() ? walk.step : walk.others[0].value));
+bool isProfitable(const StridedAddress &strided) {
+  const bool isShort =
+      strided.address->getDataLayout().getIndexTypeSizeInBits(strided.address->getType()) == 32;
+  const bool stepsInOne = isShort || strided.usesCounter() || strided.isNarrow ||
+                          (strided.others.size() + !isa<Constant>(strided.step) == 1 &&
+                           !isWide(strided.others.empty() ? strided.step : strided.others[0].value));
   // Threads that stride over an array together often take only one step, which would then be wasted.
-  const unsigned margin = isa<Constant>(walk.step) || !walk.loop->isOutermost() ? 0 : 1;
-  return costOf(walk.address, *walk.loop) > (stepsInOne ? 1 : 2) + margin;
+  const unsigned margin = isa<Constant>(strided.step) || !strided.loop->isOutermost() ? 0 : 1;
+  return costOf(strided.address, *strided.loop) > (stepsInOne ? 1 : 2) + margin;
 }
 
-Value *inFirstIteration(Value *value, const Walk &walk, IRBuilder<> &builder,
+Value *inFirstIteration(Value *value, const StridedAddress &strided, IRBuilder<> &builder,
                         DenseMap<Value *, Value *> &made) {
-  if (value == walk.counter)
-    return walk.counter->getIncomingValueForBlock(builder.GetInsertBlock());
-  if (walk.loop->isLoopInvariant(value))
+  if (value == strided.counter)
+    return strided.counter->getIncomingValueForBlock(builder.GetInsertBlock());
+  if (strided.loop->isLoopInvariant(value))
     return value;
   if (Value *known = made.lookup(value))
     return known;
   Instruction *copy = cast<Instruction>(value)->clone();
   for (Use &operand : copy->operands())
-    operand.set(inFirstIteration(operand, walk, builder, made));
+    operand.set(inFirstIteration(operand, strided, builder, made));
   builder.Insert(copy);
   Value *simpler = simplifyInstruction(copy, copy->getDataLayout());
   if (simpler)
@@ -163,29 +168,29 @@ Value *inFirstIteration(Value *value, const Walk &walk, IRBuilder<> &builder,
   return made[value] = simpler ? simpler : copy;
 }
 
-Value *rewrite(const Walk &walk) {
-  IRBuilder<> before(walk.loop->getLoopPreheader()->getTerminator());
+Value *rewrite(const StridedAddress &strided) {
+  IRBuilder<> before(strided.loop->getLoopPreheader()->getTerminator());
   DenseMap<Value *, Value *> made;
-  Value *first = inFirstIteration(walk.address, walk, before, made);
-  if (walk.usesCounter()) {
-    Value *start = inFirstIteration(walk.counter, walk, before, made);
-    Value *base = analysis::AddressTerms::advance(before, first, {{start, walk.counterIsUnsigned}}, false,
-                                                  -walk.multiple);
-    IRBuilder<> builder(walk.address);
-    return analysis::AddressTerms::advance(builder, base, {{walk.counter, walk.counterIsUnsigned}}, false,
-                                           walk.multiple);
+  Value *first = inFirstIteration(strided.address, strided, before, made);
+  if (strided.usesCounter()) {
+    Value *start = inFirstIteration(strided.counter, strided, before, made);
+    Value *base = analysis::AddressTerms::advance(before, first, {{start, strided.counterIsUnsigned}}, false,
+                                                  -strided.multiple);
+    IRBuilder<> builder(strided.address);
+    return analysis::AddressTerms::advance(builder, base, {{strided.counter, strided.counterIsUnsigned}},
+                                           false, strided.multiple);
   }
 
-  auto stride = walk.others;
-  int64_t multiple = walk.multiple;
-  if (const auto *step = dyn_cast<ConstantInt>(walk.step); step && !walk.counterIsUnsigned)
+  auto stride = strided.others;
+  int64_t multiple = strided.multiple;
+  if (const auto *step = dyn_cast<ConstantInt>(strided.step); step && !strided.counterIsUnsigned)
     multiple = static_cast<int64_t>(static_cast<uint64_t>(multiple) * step->getSExtValue());
   else
-    stride.push_back({walk.step, walk.counterIsUnsigned});
-  PHINode *pointer = PHINode::Create(first->getType(), 2, "", walk.loop->getHeader()->begin());
-  IRBuilder<> latch(walk.loop->getLoopLatch()->getTerminator());
+    stride.push_back({strided.step, strided.counterIsUnsigned});
+  PHINode *pointer = PHINode::Create(first->getType(), 2, "", strided.loop->getHeader()->begin());
+  IRBuilder<> latch(strided.loop->getLoopLatch()->getTerminator());
   pointer->addIncoming(first, before.GetInsertBlock());
-  pointer->addIncoming(analysis::AddressTerms::advance(latch, pointer, stride, walk.isNarrow, multiple),
+  pointer->addIncoming(analysis::AddressTerms::advance(latch, pointer, stride, strided.isNarrow, multiple),
                        latch.GetInsertBlock());
   return pointer;
 }
@@ -199,7 +204,7 @@ bool stepAddresses(Function &function, FunctionAnalysisManager &analyses) {
   const DominatorTree &dominators = analyses.getResult<DominatorTreeAnalysis>(function);
   ScalarEvolution &evolution = analyses.getResult<ScalarEvolutionAnalysis>(function);
 
-  SmallVector<Walk> walks;
+  SmallVector<StridedAddress> candidates;
   SmallPtrSet<Value *, 16> stepped;
   const auto followsStepped = [&](Value *pointer) {
     while (isa<GetElementPtrInst>(pointer) && !stepped.contains(pointer))
@@ -213,22 +218,23 @@ bool stepAddresses(Function &function, FunctionAnalysisManager &analyses) {
           const Use *address = analysis::addressOperand(access);
           if (!address || !dominators.dominates(block, loop->getLoopLatch()) || followsStepped(*address))
             continue;
-          if (const auto walk = findWalk(access, *loop, terms);
-              walk && isExact(*walk, evolution) && pays(*walk) && DebugCounter::shouldExecute(StepCounter)) {
-            walks.push_back(*walk);
-            stepped.insert(walk->address);
+          if (const auto strided = findStridedAddress(access, *loop, terms);
+              strided && isExact(*strided, evolution) && isProfitable(*strided) &&
+              DebugCounter::shouldExecute(StepCounter)) {
+            candidates.push_back(*strided);
+            stepped.insert(strided->address);
           }
         }
 
   // All are made before any is used, as one address may be computed from another.
-  const auto replacements = map_to_vector(walks, rewrite);
+  const auto replacements = map_to_vector(candidates, rewrite);
   SmallVector<WeakTrackingVH> unused;
-  for (const auto &[walk, replacement] : zip_equal(walks, replacements)) {
-    walk.address->replaceAllUsesWith(replacement);
-    unused.push_back(walk.address);
+  for (const auto &[strided, replacement] : zip_equal(candidates, replacements)) {
+    strided.address->replaceAllUsesWith(replacement);
+    unused.push_back(strided.address);
   }
   RecursivelyDeleteTriviallyDeadInstructionsPermissive(unused);
-  return !walks.empty();
+  return !candidates.empty();
 }
 
 } // namespace hone::optimize

@@ -34,15 +34,15 @@ constexpr uint64_t fullBudget = 512;
 constexpr uint64_t arrayBudget = 2048;
 constexpr uint64_t pragmaBudget = 4096;
 constexpr uint64_t functionBudget = 8192;
-/// For a whole function, where the source gives both the pragma and the count. Register tiles rely on that to
-/// share their loads, and nvcc obeys at any size.
+/// The budget of a whole function for the loops whose source gives both the pragma and the count. Register
+/// tiles rely on such unrolling to share their loads, and nvcc obeys at any size.
 constexpr uint64_t insistedBudget = 1 << 17;
 constexpr const char *insistedMark = "hone.loop.insisted";
 constexpr uint64_t partialBudget = 256;
 constexpr uint64_t remainderBudget = 128;
 constexpr uint64_t maxConvergentSize = 32;
 constexpr unsigned maxWordsInFlight = 48;
-/// A loop that only has an upper bound keeps a test in each copy.
+/// The most copies of a loop that has only an upper bound, and so keeps a test in each.
 constexpr unsigned maxBoundedCopies = 4;
 
 /// The round of a loop whose count is unknown. A long loop has a larger one first.
@@ -127,7 +127,8 @@ public:
       changed |= formLCSSARecursively(*loop, dominators_, &loops, &evolution);
   }
 
-  /// With `remainder`, a second loop takes the iterations that do not fill a round.
+  /// Makes `count` copies of the loop's body. With `remainder`, a second loop takes the iterations that do
+  /// not fill a round.
   bool unroll(Loop &loop, unsigned count, bool remainder) {
     if (!DebugCounter::shouldExecute(UnrollCounter))
       return false;
@@ -189,7 +190,8 @@ unsigned fullCount(const Loop &loop, ScalarEvolution &evolution, uint64_t functi
   return loop.isInnermost() && size <= fullBudget && (exact || bound <= maxBoundedCopies) ? bound : 0;
 }
 
-/// Counters and addresses that grow by a constant turn into immediates in all copies but the first.
+/// The size of each copy of the body but the first. In those, counters and addresses that grow by a constant
+/// turn into immediates.
 uint64_t sizeOfCopy(const Loop &loop, ScalarEvolution &evolution) {
   uint64_t size = 0;
   for (BasicBlock *block : loop.blocks())
@@ -216,7 +218,7 @@ bool overlapsLoads(const Loop &loop, const Body &body) {
   return body.loads > 0 && loop.getNumBlocks() == 1 && !body.convergent;
 }
 
-/// `scale` multiplies all limits.
+/// How many trips of the loop make one round, or less than 2 to leave it. `scale` multiplies all limits.
 unsigned partialCount(const Loop &loop, const Body &body, ScalarEvolution &evolution, unsigned scale) {
   if (const unsigned asked = pragmaCount(loop))
     return body.size * asked <= pragmaBudget ? asked : 0;
@@ -281,7 +283,7 @@ bool unrollPartly(Function &function, FunctionAnalysisManager &analyses) {
     if (unrolling == ir::Unrolling::Less && count > 1 && !pragmaCount(*loop)) {
       count = bit_floor(count) / 4;
       if (count < 2) {
-        // Or ptxas would do it.
+        // Without this mark, ptxas would unroll the loop.
         loop->setLoopAlreadyUnrolled();
         unroller.changed = true;
       }

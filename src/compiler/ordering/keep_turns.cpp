@@ -27,7 +27,7 @@ namespace {
 constexpr unsigned maxTestsBetween = 16;
 constexpr unsigned maxCallDepth = 4;
 
-using Places = SmallSetVector<Instruction *, 4>;
+using InsertionPoints = SmallSetVector<Instruction *, 4>;
 
 /// An `if` without an `else`.
 struct Turn {
@@ -47,7 +47,7 @@ struct Footprint {
   }
 };
 
-bool otherLanesReach(const Value *object, unsigned depth = 0) {
+bool isVisibleToOtherLanes(const Value *object, unsigned depth = 0) {
   const auto *parameter = dyn_cast<Argument>(object);
   if (!parameter)
     return isa<GlobalVariable, LoadInst>(object);
@@ -60,8 +60,8 @@ bool otherLanesReach(const Value *object, unsigned depth = 0) {
              [&](const User *user) {
                const auto *call = dyn_cast<CallBase>(user);
                return call && call->getCalledFunction() == function &&
-                      otherLanesReach(getUnderlyingObject(call->getArgOperand(parameter->getArgNo())),
-                                      depth + 1);
+                      isVisibleToOtherLanes(getUnderlyingObject(call->getArgOperand(parameter->getArgNo())),
+                                            depth + 1);
              });
 }
 
@@ -93,8 +93,8 @@ public:
         postDominators_(analyses.getResult<PostDominatorTreeAnalysis>(function)),
         loops_(analyses.getResult<LoopAnalysis>(function)) {}
 
-  /// Adds the instructions before which the lanes must meet, if the block's test gives them turns.
-  void addMeetingPlaces(BasicBlock &block, Places &places) const {
+  /// Adds the instructions before which the lanes must reconverge, if the block's test gives them turns.
+  void addReconvergencePoints(BasicBlock &block, InsertionPoints &places) const {
     const std::optional<Turn> turn = turnAt(block);
     if (!turn || any_of(*turn->join, analysis::isCollective))
       return;
@@ -137,12 +137,13 @@ private:
       for (Instruction &instruction : *block)
         for (const analysis::MemoryAccess &access : analysis::accessesOf(instruction))
           if (const Value *object = getUnderlyingObjectAggressive(access.pointer);
-              !instruction.isAtomic() && otherLanesReach(object))
+              !instruction.isAtomic() && isVisibleToOtherLanes(object))
             (access.writes ? footprint.written : footprint.read).insert(object);
     return footprint;
   }
 
-  /// As in `for (turn = 0; ...) if (lane == turn) sum += x`, which unrolling makes a row of tests.
+  /// Whether each trip of a loop is another lane's turn, as in `for (turn = 0; ...) if (lane == turn) sum +=
+  /// x`. Unrolling makes that a row of tests.
   bool repeatsInLoop(const Turn &turn) const {
     const Loop *loop = loops_.getLoopFor(turn.arm);
     if (!loop || !loop->contains(turn.join) || !turn.needsEquality() ||
@@ -175,9 +176,9 @@ bool keepTurns(Function &function, FunctionAnalysisManager &analyses) {
   if (function.size() < 3)
     return false;
   const TurnFinder finder(function, analyses);
-  Places places;
+  InsertionPoints places;
   for (BasicBlock &block : function)
-    finder.addMeetingPlaces(block, places);
+    finder.addReconvergencePoints(block, places);
   for (Instruction *place : places) {
     ir::createCompilerFence(*place, ir::Marker::LanesTakeTurns)->setConvergent();
     function.setConvergent();

@@ -21,7 +21,7 @@ using namespace llvm;
 namespace hone::ordering {
 namespace {
 
-bool isSaidReadOnly(const LoadInst &load) {
+bool isDeclaredReadOnly(const LoadInst &load) {
   const MDNode *scopes = load.getMetadata(LLVMContext::MD_alias_scope);
   if (scopes && is_contained(scopes->operands(), ir::readOnlyScope(load.getContext())))
     return true;
@@ -52,7 +52,8 @@ bool applyReadOnlyHints(Function &function, FunctionAnalysisManager &) {
   const analysis::LaterInstructions synchronized = analysis::findSynchronizedCode(function);
   for (Instruction &instruction : instructions(function))
     if (!synchronized.contains(instruction)) {
-      if (auto *load = dyn_cast<LoadInst>(&instruction); load && load->isSimple() && isSaidReadOnly(*load))
+      if (auto *load = dyn_cast<LoadInst>(&instruction);
+          load && load->isSimple() && isDeclaredReadOnly(*load))
         load->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(function.getContext(), {}));
     } else {
       ir::dropReadOnlyHint(instruction);

@@ -48,17 +48,17 @@ void addScopes(Instruction &access, ArrayRef<Restricted> restricted) {
 } // namespace
 
 bool scopeRestrict(Function &function, FunctionAnalysisManager &) {
-  const auto isProgramsOwn = [](const Argument &parameter) {
+  const auto isDeclaredRestrict = [](const Argument &parameter) {
     return ir::isRestrict(parameter) && !parameter.hasStructRetAttr() && !parameter.hasByValAttr();
   };
-  if (none_of(function.args(), isProgramsOwn) || !analysis::synchronizes(function))
+  if (none_of(function.args(), isDeclaredRestrict) || !analysis::synchronizes(function))
     return false;
   LLVMContext &context = function.getContext();
   MDBuilder metadata(context);
   MDNode *domain = metadata.createAnonymousAliasScopeDomain("restrict");
   IRBuilder<> builder(&*function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
   SmallVector<Restricted> restricted;
-  for (Argument &parameter : make_filter_range(function.args(), isProgramsOwn)) {
+  for (Argument &parameter : make_filter_range(function.args(), isDeclaredRestrict)) {
     parameter.removeAttr(Attribute::NoAlias);
     parameter.addAttr(Attribute::get(context, ir::restrictMark));
     MDNode *scope = metadata.createAnonymousAliasScope(domain);

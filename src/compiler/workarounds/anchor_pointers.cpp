@@ -24,7 +24,8 @@ namespace {
 
 enum class Origin : uint8_t { Decided, Variables, OtherConstants };
 
-/// Follows only what the inference follows, so a freeze or a parameter ends the search.
+/// The values from which the pointer derives. The search follows only what LLVM's inference follows, so a
+/// freeze or a parameter ends it.
 SmallVector<Value *> sourcesOf(Value *pointer) {
   SmallVector<Value *> pending = {pointer}, sources;
   SmallPtrSet<const Value *, 16> seen;
@@ -50,7 +51,7 @@ Origin originOf(Value *pointer) {
   return all_of(sources, IsaPred<GlobalVariable>) ? Origin::Variables : Origin::OtherConstants;
 }
 
-bool mayGetAnotherNull(Value *pointer) {
+bool mayBeInferredNonGlobal(Value *pointer) {
   return any_of(sourcesOf(pointer), [](const Value *source) {
     const auto *cast = dyn_cast<AddrSpaceCastOperator>(source);
     const auto *parameter = dyn_cast<Argument>(source);
@@ -83,16 +84,17 @@ bool anchorPointers(Function &function, FunctionAnalysisManager &) {
     if (isa<ICmpInst>(instruction) && ir::isGenericPointer(*instruction.getOperand(0))) {
       for (Use &use : instruction.operands())
         if (isa<Constant>(use) && originOf(use) == Origin::OtherConstants &&
-            mayGetAnotherNull(instruction.getOperand(1 - use.getOperandNo()))) {
+            mayBeInferredNonGlobal(instruction.getOperand(1 - use.getOperandNo()))) {
           anchor(use, Origin::OtherConstants);
           changed = true;
         }
     } else if (isa<PHINode, SelectInst>(instruction) && ir::isGenericPointer(instruction) &&
                originOf(&instruction) == Origin::Decided) {
       for (Use &use : ir::choicesOf(instruction)) {
-        const bool fitsAsItIs =
-            isa<UndefValue>(use) || (isa<ConstantPointerNull>(use) && !mayGetAnotherNull(&instruction));
-        if (const Origin origin = fitsAsItIs ? Origin::Decided : originOf(use); origin != Origin::Decided) {
+        const bool needsNoAnchor =
+            isa<UndefValue>(use) || (isa<ConstantPointerNull>(use) && !mayBeInferredNonGlobal(&instruction));
+        if (const Origin origin = needsNoAnchor ? Origin::Decided : originOf(use);
+            origin != Origin::Decided) {
           anchor(use, origin);
           changed = true;
         }

@@ -18,7 +18,8 @@ using namespace llvm::PatternMatch;
 namespace hone::workarounds {
 namespace {
 
-/// Extended, a shift into the sign bit becomes a wide multiplication by a negative number (200924).
+/// Drops `nsw` from a shift into the sign bit. Extended, a shift into the sign bit becomes a wide
+/// multiplication by a negative number (200924).
 void shieldSignShift(Instruction &instruction) {
   const unsigned width = instruction.getType()->getScalarSizeInBits();
   if (match(&instruction,
@@ -26,14 +27,16 @@ void shieldSignShift(Instruction &instruction) {
     instruction.setHasNoSignedWrap(false);
 }
 
-/// `n < 64 ? x << n : 0` becomes a bare shift, which looks only at the low half of n (201165).
+/// Masks the amount of a 64-bit shift that feeds a select. `n < 64 ? x << n : 0` becomes a bare shift, which
+/// looks only at the low half of n (201165).
 void shieldGuardedShift(Instruction &instruction) {
   if (instruction.isLogicalShift() && instruction.getType()->isIntegerTy(64) &&
       !isa<Constant>(instruction.getOperand(1)) && any_of(instruction.users(), IsaPred<SelectInst>))
     instruction.setOperand(1, IRBuilder<>(&instruction).CreateAnd(instruction.getOperand(1), 63));
 }
 
-/// A move that needs a loop is dropped if its pointers are in different spaces (200469).
+/// Gives a memmove generic pointers. A move that needs a loop is dropped if its pointers are in different
+/// spaces (200469).
 void shieldMove(MemMoveInst &move) {
   constexpr uint64_t leastLoopBytes = 128;
   const auto *length = dyn_cast<ConstantInt>(move.getLength());
@@ -52,8 +55,9 @@ void shieldMove(MemMoveInst &move) {
   move.eraseFromParent();
 }
 
-/// Rewriting the uses of a struct parameter for its own space, the back end breaks a comparison of its
-/// address. It leaves the uses alone if one is a select.
+/// Puts a select between a struct parameter and a comparison of its address. The back end breaks such a
+/// comparison when it rewrites the parameter's uses for its own space, but leaves the uses alone if one is a
+/// select.
 void shieldComparedParameter(ICmpInst &comparison) {
   for (Use &operand : comparison.operands())
     if (const auto *parameter = dyn_cast<Argument>(getUnderlyingObject(operand, /*MaxLookup=*/0));

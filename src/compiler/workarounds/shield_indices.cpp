@@ -18,7 +18,8 @@ using namespace llvm::PatternMatch;
 namespace hone::workarounds {
 namespace {
 
-/// Times the 16 bytes of the widest access, a larger constant would not fit in 32 bits.
+/// The width of the largest constant that may be split off an index. Times the 16 bytes of the widest access,
+/// a larger one would not fit in 32 bits.
 constexpr unsigned maxOffsetBits = 27;
 
 SmallVector<CastInst *> extensionsInAddresses(Function &function) {
@@ -36,7 +37,7 @@ SmallVector<CastInst *> extensionsInAddresses(Function &function) {
   return extensions;
 }
 
-bool mayMislead(Value *source) {
+bool mayBeMiscompiled(Value *source) {
   const unsigned width = source->getType()->getIntegerBitWidth();
   if (width >= 32) {
     const APInt *offset = nullptr;
@@ -73,7 +74,7 @@ bool shieldIndices(Function &function, FunctionAnalysisManager &) {
   bool changed = false;
   for (CastInst *extension : extensionsInAddresses(function)) {
     changed |= widenSum(*extension);
-    if (Use &source = extension->getOperandUse(0); mayMislead(source)) {
+    if (Use &source = extension->getOperandUse(0); mayBeMiscompiled(source)) {
       source.set(IRBuilder<>(extension).CreateFreeze(source));
       changed = true;
     }
