@@ -41,7 +41,9 @@ inline llvm::StringRef textAt(const llvm::MDNode *row, unsigned column) {
 
 template <class Enum>
 Enum nameAt(const llvm::MDNode *row, unsigned column, llvm::ArrayRef<llvm::StringLiteral> names) {
-  return static_cast<Enum>(llvm::find(names, textAt(row, column)) - names.begin());
+  const auto *name = llvm::find(names, textAt(row, column));
+  assert(name != names.end() && "the row names no enumerator");
+  return static_cast<Enum>(name - names.begin());
 }
 
 } // namespace hone::ir

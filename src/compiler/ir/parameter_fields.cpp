@@ -29,6 +29,7 @@ std::optional<protocol::Place> placeOf(const Value *value) {
 }
 
 ParameterUses usesOfStruct(Argument &parameter) {
+  assert(parameter.hasByValAttr());
   struct Pointer {
     Value *value;
     int64_t offset;

@@ -43,6 +43,8 @@ bool hasExactResult(const Sealed &operation) {
 } // namespace
 
 Sealed Sealed::seal(Instruction &operation) {
+  assert((isa<UnaryOperator, BinaryOperator, CastInst, IntrinsicInst>(operation)) &&
+         "createPlain could not make it again");
   auto *intrinsicCall = dyn_cast<CallInst>(&operation);
   const SmallVector<Value *> operands(intrinsicCall ? intrinsicCall->args() : operation.operands());
   const auto types = map_to_vector(operands, [](Value *operand) { return operand->getType(); });
@@ -112,6 +114,7 @@ Instruction *Sealed::createPlain() const {
 }
 
 Constant *Sealed::fold(ArrayRef<Constant *> operands) const {
+  assert(operands.size() == call_->arg_size());
   if (!all_of(operands, isOrdinary) || !hasExactResult(*this))
     return nullptr;
   Instruction *plain = createPlain();
@@ -127,6 +130,7 @@ Constant *Sealed::fold(ArrayRef<Constant *> operands) const {
 void Sealed::reveal() const { ReplaceInstWithInst(call_, createPlain()); }
 
 bool isDefinedFor(unsigned opcode, const ConstantRange &right) {
+  assert(Instruction::isShift(opcode) || Instruction::isIntDivRem(opcode));
   const unsigned width = right.getBitWidth();
   if (Instruction::isShift(opcode))
     return right.getUnsignedMax().ult(width);

@@ -60,6 +60,7 @@ std::string pathTo(const DIType *type, uint64_t bit) {
 } // namespace
 
 std::string nameOf(const Function &kernel, const protocol::Place &place) {
+  assert(place.index < (place.source == protocol::Place::Source::Parameter ? kernel.arg_size() : 3));
   if (place.source != protocol::Place::Source::Parameter)
     return fmt::format("{}Dim.{}", place.source == protocol::Place::Source::Block ? "block" : "grid",
                        "xyz"[place.index]);

@@ -39,6 +39,7 @@ public:
   /// Makes the whole condition. The terms that test no bytes keep their order and come last, so none counts
   /// where it did not before.
   Value *create(IRBuilderBase &builder) const {
+    assert(!bytes_.empty() && "the other terms are joined to a test of bytes");
     std::map<unsigned, std::pair<uint32_t, uint32_t>> words;
     for (const auto &[offset, byte] : bytes_) {
       auto &[mask, value] = words[offset / InputWindow::wordSize];

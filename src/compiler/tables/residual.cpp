@@ -354,6 +354,7 @@ private:
 
 Residual buildResidual(Function &source, const LoopInfo &loops, const analysis::BindingTimes &times,
                        StaticEvaluator &evaluator, const ResidualPlan &plan, Function &target) {
+  assert(target.empty() && target.getFunctionType() == source.getFunctionType());
   return Builder(source, loops, times, evaluator, plan, target).build();
 }
 

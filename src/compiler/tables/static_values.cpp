@@ -172,6 +172,7 @@ StaticValue StaticEvaluator::loadField(LoadInst &load, const Argument &argument,
 }
 
 Value *StaticEvaluator::materialize(IRBuilderBase &builder, StaticValue value, Type *type) {
+  assert(value && "a dynamic value has no constant form");
   if (!type->isPointerTy())
     return value.constant;
   if (!value.base)

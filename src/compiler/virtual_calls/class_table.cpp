@@ -24,6 +24,7 @@ std::optional<ClassTable> ClassTable::of(Module &module) {
 }
 
 ClassTable ClassTable::create(Module &module, Constant *contents, uint64_t stride) {
+  assert(std::has_single_bit(stride) && "a type is computed by rotating an offset");
   // External, so that no pass takes it apart, drops it or lets a variant copy it.
   auto *variable = new GlobalVariable(module, contents->getType(), /*isConstant=*/true,
                                       GlobalValue::ExternalLinkage, contents, tableName);
@@ -101,6 +102,7 @@ Value *ClassTable::computeClass(IRBuilderBase &builder, Value *vtablePointer) co
 Value *TypeTest::create(IRBuilderBase &builder, Value *vtablePointer, Classes candidates,
                         uint64_t objectBytes) {
   Module &module = *builder.GetInsertBlock()->getModule();
+  assert(module.getFunction(foreignTypeName) && "defineForeignTypes must come first");
   FunctionCallee test =
       module.getOrInsertFunction(testName, builder.getInt32Ty(), builder.getPtrTy(), builder.getInt64Ty(),
                                  builder.getInt64Ty(), builder.getPtrTy());

@@ -62,11 +62,13 @@ Value *lower(const TypeTest &test, const ClassTable &table) {
 bool lowerTests(Function &function, bool onlyConstants) {
   const std::optional<ClassTable> table = ClassTable::of(*function.getParent());
   bool changed = false;
-  for (const TypeTest &test : TypeTest::allIn(function))
+  for (const TypeTest &test : TypeTest::allIn(function)) {
+    assert(table && "the class table must outlive the type tests");
     if (!onlyConstants || table->offsetOf(*test.vtablePointer())) {
       test.replaceBy(lower(test, *table));
       changed = true;
     }
+  }
   return changed;
 }
 

@@ -52,6 +52,7 @@ struct Vtable {
   }
 
   void identify(uint64_t addressPoint) {
+    assert(addressPoint >= slotBytes && addressPoint % slotBytes == 0 && "the word before it gets the hash");
     addressPoints.push_back(addressPoint);
     IRBuilder<> builder(variable->getContext());
     slots[addressPoint / slotBytes - 1] = ConstantExpr::getIntToPtr(

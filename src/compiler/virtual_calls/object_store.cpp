@@ -76,6 +76,7 @@ void linkAllocator(Module &module, const objects::Settings &settings) {
 } // namespace
 
 ObjectStore::ObjectStore(Module &module, const Needs &needs) : module_(module) {
+  assert(needs.classes >= 1 && needs.classes <= objects::maxClasses);
   const objects::Settings settings = settingsFor(ir::virtualOptionsOf(module), needs);
   linkAllocator(module, settings);
   IRBuilder<> types(module.getContext());
@@ -89,6 +90,7 @@ ObjectStore::ObjectStore(Module &module, const Needs &needs) : module_(module) {
 }
 
 Value *ObjectStore::call(IRBuilderBase &builder, StringRef name, ArrayRef<Value *> arguments) const {
+  assert(module_.getFunction(name) && "src/objects defines no such function");
   return builder.CreateCall(module_.getFunction(name), arguments);
 }
 
