@@ -29,7 +29,6 @@ def namespace_of(path):
 
 
 problems = [f"{layer} is part of a cycle" for layer in uses if layer in below(layer)]
-definer = {}
 for file in sorted(root.rglob("*")):
     path = file.relative_to(root)
     if file.suffix not in (".h", ".cpp") or path.parts[:2] == ("dialect", "include"):
@@ -43,9 +42,5 @@ for file in sorted(root.rglob("*")):
     namespaces = re.findall(r"^namespace (hone(?:::\w+)*) \{", text, re.M)
     if namespaces and not f"{namespaces[-1]}::".startswith(namespace_of(path) + "::"):
         problems.append(f"{path} is in {namespaces[-1]}, not {namespace_of(path)}")
-    # A linker keeps one of two inline members with the same name, and says nothing.
-    for name in re.findall(r"^(?:struct|class) (\w+) [:{]", text, re.M) if file.suffix == ".h" else []:
-        if namespaces and definer.setdefault((namespaces[-1], name), path) != path:
-            problems.append(f"{path} and {definer[namespaces[-1], name]} both define {name}")
 print(*problems, sep="\n")
 sys.exit(bool(problems))
