@@ -2,6 +2,7 @@
 #include "support/error.h"
 
 #include <gtest/gtest.h>
+#include <nlohmann/json.hpp>
 
 namespace hone::report {
 namespace {
@@ -44,6 +45,24 @@ TEST(Report, OfTheFirstReleaseOpens) {
       "global_sectors": 3, "local_sectors": 4, "divergent_branches": 5, "indirect_calls": 6}]})");
   EXPECT_EQ(report.kernels.at(0).issueCost, 1);
   EXPECT_EQ(report.kernels.at(0).counters.indirectCalls, 6U);
+}
+
+/// Opens a report, and expects each of its values to be there when it is written again.
+void expectNothingLost(const char *text) {
+  const nlohmann::json rewritten = nlohmann::json::parse(formatReport(parseReport(text))).flatten();
+  const nlohmann::json stored = nlohmann::json::parse(text).flatten();
+  for (const auto &[path, value] : stored.items())
+    EXPECT_EQ(rewritten.value(path, nlohmann::json()), value) << path;
+}
+
+TEST(Report, OfTheSecondReleaseOpens) {
+  expectNothingLost(R"json({"format": 1, "device": "emulator", "kernels": [{
+      "name": "k(int*, int)", "variant": "specialized-f25fec1b", "launches": 1, "registers": 8, "issue_cost": 6,
+      "warp_instructions": 18, "global_sectors": 4, "local_sectors": 2, "divergent_branches": 3,
+      "indirect_calls": 5, "shared_wavefronts": 7, "global_loads": 10, "global_stores": 11, "l2_sectors_read": 12,
+      "l2_sectors_written": 13, "sass_instructions": 9, "modelled_ns": 2006}]})json");
+  expectNothingLost(R"({"format": 1, "device": "gpu", "kernels": [{"name": "k", "variant": "generic",
+      "launches": 2, "registers": 8, "time_ns": 3100}]})");
 }
 
 TEST(Report, OtherTextIsAnError) {
