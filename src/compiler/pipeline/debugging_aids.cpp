@@ -3,6 +3,9 @@
 #include "support/environment.h"
 #include "support/error.h"
 
+#include <llvm/Analysis/LazyCallGraph.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Verifier.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/StringSaver.h>
 
@@ -34,6 +37,23 @@ void parseOptions(const std::string &text) {
     fail("{}", StringRef(problems).split('\n').first.split("  Try: ").first.str());
 }
 
+bool isBroken(const Function &function, raw_ostream &problems) {
+  if (function.isDeclaration() || !verifyFunction(function, &problems))
+    return false;
+  problems << "in " << function.getName();
+  return true;
+}
+
+bool isBroken(const Any &unit, raw_ostream &problems) {
+  if (const auto *function = any_cast<const Function *>(&unit))
+    return isBroken(**function, problems);
+  if (const auto *loop = any_cast<const Loop *>(&unit))
+    return isBroken(*(*loop)->getHeader()->getParent(), problems);
+  if (const auto *component = any_cast<const LazyCallGraph::SCC *>(&unit))
+    return any_of(**component, [&](LazyCallGraph::Node &node) { return isBroken(node.getFunction(), problems); });
+  return verifyModule(*any_cast<const Module *>(unit), &problems);
+}
+
 } // namespace
 
 void applyLlvmOptions() {
@@ -44,13 +64,26 @@ void applyLlvmOptions() {
   });
 }
 
-DebuggingAids::DebuggingAids(LLVMContext &context, PassInstrumentationCallbacks &callbacks,
-                             ModuleAnalysisManager &modules)
-    : gate_(context) {
+void verifyAfterEachPass(PassInstrumentationCallbacks &callbacks) {
+  callbacks.registerAfterPassCallback(
+      [&callbacks](StringRef className, const Any &unit, const PreservedAnalyses &) {
+        // These only run other passes, after each of which the unit was verified.
+        if (className.contains("PassManager") || className.contains("PassAdaptor"))
+          return;
+        std::string problems;
+        if (raw_string_ostream stream(problems); isBroken(unit, stream)) {
+          const StringRef name = callbacks.getPassNameForClassName(className);
+          report_fatal_error("the pass " + (name.empty() ? className : name) + " has left invalid IR: " +
+                             StringRef(problems).trim());
+        }
+      });
+}
+
+DebuggingAids::DebuggingAids(LLVMContext &context, PassInstrumentationCallbacks &callbacks) : gate_(context) {
   printer_.registerCallbacks(callbacks);
   gate_.registerCallbacks(callbacks);
   if (verifiesEach)
-    verifier_.registerCallbacks(callbacks, &modules);
+    verifyAfterEachPass(callbacks);
 }
 
 } // namespace hone::pipeline
