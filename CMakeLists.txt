@@ -8,6 +8,7 @@ endif()
 project(Hone VERSION 0.2.0 LANGUAGES C CXX)
 
 include(cmake/Settings.cmake)
+include(cmake/Checked.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 

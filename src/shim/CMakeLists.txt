@@ -7,6 +7,7 @@ foreach(name IN ITEMS shim openmp coverage)
   add_library(${objects} OBJECT ${name}.cpp)
   target_link_libraries(${objects} PRIVATE hone_cuda_headers)
   target_compile_options(${objects} PRIVATE -emit-llvm -O2 -g0 -fno-exceptions -fno-sanitize=all)
+  hone_never_check(${objects})
 
   set(bitcode ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${name}.bc)
   add_custom_command(OUTPUT ${bitcode} COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_OBJECTS:${objects}> ${bitcode}

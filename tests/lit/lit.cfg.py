@@ -25,6 +25,8 @@ own_toolkit = (
 )
 if os.path.exists(library + "/emulator/libcublas.so.13"):
     config.available_features.add("cublas")
+if config.is_checked:
+    config.available_features.add("checked")
 if sanitizer := lit_config.params.get("sanitizer"):
     config.available_features |= {"sanitizer", f"{sanitizer}-sanitizer"}
 # %build starts a test afresh, and builds its file into %t with its suite's %suite-flags.
