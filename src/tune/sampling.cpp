@@ -1,6 +1,6 @@
 #include "tune/sampling.h"
 
-#include "emulator/decode/kernel_builder.h"
+#include "emulator/frontend/kernel_builder.h"
 #include "emulator/machine/fault.h"
 #include "emulator/machine/launch.h"
 #include "protocol/messages.h"

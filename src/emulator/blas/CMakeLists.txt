@@ -5,7 +5,7 @@ target_link_libraries(hone_blas PUBLIC hone_cudart hone_cuda_headers PRIVATE Eig
 target_precompile_headers(hone_blas PRIVATE <complex> <functional> <memory> <vector> <cublas_v2.h>)
 
 # Its definitions would clash with the headers' declarations.
-set_source_files_properties(../library/missing_calls.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(../preload/missing_calls.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
 # libNAME.so.13, which exports every call that the headers declare and the pattern matches.
 function(hone_blas_library name headers pattern)
@@ -19,7 +19,7 @@ function(hone_blas_library name headers pattern)
   set(exports ${CMAKE_CURRENT_BINARY_DIR}/${name}.map)
   file(CONFIGURE OUTPUT ${exports} CONTENT "lib${name}.so.13 { global: ${name}*; local: *; };\n")
 
-  add_library(hone_${name} SHARED ../library/missing_calls.cpp ${ARGN})
+  add_library(hone_${name} SHARED ../preload/missing_calls.cpp ${ARGN})
   target_compile_definitions(hone_${name} PRIVATE HONE_CALL_LIST="${name}_calls.inc")
   target_include_directories(hone_${name} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
   target_precompile_headers(hone_${name} REUSE_FROM hone_blas)
@@ -27,7 +27,6 @@ function(hone_blas_library name headers pattern)
   target_link_options(hone_${name} PRIVATE -Wl,--version-script=${exports},-Bsymbolic,-z,defs,-z,nodelete)
   set_target_properties(hone_${name} PROPERTIES OUTPUT_NAME ${name} SUFFIX .so.13 INSTALL_RPATH $ORIGIN
                         LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/emulator)
-  set_target_properties(hone_blas hone_${name} PROPERTIES CXX_VISIBILITY_PRESET default)
 endfunction()
 
 hone_blas_library(cublas "cublas_api.h;cublas.h;cublasXt.h" "cublas[A-Za-z0-9_]+"

@@ -1,6 +1,6 @@
 #include "emulator/blas/call.h"
 
-#include "emulator/library/refusal.h"
+#include "emulator/preload/refusal.h"
 
 #include <cuda_runtime_api.h>
 

@@ -3,7 +3,7 @@
 // A call checks its arguments and describes them as operands. Its routine reads and writes them later, when
 // the stream gets there.
 
-#include "emulator/api/routine.h"
+#include "emulator/api/core/routine.h"
 #include "emulator/blas/algebra.h"
 #include "emulator/blas/call.h"
 #include "emulator/blas/elements.h"

@@ -1,6 +1,6 @@
 #include "emulator/decode/decoder.h"
 
-#include "emulator/check/instrumentation.h"
+#include "emulator/frontend/instrumentation.h"
 #include "emulator/instructions/families.h"
 #include "support/error.h"
 

@@ -2,7 +2,7 @@
 
 #include "emulator/decode/lanewise.h"
 #include "emulator/decode/register_file.h"
-#include "emulator/decode/routine_builder.h"
+#include "emulator/frontend/routine_builder.h"
 #include "emulator/machine/addressing.h"
 
 namespace hone::emulator {

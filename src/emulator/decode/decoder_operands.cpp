@@ -1,7 +1,7 @@
 #include "emulator/decode/decoder.h"
 
+#include "emulator/decode/special_registers.h"
 #include "emulator/instructions/float_rules.h"
-#include "emulator/instructions/special_registers.h"
 #include "emulator/machine/addressing.h"
 #include "protocol/naming.h"
 #include "ptx/constants.h"

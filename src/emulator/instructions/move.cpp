@@ -1,5 +1,5 @@
+#include "emulator/decode/special_registers.h"
 #include "emulator/instructions/families.h"
-#include "emulator/instructions/special_registers.h"
 #include "emulator/machine/addressing.h"
 #include "emulator/machine/cluster.h"
 

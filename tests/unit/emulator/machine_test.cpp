@@ -1,6 +1,6 @@
 // Scheduling and faults.
 
-#include "emulator/decode/block_order.h"
+#include "emulator/frontend/block_order.h"
 #include "emulator/machine/device_memory.h"
 #include "emulator/machine/fault.h"
 #include "run_ptx.h"

@@ -1,6 +1,6 @@
 // Damaged PTX must give an Error or run, and never crash. The mutations are the same in every run.
 
-#include "emulator/decode/kernel_builder.h"
+#include "emulator/frontend/kernel_builder.h"
 #include "emulator/machine/cluster.h"
 #include "ptx/lexer.h"
 

@@ -1,6 +1,6 @@
 #include "run_ptx.h"
 
-#include "emulator/decode/kernel_builder.h"
+#include "emulator/frontend/kernel_builder.h"
 #include "emulator/machine/launch.h"
 
 namespace hone::emulator {

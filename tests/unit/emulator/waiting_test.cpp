@@ -1,6 +1,6 @@
 // Which loops count as only waiting, and so as a deadlock if nobody else runs.
 
-#include "emulator/decode/kernel_builder.h"
+#include "emulator/frontend/kernel_builder.h"
 #include "emulator/machine/cluster.h"
 
 #include <gtest/gtest.h>

@@ -1,6 +1,6 @@
 // The driver's calls for arrays, texture and surface objects, and copies of two and three dimensions.
 
-#include "emulator/api/copying.h"
+#include "emulator/api/core/copying.h"
 #include "emulator/api/driver/driver_call.h"
 #include "support/error.h"
 

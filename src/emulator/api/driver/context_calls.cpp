@@ -1,6 +1,6 @@
 // The driver's calls for devices and contexts.
 
-#include "emulator/api/device.h"
+#include "emulator/api/core/device.h"
 #include "emulator/api/driver/driver_call.h"
 
 #include <cstring>

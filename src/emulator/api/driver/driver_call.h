@@ -2,7 +2,7 @@
 
 // How the driver API's calls run. They share all state with the runtime's, but leave its last error alone.
 
-#include "emulator/api/per_thread.h"
+#include "emulator/api/runtime/per_thread.h"
 
 #include <cuda.h>
 

@@ -1,8 +1,8 @@
 // The three ways to the driver API: cudaGetDriverEntryPoint, cuGetProcAddress, and the symbols of
 // libcuda.so.1.
 
+#include "emulator/api/core/reporting.h"
 #include "emulator/api/driver/driver_call.h"
-#include "emulator/api/reporting.h"
 
 #include <fmt/format.h>
 

@@ -1,9 +1,9 @@
 // The driver's calls that allocate, copy, fill or ask about linear memory.
 
-#include "emulator/api/address_space.h"
-#include "emulator/api/copying.h"
+#include "emulator/api/core/address_space.h"
+#include "emulator/api/core/copying.h"
+#include "emulator/api/core/pool.h"
 #include "emulator/api/driver/driver_call.h"
-#include "emulator/api/pool.h"
 #include "support/error.h"
 
 namespace hone::emulator {

@@ -1,10 +1,10 @@
 // The driver's calls for modules, libraries, linking, functions and launches.
 
-#include "emulator/api/address_space.h"
+#include "emulator/api/core/address_space.h"
+#include "emulator/api/core/images.h"
+#include "emulator/api/core/launching.h"
+#include "emulator/api/core/registry.h"
 #include "emulator/api/driver/driver_call.h"
-#include "emulator/api/images.h"
-#include "emulator/api/launching.h"
-#include "emulator/api/registry.h"
 #include "support/environment.h"
 
 namespace hone::emulator {

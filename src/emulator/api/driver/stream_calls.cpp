@@ -1,6 +1,6 @@
 // The driver's calls for streams and events.
 
-#include "emulator/api/address_space.h"
+#include "emulator/api/core/address_space.h"
 #include "emulator/api/driver/driver_call.h"
 #include "support/log.h"
 

@@ -1,4 +1,4 @@
-#include "emulator/api/device.h"
+#include "emulator/api/core/device.h"
 #include "emulator/api/driver/driver_call.h"
 #include "emulator/machine/tensor_map.h"
 

@@ -1,8 +1,8 @@
 // The driver's calls that reserve addresses, create memory, and map the one to the other.
 
-#include "emulator/api/address_space.h"
+#include "emulator/api/core/address_space.h"
+#include "emulator/api/core/pool.h"
 #include "emulator/api/driver/driver_call.h"
-#include "emulator/api/pool.h"
 #include "support/arithmetic.h"
 
 #include <cstring>

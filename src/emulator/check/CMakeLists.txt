@@ -1,0 +1,1 @@
+hone_emulator_library(check hone_machine)

@@ -1,0 +1,1 @@
+hone_emulator_library(decode hone_machine)

@@ -1,0 +1,1 @@
+hone_emulator_library(frontend hone_instructions hone_check)

@@ -1,0 +1,61 @@
+#include "emulator/frontend/counting.h"
+
+#include "emulator/instructions/footprint.h"
+
+#include <cmath>
+
+namespace hone::emulator {
+namespace {
+
+/// The subroutine takes 26 to 36 instructions for zeros and NaNs, and more for subnormal numbers.
+constexpr double slowDivisionInstructions = 30;
+
+/// The inline code of a division is for normal numbers. If a lane has another, the warp calls a subroutine.
+void countSlowDivision(const Op &op, Warp &warp) {
+  bool isSlow = false;
+  forEachLane(warp.active, [&](unsigned lane) {
+    isSlow |= !std::isnormal(warp.read<float>(op.slots[0], lane)) ||
+              !std::isnormal(warp.read<float>(op.slots[1], lane));
+  });
+  if (isSlow && warp.meter)
+    warp.meter->countSubroutine(warp.index, slowDivisionInstructions);
+}
+
+bool isExactDivision(const ptx::Body &body, const ptx::Instruction &instruction) {
+  const auto isSingle = [&](const ptx::Operand &operand) {
+    return operand.kind == ptx::Operand::Kind::Float32 ||
+           (operand.kind == ptx::Operand::Kind::Register && !operand.negated &&
+            ptx::sizeOf(body.registers[operand.index]) == 4);
+  };
+  return instruction.opcode == "div" && instruction.has("rn") && instruction.has("f32") &&
+         !instruction.guard && instruction.operands.size() == 3 &&
+         std::ranges::all_of(instruction.operands, isSingle);
+}
+
+} // namespace
+
+Counting::Counting(const Routine &routine) : body_(routine.body) {
+  if (countsAreWanted())
+    costs_ = model::issueCosts(body_, {routine.module->target, routine.function->isKernel});
+}
+
+std::vector<BasicBlock> Counting::emptyBlocks(std::span<const unsigned> blockOf) const {
+  std::vector<BasicBlock> blocks(blockOf.back() + 1);
+  for (auto block = blocks.begin(); const model::BlockCost &cost : model::blockCosts(body_, costs_, blockOf))
+    block++->cost = cost;
+  return blocks;
+}
+
+void Counting::decode(Decoder &&decoder, size_t index, BasicBlock &block) const {
+  if (costs_.empty())
+    return decoder.decode();
+  if (costs_[index].operations > 0 && isExactDivision(body_, body_.instructions[index]))
+    decoder.emit({countSlowDivision, {decoder.source(1, ptx::Type::F32), decoder.source(2, ptx::Type::F32)}});
+  const size_t firstOp = block.ops.size();
+  decoder.decode();
+  if (costs_[index].skipsMemory)
+    for (Op &op : std::span(block.ops).subspan(firstOp))
+      op.mode |= op.space != ptx::Space::Generic ? Uncounted : 0;
+}
+
+} // namespace hone::emulator

@@ -1,0 +1,80 @@
+#include "emulator/frontend/routine_builder.h"
+
+#include "emulator/decode/decoder.h"
+#include "emulator/frontend/block_order.h"
+#include "emulator/frontend/contraction.h"
+#include "emulator/frontend/counting.h"
+#include "emulator/frontend/steering.h"
+
+namespace hone::emulator {
+namespace {
+
+/// The basic block of each instruction.
+std::vector<unsigned> splitIntoBlocks(const ptx::Body &body) {
+  std::vector<bool> starts(body.instructions.size() + 1);
+  for (size_t index = 0; index < body.instructions.size(); ++index) {
+    const ptx::Instruction &instruction = body.instructions[index];
+    if (mayEndBlock(instruction))
+      starts[index + 1] = true;
+    for (const ptx::Operand &operand : instruction.operands)
+      operand.visit([&](const ptx::Operand &part) {
+        if (part.kind == ptx::Operand::Kind::Label)
+          starts[part.index] = true;
+      });
+  }
+  std::vector<unsigned> blockOf(body.instructions.size());
+  for (size_t index = 1; index < blockOf.size(); ++index)
+    blockOf[index] = blockOf[index - 1] + starts[index];
+  return blockOf;
+}
+
+std::vector<std::vector<unsigned>> successorsOf(const std::vector<BasicBlock> &blocks) {
+  std::vector<std::vector<unsigned>> successors;
+  successors.reserve(blocks.size());
+  for (const BasicBlock &block : blocks)
+    successors.push_back(block.end.successors(successors.size()));
+  return successors;
+}
+
+void applySteering(Routine &routine, const Steering &steering, RegisterFile &registers) {
+  for (unsigned index = 0; index < steering.registers.size(); ++index)
+    if (steering.registers[index] && registers.isLasting(index))
+      for (unsigned byte = 0; byte < ptx::sizeOf(routine.body.registers[index]); byte += sizeof(uint32_t))
+        routine.steering.push_back({registers.slotOf(index).location + byte * intptr_t{warpSize}});
+  for (const unsigned index : steering.timedBlocks) {
+    BasicBlock &block = routine.blocks[index];
+    block.ops.push_back({.run = [](const Op &, Warp &warp) { warp.noteClock(); }});
+    block.origins.push_back(block.origins.back());
+  }
+}
+
+} // namespace
+
+void decodeRoutine(Routine &routine, KernelLinkage &linkage) {
+  const ptx::Body &body = routine.body;
+  const std::vector<unsigned> blockOf = splitIntoBlocks(body);
+  const Counting counting(routine);
+  routine.blocks = counting.emptyBlocks(blockOf);
+  if (!routine.module->isForDebugging)
+    contract(routine.body);
+  RegisterFile registers(body, blockOf);
+
+  for (size_t index = 0; index < body.instructions.size(); ++index) {
+    BasicBlock &block = routine.blocks[blockOf[index]];
+    registers.moveTo(index);
+    counting.decode({routine, linkage, registers, blockOf, body.instructions[index], block}, index, block);
+    const bool endsBlock = index + 1 == blockOf.size() || blockOf[index + 1] != blockOf[index];
+    block.origins.resize(block.ops.size() + endsBlock, &body.instructions[index]);
+  }
+
+  const std::vector<std::vector<unsigned>> successors = successorsOf(routine.blocks);
+  for (unsigned rank = 0; const unsigned block : orderForReconvergence(successors))
+    routine.blocks[block].rank = rank++;
+  for (BasicBlock &block : routine.blocks)
+    if (!block.end.targets.empty())
+      block.end.target = &routine.blocks[block.end.targets[0]];
+  applySteering(routine, findSteering(routine, blockOf, successors), registers);
+  routine.registerRows = registers.rowCount();
+}
+
+} // namespace hone::emulator

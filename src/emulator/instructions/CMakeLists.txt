@@ -1,0 +1,1 @@
+hone_emulator_library(instructions hone_decode)
