@@ -51,7 +51,7 @@ class Sampler {
 public:
   Sampler(const Spec &spec, const KernelCode &code, const Shape &shape, const gpu::DeviceLimits &device)
       : shape_(shape), device_(device), program_({code.ptx}, memory_), entry_(*program_.find(code.entry)),
-        kernel_(buildKernel(program_, entry_, device.arch, false)), parameters_(kernel_->parameterBytes) {
+        kernel_(buildKernel(program_, entry_, device.arch)), parameters_(kernel_->parameterBytes) {
     checkFit();
     auto parameter = kernel_->parameters.begin();
     for (const Argument &argument : spec.arguments.list) {
@@ -129,7 +129,7 @@ private:
   const Shape &shape_;
   const gpu::DeviceLimits &device_;
   std::vector<Buffer::View> buffers_;
-  DeviceMemory memory_{false};
+  DeviceMemory memory_;
   Program program_;
   const Symbol &entry_;
   const std::unique_ptr<Kernel> kernel_;

@@ -47,7 +47,7 @@ void reportFinding(const std::string &key, const std::string &text) {
     printNote("further findings are only counted");
 }
 
-void noteFault() {
+void countFault() {
   if (remember("fault") != 0)
     count();
 }

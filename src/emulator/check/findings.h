@@ -11,6 +11,6 @@ bool checksAreWanted();
 void reportFinding(const std::string &key, const std::string &text);
 
 /// A fault prints itself, but counts as a finding.
-void noteFault();
+void countFault();
 
 } // namespace hone::emulator

@@ -23,4 +23,7 @@ constexpr Taint taintOfRead(uint32_t site, unsigned thread, bool serious) {
 constexpr uint32_t siteOf(Taint taint) { return ((taint & ~seriousTaint) >> taintThreadBits) - 1; }
 constexpr unsigned threadOf(Taint taint) { return taint % (1 << taintThreadBits); }
 
+/// The effects of a value that make its taint a finding.
+enum class Effect : uint8_t { Decides, Addresses, Stored, Printed, FillsMatrix, Synchronizes };
+
 } // namespace hone::emulator

@@ -1,7 +1,5 @@
 #include "emulator/decode/decoder.h"
 
-#include "emulator/frontend/instrumentation.h"
-#include "emulator/instructions/families.h"
 #include "support/error.h"
 
 namespace hone::emulator {
@@ -23,31 +21,15 @@ void leaveGuard(const Op &, Warp &warp) { warp.active = warp.converged; }
 
 } // namespace
 
-bool mayEndBlock(const ptx::Instruction &instruction) {
-  const Opcode *opcode = findOpcode(instruction);
-  return opcode && opcode->endsBlock;
-}
-
-Decoder::Decoder(const Routine &routine, KernelLinkage &linkage, RegisterFile &registers,
+Decoder::Decoder(const PtxRoutine &routine, KernelLinkage &linkage, RegisterFile &registers,
                  std::span<const unsigned> blockOf, const ptx::Instruction &instruction, BasicBlock &block)
     : routine_(routine), linkage_(linkage), registers_(registers), blockOf_(blockOf),
       instruction_(instruction), block_(block), modifiers_(instruction.modifiers) {}
 
-void Decoder::decode() {
-  if (kernel().checked)
-    instrumentGuard(*this);
+void Decoder::decode(void (*emitOps)(Decoder &)) {
   const size_t firstOp = block_.ops.size();
   try {
-    const Opcode *opcode = findOpcode(instruction_);
-    require(opcode != nullptr);
-    Op check;
-    if (kernel().checked) {
-      check = instrument(*this);
-      modifiers_ = instruction_.modifiers;
-    }
-    opcode->decode(*this);
-    if (block_.end.kind != Terminator::Kind::Continue)
-      block_.end.check = check;
+    emitOps(*this);
     require(modifiers_.empty() && (epilogue_.empty() || block_.end.kind == Terminator::Kind::Continue));
     block_.ops.insert(block_.ops.end(), epilogue_.begin(), epilogue_.end());
   } catch (const Error &error) {
@@ -173,6 +155,11 @@ void Decoder::emitForWholeWarp(const Op &op) {
 Terminator &Decoder::endBlock(Terminator::Kind kind) {
   block_.end.kind = kind;
   return block_.end;
+}
+
+void Decoder::observeEnd(const Op &op) {
+  if (block_.end.kind != Terminator::Kind::Continue)
+    block_.end.observation = op;
 }
 
 } // namespace hone::emulator

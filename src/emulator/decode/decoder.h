@@ -1,8 +1,8 @@
 #pragma once
 
 #include "emulator/decode/lanewise.h"
+#include "emulator/decode/linkage.h"
 #include "emulator/decode/register_file.h"
-#include "emulator/frontend/routine_builder.h"
 #include "emulator/machine/addressing.h"
 
 namespace hone::emulator {
@@ -13,10 +13,12 @@ class Decoder {
 public:
   using Address = AddressOperand;
 
-  Decoder(const Routine &routine, KernelLinkage &linkage, RegisterFile &registers,
+  Decoder(const PtxRoutine &routine, KernelLinkage &linkage, RegisterFile &registers,
           std::span<const unsigned> blockOf, const ptx::Instruction &instruction, BasicBlock &block);
 
-  void decode();
+  /// Calls `emitOps`, and puts what it emits under the instruction's guard. If it throws, or leaves a
+  /// modifier, the instruction becomes an op that throws when it is run.
+  void decode(void (*emitOps)(Decoder &));
 
   /// Gives up on the instruction, which will throw if it is ever run.
   [[noreturn]] void unsupported(std::string_view reason = {}) const;
@@ -28,8 +30,9 @@ public:
   const ptx::Instruction &instruction() const { return instruction_; }
   std::string_view opcode() const { return instruction_.opcode; }
   uint32_t usedBytes() const { return instruction_.usedBytes; }
+  unsigned instructionIndex() const { return &instruction_ - routine_.body.instructions.data(); }
   bool isGuarded() const { return instruction_.guard.has_value(); }
-  const Routine &routine() const { return routine_; }
+  const PtxRoutine &routine() const { return routine_; }
   Kernel &kernel() const { return linkage_.kernel; }
 
   // Modifiers.
@@ -46,6 +49,8 @@ public:
   /// Takes the first type that is left.
   ptx::Type takeType();
   ptx::Space takeSpace();
+  /// Puts back all that have been taken.
+  void restoreModifiers() { modifiers_ = instruction_.modifiers; }
 
   /// Calls `choose.operator()<T>()` for the one of `Types` that stands for `type`; bit types count as
   /// unsigned.
@@ -90,7 +95,7 @@ public:
 
   template <class T> Slot constant(T value) { return linkage_.kernel.constants.slotOf(value); }
   Slot temporary(ptx::Type type) { return registers_.temporary(ptx::sizeOf(type)); }
-  /// The address of a copy that lasts as long as the kernel, for an op's `immediate`.
+  /// The address of a copy that lasts as long as the kernel, for an op's `immediate`; see `detailOf`.
   template <class T> int64_t keep(T detail) {
     return reinterpret_cast<intptr_t>(
         linkage_.kernel.details.emplace_back(std::make_shared<const T>(std::move(detail))).get());
@@ -118,6 +123,8 @@ public:
   Slot apply(const Computation &computation);
   void copy(Slot to, Slot from, ptx::Type type);
   Terminator &endBlock(Terminator::Kind kind);
+  /// Sets the terminator's `observation`, if the instruction has ended the block.
+  void observeEnd(const Op &op);
   /// Ends the block with an op that runs once the whole warp has come to it.
   void emitForWholeWarp(const Op &op);
 
@@ -136,7 +143,7 @@ private:
   Slot resized(Slot value, unsigned bytes, ptx::Type type);
   unsigned sizeOfRegister(const ptx::Operand &operand) const;
 
-  const Routine &routine_;
+  const PtxRoutine &routine_;
   KernelLinkage &linkage_;
   RegisterFile &registers_;
   std::span<const unsigned> blockOf_;
@@ -146,11 +153,5 @@ private:
   /// What must follow the instruction's own ops.
   std::vector<Op> epilogue_;
 };
-
-/// What `Decoder::keep` has put into an op.
-template <class T> const T &detailOf(const Op &op) { return *reinterpret_cast<const T *>(op.immediate); }
-
-/// Whether decoding the instruction may call `endBlock`.
-bool mayEndBlock(const ptx::Instruction &instruction);
 
 } // namespace hone::emulator

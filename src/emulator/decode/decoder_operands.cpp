@@ -1,7 +1,6 @@
 #include "emulator/decode/decoder.h"
 
 #include "emulator/decode/special_registers.h"
-#include "emulator/instructions/float_rules.h"
 #include "emulator/machine/addressing.h"
 #include "protocol/naming.h"
 #include "ptx/constants.h"
@@ -24,7 +23,7 @@ uint64_t negationOf(Type type) {
 }
 
 void frameAddress(const Op &op, Warp &warp) {
-  warp.write(op.slots[0], broadcast<uint64_t>(warp.stackBase() + op.immediate));
+  warp.write(op.slots[0], broadcast<uint64_t>(warp.stack.base() + op.immediate));
 }
 
 } // namespace
@@ -111,7 +110,7 @@ std::array<Slot, 2> Decoder::halves(size_t position) {
 const Symbol &Decoder::symbolOf(const ptx::Operand &name) const {
   if (name.kind != Kind::Symbol)
     unsupported("with those operands");
-  const Symbol *symbol = linkage_.program.resolve(*routine_.module, name.name);
+  const Symbol *symbol = linkage_.resolve(*routine_.module, name.name);
   if (!symbol)
     fail("neither the program's PTX nor the emulator defines {}", protocol::identifyEntry(name.name).name);
   return *symbol;
@@ -186,7 +185,7 @@ StackObject Decoder::stackObject(const ptx::Operand &variable) const {
 const Routine &Decoder::callee(const ptx::Operand &name) const {
   const Symbol &symbol = symbolOf(name);
   require(symbol.function && !symbol.function->isKernel);
-  return linkage_.kernel.routines.at(symbol.address);
+  return *linkage_.kernel.routines.at(symbol.address);
 }
 
 } // namespace hone::emulator

@@ -6,6 +6,8 @@
 #include "emulator/machine/simd.h"
 #include "emulator/machine/warp.h"
 
+#include <cmath>
+
 namespace hone::emulator {
 
 template <class T> constexpr ptx::Type ptxTypeOf() {
@@ -65,6 +67,11 @@ template <auto Meaning> Computation laneByLane() {
 /// Like a cast: truncates, or extends by the sign of `From`.
 template <class To, class From = To> To resize(From value) {
   return static_cast<To>(value); // NOLINT(bugprone-signed-char-misuse): the sign is to be extended
+}
+
+/// Negation leaves a NaN's sign alone.
+template <class T> T negated(T value) {
+  return fromWord<T>(toWord(value) ^ (std::isnan(value) ? 0 : toWord(-T{0})));
 }
 
 } // namespace hone::emulator

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "emulator/machine/code.h"
+#include "ptx/body.h"
 
 namespace hone::emulator {
 

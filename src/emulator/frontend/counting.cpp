@@ -34,7 +34,7 @@ bool isExactDivision(const ptx::Body &body, const ptx::Instruction &instruction)
 
 } // namespace
 
-Counting::Counting(const Routine &routine) : body_(routine.body) {
+Counting::Counting(const PtxRoutine &routine) : body_(routine.body) {
   if (countsAreWanted())
     costs_ = model::issueCosts(body_, {routine.module->target, routine.function->isKernel});
 }
@@ -46,15 +46,15 @@ std::vector<BasicBlock> Counting::emptyBlocks(std::span<const unsigned> blockOf)
   return blocks;
 }
 
-void Counting::decode(Decoder &&decoder, size_t index, BasicBlock &block) const {
-  if (costs_.empty())
-    return decoder.decode();
-  if (costs_[index].operations > 0 && isExactDivision(body_, body_.instructions[index]))
+void Counting::countSubroutines(Decoder &decoder) const {
+  if (!costs_.empty() && costs_[decoder.instructionIndex()].operations > 0 &&
+      isExactDivision(body_, decoder.instruction()))
     decoder.emit({countSlowDivision, {decoder.source(1, ptx::Type::F32), decoder.source(2, ptx::Type::F32)}});
-  const size_t firstOp = block.ops.size();
-  decoder.decode();
-  if (costs_[index].skipsMemory)
-    for (Op &op : std::span(block.ops).subspan(firstOp))
+}
+
+void Counting::exempt(std::span<Op> ops, size_t index) const {
+  if (!costs_.empty() && costs_[index].skipsMemory)
+    for (Op &op : ops)
       op.mode |= op.space != ptx::Space::Generic ? Uncounted : 0;
 }
 

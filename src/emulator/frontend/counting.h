@@ -8,12 +8,14 @@ namespace hone::emulator {
 /// Readies a routine for the meter while it is decoded. It does nothing unless `countsAreWanted`.
 class Counting {
 public:
-  explicit Counting(const Routine &routine);
+  explicit Counting(const PtxRoutine &routine);
 
   /// The routine's basic blocks, with their costs and no ops.
   std::vector<BasicBlock> emptyBlocks(std::span<const unsigned> blockOf) const;
-  /// Runs the decoder, which is that of the instruction at `index` and emits to `block`.
-  void decode(Decoder &&decoder, size_t index, BasicBlock &block) const;
+  /// Emits the op that goes before an instruction whose machine code calls a subroutine for some values.
+  void countSubroutines(Decoder &decoder) const;
+  /// Keeps the meter from the ops of the instruction at `index`, if its machine code would not touch memory.
+  void exempt(std::span<Op> ops, size_t index) const;
 
 private:
   const ptx::Body &body_;

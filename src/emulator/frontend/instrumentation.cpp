@@ -1,11 +1,13 @@
 #include "emulator/frontend/instrumentation.h"
 
-#include "emulator/check/checker.h"
+#include "emulator/check/check_ops.h"
+#include "emulator/check/check_plan.h"
 #include "emulator/decode/register_file.h"
 
 namespace hone::emulator {
 namespace {
 
+using namespace check_ops;
 using Kind = ptx::Operand::Kind;
 using ptx::Space;
 using ptx::Type;
@@ -20,10 +22,16 @@ bool hasAny(const Decoder &decoder, std::initializer_list<std::string_view> modi
   return std::ranges::any_of(modifiers, [&](std::string_view modifier) { return decoder.has(modifier); });
 }
 
+CheckPlan &planOf(const Decoder &decoder) {
+  assert(dynamic_cast<CheckPlan *>(decoder.kernel().observers.get()));
+  return static_cast<CheckPlan &>(*decoder.kernel().observers);
+}
+
 int64_t siteOf(Decoder &decoder) {
-  std::vector<Site> &sites = decoder.kernel().sites;
-  if (sites.empty() || sites.back().instruction != &decoder.instruction())
-    sites.push_back({&decoder.routine(), &decoder.instruction(), decoder.blockIndex()});
+  std::vector<Site> &sites = planOf(decoder).sites;
+  const Site here{&decoder.routine(), decoder.instructionIndex(), decoder.blockIndex()};
+  if (sites.empty() || sites.back() != here)
+    sites.push_back(here);
   return sites.size() - 1;
 }
 
@@ -40,17 +48,6 @@ std::vector<Slot> taintsIn(Decoder &decoder, std::span<const ptx::Operand> opera
 Slot taintOrNone(Decoder &decoder, const ptx::Operand &operand) {
   const Slot taint = decoder.taintOf(operand);
   return taint ? taint : decoder.constant(Taint{0});
-}
-
-// In these ops, `immediate` is the site unless they say otherwise.
-
-void enterSite(const Op &op, Warp &warp) { warp.checker->site = op.immediate; }
-
-using Effect = Checker::Effect;
-
-void use(const Op &op, Warp &warp) {
-  enterSite(op, warp);
-  warp.checker->use(warp, warp.lanes<Taint>(op.slots[0]), static_cast<Effect>(op.mode));
 }
 
 void emitUse(Decoder &decoder, const ptx::Operand &operand, Effect effect) {
@@ -127,9 +124,6 @@ void clearResults(Decoder &decoder) { giveResults(decoder, decoder.constant(Tain
 
 // Memory.
 
-/// `immediate` points to a CheckedAccess.
-void checkAccess(const Op &op, Warp &warp) { warp.checker->access(warp, detailOf<CheckedAccess>(op)); }
-
 /// Whether the load is in a loop that keeps its address the same.
 bool isPoll(const Decoder &decoder, const ptx::Operand &address) {
   constexpr size_t longestLoop = 256;
@@ -166,7 +160,7 @@ Strength strengthOf(Decoder &decoder, const ptx::Operand &address) {
   if (!decoder.has("volatile"))
     return Strength::Plain;
   const bool polls = decoder.opcode() == "ld" && isPoll(decoder, address);
-  decoder.kernel().pollsVolatile |= polls;
+  planOf(decoder).pollsVolatile |= polls;
   return polls ? Strength::Atomic : Strength::Volatile;
 }
 
@@ -204,44 +198,11 @@ void instrumentAccess(Decoder &decoder) {
     for (const ptx::Operand &element : decoder.parts(0))
       access.resultTaints.push_back(decoder.taintOf(element));
   if (address.space == Space::Shared || address.space == Space::Generic)
-    decoder.kernel().sharedGranule = std::min(decoder.kernel().sharedGranule, size);
+    planOf(decoder).sharedGranule = std::min(planOf(decoder).sharedGranule, size);
   decoder.emit({.run = checkAccess, .immediate = decoder.keep(std::move(access))});
 }
 
 // Synchronisation.
-
-void publishTaint(const Op &op, Warp &warp) {
-  writeLanes(warp.checker->published(warp), warp.lanes<Taint>(op.slots[0]), warp.active);
-}
-
-const Terminator &terminatorAt(const Op &op, Warp &warp) {
-  enterSite(op, warp);
-  const Site &site = warp.launch->kernel.sites[op.immediate];
-  return site.routine->blocks[site.block].end;
-}
-
-/// Slot 0, if set, is the result's taint, and `mode` whether it is a shuffle's.
-void checkCollective(const Op &op, Warp &warp) {
-  const Terminator &end = terminatorAt(op, warp);
-  const Lanes<Mask> &members = warp.lanes<Mask>(end.selector);
-  warp.checker->meetInWarp(warp, members);
-  if (!op.slots[0])
-    return;
-  Lanes<Taint> &taints = warp.checker->published(warp);
-  if (op.mode) {
-    Op onTaints = end.completion;
-    onTaints.slots[0] = op.slots[0];
-    onTaints.slots[1] = {};
-    std::swap(taints, warp.published);
-    onTaints.run(onTaints, warp);
-    return std::swap(taints, warp.published);
-  }
-  const Mask tainted = lanesWhere(warp.participants, [&](unsigned lane) { return taints[lane] != 0; });
-  forEachLane(warp.active, [&](unsigned lane) {
-    const Mask sources = tainted & members[lane];
-    warp.lanes<Taint>(op.slots[0])[lane] = sources != 0 ? taints[firstLane(sources)] | seriousTaint : 0;
-  });
-}
 
 Op instrumentCollective(Decoder &decoder) {
   Op check{.run = checkCollective, .immediate = siteOf(decoder), .mode = decoder.opcode() == "shfl"};
@@ -253,16 +214,6 @@ Op instrumentCollective(Decoder &decoder) {
   clearResults(decoder);
   return check;
 }
-
-/// `mode` is whether the instruction is .aligned.
-void checkBarrier(const Op &op, Warp &warp) {
-  const Terminator &end = terminatorAt(op, warp);
-  warp.checker->arriveAtBarrier(warp,
-                                warp.read<uint32_t>(end.selector, firstLane(warp.active)) % barrierCount,
-                                !end.threadCount, op.mode);
-}
-
-void checkClusterWait(const Op &, Warp &warp) { warp.checker->passClusterBarrier(warp); }
 
 Op instrumentBarrier(Decoder &decoder) {
   if (decoder.has("warp"))
@@ -276,30 +227,6 @@ Op instrumentBarrier(Decoder &decoder) {
 }
 
 // The registers of a wgmma.
-
-/// By their taints.
-struct Registers {
-  int64_t site;
-  std::vector<Slot> written, read;
-};
-
-/// `immediate` points to Registers, and `mode` is whether the instruction is a copy.
-void touchRegisters(const Op &op, Warp &warp) {
-  const auto &[site, written, read] = detailOf<Registers>(op);
-  const uint32_t outer = std::exchange(warp.checker->site, site);
-  warp.checker->touchRegisters(warp, written, read, op.mode);
-  warp.checker->site = outer;
-}
-
-void lendRegisters(const Op &op, Warp &warp) {
-  const auto &[site, written, read] = detailOf<Registers>(op);
-  warp.checker->site = site;
-  warp.checker->lendRegisters(warp, written, read);
-}
-
-void commitProducts(const Op &, Warp &warp) { warp.checker->commitProducts(warp); }
-/// `immediate` is the number of groups that may stay unfinished.
-void awaitProducts(const Op &op, Warp &warp) { warp.checker->awaitProducts(warp, op.immediate); }
 
 void watchRegisters(Decoder &decoder) {
   const std::span<const ptx::Operand> operands = decoder.instruction().operands;
@@ -333,13 +260,6 @@ Op instrumentWarpgroup(Decoder &decoder) {
 bool namesParameter(const Decoder &decoder) {
   return decoder.opcode() == "ld" && decoder.has("param") && decoder.operand(1).kind == Kind::Address &&
          decoder.operand(1).elements[0].kind == Kind::Variable;
-}
-
-void noteFence(const Op &, Warp &warp) { warp.checker->fence(warp); }
-
-/// The device runtime writes its results through any pointer that it is given.
-void trustStack(const Op &, Warp &warp) {
-  warp.checker->setLocal(warp, LocalMemory::origin, warp.stackEnd(), warp.active, 0);
 }
 
 } // namespace

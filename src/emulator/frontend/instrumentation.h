@@ -5,8 +5,8 @@
 namespace hone::emulator {
 
 /// Emits the ops that go before an instruction of a checked kernel: they tell the Checker of its accesses,
-/// and give its results their taints. Returns its terminator's `check`, if it needs one. It may take any
-/// modifiers.
+/// and give its results their taints. Returns its terminator's `observation`, if it needs one. It may take
+/// any modifiers.
 Op instrument(Decoder &decoder);
 
 /// Emits the op that checks the instruction's guard, if it has one.

@@ -1,5 +1,6 @@
 #include "emulator/frontend/kernel_builder.h"
 
+#include "emulator/check/check_plan.h"
 #include "emulator/frontend/routine_builder.h"
 #include "support/arithmetic.h"
 #include "support/error.h"
@@ -35,14 +36,16 @@ private:
 class KernelBuilder {
 public:
   KernelBuilder(Program &program, unsigned arch)
-      : program_(program), linkage_{.program = program, .kernel = *kernel_},
+      : program_(program),
+        linkage_{.resolve = std::bind_front(&Program::resolve, &program), .kernel = *kernel_},
         shared_(Origins(arch)[Space::Shared]) {
     kernel_->arch = arch;
     kernel_->origins = Origins(arch);
   }
 
   std::unique_ptr<Kernel> build(const Symbol &entry, bool checked) {
-    kernel_->checked = checked;
+    if (checked)
+      kernel_->observers = std::make_unique<CheckPlan>();
     kernel_->constantBank = program_.constantBank();
     kernel_->entry = &reach(entry);
     // NOLINTNEXTLINE(modernize-loop-convert): the list grows.
@@ -53,20 +56,20 @@ public:
     placeDynamicShared();
     if (kernel_->dynamicSharedOffset > mostSharedBytes || kernel_->parameterBytes > mostParameterBytes)
       fail("{} has more shared memory or parameters than any device allows", entry.function->name);
-    for (Routine *routine : routines_)
+    for (PtxRoutine *routine : routines_)
       decodeRoutine(*routine, linkage_);
     return std::move(kernel_);
   }
 
 private:
   Routine &reach(const Symbol &symbol) {
-    const auto [entry, isNew] = kernel_->routines.try_emplace(symbol.address);
-    if (isNew) {
-      entry->second = {
-          .module = symbol.module, .function = symbol.function, .body = ptx::parseBody(*symbol.function)};
-      routines_.push_back(&entry->second);
+    std::unique_ptr<Routine> &entry = kernel_->routines[symbol.address];
+    if (!entry) {
+      auto routine = std::make_unique<PtxRoutine>(*symbol.module, *symbol.function);
+      routines_.push_back(routine.get());
+      entry = std::move(routine);
     }
-    return entry->second;
+    return *entry;
   }
 
   void placeShared(const ptx::Variable &variable) {
@@ -78,7 +81,7 @@ private:
 
   /// A device function's parameters, and those that a caller fills, live on the stack like its local
   /// variables.
-  void placeOwnVariables(Routine &routine) {
+  void placeOwnVariables(PtxRoutine &routine) {
     const ptx::Function &function = *routine.function;
     Layout stack, launchParameters;
     for (size_t index = 0; index < routine.body.variables.size(); ++index) {
@@ -100,7 +103,7 @@ private:
     routine.stackBytes = stack.size();
   }
 
-  void followReferences(const Routine &routine) {
+  void followReferences(const PtxRoutine &routine) {
     for (const ptx::Instruction &instruction : routine.body.instructions)
       for (const ptx::Operand &operand : instruction.operands) {
         kernel_->usesWarpgroups |= instruction.opcode == "wgmma";
@@ -139,7 +142,7 @@ private:
   Program &program_;
   std::unique_ptr<Kernel> kernel_ = std::make_unique<Kernel>();
   KernelLinkage linkage_;
-  std::vector<Routine *> routines_;
+  std::vector<PtxRoutine *> routines_;
   Layout shared_;
   bool usesReservedShared_ = false;
   std::set<const ptx::Variable *> dynamicShared_;

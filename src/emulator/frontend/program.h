@@ -1,24 +1,12 @@
 #pragma once
 
-#include "emulator/machine/code.h"
+#include "emulator/decode/linkage.h"
 #include "emulator/machine/device_memory.h"
 
 #include <optional>
 #include <set>
 
 namespace hone::emulator {
-
-/// The definition of a variable or function at module level.
-struct Symbol {
-  const ptx::Module *module = nullptr;
-  const ptx::Variable *variable = nullptr;
-  const ptx::Function *function = nullptr;
-  /// What `mov` gives: for constant memory, an offset into the bank. Shared memory is laid out for each
-  /// kernel.
-  uint64_t address = 0;
-  /// Of a global or constant variable.
-  std::span<std::byte> storage;
-};
 
 /// PTX modules linked to each other and to the system calls, with their variables in device memory.
 class Program {

@@ -4,10 +4,27 @@
 #include "emulator/frontend/block_order.h"
 #include "emulator/frontend/contraction.h"
 #include "emulator/frontend/counting.h"
+#include "emulator/frontend/instrumentation.h"
 #include "emulator/frontend/steering.h"
+#include "emulator/instructions/families.h"
 
 namespace hone::emulator {
 namespace {
+
+/// Whether decoding the instruction may call `endBlock`.
+bool mayEndBlock(const ptx::Instruction &instruction) {
+  const Opcode *opcode = findOpcode(instruction);
+  return opcode && opcode->endsBlock;
+}
+
+void emitOps(Decoder &decoder) {
+  const Opcode *opcode = findOpcode(decoder.instruction());
+  decoder.require(opcode != nullptr);
+  const Op observation = decoder.kernel().observers ? instrument(decoder) : Op{};
+  decoder.restoreModifiers();
+  opcode->decode(decoder);
+  decoder.observeEnd(observation);
+}
 
 /// The basic block of each instruction.
 std::vector<unsigned> splitIntoBlocks(const ptx::Body &body) {
@@ -36,21 +53,21 @@ std::vector<std::vector<unsigned>> successorsOf(const std::vector<BasicBlock> &b
   return successors;
 }
 
-void applySteering(Routine &routine, const Steering &steering, RegisterFile &registers) {
+void applySteering(PtxRoutine &routine, const Steering &steering, RegisterFile &registers) {
   for (unsigned index = 0; index < steering.registers.size(); ++index)
     if (steering.registers[index] && registers.isLasting(index))
       for (unsigned byte = 0; byte < ptx::sizeOf(routine.body.registers[index]); byte += sizeof(uint32_t))
         routine.steering.push_back({registers.slotOf(index).location + byte * intptr_t{warpSize}});
   for (const unsigned index : steering.timedBlocks) {
     BasicBlock &block = routine.blocks[index];
-    block.ops.push_back({.run = [](const Op &, Warp &warp) { warp.noteClock(); }});
+    block.ops.push_back({.run = [](const Op &, Warp &warp) { warp.spinning.noteClock(); }});
     block.origins.push_back(block.origins.back());
   }
 }
 
 } // namespace
 
-void decodeRoutine(Routine &routine, KernelLinkage &linkage) {
+void decodeRoutine(PtxRoutine &routine, KernelLinkage &linkage) {
   const ptx::Body &body = routine.body;
   const std::vector<unsigned> blockOf = splitIntoBlocks(body);
   const Counting counting(routine);
@@ -62,9 +79,15 @@ void decodeRoutine(Routine &routine, KernelLinkage &linkage) {
   for (size_t index = 0; index < body.instructions.size(); ++index) {
     BasicBlock &block = routine.blocks[blockOf[index]];
     registers.moveTo(index);
-    counting.decode({routine, linkage, registers, blockOf, body.instructions[index], block}, index, block);
+    Decoder decoder(routine, linkage, registers, blockOf, body.instructions[index], block);
+    counting.countSubroutines(decoder);
+    const size_t firstOp = block.ops.size();
+    if (linkage.kernel.observers)
+      instrumentGuard(decoder);
+    decoder.decode(emitOps);
+    counting.exempt(std::span(block.ops).subspan(firstOp), index);
     const bool endsBlock = index + 1 == blockOf.size() || blockOf[index + 1] != blockOf[index];
-    block.origins.resize(block.ops.size() + endsBlock, &body.instructions[index]);
+    block.origins.resize(block.ops.size() + endsBlock, index);
   }
 
   const std::vector<std::vector<unsigned>> successors = successorsOf(routine.blocks);

@@ -26,7 +26,7 @@ bool isOneOf(std::string_view word, std::initializer_list<std::string_view> word
 
 class Slicer {
 public:
-  Slicer(const Routine &routine, std::span<const unsigned> blockOf,
+  Slicer(const PtxRoutine &routine, std::span<const unsigned> blockOf,
          const std::vector<std::vector<unsigned>> &successors)
       : routine_(routine), instructions_(routine.body.instructions), blockOf_(blockOf),
         successors_(successors), writers_(routine.body.registers.size()), taken_(instructions_.size()),
@@ -142,7 +142,7 @@ private:
           return take(earlier);
   }
 
-  const Routine &routine_;
+  const PtxRoutine &routine_;
   const std::vector<ptx::Instruction> &instructions_;
   std::span<const unsigned> blockOf_;
   const std::vector<std::vector<unsigned>> &successors_;
@@ -157,7 +157,7 @@ private:
 
 } // namespace
 
-Steering findSteering(const Routine &routine, std::span<const unsigned> blockOf,
+Steering findSteering(const PtxRoutine &routine, std::span<const unsigned> blockOf,
                       const std::vector<std::vector<unsigned>> &successors) {
   return Slicer(routine, blockOf, successors).run();
 }

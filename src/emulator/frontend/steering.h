@@ -1,6 +1,6 @@
 #pragma once
 
-#include "emulator/machine/code.h"
+#include "emulator/decode/ptx_routine.h"
 
 namespace hone::emulator {
 
@@ -15,7 +15,7 @@ struct Steering {
 };
 
 /// The blocks must have their ranks.
-Steering findSteering(const Routine &routine, std::span<const unsigned> blockOf,
+Steering findSteering(const PtxRoutine &routine, std::span<const unsigned> blockOf,
                       const std::vector<std::vector<unsigned>> &successors);
 
 } // namespace hone::emulator

@@ -3,7 +3,6 @@
 
 #include "emulator/instructions/async_copy.h"
 
-#include "emulator/check/checker.h"
 #include "emulator/instructions/bulk_copy.h"
 #include "emulator/instructions/families.h"
 #include "emulator/instructions/memory_order.h"
@@ -38,7 +37,7 @@ void copySmall(const Op &op, Warp &warp) {
   const Copy &copy = detailOf<Copy>(op);
   Lanes<uint64_t> targets, sources;
   size_t written = 0, read = 0;
-  ++warp.progress;
+  ++warp.spinning.progress;
   forEachLane(warp.active, [&](unsigned lane) {
     const unsigned bytes = std::min(warp.read<uint32_t>(copy.sourceBytes, lane), copy.size);
     std::byte *to =
@@ -47,8 +46,8 @@ void copySmall(const Op &op, Warp &warp) {
         bytes == 0 ? to
                    : locate(warp, lane, Space::Global, sources[read++] = copy.from.of(warp, lane), copy.size,
                             copy.size - bytes);
-    if (warp.checker)
-      warp.checker->copyAsync(warp, lane, {to, copy.size}, {from, bytes}, nullptr);
+    if (warp.observer)
+      warp.observer->copyAsync(warp, lane, {to, copy.size}, {from, bytes}, nullptr, false);
     if (bytes == bulkAlignment) {
       std::memcpy(to, from, bulkAlignment);
     } else {
@@ -107,31 +106,37 @@ template <class W> void sendValues(const Op &op, Warp &warp) {
 template <bool Counts> void arriveAfterCopies(const Op &op, Warp &warp) {
   forEachLane(warp.active, [&](unsigned lane) {
     MemoryBarrier barrier(warp, lane, op.space, addressOfLane(op, warp, lane));
-    if (warp.checker)
-      warp.checker->tieCopiesTo(warp, lane, barrier.place());
+    if (warp.observer)
+      warp.observer->tieCopiesTo(warp, lane, barrier.place());
     if (Counts)
       barrier.arrive(1);
   });
 }
 
-// Bulk copies have groups of their own.
-void commitGroup(const Op &, Warp &warp) { warp.checker->commitCopies(warp); }
-void awaitGroups(const Op &op, Warp &warp) { warp.checker->awaitCopies(warp, op.immediate); }
-void commitBulkGroup(const Op &, Warp &warp) { warp.checker->commitBulkCopies(warp); }
-void awaitBulkGroups(const Op &op, Warp &warp) { warp.checker->awaitBulkCopies(warp, op.immediate); }
+using Copies = Observer::Copies;
+
+// `mode` is the kind of the copies.
+void commitGroup(const Op &op, Warp &warp) {
+  warp.observer->commitCopies(warp, static_cast<Copies>(op.mode));
+}
+void awaitGroups(const Op &op, Warp &warp) {
+  warp.observer->awaitCopies(warp, static_cast<Copies>(op.mode), op.immediate);
+}
 
 bool decodeGroup(Decoder &decoder, bool bulk) {
   const std::optional<unsigned> action = decoder.takeAny({"commit_group", "wait_all", "wait_group"});
   if (!action)
     return false;
   decoder.take("read");
-  if (!decoder.kernel().checked)
+  if (!decoder.kernel().observers)
     return true;
+  const auto kind = static_cast<uint8_t>(bulk ? Copies::Bulk : Copies::Small);
   if (!decoder.has("wait_group"))
-    decoder.emit({.run = bulk ? commitBulkGroup : commitGroup});
+    decoder.emit({.run = commitGroup, .mode = kind});
   if (!decoder.has("commit_group"))
-    decoder.emit({.run = bulk ? awaitBulkGroups : awaitGroups,
-                  .immediate = decoder.has("wait_all") ? 0 : static_cast<int64_t>(decoder.operand(0).value)});
+    decoder.emit({.run = awaitGroups,
+                  .immediate = decoder.has("wait_all") ? 0 : static_cast<int64_t>(decoder.operand(0).value),
+                  .mode = kind});
   return true;
 }
 

@@ -159,7 +159,7 @@ template <class T, T (*InGlobal)(T, T, T), T (*InShared)(T, T, T)> void update(c
     forEachLane(global, [&](unsigned lane) {
       changeAtomically<T>(cells.addresses[lane], [&](T value) { return apply(InGlobal, lane, value); });
     });
-  warp.progress += changes;
+  warp.spinning.progress += changes;
   warp.write(op.slots[1], olds);
 }
 
@@ -195,7 +195,7 @@ template <bool Compares> void updateWide(const Op &op, Warp &warp) {
     const Pair old = cell;
     if (!Compares || old == operand(2))
       cell = operand(Compares ? 3 : 2);
-    warp.progress += cell != old;
+    warp.spinning.progress += cell != old;
     halves(1)[0][lane] = old[0];
     halves(1)[1][lane] = old[1];
   });

@@ -1,6 +1,5 @@
 #include "emulator/instructions/bulk_copy.h"
 
-#include "emulator/check/checker.h"
 #include "emulator/instructions/footprint.h"
 #include "emulator/machine/tensor_map.h"
 
@@ -17,8 +16,9 @@ void CopyTarget::takeCompletion(Decoder &decoder, size_t barrierAt, size_t recei
 
 void moveAsync(Warp &warp, unsigned lane, std::span<std::byte> to, std::span<const std::byte> from,
                const MemoryBarrier *barrier, Reduction reduction, unsigned elementBytes) {
-  if (warp.checker)
-    warp.checker->copyAsync(warp, lane, to, from, barrier ? barrier->place() : nullptr, reduction != nullptr);
+  if (warp.observer)
+    warp.observer->copyAsync(warp, lane, to, from, barrier ? barrier->place() : nullptr,
+                             reduction != nullptr);
   if (!reduction)
     std::memmove(to.data(), from.data(), from.size());
   for (size_t offset = 0; reduction && offset < from.size(); offset += elementBytes)

@@ -27,7 +27,7 @@ struct CopyTarget {
       if (barrier)
         completion.emplace(warp, lane, barrier->space, placed(barrier->of(warp, lane)));
       const uint32_t bytes = copy(placed(to.of(warp, lane)), completion ? &*completion : nullptr);
-      ++warp.progress;
+      ++warp.spinning.progress;
       if (completion)
         completion->completeCopy(bytes);
     };

@@ -60,10 +60,11 @@ template <Shuffle Mode> void shuffle(const Op &op, Warp &warp) {
     inRange[lane] = Mode == Shuffle::Up ? source >= limit : source <= limit;
     sources[lane] = inRange[lane] ? source : lane;
   }
-  permute(values, warp.published, sources);
-  if (warp.participants != allLanes) // What an absent lane gives is undefined; 0 keeps runs repeatable.
+  permute(values, warp.collectives.published, sources);
+  if (warp.collectives.participants !=
+      allLanes) // What an absent lane gives is undefined; 0 keeps runs repeatable.
     for (unsigned lane = 0; lane < warpSize; ++lane)
-      values[lane] &= -(warp.participants >> sources[lane] & 1);
+      values[lane] &= -(warp.collectives.participants >> sources[lane] & 1);
   warp.write(op.slots[0], values);
   if (op.slots[1])
     warp.write(op.slots[1], inRange);
@@ -98,7 +99,7 @@ template <GroupResult Meaning, bool ByValue = false> void overGroup(const Op &op
   const Lanes<Mask> members = warp.lanes<Mask>(op.slots[2]);
   for (Mask remaining = warp.active; remaining != 0;) {
     const unsigned lane = firstLane(remaining);
-    const uint32_t result = Meaning(warp, members[lane] & warp.participants, lane);
+    const uint32_t result = Meaning(warp, members[lane] & warp.collectives.participants, lane);
     const Mask served =
         lanesWith(members, members[lane], remaining & (ByValue ? result | laneBit(lane) : allLanes));
     writeLanes(warp.lanes<uint32_t>(op.slots[0]), broadcast(result), served);
@@ -108,11 +109,15 @@ template <GroupResult Meaning, bool ByValue = false> void overGroup(const Op &op
   }
 }
 
-uint32_t ballot(const Warp &warp, Mask group, unsigned) { return trueLanes(warp.published) & group; }
+uint32_t ballot(const Warp &warp, Mask group, unsigned) {
+  return trueLanes(warp.collectives.published) & group;
+}
 
 template <bool Wide> uint32_t matchAny(const Warp &warp, Mask group, unsigned lane) {
-  return lanesWith(warp.published, warp.published[lane],
-                   Wide ? lanesWith(warp.publishedUpper, warp.publishedUpper[lane], group) : group);
+  return lanesWith(
+      warp.collectives.published, warp.collectives.published[lane],
+      Wide ? lanesWith(warp.collectives.publishedUpper, warp.collectives.publishedUpper[lane], group)
+           : group);
 }
 template <bool Wide> uint32_t matchAll(const Warp &warp, Mask group, unsigned lane) {
   return matchAny<Wide>(warp, group, lane) == group ? group : 0;
@@ -125,7 +130,7 @@ uint32_t voteUniform(const Warp &warp, Mask group, unsigned lane) {
 
 template <class T, auto Combine, T Neutral = 0> uint32_t reduce(const Warp &warp, Mask group, unsigned) {
   Lanes<uint32_t> values = broadcast<uint32_t>(Neutral);
-  writeLanes(values, warp.published, group);
+  writeLanes(values, warp.collectives.published, group);
   T result = Neutral;
   for (const uint32_t value : values)
     result = Combine(result, static_cast<T>(value));
@@ -179,7 +184,7 @@ void decodeReduce(Decoder &decoder) {
 /// Slots: the leader's lane, whether that is this one, member mask.
 void elect(const Op &op, Warp &warp) {
   forEachLane(warp.active, [&](unsigned lane) {
-    const unsigned leader = firstLane(warp.read<Mask>(op.slots[2], lane) & warp.participants);
+    const unsigned leader = firstLane(warp.read<Mask>(op.slots[2], lane) & warp.collectives.participants);
     warp.lanes<uint32_t>(op.slots[0])[lane] = leader;
     warp.lanes<bool>(op.slots[1])[lane] = leader == lane;
   });

@@ -54,7 +54,7 @@ void decodeTrap(Decoder &decoder) {
     decoder.endBlock(Kind::Exit);
 }
 
-void sleep(const Op &op, Warp &warp) { warp.notePoll(reinterpret_cast<uintptr_t>(&op)); }
+void sleep(const Op &op, Warp &warp) { warp.spinning.notePoll(reinterpret_cast<uintptr_t>(&op)); }
 
 constexpr Opcode opcodes[] = {
     {"bra", decodeBranch, true},

@@ -24,8 +24,8 @@ struct Call {
 
   template <class T = uint64_t> T argument(size_t position) const {
     std::array<uint32_t, sizeof(T) / LocalMemory::wordBytes> words;
-    for (uint32_t offset = warp.stackBase() + routine.parameters[position].offset; uint32_t &word : words)
-      word = warp.local.wordsAt(std::exchange(offset, offset + sizeof word))[lane];
+    for (uint32_t offset = warp.stack.base() + routine.parameters[position].offset; uint32_t &word : words)
+      word = warp.stack.local.wordsAt(std::exchange(offset, offset + sizeof word))[lane];
     return std::bit_cast<T>(words);
   }
 
@@ -312,7 +312,7 @@ void runEntry(const Op &op, Warp &warp) {
   forEachLane(warp.active, [&](unsigned lane) {
     const uint64_t value = entries[op.mode].run({warp, lane, routine});
     for (uint32_t byte = 0; byte < result.size; byte += sizeof(uint32_t))
-      warp.local.wordsAt(warp.stackBase() + result.offset + byte)[lane] = value >> 8 * byte;
+      warp.stack.local.wordsAt(warp.stack.base() + result.offset + byte)[lane] = value >> 8 * byte;
   });
 }
 

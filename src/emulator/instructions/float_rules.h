@@ -45,11 +45,6 @@ template <class T> T quieted(T value) {
   return fromWord<T>(toWord(value) | (std::isnan(value) ? quietBit : 0));
 }
 
-/// Negation leaves a NaN's sign alone.
-template <class T> T negated(T value) {
-  return fromWord<T>(toWord(value) ^ (std::isnan(value) ? 0 : toWord(-T{0})));
-}
-
 /// Of two NaNs, a sum or product in double precision keeps the second, where the host may keep either. That
 /// is an H100's choice with the operands in the order of the PTX; ptxas is free to swap them.
 template <class T, auto Operation> T preferringSecondNan(T a, T b) {

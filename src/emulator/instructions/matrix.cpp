@@ -1,6 +1,5 @@
 // The instructions that move a warp's matrices. Each runs once the whole warp has come to it.
 
-#include "emulator/check/checker.h"
 #include "emulator/instructions/families.h"
 #include "emulator/instructions/matrix_fragments.h"
 #include "emulator/instructions/matrix_product.h"
@@ -16,8 +15,8 @@ using Role = Fragment::Role;
 /// Tells the meter and the checks of pieces of equal size, the nth of which counts as lane n's.
 void noteAccesses(Warp &warp, Space space, std::span<uint64_t> addresses, std::span<std::byte *const> places,
                   unsigned bytes, bool stores) {
-  if (warp.checker)
-    warp.checker->accessMatrix(warp, places, bytes, stores);
+  if (warp.observer)
+    warp.observer->accessMatrix(warp, places, bytes, stores);
   if (warp.meter)
     countAccess(warp, space, stores ? Meter::Access::Store : Meter::Access::Load, {addresses, bytes}, 16);
 }
@@ -99,8 +98,8 @@ template <bool Stores> void transfer(const Op &op, Warp &warp) {
                        warp.block->allocationAt(start, op).contains(start, extent);
   std::byte *first = isKnown ? reinterpret_cast<std::byte *>(start)
                              : locateRange(warp, lane, address.space, start, extent, alignment);
-  warp.progress += Stores;
-  if (warp.checker || warp.meter) {
+  warp.spinning.progress += Stores;
+  if (warp.observer || warp.meter) {
     Lanes<uint64_t> addresses;
     std::array<std::byte *, warpSize> places;
     for (unsigned line = 0; line < lines; ++line) {
@@ -158,10 +157,10 @@ template <bool Stores, bool Transposes> void moveRows(const Op &op, Warp &warp) 
   }
   for (unsigned lane = 0; !allFit && lane < rows; ++lane)
     places[lane] = locateRange(warp, lane, op.space, addresses[lane], tileRowBytes, tileRowBytes);
-  warp.progress += Stores;
+  warp.spinning.progress += Stores;
   for (unsigned index = 0; index < op.count; ++index) {
     const std::span<std::byte *const> own = std::span(places).subspan(index * tileRows, tileRows);
-    if (warp.checker || warp.meter)
+    if (warp.observer || warp.meter)
       noteAccesses(warp, Space::Shared, std::span(addresses).subspan(index * tileRows, tileRows), own,
                    tileRowBytes, Stores);
     const auto rowAt = [&](unsigned row) { return own[row]; };

@@ -87,10 +87,10 @@ template <class T> struct Load {
     Lanes<T> values;
     if (at.spread == 0)
       for (unsigned lane = 0; lane < warpSize; ++lane)
-        values[lane] = readLocal(warp.local, at.first + offset, lane);
+        values[lane] = readLocal(warp.stack.local, at.first + offset, lane);
     else
       for (unsigned lane = 0; lane < warpSize; ++lane)
-        values[lane] = readLocal(warp.local, at[lane] + offset, lane);
+        values[lane] = readLocal(warp.stack.local, at[lane] + offset, lane);
     warp.write(slot, values);
   }
 
@@ -110,7 +110,7 @@ template <class T> struct Store {
   template <class Address>
   [[gnu::always_inline]] static void move(const Op &op, Warp &warp, const Runs<Address> &runs,
                                           uintptr_t origin) {
-    ++warp.progress;
+    ++warp.spinning.progress;
     const auto *source = warp.lanes<T>(op.slots[1]).data();
     for (const Address start : runs.starts) {
       Vector<Word<T>, Runs<Address>::length> words;
@@ -126,7 +126,7 @@ template <class T> struct Store {
   template <class Address>
   [[gnu::always_inline]] static void move(const Op &op, Warp &warp, const Footprint<Address> &at,
                                           uintptr_t origin) {
-    ++warp.progress;
+    ++warp.spinning.progress;
     if (op.count > 1)
       return op.count == 2 ? moveVectors<2>(op, warp, at, origin) : moveVectors<4>(op, warp, at, origin);
     const Lanes<T> &values = warp.lanes<T>(op.slots[1]);
@@ -151,10 +151,10 @@ template <class T> struct Store {
       const auto pieces =
           __builtin_bit_cast(Lanes<uint32_t>, __builtin_convertvector(values >> 8 * byte, Vector<uint32_t>));
       if (size >= 4 && at.spread == 0)
-        writeLanes(warp.local.wordsAt(at.first + offset + byte), pieces, warp.active);
+        writeLanes(warp.stack.local.wordsAt(at.first + offset + byte), pieces, warp.active);
       else
         forEachLane(warp.active, [&](unsigned lane) {
-          writeAt<Piece>(reinterpret_cast<uintptr_t>(warp.local.byteAt(at[lane] + offset + byte, lane)),
+          writeAt<Piece>(reinterpret_cast<uintptr_t>(warp.stack.local.byteAt(at[lane] + offset + byte, lane)),
                          pieces[lane]);
         });
     }
@@ -222,7 +222,7 @@ template <class Move, class Base> void inLocal(const Op &op, Warp &warp) {
   if (warp.active == 0)
     return;
   const Footprint<uint32_t> at(warp.lanes<Base>(op.slots[0]), op, warp.active, Move::size * op.count);
-  if (!at.fits(LocalMemory::origin, warp.stackEnd() - LocalMemory::origin))
+  if (!at.fits(LocalMemory::origin, warp.stack.end() - LocalMemory::origin))
     checkEachLane(op, warp, Space::Local, at.width);
   if (warp.meter && !(op.mode & Uncounted))
     countLocalAccess(warp, Move::access, at);
@@ -242,8 +242,9 @@ template <class T> void loadFixed(const Op &op, Warp &warp) {
 
 /// A word or two of a call's argument or result, at `immediate` in the frame.
 template <class W, bool Stores> void moveParameter(const Op &op, Warp &warp) {
-  const uint32_t address = warp.stackBase() + op.immediate;
-  Lanes<uint32_t> &low = warp.local.wordsAt(address), &high = warp.local.wordsAt(address + sizeof(W) - 4);
+  const uint32_t address = warp.stack.base() + op.immediate;
+  Lanes<uint32_t> &low = warp.stack.local.wordsAt(address),
+                  &high = warp.stack.local.wordsAt(address + sizeof(W) - 4);
   if (Stores) {
     const auto values = __builtin_bit_cast(Vector<W>, warp.lanes<W>(op.slots[1]));
     writeLanes(low, __builtin_bit_cast(Lanes<uint32_t>, __builtin_convertvector(values, Vector<uint32_t>)),
@@ -369,7 +370,7 @@ void decodeStore(Decoder &decoder) {
 
 void fence(const Op &op, Warp &warp) {
   std::atomic_thread_fence(std::memory_order_seq_cst);
-  warp.notePoll(reinterpret_cast<uintptr_t>(&op));
+  warp.spinning.notePoll(reinterpret_cast<uintptr_t>(&op));
 }
 
 void decodeFence(Decoder &decoder) {

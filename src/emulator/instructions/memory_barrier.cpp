@@ -1,6 +1,5 @@
 #include "emulator/instructions/memory_barrier.h"
 
-#include "emulator/check/checker.h"
 #include "emulator/instructions/families.h"
 #include "emulator/instructions/memory_order.h"
 #include "emulator/machine/cluster.h"
@@ -35,8 +34,8 @@ template <bool Drops, bool Expects> void arrive(const Op &op, Warp &warp) {
       barrier.expectBytes(operand);
     if (Drops)
       barrier.drop(count);
-    if (warp.checker)
-      warp.checker->arriveAt(warp, lane, barrier.place());
+    if (warp.observer)
+      warp.observer->arriveAt(warp, lane, barrier.place());
     warp.lanes<uint64_t>(op.slots[1])[lane] = barrier.arrive(count);
   });
 }
@@ -103,9 +102,9 @@ MemoryBarrier::MemoryBarrier(Warp &warp, unsigned lane, ptx::Space space, uint64
 
 void MemoryBarrier::initialize(uint32_t count) {
   state_ = {.expected = count, .pending = count, .bytes = 0, .parity = 0};
-  ++warp_.progress;
-  if (warp_.checker)
-    warp_.checker->initializeBarrier(warp_, lane_, place());
+  ++warp_.spinning.progress;
+  if (warp_.observer)
+    warp_.observer->initializeBarrier(warp_, lane_, place());
 }
 
 void MemoryBarrier::expectBytes(int32_t bytes) {
@@ -114,8 +113,8 @@ void MemoryBarrier::expectBytes(int32_t bytes) {
 }
 
 void MemoryBarrier::completeCopy(uint32_t bytes) {
-  if (warp_.checker)
-    warp_.checker->arriveAt(warp_, lane_, place());
+  if (warp_.observer)
+    warp_.observer->arriveAt(warp_, lane_, place());
   expectBytes(-static_cast<int32_t>(bytes));
 }
 
@@ -127,22 +126,22 @@ uint64_t MemoryBarrier::arrive(uint32_t count) {
 }
 
 void MemoryBarrier::completeIfDone() {
-  ++warp_.progress;
+  ++warp_.spinning.progress;
   if (state_.pending != 0 || state_.bytes != 0)
     return;
   state_.pending = state_.expected;
   state_.parity ^= 1;
   warp_.block->cluster().noteRelease();
-  if (warp_.checker)
-    warp_.checker->completePhase(place());
+  if (warp_.observer)
+    warp_.observer->completePhase(place());
 }
 
 bool MemoryBarrier::hasPassed(bool parity) {
   const bool passed = state_.parity != parity;
   if (!passed)
-    warp_.noteFutileWait();
-  else if (warp_.checker)
-    warp_.checker->passBarrier(warp_, lane_, place());
+    warp_.spinning.noteFutileWait();
+  else if (warp_.observer)
+    warp_.observer->passBarrier(warp_, lane_, place());
   return passed;
 }
 

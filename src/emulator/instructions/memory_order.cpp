@@ -6,7 +6,7 @@ namespace {
 template <class W> void poll(const Op &op, Warp &warp) {
   if (warp.active != 0) {
     const unsigned lane = firstLane(warp.active);
-    warp.notePoll(std::rotl(addressOfLane(op, warp, lane), 29) + warp.read<W>(op.slots[1], lane));
+    warp.spinning.notePoll(std::rotl(addressOfLane(op, warp, lane), 29) + warp.read<W>(op.slots[1], lane));
   }
 }
 

@@ -139,16 +139,16 @@ void allocateOnStack(const Op &op, Warp &warp) {
   forEachLane(warp.active,
               [&](unsigned lane) { most = std::max(most, warp.read<uint64_t>(op.slots[1], lane)); });
   if (warp.active != 0)
-    warp.write(op.slots[0], broadcast<uint64_t>(warp.growStack(most, op.immediate)));
+    warp.write(op.slots[0], broadcast<uint64_t>(warp.stack.grow(most, op.immediate)));
 }
 
-void saveStack(const Op &op, Warp &warp) { warp.write(op.slots[0], broadcast<uint64_t>(warp.stackEnd())); }
+void saveStack(const Op &op, Warp &warp) { warp.write(op.slots[0], broadcast<uint64_t>(warp.stack.end())); }
 
 void restoreStack(const Op &op, Warp &warp) {
   uint32_t end = 0;
   forEachLane(warp.active,
               [&](unsigned lane) { end = std::max(end, warp.read<uint32_t>(op.slots[0], lane)); });
-  warp.shrinkStack(end);
+  warp.stack.shrink(end);
 }
 
 void decodeStack(Decoder &decoder) {

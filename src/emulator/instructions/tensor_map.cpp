@@ -2,7 +2,6 @@
 
 #include "emulator/machine/tensor_map.h"
 
-#include "emulator/check/checker.h"
 #include "emulator/instructions/families.h"
 #include "emulator/instructions/memory_order.h"
 
@@ -14,9 +13,9 @@ using ptx::Type;
 
 TensorMap &accessMap(Warp &warp, unsigned lane, Space space, uint64_t address, bool stores) {
   std::byte *bytes = locateRange(warp, lane, space, address, TensorMap::bytes, TensorMap::alignment);
-  warp.progress += stores;
-  if (warp.checker)
-    warp.checker->accessPiece(warp, lane, {bytes, TensorMap::bytes}, stores);
+  warp.spinning.progress += stores;
+  if (warp.observer)
+    warp.observer->accessPiece(warp, lane, {bytes, TensorMap::bytes}, stores);
   if (warp.meter)
     countAccess(warp, space == Space::Generic ? spaceOf(address) : space,
                 stores ? Meter::Access::Store : Meter::Access::Load, {{&address, 1}, chunkBytes}, chunkBytes);

@@ -62,14 +62,14 @@ Texel texelFor(const Access &access, const Texture &texture, const Warp &warp, u
   const auto floats = [&](const std::vector<Slot> &slots) {
     return readTriple<float, float>(warp, slots, lane);
   };
-  const Texture::Place place = access.onCube
-                                   ? Texture::Place::fromDirection(floats(access.coordinates), layer)
-                                   : Texture::Place{access.dimensions, floats(access.coordinates), layer};
+  const Texture::Point point = access.onCube
+                                   ? Texture::Point::fromDirection(floats(access.coordinates), layer)
+                                   : Texture::Point{access.dimensions, floats(access.coordinates), layer};
   if (access.gatheredChannel)
-    return texture.gather(place, *access.gatheredChannel);
+    return texture.gather(point, *access.gatheredChannel);
   if (!access.acrossX.empty())
-    return texture.sample(place, texture.levelFor(place, floats(access.acrossX), floats(access.acrossY)));
-  return texture.sample(place, access.level ? warp.read<float>(access.level, lane) : 0);
+    return texture.sample(point, texture.levelFor(point, floats(access.acrossX), floats(access.acrossY)));
+  return texture.sample(point, access.level ? warp.read<float>(access.level, lane) : 0);
 }
 
 void readTexture(const Op &op, Warp &warp) {
@@ -116,8 +116,8 @@ template <class W, bool Stores> void moveOnSurface(const Op &op, Warp &warp) {
   const Access &access = accessOf(op);
   forEachLane(warp.active, [&](unsigned lane) {
     std::byte *place = locateOnSurface(access, warp, lane);
-    warp.progress += Stores;
-    if (Stores && place && warp.checker)
+    warp.spinning.progress += Stores;
+    if (Stores && place && warp.observer)
       warp.launch->memory.noteWrite(place, access.valueBytes * access.values.size());
     for (size_t element = 0; element < access.values.size(); ++element) {
       W &value = warp.lanes<W>(access.values[element])[lane];
@@ -133,7 +133,7 @@ template <class W, bool Stores> void moveOnSurface(const Op &op, Warp &warp) {
 
 template <class W> void reduceOnSurface(const Op &op, Warp &warp) {
   const Access &access = accessOf(op);
-  ++warp.progress;
+  ++warp.spinning.progress;
   forEachLane(warp.active, [&](unsigned lane) {
     const bool isSigned = objectFor(access, warp, lane, true).levels[0].kind == cudaChannelFormatKindSigned;
     if (std::byte *place = locateOnSurface(access, warp, lane))

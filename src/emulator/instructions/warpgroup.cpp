@@ -1,7 +1,6 @@
 // wgmma. Each warp of the four makes its 16 rows of a product at once, which is one of the orders that a GPU
 // may choose. The four meet at wgmma.wait_group, as one thread often releases a buffer for all of them.
 
-#include "emulator/check/checker.h"
 #include "emulator/instructions/families.h"
 #include "emulator/instructions/footprint.h"
 #include "emulator/instructions/sparse_matrix.h"
@@ -75,14 +74,14 @@ void SharedFactor::load(Warp &warp, unsigned firstTile, bool isCounted) const {
         const auto contents =
             readLines<Lanes<uint32_t>, tileRows>([&](unsigned line) { return lines[line]; });
         warp.lanes<uint32_t>(tiles.registers[tile++]) = isTransposed ? transposedHalves(contents) : contents;
-        if (warp.checker)
+        if (warp.observer)
           checked.insert(checked.end(), lines.begin(), lines.end());
         if (warp.meter && isCounted)
           countAccess(warp, Space::Shared, Meter::Access::Load, {addresses, tileRowBytes}, tileRowBytes);
       }
   });
-  if (warp.checker)
-    warp.checker->readFactor(warp, checked, tileRowBytes);
+  if (warp.observer)
+    warp.observer->readFactor(warp, checked, tileRowBytes);
 }
 
 struct Product {

@@ -1,6 +1,5 @@
 #include "emulator/machine/addressing.h"
 
-#include "emulator/check/checker.h"
 #include "emulator/machine/cluster.h"
 #include "emulator/machine/fault.h"
 
@@ -30,8 +29,8 @@ std::byte *locateAligned(Warp &warp, unsigned lane, Space space, uint64_t addres
     if (allocation && allocation->contains(address, needed))
       return reinterpret_cast<std::byte *>(address);
   } else if (space == Space::Local) {
-    if (address >= LocalMemory::origin && address + needed <= warp.stackEnd())
-      return warp.local.byteAt(address, lane);
+    if (address >= LocalMemory::origin && address + needed <= warp.stack.end())
+      return warp.stack.local.byteAt(address, lane);
   } else {
     const unsigned tag = space == Space::Shared ? address >> Cluster::rankShift : 0;
     const std::span<std::byte> bank =
@@ -64,8 +63,8 @@ std::byte *locateRange(Warp &warp, unsigned lane, Space space, uint64_t address,
 uint64_t readGeneric(Warp &warp, unsigned lane, uint64_t address, unsigned size) {
   if (size > LocalMemory::wordBytes)
     return readGeneric(warp, lane, address, 4) | readGeneric(warp, lane, address + 4, 4) << 32;
-  if (warp.checker)
-    warp.checker->useMemory(warp, lane, address, size);
+  if (warp.observer)
+    warp.observer->readForSystem(warp, lane, address, size);
   uint64_t value = 0;
   std::memcpy(&value, locate(warp, lane, Space::Generic, address, size), size);
   return value;

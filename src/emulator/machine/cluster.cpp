@@ -1,38 +1,33 @@
 #include "emulator/machine/cluster.h"
 
-#include "emulator/check/checker.h"
-#include "emulator/check/findings.h"
 #include "emulator/machine/fault.h"
 
 namespace hone::emulator {
 
-Cluster::Cluster() = default;
-Cluster::~Cluster() = default;
-
 void Cluster::prepare(const Launch &launch, LaunchOutput &output) {
   launch_ = &launch;
   size_ = volumeOf(launch.cluster);
+  assert(size_ > 0 && size_ < warpSize && "a Mask has a bit for each block");
   while (blocks_.size() < size_)
     blocks_.push_back(std::make_unique<ThreadBlock>());
   for (unsigned rank = 0; rank < size_; ++rank)
     blocks_[rank]->prepare(launch, output, *this, rank);
-  if (launch.kernel.checked)
-    checker_ = std::make_unique<Checker>(*this, launch);
+  observer_ = launch.kernel.observers ? launch.kernel.observers->watch(*this) : nullptr;
 }
 
 void Cluster::start(uint64_t index) {
   unfinished_ = laneBit(size_) - 1;
-  if (checker())
-    checker_->start();
+  if (observer_)
+    observer_->start();
   if (size_ == 1)
     return blocks_[0]->start(index);
   const ptx::Extent &grid = launch_->grid, &shape = launch_->cluster;
-  const ptx::Extent place = coordinatesOf(index, launch_->gridInClusters());
+  const ptx::Extent position = coordinatesOf(index, launch_->gridInClusters());
   for (unsigned rank = 0; rank < size_; ++rank) {
     const ptx::Extent within = coordinatesOf(rank, shape);
     uint64_t block = 0;
     for (size_t axis = grid.size(); axis-- > 0;)
-      block = block * grid[axis] + uint64_t{place[axis]} * shape[axis] + within[axis];
+      block = block * grid[axis] + uint64_t{position[axis]} * shape[axis] + within[axis];
     blocks_[rank]->start(block);
   }
 }
@@ -41,8 +36,8 @@ bool Cluster::run() {
   try {
     return runBlocks();
   } catch (const Fault &) {
-    if (checker())
-      noteFault();
+    if (observer_)
+      observer_->noteFault();
     throw;
   }
 }
@@ -63,8 +58,9 @@ bool Cluster::onlyWaits() {
 }
 
 void Cluster::reportDeadlock() const {
-  if (checker())
-    noteFault();
+  assert(unfinished_ != 0);
+  if (observer_)
+    observer_->noteFault();
   blocks_[firstLane(unfinished_)]->reportDeadlock();
 }
 
@@ -79,8 +75,8 @@ std::span<std::byte> Cluster::sharedMemoryOf(unsigned rank) const {
 
 void Cluster::arrive(Warp &warp) {
   forEachLane(warp.active, [&](unsigned lane) { ++warp.clusterArrivals[lane]; });
-  if (warp.checker)
-    warp.checker->arriveInCluster(warp);
+  if (warp.observer)
+    warp.observer->arriveInCluster(warp);
   noteRelease();
 }
 

@@ -14,9 +14,6 @@ public:
     return (address & ~W{UINT32_MAX << rankShift}) | (rank + 1) << rankShift;
   }
 
-  Cluster();
-  ~Cluster();
-
   /// Binds the cluster to a launch; `start` then picks a place in its grid.
   void prepare(const Launch &launch, LaunchOutput &output);
   void start(uint64_t index);
@@ -44,8 +41,9 @@ public:
   /// Tells that threads which spin may now go on, so that `run` gives them another turn.
   void noteRelease() { anyReleased_ = true; }
 
-  /// Null unless the kernel is checked.
-  Checker *checker() const { return launch_->kernel.checked ? checker_.get() : nullptr; }
+  const Launch &launch() const { return *launch_; }
+  /// Null unless the kernel is watched.
+  Observer *observer() const { return observer_.get(); }
   std::span<const std::unique_ptr<ThreadBlock>> blocks() const { return std::span(blocks_).first(size_); }
 
 private:
@@ -56,7 +54,7 @@ private:
   size_t size_ = 0;
   Mask unfinished_ = 0;
   bool anyReleased_ = false;
-  std::unique_ptr<Checker> checker_;
+  std::unique_ptr<Observer> observer_;
 };
 
 } // namespace hone::emulator

@@ -1,8 +1,9 @@
 #pragma once
 
 #include "emulator/machine/lanes.h"
+#include "emulator/machine/observer.h"
 #include "model/block_cost.h"
-#include "ptx/body.h"
+#include "ptx/types.h"
 
 #include <deque>
 #include <memory>
@@ -11,7 +12,6 @@
 
 namespace hone::emulator {
 
-class Warp;
 struct Op;
 struct Routine;
 
@@ -22,6 +22,9 @@ struct Slot {
 
   explicit operator bool() const { return location != 0; }
   bool isConstant() const { return location > 0; }
+  template <class T> Lanes<T> &lanes(uintptr_t registerTop) const {
+    return *reinterpret_cast<Lanes<T> *>(location + (registerTop & location >> 63));
+  }
 };
 
 using Handler = void (*)(const Op &, Warp &);
@@ -39,6 +42,9 @@ struct Op {
   /// Bytes at the end of a widened load that may lie past the end of the memory.
   uint8_t unusedTail = 0;
 };
+
+/// The entry of `Kernel::details` that an op's `immediate` points to.
+template <class T> const T &detailOf(const Op &op) { return *reinterpret_cast<const T *>(op.immediate); }
 
 /// A parameter or result, in a frame's part of local memory.
 struct StackObject {
@@ -80,8 +86,8 @@ struct Terminator {
   Op completion;
   /// That of `targets[0]`.
   const struct BasicBlock *target = nullptr;
-  /// In a checked kernel, runs when lanes arrive at a block's barrier, and else just before `completion`.
-  Op check;
+  /// In an observed kernel, runs when lanes arrive at a block's barrier, and else just before `completion`.
+  Op observation;
   const Routine *callee = nullptr;
   std::vector<StackObject> arguments;
   std::vector<StackObject> results;
@@ -105,17 +111,22 @@ struct BasicBlock {
   unsigned rank = 0;
   Terminator end;
   model::BlockCost cost;
-  /// The instruction behind each op, and then that behind the terminator.
-  std::vector<const ptx::Instruction *> origins;
+  /// The number of the instruction behind each op, and then of that behind the terminator.
+  std::vector<unsigned> origins;
 
   const BasicBlock *next() const { return this + 1; }
 };
 
-/// A decoded kernel or device function.
+/// A decoded kernel or device function. A front end derives from it, and numbers its instructions.
 struct Routine {
-  const ptx::Module *module = nullptr;
-  const ptx::Function *function = nullptr;
-  ptx::Body body;
+  virtual ~Routine() = default;
+
+  /// Names an instruction's line of source: "app.cu:7", or "app.cu:7 (in tile.h:20)" for inlined code.
+  virtual std::string describeLine(unsigned instruction) const = 0;
+
+  /// Mangled.
+  std::string_view name;
+  bool isKernel = false;
   std::vector<BasicBlock> blocks;
   unsigned registerRows = 0;
   uint32_t stackBytes = 0;
@@ -145,13 +156,6 @@ private:
   std::tuple<Constants<uint32_t>, Constants<uint64_t>> constants_;
 };
 
-/// An instruction that a finding may name.
-struct Site {
-  const Routine *routine;
-  const ptx::Instruction *instruction;
-  unsigned block;
-};
-
 /// The lowest address of each state space. On a GPU only some start at 0, and a pointer a little before an
 /// array in the others is still less than the array's.
 struct Origins {
@@ -169,7 +173,7 @@ struct Origins {
 struct Kernel {
   const Routine *entry = nullptr;
   /// By the address that device code knows them under.
-  std::unordered_map<uint64_t, Routine> routines;
+  std::unordered_map<uint64_t, std::unique_ptr<Routine>> routines;
   ConstantPool constants;
   /// Of the device that it is decoded for.
   unsigned arch = 0;
@@ -188,15 +192,9 @@ struct Kernel {
   /// From the start of the bank.
   uint32_t dynamicSharedOffset = 0;
   bool usesHeap = false;
-  /// Whether its ops look for races and uninitialised values.
-  bool checked = false;
-  /// Of a checked kernel. Ops and findings refer to them by index.
-  std::vector<Site> sites;
-  /// The accesses to shared memory of a checked kernel are multiples of so many bytes.
-  unsigned sharedGranule = 4;
-  /// Whether it has loops that wait for a volatile variable to change.
-  bool pollsVolatile = false;
   bool usesWarpgroups = false;
+  /// Null unless it has been decoded to be watched.
+  std::unique_ptr<ObserverFactory> observers;
 };
 
 } // namespace hone::emulator

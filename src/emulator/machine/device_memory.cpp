@@ -1,6 +1,5 @@
 #include "emulator/machine/device_memory.h"
 
-#include "emulator/check/findings.h"
 #include "support/arithmetic.h"
 
 #include <algorithm>
@@ -129,15 +128,7 @@ uint64_t unitsFor(uint64_t size) {
   }
 }
 
-uint64_t deviceBytesOf(const Allocation &allocation) {
-  return allocation.kind == Allocation::Kind::Device || allocation.kind == Allocation::Kind::Pooled
-             ? allocation.size
-             : 0;
-}
-
 } // namespace
-
-DeviceMemory::DeviceMemory() : tracksWrites_(checksAreWanted()) {}
 
 DeviceMemory::~DeviceMemory() {
   for (const auto &[end, allocation] : allocations_)
@@ -151,7 +142,6 @@ Allocation DeviceMemory::allocate(size_t size, Allocation::Kind kind, bool ownPa
   if (tracksWrites_ && startsUnwritten(kind))
     allocation.written = reinterpret_cast<bool *>(obtainAnyhow(size, mapped));
   allocations_[allocation.address() + size] = allocation;
-  deviceBytesInUse_ += deviceBytesOf(allocation);
   return allocation;
 }
 
@@ -167,7 +157,6 @@ bool DeviceMemory::registerRange(void *start, size_t size) {
 void DeviceMemory::release(const void *start) {
   const Allocation allocation = *find(start);
   allocations_.erase(allocation.address() + allocation.size);
-  deviceBytesInUse_ -= deviceBytesOf(allocation);
   giveBack(allocation);
 }
 

@@ -33,9 +33,8 @@ struct Allocation {
 /// runs.
 class DeviceMemory {
 public:
-  /// By default, writes are tracked if the program is being checked.
-  DeviceMemory();
-  explicit DeviceMemory(bool tracksWrites) : tracksWrites_(tracksWrites) {}
+  /// The check of uninitialised reads needs writes to be tracked.
+  explicit DeviceMemory(bool tracksWrites = false) : tracksWrites_(tracksWrites) {}
   DeviceMemory(const DeviceMemory &) = delete;
   DeviceMemory &operator=(const DeviceMemory &) = delete;
   ~DeviceMemory();
@@ -48,7 +47,6 @@ public:
 
   const Allocation *find(uint64_t address) const;
   const Allocation *find(const void *pointer) const { return find(reinterpret_cast<uint64_t>(pointer)); }
-  uint64_t deviceBytesInUse() const { return deviceBytesInUse_; }
 
   /// For the check of uninitialised reads: what a memset or a copy outside kernels does. Each range lies in
   /// one allocation, or in none.
@@ -64,7 +62,6 @@ private:
   bool tracksWrites_;
   /// By the address past their end.
   std::map<uint64_t, Allocation> allocations_;
-  uint64_t deviceBytesInUse_ = 0;
 };
 
 /// What device code's malloc draws on.

@@ -63,6 +63,7 @@ Progress GridRun::takeTurn(bool (*othersWantATurn)()) {
   runOnWorkers(clusterCount_ - 1, [this] { work(); });
   if (failure_)
     std::rethrow_exception(failure_);
+  assert(busyWorkers_ == 0);
   if (residentClusters_ == 0 && nextCluster_ >= clusterCount_)
     return Progress::Finished;
   if (lingers_ && !std::exchange(saidItLingers_, true))
@@ -75,7 +76,9 @@ Progress GridRun::takeTurn(bool (*othersWantATurn)()) {
 }
 
 void GridRun::reportDeadlock() const {
-  (*std::ranges::find_if(shares_, &Share::running))->clusters.front()->reportDeadlock();
+  const auto share = std::ranges::find_if(shares_, &Share::running);
+  assert(share != shares_.end());
+  (*share)->clusters.front()->reportDeadlock();
 }
 
 void GridRun::collect(LaunchOutput &output) {
@@ -175,7 +178,7 @@ Progress GridRun::runRound(Share &share) {
     }
     anyEnded = true;
     if (const uint64_t index = nextCluster_++; index < clusterCount_) {
-      cluster.start(placeOf(index));
+      cluster.start(clusterAt(index));
       ++position;
     } else {
       std::swap(share.clusters[position], share.clusters[--share.running]);
@@ -223,7 +226,7 @@ bool GridRun::startNext(Share &share) {
     share.clusters.push_back(std::make_unique<Cluster>());
   Cluster &cluster = *share.clusters[share.running++];
   cluster.prepare(launch_, share.output);
-  cluster.start(placeOf(index));
+  cluster.start(clusterAt(index));
   return true;
 }
 

@@ -53,7 +53,7 @@ private:
   Progress runRound(Share &share);
   bool startNext(Share &share);
   bool hasRoomForMore() const;
-  uint64_t placeOf(uint64_t index) const { return launch_.sample.empty() ? index : launch_.sample[index]; }
+  uint64_t clusterAt(uint64_t index) const { return launch_.sample.empty() ? index : launch_.sample[index]; }
   bool turnIsOver(std::optional<Clock::time_point> &wantedSince) const;
 
   const Launch &launch_;

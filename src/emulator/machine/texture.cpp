@@ -59,14 +59,14 @@ uint32_t readChannel(const Texture &texture, const std::byte *texel, unsigned ch
   return bitsOf(share <= 0.04045 ? share / 12.92 : std::pow((share + 0.055) / 1.055, 2.4));
 }
 
-Texel read(const Texture &texture, const Image &image, const Texture::Place &place, const Index &index) {
-  std::array<size_t, 3> at{0, 0, std::min(place.layer, image.size[2] - 1)};
+Texel read(const Texture &texture, const Image &image, const Texture::Point &point, const Index &index) {
+  std::array<size_t, 3> at{0, 0, std::min(point.layer, image.size[2] - 1)};
   Texel texel{};
-  for (unsigned axis = 0; axis < place.dimensions; ++axis) {
+  for (unsigned axis = 0; axis < point.dimensions; ++axis) {
     cudaTextureAddressMode mode = texture.sampler.addressMode[axis];
     if (texture.resource.resType == cudaResourceTypeLinear)
       mode = cudaAddressModeBorder;
-    else if (place.onCube || (!texture.sampler.normalizedCoords && mode != cudaAddressModeBorder))
+    else if (point.onCube || (!texture.sampler.normalizedCoords && mode != cudaAddressModeBorder))
       mode = cudaAddressModeClamp;
     const std::optional<size_t> inside = addressed(index[axis], image.size[axis], mode);
     if (!inside) {
@@ -81,7 +81,7 @@ Texel read(const Texture &texture, const Image &image, const Texture::Place &pla
   return texel;
 }
 
-/// The texel at or before a place, and how far towards the next the place lies.
+/// The texel at or before a point, and how far towards the next the point lies.
 struct Cell {
   Index index{};
   std::array<double, 3> fraction{};
@@ -90,11 +90,11 @@ struct Cell {
 /// The hardware keeps a weight in 8 bits.
 double quantized(double fraction) { return std::round(fraction * 256) / 256; }
 
-Cell cellAt(const Texture &texture, const Image &image, const Texture::Place &place, double shift) {
+Cell cellAt(const Texture &texture, const Image &image, const Texture::Point &point, double shift) {
   Cell cell;
-  for (unsigned axis = 0; axis < place.dimensions; ++axis) {
-    const double scale = texture.sampler.normalizedCoords || place.onCube ? image.size[axis] : 1;
-    const float coordinate = place.coordinates[axis];
+  for (unsigned axis = 0; axis < point.dimensions; ++axis) {
+    const double scale = texture.sampler.normalizedCoords || point.onCube ? image.size[axis] : 1;
+    const float coordinate = point.coordinates[axis];
     const double position =
         std::clamp((std::isnan(coordinate) ? 0 : coordinate) * scale, -0x1p60, 0x1p60) - shift;
     cell.index[axis] = std::floor(position);
@@ -116,34 +116,34 @@ private:
   std::array<double, 4> sums_{};
 };
 
-Texel filter(const Texture &texture, const Image &image, const Texture::Place &place) {
+Texel filter(const Texture &texture, const Image &image, const Texture::Point &point) {
   if (texture.sampler.filterMode == cudaFilterModePoint)
-    return read(texture, image, place, cellAt(texture, image, place, 0).index);
-  const Cell cell = cellAt(texture, image, place, 0.5);
+    return read(texture, image, point, cellAt(texture, image, point, 0).index);
+  const Cell cell = cellAt(texture, image, point, 0.5);
   Blend blend;
-  for (unsigned corner = 0; corner < 1U << place.dimensions; ++corner) {
+  for (unsigned corner = 0; corner < 1U << point.dimensions; ++corner) {
     Index index = cell.index;
     double weight = 1;
-    for (unsigned axis = 0; axis < place.dimensions; ++axis) {
+    for (unsigned axis = 0; axis < point.dimensions; ++axis) {
       const bool isFar = corner >> axis & 1;
       index[axis] += isFar;
       weight *= isFar ? cell.fraction[axis] : 1 - cell.fraction[axis];
     }
     if (weight != 0)
-      blend.add(read(texture, image, place, index), weight);
+      blend.add(read(texture, image, point, index), weight);
   }
   return blend.result();
 }
 
-Texel sampleLevel(const Texture &texture, const Image &image, const Texture::Place &place) {
+Texel sampleLevel(const Texture &texture, const Image &image, const Texture::Point &point) {
   Texel texel;
-  withBestSimd([&] { texel = filter(texture, image, place); });
+  withBestSimd([&] { texel = filter(texture, image, point); });
   return texel;
 }
 
 } // namespace
 
-Texture::Place Texture::Place::fromDirection(const std::array<float, 3> &direction, size_t cube) {
+Texture::Point Texture::Point::fromDirection(const std::array<float, 3> &direction, size_t cube) {
   const auto [x, y, z] = direction;
   const unsigned axis = std::abs(z) >= std::max(std::abs(x), std::abs(y)) ? 2 : std::abs(y) >= std::abs(x);
   const unsigned face = 2 * axis + (direction[axis] < 0);
@@ -156,35 +156,35 @@ Texel Texture::fetch(unsigned dimensions, const Index &index, size_t layer) cons
   return read(*this, levels[0], {.dimensions = dimensions, .layer = layer}, index);
 }
 
-Texel Texture::sample(const Place &place, float level) const {
+Texel Texture::sample(const Point &point, float level) const {
   if (levels.size() == 1)
-    return sampleLevel(*this, levels[0], place);
+    return sampleLevel(*this, levels[0], point);
   level = std::fmin(std::fmax(level + sampler.mipmapLevelBias, sampler.minMipmapLevelClamp),
                     sampler.maxMipmapLevelClamp);
   level = std::clamp<float>(level, 0, levels.size() - 1);
   if (sampler.mipmapFilterMode == cudaFilterModePoint || level == std::floor(level) || !givesFloats(*this))
-    return sampleLevel(*this, levels[std::lround(level)], place);
+    return sampleLevel(*this, levels[std::lround(level)], point);
   const auto finer = static_cast<size_t>(level);
   const double weight = quantized(level - finer);
   Blend blend;
-  blend.add(sampleLevel(*this, levels[finer], place), 1 - weight);
-  blend.add(sampleLevel(*this, levels[finer + 1], place), weight);
+  blend.add(sampleLevel(*this, levels[finer], point), 1 - weight);
+  blend.add(sampleLevel(*this, levels[finer + 1], point), weight);
   return blend.result();
 }
 
-Texel Texture::gather(const Place &place, unsigned channel) const {
-  const Index first = cellAt(*this, levels[0], place, 0.5).index;
+Texel Texture::gather(const Point &point, unsigned channel) const {
+  const Index first = cellAt(*this, levels[0], point, 0.5).index;
   const auto at = [&](int right, int down) {
-    return read(*this, levels[0], place, {first[0] + right, first[1] + down})[channel];
+    return read(*this, levels[0], point, {first[0] + right, first[1] + down})[channel];
   };
   return {at(0, 1), at(1, 1), at(1, 0), at(0, 0)};
 }
 
-float Texture::levelFor(const Place &place, const std::array<float, 3> &acrossX,
+float Texture::levelFor(const Point &point, const std::array<float, 3> &acrossX,
                         const std::array<float, 3> &acrossY) const {
   const auto texels = [&](const std::array<float, 3> &change) {
     double sum = 0;
-    for (unsigned axis = 0; axis < place.dimensions; ++axis)
+    for (unsigned axis = 0; axis < point.dimensions; ++axis)
       sum += std::pow(change[axis] * (sampler.normalizedCoords ? levels[0].size[axis] : 1), 2);
     return std::sqrt(sum);
   };

@@ -31,14 +31,14 @@ using Texel = std::array<uint32_t, 4>;
 /// A texture object, or with one level and no use for the sampler a surface object.
 struct Texture {
   /// Where a fetch looks. The layer of a cube map counts faces.
-  struct Place {
+  struct Point {
     unsigned dimensions;
     std::array<float, 3> coordinates{};
     size_t layer = 0;
     /// A face's coordinates always run from 0 to 1.
     bool onCube = false;
 
-    static Place fromDirection(const std::array<float, 3> &direction, size_t cube);
+    static Point fromDirection(const std::array<float, 3> &direction, size_t cube);
   };
 
   std::vector<Image> levels;
@@ -48,11 +48,11 @@ struct Texture {
 
   /// At integer coordinates, with no filter.
   Texel fetch(unsigned dimensions, const std::array<int64_t, 3> &index, size_t layer) const;
-  Texel sample(const Place &place, float level) const;
+  Texel sample(const Point &point, float level) const;
   /// One channel of the four texels that a bilinear filter would read.
-  Texel gather(const Place &place, unsigned channel) const;
+  Texel gather(const Point &point, unsigned channel) const;
   /// The mipmap level for these changes of the coordinates from one pixel to the next.
-  float levelFor(const Place &place, const std::array<float, 3> &acrossX,
+  float levelFor(const Point &point, const std::array<float, 3> &acrossX,
                  const std::array<float, 3> &acrossY) const;
 };
 

@@ -1,6 +1,5 @@
 #include "emulator/machine/thread_block.h"
 
-#include "emulator/check/checker.h"
 #include "emulator/machine/cluster.h"
 #include "emulator/machine/fault.h"
 #include "support/arithmetic.h"
@@ -16,6 +15,7 @@ void ThreadBlock::prepare(const Launch &launch, LaunchOutput &output, Cluster &c
   output_ = &output;
   forgetAllocations();
   warpCount_ = divideRoundingUp(volumeOf(launch.block), warpSize);
+  assert(warpCount_ <= warpSize && "a Mask has a bit for each warp");
   while (warps_.size() < warpCount_)
     warps_.push_back(std::make_unique<Warp>());
 
@@ -39,6 +39,7 @@ void ThreadBlock::prepare(const Launch &launch, LaunchOutput &output, Cluster &c
 }
 
 void ThreadBlock::start(uint64_t index) {
+  assert(index < volumeOf(launch_->grid));
   index_ = index;
   coordinates_ = coordinatesOf(index, launch_->grid);
   forEachLane(std::exchange(barriersInUse_, 0), [&](unsigned barrier) { barriers_[barrier] = {}; });
@@ -114,6 +115,7 @@ void ThreadBlock::arrive(Warp &warp) {
   const Warp::BarrierRequest request = warp.barrierRequest();
   Barrier &barrier = barriers_[request.barrier % barriers_.size()];
   barriersInUse_ |= laneBit(request.barrier % barriers_.size());
+  assert(!(barrier.waitingWarps & laneBit(warp.index)));
   ++barrier.arrivedWarps;
   barrier.expectedWarps = divideRoundingUp(request.threadCount, warpSize);
   barrier.voters += request.voters;
@@ -131,9 +133,9 @@ void ThreadBlock::openIfComplete(Barrier &barrier) {
   opening_ = std::exchange(barrier, {});
   if (meter())
     meter_.countBarrier(opening_.waitingWarps);
-  if (Checker *checker = cluster_->checker())
-    checker->openBarrier(*this, &barrier - barriers_.data(), opening_.waitingWarps,
-                         static_cast<unsigned>(std::popcount(opening_.waitingWarps)) == unfinishedWarps_);
+  if (Observer *observer = cluster_->observer())
+    observer->openBarrier(*this, &barrier - barriers_.data(), opening_.waitingWarps,
+                          static_cast<unsigned>(std::popcount(opening_.waitingWarps)) == unfinishedWarps_);
   forEachLane(opening_.waitingWarps, [&](unsigned warp) { warps_[warp]->leaveBarrier(); });
 }
 

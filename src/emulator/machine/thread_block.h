@@ -4,8 +4,6 @@
 
 namespace hone::emulator {
 
-class Cluster;
-
 /// A block that is being run: its warps, shared memory and barriers. One is reused for many.
 class ThreadBlock {
 public:

@@ -3,116 +3,59 @@
 #include "emulator/machine/cluster.h"
 #include "emulator/machine/fault.h"
 #include "emulator/machine/simd.h"
-#include "emulator/machine/source_lines.h"
-#include "emulator/machine/thread_block.h"
 
-#include <climits>
 #include <fmt/ranges.h>
 
 namespace hone::emulator {
-namespace {
 
 using Kind = Terminator::Kind;
-
-constexpr unsigned pollsBeforeYielding = 16;
-constexpr unsigned iterationsBeforeYielding = 1 << 17;
-constexpr unsigned iterationsBeforeParting = 1 << 22;
-
-} // namespace
-
-std::string Warp::describeThread(unsigned lane) const {
-  return fmt::format("block ({}), thread ({})", fmt::join(block->coordinates(), ","),
-                     fmt::join(coordinatesOf(index * warpSize + lane, launch->block), ","));
-}
 
 void Warp::start(ThreadBlock &owner, unsigned warpIndex) {
   block = &owner;
   launch = &owner.launch();
   meter = owner.meter();
-  checker = owner.cluster().checker();
+  observer = owner.cluster().observer();
   index = warpIndex;
+  assert(uint64_t{index} * warpSize < volumeOf(launch->block));
   const uint64_t threads = volumeOf(launch->block) - uint64_t{index} * warpSize;
   live = threads >= warpSize ? allLanes : laneBit(threads) - 1;
   state_ = State::Runnable;
-  atCollective_ = futilePolls_ = iterations_ = 0;
   clusterArrivals = lastError = {};
-  pastStates_.clear();
-  freeFrames_.clear();
-  for (const auto &frame : frames_)
-    freeFrames_.push_back(frame.get());
+  collectives.start();
+  spinning.start();
   paths_.clear();
   const Routine &entry = *launch->kernel.entry;
-  paths_.push_back({entry.blocks.data(), newFrame(entry, nullptr, live), live});
+  paths_.add({entry.blocks.data(), &stack.start(entry, live), live});
 }
 
 Warp::State Warp::run() {
-  loopedLong_ = false;
-  progressBefore_ = progress;
+  assert(state_ == State::Runnable);
   op_ = nullptr;
-  bool atClusterBarrier = false;
-  for (Path &path : paths_) {
-    atClusterBarrier |= path.state == Path::State::AtClusterBarrier;
-    if (path.state == Path::State::Spinning)
-      path.state = Path::State::Ready;
-  }
+  spinning.startTurn();
+  paths_.wakeSpinning();
   try {
-    if (atClusterBarrier)
+    if (paths_.anyIs(Path::State::AtClusterBarrier))
       passClusterBarrier();
     for (;;) {
       withBestSimd([&] { runReadyPaths(); });
-      if (paths_.size() == 1 && paths_.front().state == Path::State::AtBarrier)
+      assert(paths_.lanes() == live);
+      if (paths_.all().size() == 1 && paths_.all().front().state == Path::State::AtBarrier)
         return state_ = State::AtBarrier;
-      if (std::ranges::any_of(paths_, [](const Path &other) {
-            return other.state == Path::State::Spinning || other.state == Path::State::AtClusterBarrier;
-          }))
+      if (paths_.anyIs(Path::State::Spinning) || paths_.anyIs(Path::State::AtClusterBarrier))
         return state_ = State::Runnable;
-      if (atCollective_ == 0 || !releaseCollectives(true))
-        return state_ = paths_.empty() ? State::Finished : State::AtBarrier;
+      if (!releaseCollectives(true))
+        return state_ = live == 0 ? State::Finished : State::AtBarrier;
     }
   } catch (const Error &) {
-    rethrowWithPlace();
+    rethrowWithLine();
   }
 }
 
-void Warp::notePoll(uint64_t observation) {
-  if (std::ranges::find(recentPolls_, observation) != recentPolls_.end())
-    ++futilePolls_;
-  else
-    recentPolls_[novelPolls_++ % recentPolls_.size()] = observation;
-}
-
-void Warp::noteFutileWait() { futilePolls_ = pollsBeforeYielding; }
-
-/// At a back edge. A loop that merely is long yields too, but much later if that would part the warp's lanes.
-inline bool Warp::shouldYield() {
-  ++iterations_;
-  if (futilePolls_ < pollsBeforeYielding &&
-      (iterations_ < iterationsBeforeYielding || (!paths_.empty() && iterations_ < iterationsBeforeParting)))
-    return false;
-  loopedLong_ |= futilePolls_ < pollsBeforeYielding;
-  futilePolls_ = iterations_ = 0;
-  return true;
-}
-
-/// `horizon` is the rank at which the path would meet or overtake another.
-bool Warp::takeReadyPath(Path &path, unsigned &horizon) {
-  const auto runsBefore = [](const Path &a, const Path &b) {
-    return a.frame->depth != b.frame->depth ? a.frame->depth > b.frame->depth : a.block->rank < b.block->rank;
-  };
-  Path *first = nullptr;
-  for (Path &other : paths_)
-    if (other.state == Path::State::Ready && (!first || runsBefore(other, *first)))
-      first = &other;
-  if (!first)
-    return false;
-  path = *first;
-  *first = paths_.back();
-  paths_.pop_back();
-  horizon = UINT_MAX;
-  for (const Path &other : paths_)
-    if (other.state == Path::State::Ready && other.frame == path.frame)
-      horizon = std::min(horizon, other.block->rank);
-  return true;
+inline void Warp::enter(const Path &path) {
+  assert(path.lanes != 0 && (path.lanes & ~(live & path.frame->lanes)) == 0);
+  stack.enter(*path.frame);
+  registerTop_ = path.frame->registerTop;
+  active = converged = path.lanes;
 }
 
 /// At a branch that only some lanes take. `path` goes on with the side that comes first.
@@ -123,20 +66,29 @@ inline void Warp::diverge(Path &path, Mask taking, unsigned &horizon) {
   path = {path.block->next(), path.frame, path.lanes & ~taking};
   if (other.block->rank < path.block->rank)
     std::swap(path, other);
-  schedule(other);
+  paths_.add(other);
   horizon = std::min(horizon, other.block->rank);
   active = converged = path.lanes;
 }
 
-/// Joins the only other path, if that waits at the same place, as after most `if`s.
-inline bool Warp::rejoin(Path &path, unsigned &horizon) {
-  const Path &other = paths_.back();
-  if (paths_.size() != 1 || other.block != path.block || other.frame != path.frame ||
-      other.state != path.state)
+inline void Warp::publish(const Terminator &end, Mask mask) {
+  if (end.wideValue)
+    collectives.publish(lanes<uint64_t>(end.value), mask);
+  else if (end.value)
+    collectives.publish(lanes<uint32_t>(end.value), mask);
+}
+
+inline void Warp::runCompletion(const Terminator &end) {
+  if (end.observation.run && end.kind != Kind::Barrier && end.kind != Kind::BarrierArrival)
+    end.observation.run(end.observation, *this);
+  if (end.completion.run)
+    end.completion.run(end.completion, *this);
+}
+
+inline bool Warp::releaseCollectives(bool evenIncomplete) {
+  if (!collectives.anyLaneWaits() || !collectives.release(live, evenIncomplete))
     return false;
-  active = converged = path.lanes |= other.lanes;
-  paths_.pop_back();
-  horizon = UINT_MAX;
+  release(Path::State::AtCollective, collectives.participants);
   return true;
 }
 
@@ -150,6 +102,7 @@ inline void Warp::followBlocks(Path &path, unsigned horizon) {
       op.run(op, *this);
     }
     op_ = nullptr;
+    assert(active == path.lanes && converged == path.lanes);
     if (meter)
       meter->countBasicBlock(index, current.cost);
 
@@ -164,29 +117,31 @@ inline void Warp::followBlocks(Path &path, unsigned horizon) {
     } else if (end.kind == Kind::Branch) {
       diverge(path, taking, horizon);
     } else if (end.kind == Kind::Collective && taking == live) {
-      publish(end, participants = live);
+      publish(end, collectives.participants = live);
       runCompletion(end);
       path.block = current.next();
     } else if (end.kind == Kind::Barrier && taking == path.lanes) {
-      return schedule({&current, path.frame, taking, Path::State::AtBarrier});
+      return paths_.add({&current, path.frame, taking, Path::State::AtBarrier});
     } else {
-      schedule({current.next(), path.frame, path.lanes & ~taking});
+      paths_.add({current.next(), path.frame, path.lanes & ~taking});
       return leaveBlock({&current, path.frame, taking});
     }
-    if (path.block->rank <= current.rank && shouldYield())
-      path.state = Path::State::Spinning;
-    if (path.state == Path::State::Spinning || (path.block->rank >= horizon && !rejoin(path, horizon)))
-      return schedule(path);
+    if (path.block->rank <= current.rank && spinning.shouldYield(paths_))
+      return paths_.add({path.block, path.frame, path.lanes, Path::State::Spinning});
+    if (path.block->rank >= horizon) {
+      if (!paths_.rejoin(path, horizon))
+        return paths_.add(path);
+      active = converged = path.lanes;
+    }
   }
 }
 
 inline void Warp::runReadyPaths() {
   for (;;) {
-    if (atCollective_ != 0)
-      releaseCollectives(false);
+    releaseCollectives(false);
     Path path{};
     unsigned horizon = 0;
-    if (!takeReadyPath(path, horizon))
+    if (!paths_.takeReady(path, horizon))
       return;
     enter(path);
     followBlocks(path, horizon);
@@ -195,27 +150,31 @@ inline void Warp::runReadyPaths() {
 
 void Warp::leaveBlock(const Path &path) {
   const Terminator &end = path.block->end;
+  const auto wait = [&](Path::State state) { paths_.add({path.block, path.frame, path.lanes, state}); };
   switch (end.kind) {
   case Kind::Continue:
-    return schedule({path.block->next(), path.frame, path.lanes});
+    return paths_.add(path.next());
   case Kind::Branch:
-    return schedule({end.target, path.frame, path.lanes});
+    return paths_.add({end.target, path.frame, path.lanes});
   case Kind::BranchTable:
     return branchThroughTable(path);
   case Kind::Call:
     return end.callee ? call(path, *end.callee) : callIndirectly(path);
   case Kind::Return:
-    return returnFrom(path);
+    stack.returnFrom(*path.frame, path.lanes);
+    return paths_.add({path.frame->callSite->next(), path.frame->caller, path.lanes});
   case Kind::Exit:
     live &= ~path.lanes;
     return;
   case Kind::Collective:
-    return arriveAtCollective(path);
+    publish(end, path.lanes);
+    collectives.arrive(path.lanes, lanes<Mask>(end.selector));
+    return wait(Path::State::AtCollective);
   case Kind::Barrier:
   case Kind::BarrierArrival:
-    return schedule({path.block, path.frame, path.lanes, Path::State::AtBarrier});
+    return wait(Path::State::AtBarrier);
   case Kind::ClusterWait:
-    return schedule({path.block, path.frame, path.lanes, Path::State::AtClusterBarrier});
+    return wait(Path::State::AtClusterBarrier);
   }
 }
 
@@ -228,16 +187,101 @@ void Warp::branchThroughTable(const Path &path) {
       throw Fault(Fault::Kind::InvalidCall, "an index lies outside its branch table", lane);
     const unsigned target = end.targets[choices[lane]];
     diverges |= target != end.targets[choices[firstLane(path.lanes)]];
-    schedule({&path.frame->routine->blocks[target], path.frame, laneBit(lane)});
+    paths_.add({&path.frame->routine->blocks[target], path.frame, laneBit(lane)});
   });
   if (meter && diverges)
     meter->countDivergence();
 }
 
-void Warp::rethrowWithPlace() const {
-  const BasicBlock &place = *block_;
-  const ptx::Instruction &origin = *(op_ ? place.origins[op_ - place.ops.data()] : place.origins.back());
-  const std::string line = describeLine(*frame_->routine, origin);
+void Warp::call(const Path &path, const Routine &callee) {
+  paths_.add({callee.blocks.data(), &stack.call(*path.frame, *path.block, callee, path.lanes), path.lanes});
+}
+
+void Warp::callIndirectly(const Path &path) {
+  if (meter)
+    meter->countIndirectCall();
+  const Lanes<uint64_t> &addresses = lanes<uint64_t>(path.block->end.selector);
+  for (Mask remaining = path.lanes; remaining != 0;) {
+    const uint64_t address = addresses[firstLane(remaining)];
+    const auto callee = launch->kernel.routines.find(address);
+    if (callee == launch->kernel.routines.end() || callee->second->isKernel)
+      throw Fault(Fault::Kind::InvalidCall,
+                  fmt::format("a call to {:#x}, which is no function of this module", address),
+                  firstLane(remaining));
+    const Mask callers = lanesWhere(remaining, [&](unsigned lane) { return addresses[lane] == address; });
+    call({path.block, path.frame, callers}, *callee->second);
+    remaining &= ~callers;
+  }
+}
+
+/// Completes the terminators of those of `lanes` that wait in that way.
+void Warp::release(Path::State waiting, Mask lanes) {
+  paths_.release(waiting, lanes, [this](const Path &path) {
+    enter(path);
+    block_ = path.block;
+    runCompletion(path.block->end);
+  });
+}
+
+Warp::BarrierRequest Warp::barrierRequest() {
+  assert(state_ == State::AtBarrier);
+  BarrierRequest request;
+  for (const Path &path : paths_.all()) {
+    assert(path.state == Path::State::AtBarrier);
+    enter(path);
+    const Terminator &end = path.block->end;
+    request.barrier = read<uint32_t>(end.selector, firstLane(active));
+    request.threadCount = end.threadCount ? read<uint32_t>(end.threadCount, firstLane(active)) : 0;
+    request.waits = end.kind == Kind::Barrier;
+    if (end.observation.run)
+      end.observation.run(end.observation, *this);
+    if (end.value) {
+      request.voters += std::popcount(active);
+      request.ayes += std::popcount(active & trueLanes(lanes<bool>(end.value)));
+    }
+  }
+  return request;
+}
+
+void Warp::leaveBarrier() {
+  assert(state_ == State::AtBarrier);
+  if (paths_.all().size() == 1 && !paths_.all().front().block->end.completion.run)
+    paths_.advanceOnlyPath();
+  else
+    release(Path::State::AtBarrier, allLanes);
+  state_ = State::Runnable;
+}
+
+void Warp::passClusterBarrier() {
+  Mask passing = 0;
+  for (const Path &path : paths_.all())
+    if (path.state == Path::State::AtClusterBarrier &&
+        block->cluster().allHaveArrived(clusterArrivals[firstLane(path.lanes)]))
+      passing |= path.lanes;
+  if (passing != 0)
+    release(Path::State::AtClusterBarrier, passing);
+}
+
+std::string Warp::describeThread(unsigned lane) const {
+  return fmt::format("block ({}), thread ({})", fmt::join(block->coordinates(), ","),
+                     fmt::join(coordinatesOf(index * warpSize + lane, launch->block), ","));
+}
+
+std::string Warp::describeWait() const {
+  const std::span<const Path> paths = paths_.all();
+  assert(!paths.empty());
+  const auto spinner = std::ranges::find(paths, Path::State::Spinning, &Path::state);
+  const Path &path = spinner != paths.end() ? *spinner : paths.front();
+  return fmt::format("{} {} at {}", describeThread(firstLane(path.lanes)),
+                     spinner != paths.end() ? "spins" : "waits",
+                     path.frame->routine->describeLine(path.block->origins.back()));
+}
+
+void Warp::rethrowWithLine() const {
+  const std::vector<unsigned> &origins = block_->origins;
+  assert(origins.size() == block_->ops.size() + 1);
+  const std::string line =
+      stack.routine().describeLine(op_ ? origins[op_ - block_->ops.data()] : origins.back());
   try {
     throw;
   } catch (const Fault &fault) {

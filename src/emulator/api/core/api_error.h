@@ -11,6 +11,11 @@ struct ApiError {
   cudaError_t code;
 };
 
+/// "cudaErrorInvalidValue"
+const char *errorName(cudaError_t code);
+/// "invalid argument"
+const char *errorDescription(cudaError_t code);
+
 inline void require(bool condition, cudaError_t otherwise = cudaErrorInvalidValue) {
   if (!condition)
     throw ApiError{otherwise};

@@ -3,6 +3,7 @@
 #include "emulator/api/core/arrays.h"
 #include "emulator/api/core/events.h"
 #include "emulator/api/core/module.h"
+#include "emulator/check/findings.h"
 
 #include <atomic>
 
@@ -63,7 +64,7 @@ public:
   ContextHandle &handle;
   const int device;
   // Declared before the modules, which release their variables into it.
-  DeviceMemory memory;
+  DeviceMemory memory{checksAreWanted()};
   std::vector<std::shared_ptr<Module>> modules;
   /// The module of each registered fatbin or library that has been needed, and the function of each host
   /// stub.

@@ -5,7 +5,7 @@
 namespace hone::emulator {
 namespace {
 
-using Outcome = cudaGraphExecUpdateResultInfo;
+using UpdateInfo = cudaGraphExecUpdateResultInfo;
 
 const Node *nodeOnACycle(const Graph &graph) {
   std::vector<bool> isOrdered(graph.nodes.size());
@@ -22,16 +22,16 @@ const Node *nodeOnACycle(const Graph &graph) {
 }
 
 /// An executable keeps the device and the kind of memory on each side of a copy.
-bool isSamePlace(const Box &a, const Box &b) {
+bool isSameKindOfMemory(const Box &a, const Box &b) {
   const Region *first = addressSpace().find(a.start), *second = addressSpace().find(b.start);
   // The old memory may have been freed.
   if (!first && !a.isPageable)
     return true;
-  const auto placeOf = [](const Region *region) {
+  const auto kindOf = [](const Region *region) {
     return !region || region->isOnHost() ? std::pair(-1, false)
                                          : std::pair(region->device, region->kind == Region::Kind::Array);
   };
-  return placeOf(first) == placeOf(second);
+  return kindOf(first) == kindOf(second);
 }
 
 bool isOneRow(const cudaExtent &extent) { return extent.height == 1 && extent.depth == 1; }
@@ -52,10 +52,10 @@ struct ChangeRules {
                                                                : cudaGraphExecUpdateErrorAttributesChanged;
   }
   Result operator()(const CopyWork &old, const CopyWork &next) const {
-    return allowedIf(isSamePlace(old.to, next.to) && isSamePlace(old.from, next.from));
+    return allowedIf(isSameKindOfMemory(old.to, next.to) && isSameKindOfMemory(old.from, next.from));
   }
   Result operator()(const FillWork &old, const FillWork &next) const {
-    return allowedIf(isSamePlace(old.to, next.to) && old.extent.height == next.extent.height &&
+    return allowedIf(isSameKindOfMemory(old.to, next.to) && old.extent.height == next.extent.height &&
                      (isOneRow(old.extent) ||
                       (old.extent.width == next.extent.width && old.to.rowPitch == next.to.rowPitch &&
                        old.elementBytes == next.elementBytes)));
@@ -83,7 +83,7 @@ std::vector<Node *> exitsOf(const Graph &graph) {
 /// Pairs the nodes of two graphs as CUDA does: exits in their order, and then dependencies in theirs.
 class Update {
 public:
-  Outcome plan(Graph &target, const Graph &source) {
+  UpdateInfo plan(Graph &target, const Graph &source) {
     if (target.nodes.size() != source.nodes.size() || nodeOnACycle(source))
       return {.result = cudaGraphExecUpdateErrorTopologyChanged};
     const std::vector<Node *> targetExits = exitsOf(target), sourceExits = exitsOf(source);
@@ -112,21 +112,21 @@ public:
       for (size_t edge = 0; edge < old->dependencies.size(); ++edge)
         if (const Node *from = next->dependencies[edge].from; !pair(old->dependencies[edge].from, from))
           return {cudaGraphExecUpdateErrorTopologyChanged, handle, from->as<cudaGraphNode_t>()};
-      if (const Outcome outcome = plan(*old, next->work, handle);
+      if (const UpdateInfo outcome = plan(*old, next->work, handle);
           outcome.result != cudaGraphExecUpdateSuccess)
         return outcome;
     }
     return {};
   }
 
-  Outcome plan(Node &target, const Work &work, cudaGraphNode_t source) {
+  UpdateInfo plan(Node &target, const Work &work, cudaGraphNode_t source) {
     if (typeOf(target.work) != typeOf(work))
       return {cudaGraphExecUpdateErrorNodeTypeChanged, source, nullptr};
     if (const auto result = std::visit(ChangeRules(), target.work, work);
         result != cudaGraphExecUpdateSuccess)
       return {result, source, nullptr};
     for (size_t child = 0; child < graphsOf(work).size(); ++child)
-      if (const Outcome outcome = plan(*graphsOf(target.work)[child], *graphsOf(work)[child]);
+      if (const UpdateInfo outcome = plan(*graphsOf(target.work)[child], *graphsOf(work)[child]);
           outcome.result != cudaGraphExecUpdateSuccess)
         return outcome;
     nodes_.emplace_back(&target, &work);
@@ -240,9 +240,9 @@ void Executable::setWork(const Node &original, Work work) {
   update.apply();
 }
 
-Outcome Executable::update(const Graph &source) {
+UpdateInfo Executable::update(const Graph &source) {
   Update update;
-  const Outcome outcome = update.plan(*graph_, source);
+  const UpdateInfo outcome = update.plan(*graph_, source);
   if (outcome.result == cudaGraphExecUpdateSuccess)
     update.apply();
   return outcome;

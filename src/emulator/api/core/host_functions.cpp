@@ -14,7 +14,7 @@ namespace {
 using namespace std::chrono_literals;
 
 /// How long a call stays for a host function, in steps of a millisecond.
-constexpr int patience = 200;
+constexpr int longestStay = 200;
 
 class HostFunctionThread {
 public:
@@ -75,12 +75,12 @@ Task hostFunctionTask(std::function<void(cudaError_t)> function) {
       call = HostFunctionThread::instance().post(
           [function, status = operation.context->failure] { function(status); });
     }
-    return stayFor(call, starts ? patience : 0) ? Progress::Finished : Progress::Polling;
+    return stayFor(call, starts ? longestStay : 0) ? Progress::Finished : Progress::Polling;
   };
 }
 
 void callHostFunction(std::function<void()> function) {
-  stayFor(HostFunctionThread::instance().post(std::move(function)), patience);
+  stayFor(HostFunctionThread::instance().post(std::move(function)), longestStay);
 }
 
 } // namespace hone::emulator

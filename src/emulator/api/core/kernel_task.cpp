@@ -257,7 +257,7 @@ private:
   }
 
   const char *describe(cudaError_t status, bool byName) const override {
-    return byName ? cudaGetErrorName(status) : cudaGetErrorString(status);
+    return byName ? errorName(status) : errorDescription(status);
   }
 
   Module &module_;

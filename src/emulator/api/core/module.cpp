@@ -100,7 +100,7 @@ Function &Module::function(const Symbol &kernel) {
 
 Function::Function(Module &module, const Symbol &symbol)
     : module(module), symbol(symbol), name(declaration().name),
-      kernel(buildKernel(module.program, symbol, emulatedDevice().arch)) {
+      kernel(buildKernel(module.program, symbol, emulatedDevice().arch, checksAreWanted())) {
   const auto found = module.resources.find(declaration().name);
   const gpu::ThreadResources resources = found != module.resources.end()
                                              ? found->second

@@ -53,18 +53,3 @@ void perform(const RoutineWork &routine, const Context &context) {
 }
 
 } // namespace hone::emulator
-
-using namespace hone::emulator;
-
-cudaError_t __cudaEmulatorSubmitRoutine(cudaStream_t handle, RoutineWork routine, bool waits) {
-  const cudaError_t lastError = thisThread.lastError;
-  const cudaError_t status = runtimeCall([&](Context &context) {
-    Stream &stream = Stream::at(context, handle);
-    if (waits)
-      stream.requireNotCapturing();
-    routine.context = stream.context.shared_from_this();
-    stream.submit(std::move(routine), waits);
-  });
-  thisThread.lastError = lastError;
-  return status;
-}

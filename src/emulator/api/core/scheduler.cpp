@@ -6,6 +6,7 @@
 #include "support/log.h"
 #include "support/threads.h"
 
+#include <cassert>
 #include <unistd.h>
 
 namespace hone::emulator {
@@ -15,7 +16,7 @@ using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
 /// How long a call stays for work that polls, as that may be a loop with an end of its own.
-constexpr auto patienceWithPolling = 5ms;
+constexpr auto longestStayForPolling = 5ms;
 constexpr Clock::duration shortestPause = 20us, longestPause = 1ms;
 /// How often a blocked host looks for a deadlock. It takes two looks.
 constexpr auto deadlockInterval = 500ms;
@@ -49,12 +50,14 @@ OperationPtr Scheduler::add(Context &context, Task task, const Operations &prede
 void Scheduler::postpone(Operation &operation, const OperationPtr &predecessor) {
   if (isFinished(predecessor))
     return;
+  assert(!operation.isFinished() && predecessor.get() != &operation);
   predecessor->successors_.push_back(operation.shared_from_this());
   if (operation.unfinishedPredecessors_++ == 0)
     ready_.erase(predecessor->successors_.back());
 }
 
 Progress Scheduler::takeTurn(const OperationPtr &operation) {
+  assert(!inATurn_ && ready_.contains(operation) && operation->unfinishedPredecessors_ == 0);
   Context &context = *operation->context;
   Progress progress = Progress::Finished;
   if (operation->task_ && (context.failure == cudaSuccess || operation->runsAfterFailure)) {
@@ -74,12 +77,15 @@ Progress Scheduler::takeTurn(const OperationPtr &operation) {
 }
 
 void Scheduler::finish(Operation &operation) {
+  assert(!operation.isFinished());
   ready_.erase(operation.shared_from_this());
   operation.task_ = nullptr;
   operation.context = nullptr;
-  for (OperationPtr &successor : std::exchange(operation.successors_, {}))
+  for (OperationPtr &successor : std::exchange(operation.successors_, {})) {
+    assert(successor->unfinishedPredecessors_ > 0);
     if (--successor->unfinishedPredecessors_ == 0)
       ready_.insert(std::move(successor));
+  }
 }
 
 void Scheduler::runSubmitted() {
@@ -94,7 +100,7 @@ void Scheduler::runSubmitted() {
       pollingSince.reset();
     else if (!pollingSince)
       pollingSince = Clock::now();
-    if (pollingSince && Clock::now() - *pollingSince > patienceWithPolling) {
+    if (pollingSince && Clock::now() - *pollingSince > longestStayForPolling) {
       operation->attendant_ = {};
       pollingSince.reset();
     } else if (progress == Progress::Working || progress == Progress::Polling) {

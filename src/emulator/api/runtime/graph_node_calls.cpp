@@ -16,7 +16,7 @@ namespace {
 using Maker = std::function<Work(Context &context, const Work *old)>;
 
 /// Where a new node goes.
-struct Place {
+struct Insertion {
   cudaGraphNode_t *node;
   cudaGraph_t graph;
   const cudaGraphNode_t *dependencies;
@@ -37,17 +37,18 @@ template <class Kind> cudaError_t withWork(cudaGraphNode_t node, const auto &act
 }
 
 /// `finish` gets the new node.
-cudaError_t add(const Place &place, const Maker &make, const std::function<void(Node &)> &finish = nullptr) {
+cudaError_t add(const Insertion &insertion, const Maker &make,
+                const std::function<void(Node &)> &finish = nullptr) {
   return runtimeCall([&](Context &context) {
-    require(place.node != nullptr);
-    Graph &graph = Graph::at(place.graph);
-    Edges edges = graph.edgesFrom(place.dependencies, place.data, place.count);
+    require(insertion.node != nullptr);
+    Graph &graph = Graph::at(insertion.graph);
+    Edges edges = graph.edgesFrom(insertion.dependencies, insertion.data, insertion.count);
     Work work = make(context, nullptr);
     require(graph.accepts(work), cudaErrorNotSupported);
     if (const auto *release = std::get_if<FreeWork>(&work))
       release->allocation->noteFreeNodeIn(graph);
     Node &node = graph.add(std::move(work), std::move(edges));
-    *place.node = node.as<cudaGraphNode_t>();
+    *insertion.node = node.as<cudaGraphNode_t>();
     if (finish)
       finish(node);
   });
@@ -139,17 +140,17 @@ Maker empty() {
   return [](Context &, const Work *) { return EmptyWork{}; };
 }
 
-template <class Parameters> cudaError_t addAllocation(const Place &place, Parameters *given) {
+template <class Parameters> cudaError_t addAllocation(const Insertion &insertion, Parameters *given) {
   return add(
-      place,
+      insertion,
       [&](Context &, const Work *) {
         return AllocationWork{GraphAllocation::create(std::bit_cast<cudaMemAllocNodeParams>(output(given)))};
       },
       [&](Node &node) { given->dptr = std::get<AllocationWork>(node.work).allocation->parameters().dptr; });
 }
 
-cudaError_t addFree(const Place &place, void *pointer) {
-  return add(place, [&](Context &, const Work *) {
+cudaError_t addFree(const Insertion &insertion, void *pointer) {
+  return add(insertion, [&](Context &, const Work *) {
     const FreeWork work{GraphAllocation::at(pointer)};
     require(work.allocation != nullptr);
     return work;
@@ -157,22 +158,22 @@ cudaError_t addFree(const Place &place, void *pointer) {
 }
 
 /// The node takes the graph itself, and not a clone.
-cudaError_t addMovedGraph(const Place &place, cudaGraph_t handle) {
+cudaError_t addMovedGraph(const Insertion &insertion, cudaGraph_t handle) {
   return add(
-      place,
+      insertion,
       [&](Context &, const Work *) {
         const std::shared_ptr<Graph> &child = Graph::ownedByProgram().share(&Graph::at(handle));
-        for (const Graph *ancestor = &Graph::at(place.graph); ancestor; ancestor = ancestor->parent)
+        for (const Graph *ancestor = &Graph::at(insertion.graph); ancestor; ancestor = ancestor->parent)
           require(ancestor != child.get());
         return ChildGraphWork{child};
       },
       [&](Node &) { Graph::ownedByProgram().remove(&Graph::at(handle)); });
 }
 
-cudaError_t addConditional(const Place &place, cudaConditionalNodeParams &given) {
+cudaError_t addConditional(const Insertion &insertion, cudaConditionalNodeParams &given) {
   const auto make = [&](Context &, const Work *) {
     ConditionalWork work{.type = given.type};
-    for (const Graph *graph = &Graph::at(place.graph); graph; graph = graph->parent)
+    for (const Graph *graph = &Graph::at(insertion.graph); graph; graph = graph->parent)
       for (const auto &condition : graph->conditions)
         if (condition->as<cudaGraphConditionalHandle>() == given.handle)
           work.condition = condition;
@@ -184,7 +185,7 @@ cudaError_t addConditional(const Place &place, cudaConditionalNodeParams &given)
       work.bodies.emplace_back(std::make_shared<Graph>())->isConditionalBody = true;
     return work;
   };
-  return add(place, make, [&](Node &node) {
+  return add(insertion, make, [&](Node &node) {
     std::get<ConditionalWork>(node.work).condition->hasNode = true;
     for (const auto &body : graphsOf(node.work))
       node.bodyHandles.push_back(body->as<cudaGraph_t>());
@@ -234,17 +235,17 @@ void setAttributes(KernelWork &work, const LaunchAttributes &attributes) {
 
 cudaError_t cudaGraphAddNode(cudaGraphNode_t *node, cudaGraph_t graph, const cudaGraphNode_t *dependencies,
                              const cudaGraphEdgeData *data, size_t count, cudaGraphNodeParams *given) {
-  const Place place{node, graph, dependencies, count, data};
+  const Insertion insertion{node, graph, dependencies, count, data};
   const cudaGraphNodeType type = given ? given->type : cudaGraphNodeTypeCount;
   if (type == cudaGraphNodeTypeMemAlloc)
-    return addAllocation(place, &given->alloc);
+    return addAllocation(insertion, &given->alloc);
   if (type == cudaGraphNodeTypeMemFree)
-    return addFree(place, given->free.dptr);
+    return addFree(insertion, given->free.dptr);
   if (type == cudaGraphNodeTypeConditional)
-    return addConditional(place, given->conditional);
+    return addConditional(insertion, given->conditional);
   if (type == cudaGraphNodeTypeGraph && given->graph.ownership == cudaGraphChildGraphOwnershipMove)
-    return addMovedGraph(place, given->graph.graph);
-  return add(place, anyKind(given));
+    return addMovedGraph(insertion, given->graph.graph);
+  return add(insertion, anyKind(given));
 }
 
 cudaError_t cudaGraphNodeSetParams(cudaGraphNode_t node, cudaGraphNodeParams *given) {

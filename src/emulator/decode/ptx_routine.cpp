@@ -1,4 +1,4 @@
-#include "emulator/machine/source_lines.h"
+#include "emulator/decode/ptx_routine.h"
 
 #include <fmt/format.h>
 
@@ -26,16 +26,23 @@ const ptx::SourceLocation &neighbourOf(const ptx::Body &body, const ptx::Instruc
 
 } // namespace
 
-std::string describeLine(const Routine &routine, const ptx::Instruction &instruction) {
+PtxRoutine::PtxRoutine(const ptx::Module &module, const ptx::Function &function)
+    : module(&module), function(&function), body(ptx::parseBody(function)) {
+  name = function.name;
+  isKernel = function.isKernel;
+}
+
+std::string PtxRoutine::describeLine(unsigned index) const {
+  const ptx::Instruction &instruction = body.instructions[index];
   const auto describe = [&](const ptx::SourceLocation &source) {
-    const auto file = routine.module->sourceFiles.find(source.file);
-    return source.line != 0 && file != routine.module->sourceFiles.end()
+    const auto file = module->sourceFiles.find(source.file);
+    return source.line != 0 && file != module->sourceFiles.end()
                ? fmt::format("{}:{}", file->second, source.line)
                : fmt::format("PTX line {}", instruction.ptxLine);
   };
-  const bool isExact = !routine.body.callers.empty();
+  const bool isExact = !body.callers.empty();
   const ptx::SourceLocation &own =
-      isExact ? callerOf(routine.body, instruction.source) : neighbourOf(routine.body, instruction);
+      isExact ? callerOf(body, instruction.source) : neighbourOf(body, instruction);
   std::string inner = describe(instruction.source);
   if (own.file == instruction.source.file)
     return inner;

@@ -1,4 +1,4 @@
-#include "emulator/check/races.h"
+#include "emulator/check/race_finder.h"
 
 #include <algorithm>
 #include <cstring>
