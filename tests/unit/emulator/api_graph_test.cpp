@@ -237,6 +237,39 @@ TEST_F(Graphs, WhatBreaksARuleSpoilsTheCapture) {
   EXPECT_EQ(cudaStreamEndCapture(stream, &graph), cudaErrorIllegalState);
 }
 
+TEST_F(Graphs, ACopyOfTheDriverReadsBackWithItsKindAndSlices) {
+  // Two rows of each of two slices, which on the host have three.
+  const char host[2][3][2] = {{{1, 2}, {3, 4}, {-1, -1}}, {{5, 6}, {7, 8}, {-1, -1}}};
+  char *device = nullptr;
+  ASSERT_OK(cudaMallocManaged(&device, 8));
+  CUDA_MEMCPY3D copy{.srcMemoryType = CU_MEMORYTYPE_HOST,
+                     .srcHost = host,
+                     .srcPitch = 2,
+                     .srcHeight = 3,
+                     .dstMemoryType = CU_MEMORYTYPE_DEVICE,
+                     .dstDevice = reinterpret_cast<CUdeviceptr>(device),
+                     .dstPitch = 2,
+                     .dstHeight = 2,
+                     .WidthInBytes = 2,
+                     .Height = 2,
+                     .Depth = 2};
+  CUcontext context = nullptr;
+  ASSERT_OK(DRIVER(cuCtxGetCurrent)(&context));
+  ASSERT_OK(DRIVER(cuGraphAddMemcpyNode)(&node, graph, nullptr, 0, &copy, context));
+  cudaMemcpy3DParms seen{};
+  ASSERT_OK(cudaGraphMemcpyNodeGetParams(node, &seen));
+  EXPECT_EQ(seen.kind, cudaMemcpyHostToDevice);
+  EXPECT_EQ(seen.srcPtr.ysize, 3U);
+  ASSERT_OK(cudaGraphInstantiate(&executable, graph));
+  run();
+  EXPECT_EQ(std::vector(device, device + 8), std::vector<char>({1, 2, 3, 4, 5, 6, 7, 8}));
+
+  copy.dstMemoryType = CU_MEMORYTYPE_UNIFIED;
+  ASSERT_OK(DRIVER(cuGraphMemcpyNodeSetParams)(node, &copy));
+  ASSERT_OK(cudaGraphMemcpyNodeGetParams(node, &seen));
+  EXPECT_EQ(seen.kind, cudaMemcpyDefault);
+}
+
 TEST_F(Graphs, AUserObjectLastsAsLongAsAnExecutableHoldsIt) {
   std::atomic<bool> destroyed = false;
   cudaUserObject_t object = nullptr;

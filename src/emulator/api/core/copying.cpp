@@ -112,7 +112,8 @@ std::byte *placeInSymbol(Context &context, const void *symbol, size_t size, size
 CopyWork copyOf(Box to, Box from, const cudaExtent &extent, cudaMemcpyKind kind) {
   require(static_cast<unsigned>(kind) <= cudaMemcpyDefault, cudaErrorInvalidMemcpyDirection);
   const auto pitched = [&](const Box &box) {
-    return cudaPitchedPtr{box.start, box.rowPitch, extent.width, extent.height};
+    const size_t rowsInSlice = box.slicePitch != 0 ? box.slicePitch / box.rowPitch : extent.height;
+    return cudaPitchedPtr{box.start, box.rowPitch, extent.width, rowsInSlice};
   };
   return {checked(to, extent, kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice),
           checked(from, extent, kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice),

@@ -178,16 +178,20 @@ CopyWork copyOf(const CUDA_MEMCPY3D &given) {
     return Box({start, pitch != 0 ? pitch : extent.width, extent.width, height != 0 ? height : extent.height},
                position);
   };
-  return copyOf(side(given.dstMemoryType, given.dstHost, given.dstDevice, given.dstArray, given.dstPitch,
-                     given.dstHeight, {given.dstXInBytes, given.dstY, given.dstZ}),
-                side(given.srcMemoryType, given.srcHost, given.srcDevice, given.srcArray, given.srcPitch,
-                     given.srcHeight, {given.srcXInBytes, given.srcY, given.srcZ}),
-                extent,
-                given.dstMemoryType == CU_MEMORYTYPE_DEVICE   ? given.srcMemoryType == CU_MEMORYTYPE_DEVICE
-                                                                    ? cudaMemcpyDeviceToDevice
-                                                                    : cudaMemcpyHostToDevice
-                : given.srcMemoryType == CU_MEMORYTYPE_DEVICE ? cudaMemcpyDeviceToHost
-                                                              : cudaMemcpyDefault);
+  // A unified address may be the host's, so no more is asked of it than of those.
+  const auto isOnDevice = [](CUmemorytype type) {
+    return type == CU_MEMORYTYPE_DEVICE || type == CU_MEMORYTYPE_ARRAY;
+  };
+  constexpr cudaMemcpyKind kinds[2][2] = {{cudaMemcpyHostToHost, cudaMemcpyHostToDevice},
+                                          {cudaMemcpyDeviceToHost, cudaMemcpyDeviceToDevice}};
+  CopyWork copy = copyOf(side(given.dstMemoryType, given.dstHost, given.dstDevice, given.dstArray,
+                              given.dstPitch, given.dstHeight, {given.dstXInBytes, given.dstY, given.dstZ}),
+                         side(given.srcMemoryType, given.srcHost, given.srcDevice, given.srcArray,
+                              given.srcPitch, given.srcHeight, {given.srcXInBytes, given.srcY, given.srcZ}),
+                         extent, kinds[isOnDevice(given.srcMemoryType)][isOnDevice(given.dstMemoryType)]);
+  if (given.srcMemoryType == CU_MEMORYTYPE_UNIFIED || given.dstMemoryType == CU_MEMORYTYPE_UNIFIED)
+    copy.parameters.kind = cudaMemcpyDefault;
+  return copy;
 }
 
 EntryPoints arrayEntryPoints() {

@@ -18,17 +18,7 @@ cudaKernelNodeParams forRuntime(const auto &given)
           given.extra};
 }
 
-cudaMemcpy3DParms forRuntime(const CUDA_MEMCPY3D &given) {
-  const CopyWork copy = copyOf(given);
-  const auto pitched = [&](const Box &box) {
-    return cudaPitchedPtr{box.start, box.rowPitch, copy.extent.width,
-                          box.rowPitch != 0 ? box.slicePitch / box.rowPitch : 0};
-  };
-  return {.srcPtr = pitched(copy.from),
-          .dstPtr = pitched(copy.to),
-          .extent = copy.extent,
-          .kind = cudaMemcpyDefault};
-}
+cudaMemcpy3DParms forRuntime(const CUDA_MEMCPY3D &given) { return copyOf(given).parameters; }
 
 cudaMemsetParams forRuntime(const CUDA_MEMSET_NODE_PARAMS &given) { return Converted{given}; }
 
