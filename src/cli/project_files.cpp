@@ -5,6 +5,7 @@
 #include "support/error.h"
 #include "support/files.h"
 #include "support/log.h"
+#include "support/one_of.h"
 
 #include <algorithm>
 #include <set>
@@ -22,12 +23,9 @@ bool isWithin(const fs::path &path, const fs::path &folder) {
   return std::ranges::mismatch(folder, path).in1 == folder.end();
 }
 
-bool isOneOf(const fs::path &name, std::initializer_list<std::string_view> names) {
-  return std::ranges::find(names, name.native()) != names.end();
-}
-
 bool isGenerated(const fs::path &path) {
-  const fs::path name = path.filename(), folder = path.parent_path();
+  const std::string name = path.filename();
+  const fs::path folder = path.parent_path();
   if (isOneOf(name, {"CMakeCache.txt", "CMakeFiles", "meson-private", ".xmake"}))
     return true;
   return isOneOf(name, {"Makefile", "build.ninja", "cmake_install.cmake", ".ninja_log", ".ninja_deps"}) &&

@@ -9,7 +9,7 @@ using Finding = ClusterView::Finding;
 void BarrierCheck::start() {
   std::ranges::fill(warps_, WarpState{});
   barriers_.clear();
-  clusterMeetings_ = {};
+  clusterSyncs_ = {};
 }
 
 BarrierCheck::Visit BarrierCheck::visitOf(const Warp &warp) const {
@@ -17,7 +17,7 @@ BarrierCheck::Visit BarrierCheck::visitOf(const Warp &warp) const {
   return {view_.site, warp.stack.blockInKernel(&here.routine->blocks[here.block])};
 }
 
-void BarrierCheck::meetInWarp(const Warp &warp, const Lanes<Mask> &members) {
+void BarrierCheck::synchronizeWarp(const Warp &warp, const Lanes<Mask> &members) {
   const uint32_t site = view_.site;
   const Mask participants = warp.collectives.participants;
   for (Mask remaining = warp.active; remaining != 0;) {
@@ -43,7 +43,7 @@ void BarrierCheck::arriveInBlock(const Warp &warp, unsigned barrier, bool ofWhol
   const unsigned thread = view_.threadOf(warp, firstLane(warp.active));
   const uint32_t site = view_.site;
   if (!ofWholeBlock)
-    return races_.ordering.release(state.meeting, view_.numberOf(warp), warp.active | ~warp.live);
+    return races_.ordering.release(state.sync, view_.numberOf(warp), warp.active | ~warp.live);
   if (!state.first) {
     state.first = visitOf(warp);
     state.firstThread = thread;
@@ -76,11 +76,11 @@ bool BarrierCheck::leadsTo(const BasicBlock *from, const BasicBlock *to) {
 }
 
 /// A thread may return before a barrier. It has gone round the barrier if it did what comes after that.
-void BarrierCheck::checkThoseGone(const ThreadBlock &block, const BarrierState &barrier) {
+void BarrierCheck::checkExitedThreads(const ThreadBlock &block, const BarrierState &barrier) {
   const Visit &waiting = *barrier.first;
   for (const auto &warp : block.warps()) {
     WarpState &state = warps_[view_.numberOf(*warp)];
-    forEachLane(~warp->live & ~std::exchange(state.gone, ~warp->live), [&](unsigned lane) {
+    forEachLane(~warp->live & ~std::exchange(state.exited, ~warp->live), [&](unsigned lane) {
       const Visit &last = state.lastStores[lane];
       if (last.inKernel && leadsTo(waiting.inKernel, last.inKernel) &&
           !leadsTo(last.inKernel, waiting.inKernel) &&
@@ -97,36 +97,36 @@ void BarrierCheck::checkThoseGone(const ThreadBlock &block, const BarrierState &
 void BarrierCheck::open(const ThreadBlock &block, unsigned barrier, Mask waitingWarps, bool allWait) {
   BarrierState &state = barriers_[{block.rank(), barrier}];
   if (state.first)
-    checkThoseGone(block, state);
+    checkExitedThreads(block, state);
   if (allWait && view_.cluster.blocks().size() == 1) {
     races_.joinAll();
   } else {
     for (const auto &warp : block.warps())
       if (allWait || (state.first && (waitingWarps & laneBit(warp->index))))
-        races_.ordering.release(state.meeting, view_.numberOf(*warp), allLanes);
+        races_.ordering.release(state.sync, view_.numberOf(*warp), allLanes);
     forEachLane(waitingWarps, [&](unsigned warp) {
-      races_.ordering.acquire(state.meeting, view_.numberOf(*block.warps()[warp]), allLanes);
+      races_.ordering.acquire(state.sync, view_.numberOf(*block.warps()[warp]), allLanes);
     });
   }
   state = {};
 }
 
-Ordering::Meeting &BarrierCheck::clusterMeetingOf(const Warp &warp) {
+Ordering::SyncObject &BarrierCheck::clusterSyncOf(const Warp &warp) {
   // Under a guard, no lane need be active.
-  return clusterMeetings_[warp.clusterArrivals[firstLane(warp.active) % warpSize] % 2];
+  return clusterSyncs_[warp.clusterArrivals[firstLane(warp.active) % warpSize] % 2];
 }
 
 void BarrierCheck::arriveInCluster(const Warp &warp) {
-  races_.ordering.release(clusterMeetingOf(warp), view_.numberOf(warp), warp.active);
+  races_.ordering.release(clusterSyncOf(warp), view_.numberOf(warp), warp.active);
 }
 
 void BarrierCheck::passClusterBarrier(const Warp &warp) {
-  Ordering::Meeting &meeting = clusterMeetingOf(warp);
+  Ordering::SyncObject &sync = clusterSyncOf(warp);
   for (const auto &block : view_.cluster.blocks())
     for (const auto &other : block->warps())
       if (other->live != allLanes)
-        races_.ordering.release(meeting, view_.numberOf(*other), ~other->live);
-  races_.ordering.acquire(meeting, view_.numberOf(warp), warp.active);
+        races_.ordering.release(sync, view_.numberOf(*other), ~other->live);
+  races_.ordering.acquire(sync, view_.numberOf(warp), warp.active);
 }
 
 } // namespace hone::emulator

@@ -26,7 +26,7 @@ public:
     warps_[view_.numberOf(warp)].lastStores[lane] = visit;
   }
 
-  void meetInWarp(const Warp &warp, const Lanes<Mask> &members);
+  void synchronizeWarp(const Warp &warp, const Lanes<Mask> &members);
   /// `mustMatch` if all threads of the block must use this same instruction.
   void arriveInBlock(const Warp &warp, unsigned barrier, bool ofWholeBlock, bool mustMatch);
   void open(const ThreadBlock &block, unsigned barrier, Mask waitingWarps, bool allWait);
@@ -36,29 +36,29 @@ public:
 private:
   struct WarpState {
     /// The lanes that have been seen to exit.
-    Mask gone = 0;
+    Mask exited = 0;
     std::array<Visit, warpSize> lastStores{};
   };
 
   struct BarrierState {
-    Ordering::Meeting meeting;
+    Ordering::SyncObject sync;
     /// The first to arrive at a barrier of the whole block.
     std::optional<Visit> first;
     unsigned firstThread = 0;
     bool mustMatch = false;
   };
 
-  void checkThoseGone(const ThreadBlock &block, const BarrierState &barrier);
+  void checkExitedThreads(const ThreadBlock &block, const BarrierState &barrier);
   bool leadsTo(const BasicBlock *from, const BasicBlock *to);
-  Ordering::Meeting &clusterMeetingOf(const Warp &warp);
+  Ordering::SyncObject &clusterSyncOf(const Warp &warp);
 
   ClusterView &view_;
   RaceCheck &races_;
   std::vector<WarpState> warps_;
   /// By a block's rank and the barrier's number.
   std::map<std::pair<unsigned, unsigned>, BarrierState> barriers_;
-  /// A thread can be at most one arrival ahead of the others, so two meetings take turns.
-  std::array<Ordering::Meeting, 2> clusterMeetings_;
+  /// A thread can be at most one arrival ahead of the others, so two of these take turns.
+  std::array<Ordering::SyncObject, 2> clusterSyncs_;
   std::map<std::pair<const BasicBlock *, const BasicBlock *>, bool> reachability_;
 };
 

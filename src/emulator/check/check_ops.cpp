@@ -28,7 +28,7 @@ void use(const Op &op, Warp &warp) {
 void checkCollective(const Op &op, Warp &warp) {
   const Terminator &end = terminatorAt(op, warp);
   const Lanes<Mask> &members = warp.lanes<Mask>(end.selector);
-  checkerOf(warp).barriers.meetInWarp(warp, members);
+  checkerOf(warp).barriers.synchronizeWarp(warp, members);
   if (!op.slots[0])
     return;
   Lanes<Taint> &taints = checkerOf(warp).values.published(warp);
@@ -70,10 +70,10 @@ void trustStack(const Op &, Warp &warp) {
   checkerOf(warp).values.setStack(warp, LocalMemory::origin, warp.stack.end(), warp.active, 0);
 }
 
-void lendRegisters(const Op &op, Warp &warp) {
+void reserveRegisters(const Op &op, Warp &warp) {
   const auto &[site, written, read] = detailOf<Registers>(op);
   checkerOf(warp).view.site = site;
-  checkerOf(warp).products.lendRegisters(warp, written, read);
+  checkerOf(warp).products.reserveRegisters(warp, written, read);
 }
 
 void touchRegisters(const Op &op, Warp &warp) {

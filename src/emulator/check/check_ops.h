@@ -40,7 +40,7 @@ struct Registers {
 };
 
 /// `immediate` points to the Registers of a wgmma.
-void lendRegisters(const Op &op, Warp &warp);
+void reserveRegisters(const Op &op, Warp &warp);
 /// `immediate` points to those of another instruction, and `mode` is whether that is a copy.
 void touchRegisters(const Op &op, Warp &warp);
 void commitProducts(const Op &op, Warp &warp);

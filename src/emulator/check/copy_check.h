@@ -37,7 +37,7 @@ private:
   };
 
   struct PhasedBarrier {
-    Ordering::Meeting current, completed;
+    Ordering::SyncObject current, completed;
     /// Copies that the current phase waits for, and those of earlier phases that no thread has waited for.
     std::vector<SharedRange> awaited, landed;
     unsigned agent = 0;

@@ -23,50 +23,50 @@ void Ordering::joinLanes(unsigned warp, Mask lanes) {
   const SharedClock &first = view.known[firstLane(lanes)];
   if (lanesWhere(lanes, [&](unsigned lane) { return view.known[lane] != first; }) == 0)
     return;
-  Meeting meeting;
-  release(meeting, warp, lanes);
-  const auto joined = std::make_shared<const Clock>(std::move(meeting.clock_));
+  SyncObject sync;
+  release(sync, warp, lanes);
+  const auto joined = std::make_shared<const Clock>(std::move(sync.clock_));
   forEachLane(lanes, [&](unsigned lane) { view.known[lane] = joined; });
 }
 
-Ordering::Clock &Ordering::open(Meeting &meeting) const {
-  meeting.taken_ = nullptr;
-  meeting.clock_.resize(warps_.size() * warpSize + agents);
-  return meeting.clock_;
+Ordering::Clock &Ordering::open(SyncObject &sync) const {
+  sync.lastAcquired_ = nullptr;
+  sync.clock_.resize(warps_.size() * warpSize + agents);
+  return sync.clock_;
 }
 
-void Ordering::release(Meeting &meeting, unsigned warp, Mask lanes) {
-  Clock &clock = open(meeting);
+void Ordering::release(SyncObject &sync, unsigned warp, Mask lanes) {
+  Clock &clock = open(sync);
   const View &view = warps_[warp];
   const uint32_t time = tick();
   forEachLane(lanes, [&](unsigned lane) {
-    if (view.known[lane] && view.known[lane] != meeting.given_)
-      raise(clock.data(), *(meeting.given_ = view.known[lane]));
+    if (view.known[lane] && view.known[lane] != sync.lastReleased_)
+      raise(clock.data(), *(sync.lastReleased_ = view.known[lane]));
     raise(&clock[warp * warpSize], view.peers[lane]);
     clock[warp * warpSize + lane] = time;
   });
 }
 
-Ordering::Stamp Ordering::releaseAgent(Meeting &meeting, unsigned agent) {
+Ordering::Stamp Ordering::releaseAgent(SyncObject &sync, unsigned agent) {
   const auto thread = static_cast<uint32_t>(warps_.size() * warpSize + agent % agents);
-  return {open(meeting)[thread] = tick(), thread};
+  return {open(sync)[thread] = tick(), thread};
 }
 
-void Ordering::acquire(Meeting &meeting, unsigned warp, Mask lanes) {
-  if (meeting.clock_.empty())
+void Ordering::acquire(SyncObject &sync, unsigned warp, Mask lanes) {
+  if (sync.clock_.empty())
     return;
   forEachLane(lanes, [&](unsigned lane) {
     SharedClock &known = warps_[warp].known[lane];
-    if (!meeting.taken_ || (known != meeting.taker_ && known != meeting.taken_)) {
-      Clock joined = meeting.clock_;
+    if (!sync.lastAcquired_ || (known != sync.lastAcquirer_ && known != sync.lastAcquired_)) {
+      Clock joined = sync.clock_;
       if (known)
         raise(joined.data(), *known);
-      meeting.taker_ = known;
+      sync.lastAcquirer_ = known;
       // Sharing one clock among all who end up knowing the same keeps later merges few.
-      if (!meeting.taken_ || joined != *meeting.taken_)
-        meeting.taken_ = std::make_shared<const Clock>(std::move(joined));
+      if (!sync.lastAcquired_ || joined != *sync.lastAcquired_)
+        sync.lastAcquired_ = std::make_shared<const Clock>(std::move(joined));
     }
-    known = meeting.taken_;
+    known = sync.lastAcquired_;
   });
 }
 

@@ -28,11 +28,11 @@ public:
   static constexpr unsigned agents = 32;
 
   /// Where threads leave what they know for others: a barrier, or a flag in memory.
-  class Meeting {
+  class SyncObject {
     friend Ordering;
     Clock clock_;
     /// The last that was merged into it, and the last that it was merged into, with the result.
-    SharedClock given_, taker_, taken_;
+    SharedClock lastReleased_, lastAcquirer_, lastAcquired_;
   };
 
   explicit Ordering(unsigned warps) : warps_(warps) {}
@@ -59,10 +59,10 @@ public:
   /// All that has happened comes before all that follows.
   void joinAll() { floor_ = tick(); }
   void joinLanes(unsigned warp, Mask lanes);
-  void release(Meeting &meeting, unsigned warp, Mask lanes);
-  /// The stamp for what the agent has done, which those who acquire the meeting will know.
-  Stamp releaseAgent(Meeting &meeting, unsigned agent);
-  void acquire(Meeting &meeting, unsigned warp, Mask lanes);
+  void release(SyncObject &sync, unsigned warp, Mask lanes);
+  /// The stamp for what the agent has done, which those who acquire the object will know.
+  Stamp releaseAgent(SyncObject &sync, unsigned agent);
+  void acquire(SyncObject &sync, unsigned warp, Mask lanes);
 
   /// Whether its counter is so far on that it should be replaced between two clusters.
   bool isOld() const { return now_ > unfinished / 4; }
@@ -75,7 +75,7 @@ private:
 
   /// Time stops rather than wraps, which can only hide races.
   uint32_t tick() { return now_ < unfinished - 1 ? now_++ : now_; }
-  Clock &open(Meeting &meeting) const;
+  Clock &open(SyncObject &sync) const;
 
   std::vector<View> warps_;
   uint32_t now_ = 1, floor_ = 0;

@@ -12,17 +12,17 @@ public:
   void start() { warps_.clear(); }
 
   void holdFactor(const Warp &warp, std::span<std::byte *const> pieces, unsigned bytes);
-  void lendRegisters(const Warp &warp, std::span<const Slot> sums, std::span<const Slot> factor);
+  void reserveRegisters(const Warp &warp, std::span<const Slot> sums, std::span<const Slot> factor);
   void commit(const Warp &warp) { productsOf(warp).reads.commit(); }
   /// Leaves the newest `groups` unfinished.
   void await(const Warp &warp, uint64_t groups);
-  /// For any other instruction. Compilers copy lent registers at the ends of loops, and ptxas removes those
-  /// copies, so one that `copies` only passes the loan on.
+  /// For any other instruction. Compilers copy reserved registers at the ends of loops, and ptxas removes
+  /// those copies, so one that `copies` only passes the reservation on.
   void touchRegisters(const Warp &warp, std::span<const Slot> written, std::span<const Slot> read,
                       bool copies);
 
 private:
-  struct Loan {
+  struct Reservation {
     uint64_t group;
     uint32_t site;
     enum class Role : uint8_t { Sum, CopyOfSum, Factor } role;
@@ -30,7 +30,7 @@ private:
 
   struct WarpProducts {
     AsyncReads reads;
-    std::unordered_map<const void *, Loan> loans;
+    std::unordered_map<const void *, Reservation> reservations;
   };
 
   /// Few kernels have a wgmma, so the others never make these.

@@ -51,24 +51,24 @@ void RaceCheck::synchronize(const Warp &warp, unsigned lane, const CheckedAccess
     ordering.release(flags_[flag], number, laneBit(lane));
 }
 
-void RaceCheck::report(const Access &access, const Access &rival, SharedRange range) {
+void RaceCheck::report(const Access &access, const Access &conflict, SharedRange range) {
   const auto describeRace = [&] {
-    const bool byAgent = rival.stamp.thread / warpSize >= view_.warpCount();
+    const bool byAgent = conflict.stamp.thread / warpSize >= view_.warpCount();
     return fmt::format(
         "a race on shared address {:#x}: {} in {}, at {}, is not ordered after {}, at {}",
         view_.sharedAddressOf(range), describe(access), view_.describeThread(access.stamp.thread),
         view_.describeSite(access.site),
         byAgent ? "an asynchronous copy"
-                : fmt::format("{} in {}", describe(rival), view_.describeThread(rival.stamp.thread)),
-        view_.describeSite(rival.site));
+                : fmt::format("{} in {}", describe(conflict), view_.describeThread(conflict.stamp.thread)),
+        view_.describeSite(conflict.site));
   };
   // Lanes may store what they have no use for in one spare place, as CUB's do.
-  if (rival.action == Action::Write && access.action == Action::Write &&
-      rival.stamp.time != Ordering::unfinished && access.stamp.time != Ordering::unfinished &&
-      rival.stamp.thread / warpSize == access.stamp.thread / warpSize)
+  if (conflict.action == Action::Write && access.action == Action::Write &&
+      conflict.stamp.time != Ordering::unfinished && access.stamp.time != Ordering::unfinished &&
+      conflict.stamp.thread / warpSize == access.stamp.thread / warpSize)
     values_.noteOverwrite(range, access.stamp.thread, describeRace);
-  else if (view_.isNew(Finding::Race, rival.site, access.site))
-    view_.report(Finding::Race, rival.site, access.site, describeRace());
+  else if (view_.isNew(Finding::Race, conflict.site, access.site))
+    view_.report(Finding::Race, conflict.site, access.site, describeRace());
 }
 
 } // namespace hone::emulator

@@ -23,8 +23,8 @@ public:
   /// Records an access, and reports a race with an earlier one. `data` is what a write stores, if that is
   /// known.
   void record(const Access &access, SharedRange range, const std::byte *data = nullptr) {
-    if (const std::optional<Access> rival = finder.record(access, range.offset, range.size, data))
-      report(access, *rival, range);
+    if (const std::optional<Access> conflict = finder.record(access, range.offset, range.size, data))
+      report(access, *conflict, range);
   }
 
   /// Orders threads by an atomic or volatile access to the bytes at `flag`.
@@ -37,13 +37,13 @@ public:
   RaceFinder finder;
 
 private:
-  void report(const Access &access, const Access &rival, SharedRange range);
+  void report(const Access &access, const Access &conflict, SharedRange range);
 
   ClusterView &view_;
   ValueCheck &values_;
   /// For each warp, the lanes that have passed a fence.
   std::vector<Mask> fenced_;
-  std::unordered_map<const std::byte *, Ordering::Meeting> flags_;
+  std::unordered_map<const std::byte *, Ordering::SyncObject> flags_;
 };
 
 } // namespace hone::emulator

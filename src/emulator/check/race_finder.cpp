@@ -40,11 +40,11 @@ void RaceFinder::keepRead(size_t index, const Access &access) {
 
 std::optional<Access> RaceFinder::record(Cell &cell, const Access &access,
                                          std::optional<uint32_t> value) const {
-  std::optional<Access> rival;
+  std::optional<Access> conflict;
   const auto consider = [&](const Access &earlier) {
-    if (!ordering_->precedesAll(earlier.stamp.time) && !rival &&
+    if (!ordering_->precedesAll(earlier.stamp.time) && !conflict &&
         !ordering_->precedes(earlier.stamp, access.stamp.thread) && !mayMeet(earlier, access))
-      rival = earlier;
+      conflict = earlier;
   };
   // Many threads may store one value, and each may then read it.
   if (value && value == cell.value && !ordering_->precedes(cell.write.stamp, access.stamp.thread)) {
@@ -64,7 +64,7 @@ std::optional<Access> RaceFinder::record(Cell &cell, const Access &access,
     cell = {.write = access, .value = value};
   else
     keep(access.action == Read ? cell.reads : cell.updates, access);
-  return rival;
+  return conflict;
 }
 
 [[gnu::flatten]] std::optional<Access> RaceFinder::record(const Access &access, size_t offset, size_t size,
@@ -78,8 +78,8 @@ std::optional<Access> RaceFinder::record(Cell &cell, const Access &access,
     else if (data)
       value = std::to_integer<uint32_t>(data[done]) | std::to_integer<uint32_t>(data[done + granule_ - 1])
                                                           << 8;
-    if (const std::optional<Access> rival = record(cells_[index], access, value); rival && !first)
-      first = rival;
+    if (const std::optional<Access> conflict = record(cells_[index], access, value); conflict && !first)
+      first = conflict;
     if (access.action != Read)
       summaries_[index] = {.changed = std::max(cells_[index].write.stamp.time, access.stamp.time)};
   }

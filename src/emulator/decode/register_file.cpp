@@ -41,8 +41,9 @@ RegisterFile::RegisterFile(const ptx::Body &body, std::span<const unsigned> bloc
 
 void RegisterFile::moveTo(size_t instruction) {
   instruction_ = instruction;
-  for (; !loans_.empty() && loans_.begin()->first < instruction; loans_.erase(loans_.begin()))
-    free_[loans_.begin()->second.rows].push_back(loans_.begin()->second.slot);
+  for (; !transients_.empty() && transients_.begin()->first < instruction;
+       transients_.erase(transients_.begin()))
+    free_[transients_.begin()->second.rows].push_back(transients_.begin()->second.slot);
 }
 
 Slot RegisterFile::fresh(unsigned rows) {
@@ -50,14 +51,14 @@ Slot RegisterFile::fresh(unsigned rows) {
   return {-static_cast<intptr_t>(rowCount_ * sizeof(Row))};
 }
 
-Slot RegisterFile::borrow(unsigned bytes, size_t until) {
+Slot RegisterFile::allocateUntil(unsigned bytes, size_t until) {
   const unsigned rows = rowsFor(bytes);
   std::vector<Slot> &available = free_[rows];
   if (available.empty())
     available.push_back(fresh(rows));
   const Slot slot = available.back();
   available.pop_back();
-  loans_.emplace(until, Loan{slot, rows});
+  transients_.emplace(until, Transient{slot, rows});
   return slot;
 }
 
@@ -65,7 +66,7 @@ Slot RegisterFile::slotOf(unsigned ptxRegister) {
   Register &entry = registers_[ptxRegister];
   const unsigned bytes = ptx::sizeOf(body_.registers[ptxRegister]);
   if (!entry.slot)
-    entry.slot = entry.transient ? borrow(bytes, entry.lastUse) : fresh(rowsFor(bytes));
+    entry.slot = entry.transient ? allocateUntil(bytes, entry.lastUse) : fresh(rowsFor(bytes));
   return entry.slot;
 }
 
@@ -76,7 +77,7 @@ Slot RegisterFile::taintOf(unsigned ptxRegister) {
   return entry.taint;
 }
 
-Slot RegisterFile::temporary(unsigned bytes) { return borrow(bytes, instruction_); }
+Slot RegisterFile::temporary(unsigned bytes) { return allocateUntil(bytes, instruction_); }
 
 RegisterFile::Pattern RegisterFile::patternOf(unsigned ptxRegister) {
   constexpr size_t farthest = 256;
@@ -101,7 +102,7 @@ RegisterFile::Pattern RegisterFile::patternOf(unsigned ptxRegister) {
   if (last == instruction_)
     return {};
   entry.patternEnd = last + 1;
-  return {entry.pattern = borrow(sizeof(uint32_t), last), true};
+  return {entry.pattern = allocateUntil(sizeof(uint32_t), last), true};
 }
 
 Slot RegisterFile::carry() {

@@ -48,19 +48,19 @@ private:
     size_t patternEnd = 0;
   };
 
-  struct Loan {
+  struct Transient {
     Slot slot;
     unsigned rows;
   };
 
   Slot fresh(unsigned rows);
-  Slot borrow(unsigned bytes, size_t until);
+  Slot allocateUntil(unsigned bytes, size_t until);
 
   const ptx::Body &body_;
   std::span<const unsigned> blockOf_;
   std::vector<Register> registers_;
   size_t instruction_ = 0;
-  std::multimap<size_t, Loan> loans_;
+  std::multimap<size_t, Transient> transients_;
   /// By their number of rows.
   std::map<unsigned, std::vector<Slot>> free_;
   Slot carry_;

@@ -40,9 +40,9 @@ public:
       survey(index);
     for (unsigned region = 0; unsigned &start : starts_)
       start = region += start;
-    std::map<size_t, Product> products;
+    std::map<size_t, Multiplication> products;
     for (size_t index = 0; index < code_.size(); ++index)
-      if (Product product{index}; isProduct(code_[index]) && collectUses(product, index, false))
+      if (Multiplication product{index}; isProduct(code_[index]) && collectUses(product, index, false))
         products.emplace(index, std::move(product));
     for (const size_t operand : {1, 2})
       for (const auto &[index, product] : products)
@@ -56,7 +56,7 @@ private:
     bool negated = false;
   };
 
-  struct Product {
+  struct Multiplication {
     size_t instruction;
     std::vector<Use> sums{};
     /// The moves and negations on the way to them.
@@ -85,7 +85,7 @@ private:
     return type && ptx::isFloat(*type) && instruction.operands.size() == 3;
   }
 
-  bool factorsLast(const Product &product, size_t until) const {
+  bool factorsLast(const Multiplication &product, size_t until) const {
     return std::ranges::all_of(
         std::span(code_[product.instruction].operands).subspan(1), [&](const auto &factor) {
           if (factor.kind != Kind::Register)
@@ -96,7 +96,7 @@ private:
   }
 
   /// False if a use of the result of `source` rules fusion out.
-  bool collectUses(Product &product, size_t source, bool negated) const {
+  bool collectUses(Multiplication &product, size_t source, bool negated) const {
     constexpr size_t maxCarriers = 16;
     const Instruction &multiply = code_[product.instruction];
     const ptx::Operand &result = code_[source].operands[0];
@@ -127,7 +127,7 @@ private:
     return (instruction.opcode == "add" || instruction.opcode == "sub") && instruction.operands.size() == 3;
   }
 
-  void fuse(const Product &product) {
+  void fuse(const Multiplication &product) {
     if (!std::ranges::all_of(product.sums, [&](const Use &use) { return isSum(code_[use.instruction]); }))
       return;
     const std::vector<ptx::Operand> &factors = code_[product.instruction].operands;

@@ -3,6 +3,7 @@
 #include "emulator/check/check_ops.h"
 #include "emulator/check/check_plan.h"
 #include "emulator/decode/register_file.h"
+#include "support/one_of.h"
 
 namespace hone::emulator {
 namespace {
@@ -13,10 +14,6 @@ using ptx::Space;
 using ptx::Type;
 using Action = RaceFinder::Action;
 using Strength = RaceFinder::Strength;
-
-bool isOneOf(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
-}
 
 bool hasAny(const Decoder &decoder, std::initializer_list<std::string_view> modifiers) {
   return std::ranges::any_of(modifiers, [&](std::string_view modifier) { return decoder.has(modifier); });
@@ -251,7 +248,7 @@ Op instrumentWarpgroup(Decoder &decoder) {
   const bool aIsShared = decoder.operand(1).kind != Kind::List;
   for (size_t position = aIsShared ? 1 : 2; position <= 2; ++position)
     emitUse(decoder, decoder.operand(position), Effect::Addresses);
-  decoder.emit({.run = lendRegisters,
+  decoder.emit({.run = reserveRegisters,
                 .immediate = decoder.keep(Registers{siteOf(decoder), taintsIn(decoder, decoder.parts(0)),
                                                     taintsIn(decoder, decoder.operand(1).elements)})});
   return instrumentCollective(decoder);

@@ -5,7 +5,7 @@
 #include "emulator/frontend/contraction.h"
 #include "emulator/frontend/counting.h"
 #include "emulator/frontend/instrumentation.h"
-#include "emulator/frontend/steering.h"
+#include "emulator/frontend/loop_control.h"
 #include "emulator/instructions/families.h"
 
 namespace hone::emulator {
@@ -53,12 +53,12 @@ std::vector<std::vector<unsigned>> successorsOf(const std::vector<BasicBlock> &b
   return successors;
 }
 
-void applySteering(PtxRoutine &routine, const Steering &steering, RegisterFile &registers) {
-  for (unsigned index = 0; index < steering.registers.size(); ++index)
-    if (steering.registers[index] && registers.isLasting(index))
+void applyLoopControl(PtxRoutine &routine, const LoopControl &loopControl, RegisterFile &registers) {
+  for (unsigned index = 0; index < loopControl.registers.size(); ++index)
+    if (loopControl.registers[index] && registers.isLasting(index))
       for (unsigned byte = 0; byte < ptx::sizeOf(routine.body.registers[index]); byte += sizeof(uint32_t))
-        routine.steering.push_back({registers.slotOf(index).location + byte * intptr_t{warpSize}});
-  for (const unsigned index : steering.timedBlocks) {
+        routine.loopControl.push_back({registers.slotOf(index).location + byte * intptr_t{warpSize}});
+  for (const unsigned index : loopControl.timedBlocks) {
     BasicBlock &block = routine.blocks[index];
     block.ops.push_back({.run = [](const Op &, Warp &warp) { warp.spinning.noteClock(); }});
     block.origins.push_back(block.origins.back());
@@ -96,7 +96,7 @@ void decodeRoutine(PtxRoutine &routine, KernelLinkage &linkage) {
   for (BasicBlock &block : routine.blocks)
     if (!block.end.targets.empty())
       block.end.target = &routine.blocks[block.end.targets[0]];
-  applySteering(routine, findSteering(routine, blockOf, successors), registers);
+  applyLoopControl(routine, findLoopControl(routine, blockOf, successors), registers);
   routine.registerRows = registers.rowCount();
 }
 

@@ -13,7 +13,7 @@ namespace {
 using ptx::Type;
 
 /// Ends the block with a collective whose member mask is the last operand.
-Terminator &meet(Decoder &decoder) {
+Terminator &endWithCollective(Decoder &decoder) {
   decoder.takeOne({"sync"});
   Terminator &end = decoder.endBlock(Terminator::Kind::Collective);
   end.selector = decoder.source(decoder.operandCount() - 1, Type::B32);
@@ -76,7 +76,7 @@ void decodeShuffle(Decoder &decoder) {
                               vectorized<shuffle<Butterfly>>(), vectorized<shuffle<Index>>()};
   decoder.takeOne({"b32"});
   const auto [value, inRange] = valueAndPredicate(decoder, Type::B32);
-  Terminator &end = meet(decoder);
+  Terminator &end = endWithCollective(decoder);
   end.value = decoder.source(1, Type::B32);
   end.completion = {handlers[decoder.takeOne({"up", "down", "bfly", "idx"})],
                     {value, inRange, decoder.source(2, Type::B32), decoder.source(3, Type::B32)}};
@@ -143,7 +143,7 @@ template <GroupResult Meaning, bool ByValue = false> Handler handlerOf() {
 
 void emitOverGroup(Decoder &decoder, Handler handler, Type valueType) {
   const auto [result, nonZero] = valueAndPredicate(decoder, Type::B32);
-  Terminator &end = meet(decoder);
+  Terminator &end = endWithCollective(decoder);
   end.value = decoder.source(1, valueType);
   end.wideValue = ptx::sizeOf(valueType) == 8;
   end.completion = {handler, {result, nonZero, end.selector}};
@@ -193,7 +193,7 @@ void elect(const Op &op, Warp &warp) {
 void decodeElect(Decoder &decoder) {
   const auto [leader, isLeader] = valueAndPredicate(decoder, Type::B32);
   decoder.require(static_cast<bool>(isLeader));
-  Terminator &end = meet(decoder);
+  Terminator &end = endWithCollective(decoder);
   end.completion = {elect, {leader, isLeader, end.selector}};
 }
 
@@ -207,7 +207,7 @@ void decodeActiveMask(Decoder &decoder) {
 /// `mode` is popc, and, or.
 void reduceAtBarrier(const Op &op, Warp &warp) {
   const ThreadBlock::Barrier &barrier = warp.block->openingBarrier();
-  const uint32_t results[] = {barrier.ayes, barrier.ayes == barrier.voters, barrier.ayes != 0};
+  const uint32_t results[] = {barrier.trueVotes, barrier.trueVotes == barrier.votes, barrier.trueVotes != 0};
   warp.write(op.slots[0], broadcast(results[op.mode]));
 }
 
@@ -226,7 +226,7 @@ void decodeBarrier(Decoder &decoder) {
   if (decoder.take("cluster"))
     return decodeClusterBarrier(decoder);
   if (decoder.take("warp")) {
-    meet(decoder);
+    endWithCollective(decoder);
     return;
   }
   decoder.take("cta");

@@ -34,10 +34,10 @@ private:
 
   /// `options` is the conversion from its % up to its letter.
   void convert(std::string_view options, char letter) {
-    const auto isOneOf = [&](std::string_view letters) {
+    const auto convertsBy = [&](std::string_view letters) {
       return letters.find(letter) != std::string_view::npos;
     };
-    if (!isOneOf("diouxXcpseEfFgGaA")) {
+    if (!convertsBy("diouxXcpseEfFgGaA")) {
       printed_.text += letter == '%' ? "%" : std::string(options) + letter;
       return;
     }
@@ -51,7 +51,7 @@ private:
       appendString(conversion);
     else if (letter == 'p')
       append(conversion + letter, reinterpret_cast<void *>(takeArgument(8)));
-    else if (isOneOf("eEfFgGaA"))
+    else if (convertsBy("eEfFgGaA"))
       append(conversion + letter, fromWord<double>(takeArgument(8)));
     else if (letter == 'c' || size.empty())
       append(conversion + letter, static_cast<int>(takeArgument(4)));

@@ -8,14 +8,14 @@ namespace {
 
 using Role = Fragment::Role;
 
-struct Product {
+struct MmaOperands {
   TileProduct tiles;
   std::optional<SparseMatrix> sparse;
   Rounding rounding;
 };
 
 void multiply(const Op &op, Warp &warp) {
-  const auto &[tiles, sparse, rounding] = detailOf<Product>(op);
+  const auto &[tiles, sparse, rounding] = detailOf<MmaOperands>(op);
   if (sparse)
     sparse->expand(warp, tiles);
   if (rounding != Rounding::Nearest)
@@ -108,9 +108,9 @@ void decodeMatrixProduct(Decoder &decoder) {
     const MatrixShape own{shape.m, shape.n, isSparse && role == Role::A ? shape.k / 2 : shape.k};
     return Fragment::ofOperand(decoder, position, position == 0, role, own, types[position]);
   };
-  Product product{.tiles = {fragment(0, Role::C), fragment(1, Role::A), fragment(2, Role::B),
-                            fragment(3, Role::C), saturates, differs},
-                  .rounding = rounding};
+  MmaOperands product{.tiles = {fragment(0, Role::C), fragment(1, Role::A), fragment(2, Role::B),
+                                fragment(3, Role::C), saturates, differs},
+                      .rounding = rounding};
   TileProduct &tiles = product.tiles;
   if (isSparse)
     product.sparse = SparseMatrix::take(decoder, 4, tiles.a, shape, tiles);

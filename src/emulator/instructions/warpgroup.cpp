@@ -84,7 +84,7 @@ void SharedFactor::load(Warp &warp, unsigned firstTile, bool isCounted) const {
     warp.observer->readFactor(warp, checked, tileRowBytes);
 }
 
-struct Product {
+struct WgmmaOperands {
   TileProduct tiles;
   /// Empty if A is in registers.
   std::optional<SharedFactor> a;
@@ -94,7 +94,7 @@ struct Product {
 };
 
 void multiply(const Op &op, Warp &warp) {
-  const auto &[tiles, a, b, sparse, addsD] = detailOf<Product>(op);
+  const auto &[tiles, a, b, sparse, addsD] = detailOf<WgmmaOperands>(op);
   const unsigned place = warp.index % warpsInGroup;
   if (a)
     a->load(warp, place * rowsOfWarp / tileRows, true);
@@ -139,14 +139,14 @@ void decodeProduct(Decoder &decoder) {
   const Fragment left = aIsShared ? Fragment::ofTemporaries(decoder, Role::A, stored, *a)
                                   : Fragment::ofOperand(decoder, 1, false, Role::A, stored, *a);
   const Fragment right = Fragment::ofTemporaries(decoder, Role::B, shape, *b);
-  Product product{.tiles = {.d = sums,
-                            .a = left,
-                            .b = right,
-                            .c = sums,
-                            .saturates = decoder.take("satfinite"),
-                            .negates = negatesA != negatesB},
-                  .b = {right, decoder.source(2, Type::U64), transposesB},
-                  .addsD = addsD};
+  WgmmaOperands product{.tiles = {.d = sums,
+                                  .a = left,
+                                  .b = right,
+                                  .c = sums,
+                                  .saturates = decoder.take("satfinite"),
+                                  .negates = negatesA != negatesB},
+                        .b = {right, decoder.source(2, Type::U64), transposesB},
+                        .addsD = addsD};
   if (aIsShared)
     product.a = {left, decoder.source(1, Type::U64), transposesA};
   if (isSparse)

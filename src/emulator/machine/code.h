@@ -131,7 +131,7 @@ struct Routine {
   unsigned registerRows = 0;
   uint32_t stackBytes = 0;
   /// The rows of the registers that outlive a basic block and can decide when a loop ends.
-  std::vector<Slot> steering;
+  std::vector<Slot> loopControl;
   std::vector<StackObject> parameters;
   std::vector<StackObject> results;
 };

@@ -36,7 +36,7 @@ struct GridRun::Share {
   size_t running = 0;
   unsigned roundsSinceAnEnd = 0, waitingRounds = 0;
   Clock::time_point lastEnd;
-  /// The liveliest of its rounds in this turn.
+  /// The most progress of its rounds in this turn.
   Progress progress = Progress::Working;
 };
 
@@ -66,8 +66,8 @@ Progress GridRun::takeTurn(bool (*othersWantATurn)()) {
   assert(busyWorkers_ == 0);
   if (residentClusters_ == 0 && nextCluster_ >= clusterCount_)
     return Progress::Finished;
-  if (lingers_ && !std::exchange(saidItLingers_, true))
-    return Progress::Lingering;
+  if (isLongRunning_ && !std::exchange(reportedLongRunning_, true))
+    return Progress::LongRunning;
   Progress progress = residentClusters_ == 0 ? Progress::Working : Progress::Stuck;
   for (const auto &share : shares_)
     if (share->running > 0)
@@ -157,7 +157,8 @@ void GridRun::runShares(Share &own) {
 bool GridRun::turnIsOver(std::optional<Clock::time_point> &wantedSince) const {
   if (!wantedSince && othersWantATurn_())
     wantedSince = Clock::now();
-  return (lingers_ && !saidItLingers_) || (wantedSince && Clock::now() - *wantedSince > shortestTurn);
+  return (isLongRunning_ && !reportedLongRunning_) ||
+         (wantedSince && Clock::now() - *wantedSince > shortestTurn);
 }
 
 /// Stuck also stands for a share with nothing to run.
@@ -192,8 +193,8 @@ Progress GridRun::runRound(Share &share) {
   } else if (share.running > 0) {
     if (share.roundsSinceAnEnd++ == 0)
       share.lastEnd = Clock::now();
-    else if (Clock::now() - share.lastEnd > timeBeforeLingering)
-      lingers_ = true;
+    else if (Clock::now() - share.lastEnd > longRunningTime)
+      isLongRunning_ = true;
     if (hasRoomForMore()) {
       progress = Progress::Working;
       // The blocks of a cooperative launch are expected to wait for each other.

@@ -14,7 +14,7 @@ enum class Progress : uint8_t {
   Finished,
   Working,
   /// It has gone on for so long that it may be waiting for someone in a way that does not show.
-  Lingering,
+  LongRunning,
   /// It waits for someone, but might also give up by itself.
   Polling,
   /// It cannot end unless someone else changes memory.
@@ -22,7 +22,7 @@ enum class Progress : uint8_t {
 };
 
 constexpr std::chrono::milliseconds shortestTurn{2};
-constexpr std::chrono::seconds timeBeforeLingering{2};
+constexpr std::chrono::seconds longRunningTime{2};
 
 /// A grid that runs in turns, between which memory may change and other grids may run. Clusters start in the
 /// order of their index, which algorithms that look back at earlier blocks rely on.
@@ -63,8 +63,8 @@ private:
   std::mutex mutex_;
   std::vector<std::unique_ptr<Share>> shares_;
   std::exception_ptr failure_;
-  std::atomic<bool> lingers_ = false;
-  bool saidItLingers_ = false;
+  std::atomic<bool> isLongRunning_ = false;
+  bool reportedLongRunning_ = false;
 
   // Of the present turn.
   bool (*othersWantATurn_)() = nullptr;

@@ -27,7 +27,7 @@ uint64_t SpinDetector::fingerprint(const Path &path, LocalMemory &local) const {
   mix(reinterpret_cast<uintptr_t>(path.block));
   mix(path.lanes);
   for (const Frame *frame = path.frame; frame; frame = frame->caller)
-    for (const Slot slot : frame->routine->steering)
+    for (const Slot slot : frame->routine->loopControl)
       std::ranges::for_each(slot.lanes<uint32_t>(frame->registerTop), mix);
   for (uint32_t address = LocalMemory::origin; address < path.frame->stackEnd;
        address += LocalMemory::wordBytes)

@@ -23,12 +23,12 @@ public:
   void noteClock() { ++clockReads_; }
 
   /// Whether the path at a back edge should let others run. A loop that merely is long yields too, but much
-  /// later if the warp has `others`, as that parts its lanes.
+  /// later if the warp has `others`, as that makes its lanes diverge.
   bool shouldYield(const PathScheduler &others) {
     ++iterations_;
     if (futilePolls_ < pollsBeforeYielding &&
         (iterations_ < iterationsBeforeYielding ||
-         (!others.all().empty() && iterations_ < iterationsBeforeParting)))
+         (!others.all().empty() && iterations_ < iterationsBeforeDiverging)))
       return false;
     loopedLong_ |= futilePolls_ < pollsBeforeYielding;
     futilePolls_ = iterations_ = 0;
@@ -45,7 +45,7 @@ public:
 
 private:
   static constexpr unsigned pollsBeforeYielding = 16;
-  static constexpr unsigned iterationsBeforeYielding = 1 << 17, iterationsBeforeParting = 1 << 22;
+  static constexpr unsigned iterationsBeforeYielding = 1 << 17, iterationsBeforeDiverging = 1 << 22;
 
   uint64_t fingerprint(const Path &path, LocalMemory &local) const;
 

@@ -118,8 +118,8 @@ void ThreadBlock::arrive(Warp &warp) {
   assert(!(barrier.waitingWarps & laneBit(warp.index)));
   ++barrier.arrivedWarps;
   barrier.expectedWarps = divideRoundingUp(request.threadCount, warpSize);
-  barrier.voters += request.voters;
-  barrier.ayes += request.ayes;
+  barrier.votes += request.votes;
+  barrier.trueVotes += request.trueVotes;
   if (request.waits)
     barrier.waitingWarps |= laneBit(warp.index);
   else

@@ -12,8 +12,8 @@ public:
     unsigned arrivedWarps = 0;
     /// 0 for all that have not finished.
     unsigned expectedWarps = 0;
-    unsigned voters = 0;
-    unsigned ayes = 0;
+    unsigned votes = 0;
+    unsigned trueVotes = 0;
   };
 
   /// Binds the block to a launch; `start` then picks a place in its grid.

@@ -236,8 +236,8 @@ Warp::BarrierRequest Warp::barrierRequest() {
     if (end.observation.run)
       end.observation.run(end.observation, *this);
     if (end.value) {
-      request.voters += std::popcount(active);
-      request.ayes += std::popcount(active & trueLanes(lanes<bool>(end.value)));
+      request.votes += std::popcount(active);
+      request.trueVotes += std::popcount(active & trueLanes(lanes<bool>(end.value)));
     }
   }
   return request;

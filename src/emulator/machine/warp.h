@@ -17,8 +17,8 @@ public:
     /// 0 for the whole block.
     unsigned threadCount = 0;
     bool waits = true;
-    unsigned voters = 0;
-    unsigned ayes = 0;
+    unsigned votes = 0;
+    unsigned trueVotes = 0;
   };
 
   void start(ThreadBlock &owner, unsigned warpIndex);

@@ -22,14 +22,14 @@ std::shared_ptr<GraphAllocation> GraphAllocation::create(const cudaMemAllocNodeP
   const Pool pool(parameters.poolProps);
   require(parameters.bytesize != 0 && !pool.isShareable());
   require(parameters.bytesize <= emulatedDevice().memoryBytes, cudaErrorMemoryAllocation);
-  const std::span wishes(parameters.accessDescs, parameters.accessDescCount);
+  const std::span descriptors(parameters.accessDescs, parameters.accessDescCount);
 
   const auto allocation = std::make_shared<GraphAllocation>();
-  allocation->access_ = withAccess(pool.access, pool.device(), wishes);
-  allocation->wishes_.assign(wishes.begin(), wishes.end());
+  allocation->access_ = withAccess(pool.access, pool.device(), descriptors);
+  allocation->descriptors_.assign(descriptors.begin(), descriptors.end());
   allocation->pages_ = mapPages(parameters.bytesize + redZone);
   allocation->parameters_ = parameters;
-  allocation->parameters_.accessDescs = wishes.empty() ? nullptr : allocation->wishes_.data();
+  allocation->parameters_.accessDescs = descriptors.empty() ? nullptr : allocation->descriptors_.data();
   allocation->parameters_.dptr = allocation->pages_.get();
   allocationsByStart()[allocation->pages_.get()] = allocation.get();
   addressSpace().add({.start = allocation->pages_.get(),

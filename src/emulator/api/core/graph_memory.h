@@ -34,7 +34,7 @@ private:
   void setBacked(bool backed);
 
   cudaMemAllocNodeParams parameters_{};
-  std::vector<cudaMemAccessDesc> wishes_;
+  std::vector<cudaMemAccessDesc> descriptors_;
   DeviceSet access_;
   std::shared_ptr<std::byte> pages_;
   bool isFreedByOwnGraph_ = false, isFreedByAnotherGraph_ = false;

@@ -15,7 +15,7 @@ namespace fs = std::filesystem;
 
 const char *const threadFolder = "/proc/self/task";
 
-std::multiset<pid_t> &restingThreads() {
+std::multiset<pid_t> &blockedThreads() {
   static auto &threads = *new std::multiset<pid_t>;
   return threads;
 }
@@ -42,13 +42,13 @@ bool timerIsSet() {
 
 } // namespace
 
-ThreadAtRest::ThreadAtRest() { restingThreads().insert(gettid()); }
-ThreadAtRest::~ThreadAtRest() { restingThreads().erase(restingThreads().find(gettid())); }
+BlockedThread::BlockedThread() { blockedThreads().insert(gettid()); }
+BlockedThread::~BlockedThread() { blockedThreads().erase(blockedThreads().find(gettid())); }
 
 bool anotherThreadCouldAct() {
   std::error_code error;
   for (const fs::directory_entry &thread : fs::directory_iterator(threadFolder, error))
-    if (!restingThreads().contains(std::stoi(thread.path().filename())) && !sleepsUntilWoken(thread))
+    if (!blockedThreads().contains(std::stoi(thread.path().filename())) && !sleepsUntilWoken(thread))
       return true;
   return error || timerIsSet();
 }

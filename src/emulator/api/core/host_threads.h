@@ -5,16 +5,16 @@
 namespace hone::emulator {
 
 /// For its lifetime, this thread does nothing but wait for the device. Needs the lock.
-class ThreadAtRest {
+class BlockedThread {
 public:
-  ThreadAtRest();
-  ThreadAtRest(const ThreadAtRest &) = delete;
-  ThreadAtRest &operator=(const ThreadAtRest &) = delete;
-  ~ThreadAtRest();
+  BlockedThread();
+  BlockedThread(const BlockedThread &) = delete;
+  BlockedThread &operator=(const BlockedThread &) = delete;
+  ~BlockedThread();
 };
 
-/// False only if every thread is at rest or sleeps until another wakes it, and no timer is set. Needs the
-/// lock.
+/// False only if every thread waits for the device or sleeps until another wakes it, and no timer is set.
+/// Needs the lock.
 bool anotherThreadCouldAct();
 
 } // namespace hone::emulator

@@ -133,8 +133,8 @@ public:
         firstStep_ = now;
       if (!turnStart)
         turnStart = now;
-      if (now - *firstStep_ > timeBeforeLingering && !std::exchange(saidItLingers_, true))
-        return Progress::Lingering;
+      if (now - *firstStep_ > longRunningTime && !std::exchange(reportedLongRunning_, true))
+        return Progress::LongRunning;
       if (now - *turnStart > shortestTurn && othersWantATurn())
         return Progress::Working;
       takeStep();
@@ -149,7 +149,7 @@ private:
     Progress progress = grid_ ? grid_->takeTurn(operation) : Progress::Finished;
     if (progress == Progress::Finished)
       grid_.reset();
-    if (progress >= Progress::Lingering && !children_.empty() && !earlyChildren_) {
+    if (progress >= Progress::LongRunning && !children_.empty() && !earlyChildren_) {
       earlyChildren_ = std::make_unique<LaunchTree>(module_);
       earlyChildren_->children_ = std::exchange(children_, {});
     }
@@ -158,8 +158,8 @@ private:
     const Progress ofChildren = earlyChildren_->takeTurn(operation);
     if (ofChildren == Progress::Finished)
       earlyChildren_.reset();
-    if (progress == Progress::Lingering || ofChildren == Progress::Lingering)
-      return Progress::Lingering;
+    if (progress == Progress::LongRunning || ofChildren == Progress::LongRunning)
+      return Progress::LongRunning;
     if (!earlyChildren_)
       return grid_ ? Progress::Working : Progress::Finished;
     return grid_ ? std::min(progress, ofChildren) : ofChildren;
@@ -269,7 +269,7 @@ private:
   std::vector<Step> stack_;
   std::unique_ptr<LaunchTree> earlyChildren_;
   std::optional<Clock::time_point> firstStep_;
-  bool saidItLingers_ = false;
+  bool reportedLongRunning_ = false;
 };
 
 } // namespace

@@ -78,9 +78,9 @@ DeviceCode DeviceCode::fromCubin(std::string_view cubin) {
 }
 
 Module::Module(Context &context, DeviceCode code, Module *managedFrom)
-    : context(context), lender(!managedFrom          ? nullptr
-                               : managedFrom->lender ? managedFrom->lender
-                                                     : managedFrom->context.shared_from_this()),
+    : context(context), managedOwner(!managedFrom                ? nullptr
+                                     : managedFrom->managedOwner ? managedFrom->managedOwner
+                                                                 : managedFrom->context.shared_from_this()),
       program(std::move(code.ptx), context.memory, managedFrom ? &managedFrom->program : nullptr),
       resources(std::move(code.resources)) {}
 

@@ -48,7 +48,7 @@ public:
 
   Context &context;
   /// The context whose memory holds the managed variables, if that is another.
-  const std::shared_ptr<Context> lender;
+  const std::shared_ptr<Context> managedOwner;
   Program program;
   const gpu::ResourcesByFunction resources;
 

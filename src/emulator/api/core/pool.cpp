@@ -66,9 +66,9 @@ int deviceAt(const cudaMemLocation &location) {
   return location.id;
 }
 
-DeviceSet withAccess(DeviceSet devices, int owner, std::span<const cudaMemAccessDesc> wishes) {
-  require(wishes.empty() || wishes.data());
-  for (const auto &[location, flags] : wishes) {
+DeviceSet withAccess(DeviceSet devices, int owner, std::span<const cudaMemAccessDesc> descriptors) {
+  require(descriptors.empty() || descriptors.data());
+  for (const auto &[location, flags] : descriptors) {
     const int device = deviceAt(location);
     require(flags == cudaMemAccessFlagsProtReadWrite ||
             (flags == cudaMemAccessFlagsProtNone && device != owner));

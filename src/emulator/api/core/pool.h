@@ -52,7 +52,8 @@ public:
 /// Throws an ApiError unless it names a device.
 int deviceAt(const cudaMemLocation &location);
 
-/// Applies the program's wishes to the devices that may use memory of `owner`, which cannot lose access.
-DeviceSet withAccess(DeviceSet devices, int owner, std::span<const cudaMemAccessDesc> wishes);
+/// Applies the program's access descriptors to the devices that may use memory of `owner`, which cannot lose
+/// access.
+DeviceSet withAccess(DeviceSet devices, int owner, std::span<const cudaMemAccessDesc> descriptors);
 
 } // namespace hone::emulator

@@ -20,7 +20,7 @@ constexpr auto longestStayForPolling = 5ms;
 constexpr Clock::duration shortestPause = 20us, longestPause = 1ms;
 /// How often a blocked host looks for a deadlock. It takes two looks.
 constexpr auto deadlockInterval = 500ms;
-constexpr auto timeBeforeDoubting = 10s;
+constexpr auto timeBeforeWarning = 10s;
 
 /// From then on, only calls that wait give turns: what kernels use is being destroyed.
 bool processIsExiting = false;
@@ -39,7 +39,7 @@ OperationPtr Scheduler::add(Context &context, Task task, const Operations &prede
   operation->context = context.shared_from_this();
   operation->task_ = std::move(task);
   operation->number_ = ++lastNumber_;
-  operation->attendant_ = std::this_thread::get_id();
+  operation->runner_ = std::this_thread::get_id();
   for (const OperationPtr &predecessor : predecessors)
     postpone(*operation, predecessor);
   if (operation->unfinishedPredecessors_ == 0)
@@ -68,9 +68,9 @@ Progress Scheduler::takeTurn(const OperationPtr &operation) {
     if (status != cudaSuccess)
       context.failure = status;
   }
-  // Whichever thread gave it the turn, as that it lingers is said only once.
-  if (progress == Progress::Lingering || progress == Progress::Stuck)
-    operation->attendant_ = {};
+  // Whichever thread gave it the turn, as LongRunning is reported only once.
+  if (progress == Progress::LongRunning || progress == Progress::Stuck)
+    operation->runner_ = {};
   if (progress == Progress::Finished)
     finish(*operation);
   return progress;
@@ -91,7 +91,7 @@ void Scheduler::finish(Operation &operation) {
 void Scheduler::runSubmitted() {
   std::optional<Clock::time_point> pollingSince;
   while (!inATurn_) {
-    const auto next = std::ranges::find(ready_, std::this_thread::get_id(), &Operation::attendant_);
+    const auto next = std::ranges::find(ready_, std::this_thread::get_id(), &Operation::runner_);
     if (next == ready_.end())
       break;
     const OperationPtr operation = (*next)->shared_from_this();
@@ -101,7 +101,7 @@ void Scheduler::runSubmitted() {
     else if (!pollingSince)
       pollingSince = Clock::now();
     if (pollingSince && Clock::now() - *pollingSince > longestStayForPolling) {
-      operation->attendant_ = {};
+      operation->runner_ = {};
       pollingSince.reset();
     } else if (progress == Progress::Working || progress == Progress::Polling) {
       apiMutex().giveWay();
@@ -111,39 +111,39 @@ void Scheduler::runSubmitted() {
     startBackgroundThread();
 }
 
-/// Gives each ready operation a turn, and returns the liveliest result.
+/// Gives each ready operation a turn, and returns the most progress that any made.
 Progress Scheduler::runRound() {
-  Progress liveliest = Progress::Stuck;
+  Progress most = Progress::Stuck;
   for (const OperationPtr &operation : Operations(ready_.begin(), ready_.end())) {
     sharesTurns_ = ready_.size() > 1;
     if (ready_.contains(operation))
-      liveliest = std::min(liveliest, takeTurn(operation));
+      most = std::min(most, takeTurn(operation));
   }
   sharesTurns_ = false;
-  return liveliest;
+  return most;
 }
 
 void Scheduler::runUntil(const std::function<bool()> &isDone, bool hostWaits) {
-  const ThreadAtRest atRest;
+  const BlockedThread blocked;
   Clock::duration pause = shortestPause;
   Clock::time_point stuckSince = Clock::now(), lastLook = stuckSince;
-  bool wasHopeless = false, doubted = false;
+  bool hadNoWriter = false, warned = false;
   // A signal handler that interrupts a turn cannot wait for it.
   while (!inATurn_ && !isDone()) {
     // Looked at before the round, which then shows whether a thread's last act has helped.
     const Clock::time_point start = Clock::now();
     const bool looks = hostWaits && start - lastLook > deadlockInterval;
-    const bool hopeless = looks && !addressSpace().othersCouldWrite() && !anotherThreadCouldAct();
+    const bool noWriter = looks && !addressSpace().othersCouldWrite() && !anotherThreadCouldAct();
     const Progress progress = runRound();
     const Clock::time_point now = Clock::now();
     if (progress != Progress::Stuck) {
       stuckSince = lastLook = now;
-      wasHopeless = false;
+      hadNoWriter = false;
     } else if (looks) {
       lastLook = now;
-      if (std::exchange(wasHopeless, hopeless) && hopeless)
+      if (std::exchange(hadNoWriter, noWriter) && noWriter)
         failStuckOperations();
-      else if (now - stuckSince > timeBeforeDoubting && !std::exchange(doubted, true))
+      else if (now - stuckSince > timeBeforeWarning && !std::exchange(warned, true))
         printNote(fmt::format("{} still waits, and only another thread or process can release it",
                               (*ready_.begin())->name));
     }

@@ -44,8 +44,8 @@ private:
   uint64_t number_ = 0;
   unsigned unfinishedPredecessors_ = 0;
   Operations successors_;
-  /// The thread that stays for it; none once it has been left behind.
-  std::thread::id attendant_;
+  /// The submitting thread, for as long as that runs it before its call returns.
+  std::thread::id runner_;
 };
 
 inline bool isFinished(const OperationPtr &operation) { return !operation || operation->isFinished(); }

@@ -40,7 +40,7 @@ Task conditionalTask(ConditionalWork work) {
     if (rounds++ == 0)
       operation.time = Clock::now();
     scheduler().postpone(operation, enqueueGraph(*operation.context, *work.bodies[choice], {}));
-    return Clock::now() - operation.time > timeBeforeLingering ? Progress::Lingering : Progress::Working;
+    return Clock::now() - operation.time > longRunningTime ? Progress::LongRunning : Progress::Working;
   };
 }
 

@@ -10,24 +10,24 @@ namespace {
 
 /// The contexts below a thread's current one. It has no destructor, as exit handlers run after those of
 /// thread-local objects.
-struct Covered {
+struct StackedContext {
   ContextHandle *context;
-  Covered *below;
+  StackedContext *below;
 };
-constinit thread_local Covered *covered = nullptr;
+constinit thread_local StackedContext *contextStack = nullptr;
 
 CUcontext handleOf(ContextHandle *context) { return reinterpret_cast<CUcontext>(context); }
 
 void push(ContextHandle &context) {
   if (thisThread.context)
-    covered = new Covered{thisThread.context, covered};
+    contextStack = new StackedContext{thisThread.context, contextStack};
   thisThread.context = &context;
 }
 
 void pop() {
-  const std::unique_ptr<Covered> top(covered);
+  const std::unique_ptr<StackedContext> top(contextStack);
   thisThread.context = top ? top->context : nullptr;
-  covered = top ? top->below : nullptr;
+  contextStack = top ? top->below : nullptr;
 }
 
 /// Null stands for the current one.

@@ -165,11 +165,11 @@ CUresult unmap(CUdeviceptr address, size_t size) {
   });
 }
 
-CUresult setAccess(CUdeviceptr address, size_t size, const CUmemAccessDesc *wishes, size_t count) {
+CUresult setAccess(CUdeviceptr address, size_t size, const CUmemAccessDesc *descriptors, size_t count) {
   return driverQuery([&] {
-    require(wishes && count != 0);
+    require(descriptors && count != 0);
     for (Region *mapping : mappingsIn(address, size)) {
-      for (const auto &[location, flags] : std::span(wishes, count))
+      for (const auto &[location, flags] : std::span(descriptors, count))
         mapping->access[deviceAt(Converted{location})] = flags != CU_MEM_ACCESS_FLAGS_PROT_NONE;
       addressSpace().updateAccess(*mapping);
     }

@@ -15,27 +15,27 @@ namespace {
 using Kind = Region::Kind;
 
 /// What the program's opaque handles hold.
-struct Ticket {
+struct IpcHandle {
   SharedFile::Name file;
   int device;
   /// The inode of a pool's identity, or 0.
   uint64_t pool;
 };
 
-template <class Handle> Handle handleOf(const Ticket &ticket) {
-  static_assert(sizeof ticket <= sizeof(Handle));
+template <class Handle> Handle handleOf(const IpcHandle &shared) {
+  static_assert(sizeof shared <= sizeof(Handle));
   Handle handle{};
-  std::memcpy(&handle, &ticket, sizeof ticket);
+  std::memcpy(&handle, &shared, sizeof shared);
   return handle;
 }
 
-Ticket ticketIn(const auto &handle) {
-  Ticket ticket{};
-  std::memcpy(&ticket, &handle, sizeof ticket);
-  return ticket;
+IpcHandle unpack(const auto &handle) {
+  IpcHandle shared{};
+  std::memcpy(&shared, &handle, sizeof shared);
+  return shared;
 }
 
-Ticket exportMemory(Region &region) {
+IpcHandle exportMemory(Region &region) {
   if (!region.owner->memory.find(region.start)->isMapped)
     hone::fail(
         "the emulator cannot share a small allocation that was made while over a thousand others existed");
@@ -46,14 +46,14 @@ Ticket exportMemory(Region &region) {
   return {region.file->exportName(), region.device, region.pool ? region.pool->identity->inode() : 0};
 }
 
-Region &importMemory(Context &context, const Ticket &ticket, Kind kind,
+Region &importMemory(Context &context, const IpcHandle &shared, Kind kind,
                      std::shared_ptr<Pool> pool = nullptr) {
-  const auto file = std::make_shared<SharedFile>(ticket.file);
+  const auto file = std::make_shared<SharedFile>(shared.file);
   const std::shared_ptr<std::byte> pages = file->map();
   return addressSpace().add({.start = pages.get(),
                              .size = file->size(),
                              .kind = kind,
-                             .device = ticket.device,
+                             .device = shared.device,
                              .owner = &context,
                              .pool = std::move(pool),
                              .file = file,
@@ -78,14 +78,14 @@ cudaError_t cudaIpcGetMemHandle(cudaIpcMemHandle_t *handle, void *pointer) {
 
 cudaError_t cudaIpcOpenMemHandle(void **pointer, cudaIpcMemHandle_t handle, unsigned flags) {
   return runtimeCall([&](Context &context) {
-    const Ticket ticket = ticketIn(handle);
+    const IpcHandle shared = unpack(handle);
     require(pointer && flags <= cudaIpcMemLazyEnablePeerAccess);
-    require(ticket.file.process != getpid(), cudaErrorDeviceUninitialized);
-    Region *region = addressSpace().findStart(openedMemory()[ticket.file.inode], {Kind::Imported});
-    if (!region || region->owner != &context || region->file->inode() != ticket.file.inode)
-      region = &importMemory(context, ticket, Kind::Imported);
+    require(shared.file.process != getpid(), cudaErrorDeviceUninitialized);
+    Region *region = addressSpace().findStart(openedMemory()[shared.file.inode], {Kind::Imported});
+    if (!region || region->owner != &context || region->file->inode() != shared.file.inode)
+      region = &importMemory(context, shared, Kind::Imported);
     ++region->timesOpened;
-    *pointer = openedMemory()[ticket.file.inode] = region->start;
+    *pointer = openedMemory()[shared.file.inode] = region->start;
   });
 }
 
@@ -108,10 +108,10 @@ cudaError_t cudaIpcGetEventHandle(cudaIpcEventHandle_t *handle, cudaEvent_t even
 
 cudaError_t cudaIpcOpenEventHandle(cudaEvent_t *event, cudaIpcEventHandle_t handle) {
   return runtimeCall([&](Context &context) {
-    const Ticket ticket = ticketIn(handle);
+    const IpcHandle shared = unpack(handle);
     require(event != nullptr);
-    require(ticket.file.process != getpid(), cudaErrorDeviceUninitialized);
-    *event = objects().events.add<cudaEvent_t>(std::make_shared<Event>(context, ticket.file));
+    require(shared.file.process != getpid(), cudaErrorDeviceUninitialized);
+    *event = objects().events.add<cudaEvent_t>(std::make_shared<Event>(context, shared.file));
   });
 }
 
@@ -156,8 +156,8 @@ cudaError_t cudaMemPoolExportPointer(cudaMemPoolPtrExportData *data, void *point
 cudaError_t cudaMemPoolImportPointer(void **pointer, cudaMemPool_t handle, cudaMemPoolPtrExportData *data) {
   return runtimeCall([&](Context &context) {
     const std::shared_ptr<Pool> &pool = Pool::all().share(handle);
-    const Ticket ticket = ticketIn(output(data));
-    require(pointer && pool->isImported && ticket.pool == pool->identity->inode());
-    *pointer = importMemory(context, ticket, Kind::Pooled, pool).start;
+    const IpcHandle shared = unpack(output(data));
+    require(pointer && pool->isImported && shared.pool == pool->identity->inode());
+    *pointer = importMemory(context, shared, Kind::Pooled, pool).start;
   });
 }

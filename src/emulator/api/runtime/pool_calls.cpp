@@ -29,14 +29,14 @@ void allocate(void **pointer, size_t size, const std::shared_ptr<Pool> &pool, St
     return;
   }
   // The node takes the pool's place and the devices that may use it.
-  std::vector<cudaMemAccessDesc> wishes;
+  std::vector<cudaMemAccessDesc> descriptors;
   for (int device = 0; device < deviceCount(); ++device)
     if (pool->access[device])
-      wishes.push_back({{cudaMemLocationTypeDevice, device}, cudaMemAccessFlagsProtReadWrite});
+      descriptors.push_back({{cudaMemLocationTypeDevice, device}, cudaMemAccessFlagsProtReadWrite});
   const std::shared_ptr<GraphAllocation> allocation = GraphAllocation::create(
       {{.allocType = cudaMemAllocationTypePinned, .location = pool->properties.location},
-       wishes.data(),
-       wishes.size(),
+       descriptors.data(),
+       descriptors.size(),
        size,
        nullptr});
   stream.submit(AllocationWork{allocation});
@@ -183,9 +183,9 @@ cudaError_t cudaMemPoolTrimTo(cudaMemPool_t handle, size_t bytes) {
   return withPool(handle, [&](Pool &pool) { pool.use.trimTo(bytes); });
 }
 
-cudaError_t cudaMemPoolSetAccess(cudaMemPool_t handle, const cudaMemAccessDesc *wishes, size_t count) {
+cudaError_t cudaMemPoolSetAccess(cudaMemPool_t handle, const cudaMemAccessDesc *descriptors, size_t count) {
   return withPool(handle, [&](Pool &pool) {
-    pool.access = withAccess(pool.access, pool.device(), {wishes, count});
+    pool.access = withAccess(pool.access, pool.device(), {descriptors, count});
     addressSpace().updateAccess();
   });
 }

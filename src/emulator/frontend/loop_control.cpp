@@ -1,8 +1,9 @@
 // A backward slice from the exits of loops. It errs towards taking more, which can only hide a deadlock.
 
-#include "emulator/frontend/steering.h"
+#include "emulator/frontend/loop_control.h"
 
 #include "emulator/decode/register_file.h"
+#include "support/one_of.h"
 
 #include <map>
 
@@ -17,12 +18,8 @@ struct Loop {
   Loop *outer = nullptr;
   /// Those of its branches that stay inside it.
   std::vector<size_t> branches;
-  bool allBranchesSteer = false;
+  bool allBranchesTaken = false;
 };
-
-bool isOneOf(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
-}
 
 class Slicer {
 public:
@@ -32,7 +29,7 @@ public:
         successors_(successors), writers_(routine.body.registers.size()), taken_(instructions_.size()),
         result_{.registers = std::vector<bool>(writers_.size())} {}
 
-  Steering run() {
+  LoopControl run() {
     findLoops();
     for (size_t index = 0; index < instructions_.size(); ++index)
       survey(index);
@@ -112,7 +109,7 @@ private:
   }
 
   void takeBranchesAround(size_t index) {
-    for (Loop *loop = loopOf(index); loop && !std::exchange(loop->allBranchesSteer, true); loop = loop->outer)
+    for (Loop *loop = loopOf(index); loop && !std::exchange(loop->allBranchesTaken, true); loop = loop->outer)
       for (const size_t branch : loop->branches)
         take(branch);
   }
@@ -152,13 +149,13 @@ private:
   std::vector<std::vector<size_t>> writers_;
   std::vector<bool> taken_;
   std::vector<size_t> pending_;
-  Steering result_;
+  LoopControl result_;
 };
 
 } // namespace
 
-Steering findSteering(const PtxRoutine &routine, std::span<const unsigned> blockOf,
-                      const std::vector<std::vector<unsigned>> &successors) {
+LoopControl findLoopControl(const PtxRoutine &routine, std::span<const unsigned> blockOf,
+                            const std::vector<std::vector<unsigned>> &successors) {
   return Slicer(routine, blockOf, successors).run();
 }
 
