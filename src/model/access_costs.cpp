@@ -12,15 +12,15 @@ namespace {
 using Kind = ptx::Operand::Kind;
 
 bool isPlainAccess(const ptx::Instruction &instruction) {
-  return ptx::isOneOf(instruction.opcode, {"ld", "st"}) && addressOf(instruction) && !instruction.guard &&
-         !instruction.has("volatile") && !instruction.has("relaxed") && !instruction.has("param");
+  return instruction.is(Opcode::Ld, Opcode::St) && addressOf(instruction) && !instruction.guard &&
+         !instruction.has("param") && !effectsOf(instruction).has(ptx::Effect::Volatile);
 }
 
 /// Whether it is a variable's address plus constants.
 bool isFixed(const ptx::DataFlow &values, const ptx::Operand &base) {
   const ptx::Instruction *sum = values.definition(base);
   return base.kind != Kind::Register ||
-         (sum && sum->opcode == "add" && sum->operands[1].kind == Kind::Variable &&
+         (sum && sum->opcode == Opcode::Add && sum->operands[1].kind == Kind::Variable &&
           sum->operands.back().isImmediate());
 }
 
@@ -76,7 +76,7 @@ void keepArraysInRegisters(Estimate &estimate) {
     const ptx::Operand &base = addressOf(access)->elements[0];
     const unsigned bytes = bytesAccessed(access), words = std::max(bytes / 4, 1U);
     if (isFixed(estimate.values, base)) {
-      moves[index] = access.opcode == "st" ? static_cast<float>(words) : 0;
+      moves[index] = access.opcode == Opcode::St ? static_cast<float>(words) : 0;
       continue;
     }
     const uint64_t places = stackBytes / bytes;
@@ -99,10 +99,10 @@ void mergeAccesses(Estimate &estimate) {
     groups.clear();
   };
   for (const unsigned block : estimate.flow.order()) {
-    std::string_view direction;
+    std::optional<Opcode> direction;
     for (size_t index = estimate.flow[block].first; index <= estimate.flow[block].last; ++index) {
       const ptx::Instruction &instruction = estimate[index];
-      if (ptx::isOneOf(instruction.opcode, {"bar", "barrier", "call", "membar", "fence"}))
+      if (unitOf(instruction.opcode) == ptx::Unit::Synchronization || instruction.opcode == Opcode::Call)
         flush();
       if (!isPlainAccess(instruction) || !hasShortAddress(instruction) || bytesAccessed(instruction) < 4 ||
           estimate.costs[index].skipsMemory)
@@ -126,7 +126,7 @@ void combineAtomics(Estimate &estimate) {
       const auto has = [&](std::initializer_list<std::string_view> words) {
         return std::ranges::any_of(words, [&](std::string_view word) { return atomic.has(word); });
       };
-      if (ptx::isOneOf(atomic.opcode, {"atom", "red"}) && !countsInSharedMemory(atomic) &&
+      if (atomic.is(Opcode::Atom, Opcode::Red) && !countsInSharedMemory(atomic) &&
           has({"add", "min", "max", "and", "or", "xor"}) && has({"u32", "s32", "b32"}) && addressOf(atomic) &&
           !estimate.values.varies(addressOf(atomic)->elements[0]))
         estimate.costs[index].issued += combining + (std::exchange(hasLeader, true) ? 0 : electing);

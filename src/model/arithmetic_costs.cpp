@@ -2,6 +2,7 @@
 
 #include "model/estimate.h"
 #include "model/weights.h"
+#include "support/one_of.h"
 
 #include <map>
 
@@ -11,7 +12,13 @@ namespace {
 using Kind = ptx::Operand::Kind;
 
 bool isFloat(const ptx::Instruction &instruction) {
-  return !instruction.modifiers.empty() && ptx::isOneOf(instruction.modifiers.back(), {"f32", "f64"});
+  return !instruction.modifiers.empty() && isOneOf(instruction.modifiers.back(), {"f32", "f64"});
+}
+
+/// Whether it is cvt.u64.u32.
+bool extendsWithZeros(const ptx::Instruction &instruction) {
+  return instruction.opcode == Opcode::Cvt &&
+         std::ranges::equal(instruction.modifiers, std::array<std::string_view, 2>{"u64", "u32"});
 }
 
 bool allReaders(const Estimate &estimate, size_t index, const auto &test) {
@@ -24,7 +31,7 @@ class Reciprocals {
 public:
   bool reuse(const Estimate &estimate, size_t index) {
     const ptx::Instruction &instruction = estimate[index];
-    if (!ptx::isOneOf(instruction.opcode, {"div", "rem"}) || instruction.operands.size() != 3)
+    if (!instruction.is(Opcode::Div, Opcode::Rem) || instruction.operands.size() != 3)
       return false;
     const ptx::Operand &divisor = instruction.operands[2];
     const auto [first, isNew] = divisions_.try_emplace({divisor.kind, divisor.index, divisor.value}, index);
@@ -54,20 +61,22 @@ private:
 bool becomesOperand(const Estimate &estimate, size_t index) {
   const ptx::Instruction &instruction = estimate[index];
   const auto takesSign = [&](size_t reader) {
-    return isFloat(estimate[reader]) && !addressOf(estimate[reader]) && estimate[reader].opcode != "mov";
+    return isFloat(estimate[reader]) && !addressOf(estimate[reader]) &&
+           estimate[reader].opcode != Opcode::Mov;
   };
   const auto takesOffset = [&](size_t reader) {
     const ptx::Operand *address = addressOf(estimate[reader]);
     return address && address->elements[0].index == instruction.operands[0].index;
   };
-  const auto takesZeroRegister = [&](size_t reader) { return isPure(estimate[reader]); };
-  if (ptx::isOneOf(instruction.opcode, {"neg", "abs"}) && isFloat(instruction))
+  const auto takesZeroRegister = [&](size_t reader) { return isFoldable(estimate[reader]); };
+  if (instruction.is(Opcode::Neg, Opcode::Abs) && isFloat(instruction))
     return allReaders(estimate, index, takesSign);
   constexpr uint64_t offsetReach = 1 << 23;
-  if (const ptx::Operand &last = instruction.operands.back();
-      instruction.opcode == "add" && last.kind == Kind::Integer && last.value + offsetReach < 2 * offsetReach)
+  if (const ptx::Operand &last = instruction.operands.back(); instruction.opcode == Opcode::Add &&
+                                                              last.kind == Kind::Integer &&
+                                                              last.value + offsetReach < 2 * offsetReach)
     return allReaders(estimate, index, takesOffset);
-  return instruction.spelling() == "cvt.u64.u32" && allReaders(estimate, index, takesZeroRegister);
+  return extendsWithZeros(instruction) && allReaders(estimate, index, takesZeroRegister);
 }
 
 /// Whether it only picks or joins the halves of a 64-bit value, which are registers of their own.
@@ -76,32 +85,32 @@ bool movesHalves(const ptx::Instruction &instruction) {
     return operand.kind == Kind::Integer && operand.value == 32;
   };
   const std::vector<ptx::Operand> &operands = instruction.operands;
-  if (instruction.opcode == "bfi")
+  if (instruction.opcode == Opcode::Bfi)
     return is32(operands.back()) && is32(operands[operands.size() - 2]);
-  return ptx::isOneOf(instruction.opcode, {"shl", "shr"}) && !instruction.has("s64") && is32(operands.back());
+  return instruction.is(Opcode::Shl, Opcode::Shr) && !instruction.has("s64") && is32(operands.back());
 }
 
 /// Whether it masks a byte that was loaded with zeros above it.
 bool masksByte(const Estimate &estimate, const ptx::Instruction &instruction) {
   const ptx::Instruction *source = estimate.values.definition(instruction.operands[1]);
-  if (source && source->opcode == "cvt" && source->has("u16"))
+  if (source && source->opcode == Opcode::Cvt && source->has("u16"))
     source = estimate.values.definition(source->operands[1]);
-  return instruction.opcode == "and" && instruction.operands.back().value == UINT8_MAX && source &&
-         source->opcode == "ld" && (source->has("u8") || source->has("b8"));
+  return instruction.opcode == Opcode::And && instruction.operands.back().value == UINT8_MAX && source &&
+         source->opcode == Opcode::Ld && (source->has("u8") || source->has("b8"));
 }
 
 /// A choice between x and an operation on x becomes that operation under a predicate.
 bool becomesPredicate(const Estimate &estimate, const ptx::Instruction &instruction) {
   const auto updates = [&](const ptx::Operand &changed, const ptx::Operand &kept) {
     const ptx::Instruction *update = estimate.values.definition(changed);
-    return update && isPure(*update) && update->opcode != "selp" &&
+    return update && isFoldable(*update) && update->opcode != Opcode::Selp &&
            estimate.values.readers(changed).size() == 1 && kept.kind == Kind::Register &&
            std::ranges::any_of(update->operands, [&](const ptx::Operand &source) {
              return source.kind == Kind::Register && source.index == kept.index;
            });
   };
   const std::vector<ptx::Operand> &operands = instruction.operands;
-  return instruction.opcode == "selp" && operands.size() == 4 &&
+  return instruction.opcode == Opcode::Selp && operands.size() == 4 &&
          (updates(operands[1], operands[2]) || updates(operands[2], operands[1]));
 }
 
@@ -109,36 +118,36 @@ bool becomesPredicate(const Estimate &estimate, const ptx::Instruction &instruct
 bool joinsComparison(const Estimate &estimate, const ptx::Instruction &logic) {
   return std::any_of(logic.operands.begin() + 1, logic.operands.end(), [&](const ptx::Operand &source) {
     const ptx::Instruction *definition = estimate.values.definition(source);
-    return definition && definition->opcode == "setp" && estimate.values.readers(source).size() == 1;
+    return definition && definition->opcode == Opcode::Setp && estimate.values.readers(source).size() == 1;
   });
 }
 
 /// A 64-bit operation may leave one half as it is, or make it zero.
 bool worksOnOneHalf(const Estimate &estimate, const ptx::Instruction &instruction) {
   if (instruction.operands.size() != 3 || instruction.modifiers.empty() ||
-      !ptx::isOneOf(instruction.modifiers.back(), {"b64", "u64"}))
+      !isOneOf(instruction.modifiers.back(), {"b64", "u64"}))
     return false;
   const auto hasPlainHalf = [&](const ptx::Operand &source) {
     const auto isPlain = [](uint32_t half) { return half == 0 || half == UINT32_MAX; };
     if (const ptx::Instruction *definition = estimate.values.definition(source))
-      return definition->spelling() == "cvt.u64.u32";
+      return extendsWithZeros(*definition);
     return source.kind == Kind::Integer && (isPlain(source.value) || isPlain(source.value >> 32));
   };
   const ptx::Operand &second = instruction.operands[2];
-  if (ptx::isOneOf(instruction.opcode, {"shl", "shr"}))
+  if (instruction.is(Opcode::Shl, Opcode::Shr))
     return second.kind == Kind::Integer && second.value >= 32;
-  return ptx::isOneOf(instruction.opcode, {"and", "or", "xor"}) &&
+  return instruction.is(Opcode::And, Opcode::Or, Opcode::Xor) &&
          (hasPlainHalf(instruction.operands[1]) || hasPlainHalf(second));
 }
 
 float weightAlone(const Estimate &estimate, size_t index, const InstructionForm &form) {
   const ptx::Instruction &instruction = estimate[index];
-  if (!isPure(instruction))
+  if (!isFoldable(instruction))
     return form.weight();
   if (becomesOperand(estimate, index) || movesHalves(instruction) || masksByte(estimate, instruction) ||
       becomesPredicate(estimate, instruction))
     return 0;
-  if (ptx::isOneOf(instruction.opcode, {"and", "or", "xor"}) && instruction.has("pred"))
+  if (instruction.is(Opcode::And, Opcode::Or, Opcode::Xor) && instruction.has("pred"))
     return joinsComparison(estimate, instruction) ? 0 : 1;
   return worksOnOneHalf(estimate, instruction) ? 1 : form.weight();
 }
@@ -160,7 +169,7 @@ void weighAndFuse(Estimate &estimate) {
       continue;
     const ptx::Instruction &instruction = estimate[index];
     estimate.setOperations(index, weightAlone(estimate, index, forms[index]));
-    if (estimate.costs[index].operations == 0 || !isPure(instruction) || instruction.guard ||
+    if (estimate.costs[index].operations == 0 || !isFoldable(instruction) || instruction.guard ||
         !estimate.values.definition(instruction.operands[0]))
       continue;
 

@@ -8,41 +8,53 @@ namespace hone::model {
 namespace {
 
 using Kind = ptx::Operand::Kind;
+using ptx::Unit;
 
 constexpr double arithmeticLatency = 4, specialLatency = 18, l1Latency = 30;
 
 bool isInteger(std::string_view modifier) {
-  return ptx::isOneOf(modifier, {"s8", "u8", "s16", "u16", "s32", "u32", "s64", "u64"});
+  const std::optional<ptx::Type> type = ptx::typeNamed(modifier);
+  return type >= ptx::Type::U8 && type <= ptx::Type::S64;
 }
 
 UnitLoad unitsOf(const ptx::Instruction &instruction, const IssueCost &cost) {
   const double weight = cost.operations;
-  const std::string_view opcode = instruction.opcode;
   const bool isDouble = instruction.has("f64"), isFloat = isDouble || instruction.has("f32");
   UnitLoad units{.issued = cost.issued};
   if (weight == 0)
     return units;
   double &floatUnit = isDouble ? units.doublePrecision : units.singlePrecision;
-  if (isFloat && ptx::isOneOf(opcode, {"add", "sub", "mul", "fma", "mad"})) {
-    floatUnit = weight;
-  } else if (ptx::isOneOf(opcode,
-                          {"div", "rem", "rcp", "sqrt", "rsqrt", "sin", "cos", "ex2", "lg2", "tanh"})) {
+  constexpr double longestWithoutEstimate = 10;
+  switch (unitOf(instruction.opcode)) {
+  case Unit::MultiplyAdd:
+    floatUnit = isFloat ? weight : 0;
+    break;
+  case Unit::SpecialFunction:
     // An estimate from the special unit, which about half of the other instructions refine.
-    constexpr double longestWithoutEstimate = 10;
     units.special = isFloat || weight > longestWithoutEstimate ? 1 : 0;
     floatUnit = isFloat ? (weight - 1) / 2 : 0;
-  } else if (opcode == "cvt" && isFloat &&
-             (isDouble || std::ranges::any_of(instruction.modifiers, isInteger))) {
-    (isDouble ? units.doublePrecision : units.special) = 1;
-  } else if (ptx::isOneOf(opcode, {"popc", "clz", "brev", "bfind"})) {
+    break;
+  case Unit::Convert:
+    if (isFloat && (isDouble || std::ranges::any_of(instruction.modifiers, isInteger)))
+      (isDouble ? units.doublePrecision : units.special) = 1;
+    break;
+  case Unit::BitCount:
     units.special = 1;
-  } else if (ptx::isOneOf(opcode, {"setp", "set", "min", "max"}) && isDouble) {
-    units.doublePrecision = 1;
-  } else if (ptx::isOneOf(opcode, {"setp", "set", "selp", "min", "max", "and", "or", "xor", "not", "lop3",
-                                   "shr", "shf", "prmt", "bfe", "bfi"})) {
+    break;
+  case Unit::Compare:
+    if (isDouble)
+      units.doublePrecision = 1;
+    else
+      units.logic = weight;
+    break;
+  case Unit::Logic:
     units.logic = weight;
-  } else if (opcode == "shfl") {
+    break;
+  case Unit::Shuffle:
     units.shuffles = 1;
+    break;
+  default:
+    break;
   }
   return units;
 }
@@ -68,12 +80,13 @@ public:
   }
 
   void schedule(const ptx::Instruction &instruction, const UnitLoad &units, double operations) {
-    const bool stores = ptx::isOneOf(instruction.opcode, {"st", "red"});
-    const bool loads = ptx::isOneOf(instruction.opcode, {"ld", "ldu", "atom", "tex", "tld4", "suld"});
+    const Unit unit = unitOf(instruction.opcode);
+    const bool accesses = unit == Unit::LoadStore || unit == Unit::Texture;
+    const bool loads = accesses && hasResult(instruction);
+    const bool stores = accesses && !loads && effectsOf(instruction).has(ptx::Effect::WritesMemory);
     const bool loadsGlobal = loads && !hasShortAddress(instruction);
-    const bool hasResult = !stores && instruction.operands.size() > 1;
 
-    Moment start = operandsReady(instruction, hasResult);
+    Moment start = operandsReady(instruction);
     if (loadsGlobal && !instruction.has("nc"))
       for (const auto &[base, issued] : stores_)
         if (base != baseOf(instruction)) // Offsets from one base are told apart.
@@ -86,11 +99,7 @@ public:
                           units.special * specialLatency,
                       start.loads + loadsGlobal};
     end_.delayTo(loadsGlobal ? start : done);
-    if (hasResult)
-      instruction.operands[0].visit([&](const ptx::Operand &part) {
-        if (part.kind == Kind::Register)
-          values_[part.index] = {done, loadsGlobal};
-      });
+    forEachResult(instruction, [&](unsigned result) { values_[result] = {done, loadsGlobal}; });
   }
 
   void finish(BlockCost &cost) const {
@@ -113,7 +122,7 @@ private:
     bool inFlight = false;
   };
 
-  Moment operandsReady(const ptx::Instruction &instruction, bool hasResult) {
+  Moment operandsReady(const ptx::Instruction &instruction) {
     Moment ready;
     const auto await = [&](const ptx::Operand &part) {
       if (const auto value = values_.find(part.index);
@@ -122,7 +131,7 @@ private:
         value->second.inFlight = false;
       }
     };
-    for (const ptx::Operand &operand : std::span(instruction.operands).subspan(hasResult))
+    for (const ptx::Operand &operand : std::span(instruction.operands).subspan(hasResult(instruction)))
       operand.visit(await);
     if (instruction.guard)
       await(*instruction.guard);

@@ -39,7 +39,7 @@ bool isCounter(const Estimate &estimate, const ptx::Operand &operand, unsigned l
          std::ranges::all_of(estimate.values.writers(operand), [&](size_t writer) {
            const ptx::Instruction &step = estimate[writer];
            return estimate.flow.loopOf(writer) != loop ||
-                  (step.opcode == "add" && step.operands[1].index == operand.index &&
+                  (step.opcode == Opcode::Add && step.operands[1].index == operand.index &&
                    step.operands.back().kind == ptx::Operand::Kind::Integer);
          });
 }
@@ -62,7 +62,7 @@ const ptx::Instruction *testIfUnrolled(Estimate &estimate, unsigned loop) {
       std::ranges::any_of(code, &ptx::Instruction::staysRolled) || sizeOf(estimate, block) > longestUnrolled)
     return nullptr;
   const ptx::Instruction *test = estimate.values.definition(*code.back().guard);
-  const bool loads = std::ranges::count(code, "ld", &ptx::Instruction::opcode) > 0;
+  const bool loads = std::ranges::count(code, Opcode::Ld, &ptx::Instruction::opcode) > 0;
   return test && loads && followsCounter(estimate, *test, loop) ? test : nullptr;
 }
 
@@ -70,7 +70,7 @@ const ptx::Instruction *testIfUnrolled(Estimate &estimate, unsigned loop) {
 bool hasKnownCount(const Estimate &estimate, const ptx::Instruction &test, unsigned loop) {
   const auto isCounterOrLiteral = [&](size_t writer) {
     return estimate.flow.loopOf(writer) == loop ||
-           (estimate[writer].opcode == "mov" && estimate[writer].operands[1].isImmediate());
+           (estimate[writer].opcode == Opcode::Mov && estimate[writer].operands[1].isImmediate());
   };
   bool isKnown = true;
   forEachSource(test, [&](const ptx::Operand &source) {
@@ -83,8 +83,9 @@ bool hasKnownCount(const Estimate &estimate, const ptx::Instruction &test, unsig
 const Block *shortArm(Estimate &estimate, unsigned index) {
   const Block &arm = estimate.flow[index];
   const auto needsBranch = [](const ptx::Instruction &instruction) {
-    return ptx::isOneOf(instruction.opcode, {"call", "bar", "barrier", "atom", "shfl", "vote"}) ||
-           (ptx::isOneOf(instruction.opcode, {"div", "sqrt", "rcp"}) && instruction.has("rn"));
+    return instruction.is(Opcode::Call, Opcode::Bar, Opcode::Barrier, Opcode::Atom, Opcode::Shfl,
+                          Opcode::Vote) ||
+           (instruction.is(Opcode::Div, Opcode::Sqrt, Opcode::Rcp) && instruction.has("rn"));
   };
   const bool fits = arm.predecessors.size() == 1 && arm.successors.size() == 1 &&
                     !estimate.flow[arm.successors[0]].onlyExits &&
@@ -108,7 +109,7 @@ std::vector<const Block *> predicatedArms(Estimate &estimate, const Block &block
 }
 
 bool endsInJump(const Estimate &estimate, const Block &block) {
-  return estimate[block.last].opcode == "bra" && !estimate[block.last].guard;
+  return estimate[block.last].opcode == Opcode::Bra && !estimate[block.last].guard;
 }
 
 void dropBranch(Estimate &estimate, const Block &block) {
@@ -146,7 +147,7 @@ void unrollLoops(Estimate &estimate) {
       estimate.chargeBefore(loop, remainderTests);
     const Block &block = estimate.flow[loop];
     for (size_t index = block.first; index <= block.last; ++index)
-      if (index == block.last || (ptx::isOneOf(estimate[index].opcode, {"add", "setp"}) &&
+      if (index == block.last || (estimate[index].is(Opcode::Add, Opcode::Setp) &&
                                   followsCounter(estimate, estimate[index], loop))) {
         estimate.costs[index].issued /= unrollFactor;
         estimate.costs[index].operations /= unrollFactor;

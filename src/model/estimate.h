@@ -1,8 +1,8 @@
 #pragma once
 
+#include "model/instruction_traits.h"
 #include "model/issue_cost.h"
 #include "ptx/data_flow.h"
-#include "ptx/instruction_kinds.h"
 
 namespace hone::model {
 

@@ -30,8 +30,8 @@ float movesFor(const ptx::Instruction &instruction, const ptx::Operand &literal,
     return 0;
   if (literal.kind == Kind::Float64 && static_cast<uint32_t>(literal.value) != 0)
     return 2;
-  if (ptx::isOneOf(instruction.opcode, {"st", "atom", "red"}) ||
-      (ptx::isOneOf(instruction.opcode, {"fma", "mad", "selp"}) && !std::exchange(hasRoom, false)))
+  if (instruction.is(Opcode::St, Opcode::Atom, Opcode::Red) ||
+      (instruction.is(Opcode::Fma, Opcode::Mad, Opcode::Selp) && !std::exchange(hasRoom, false)))
     return bytesAccessed(instruction) == 8 ? 2 : 1;
   return 0;
 }
@@ -47,7 +47,8 @@ public:
     forEachSource(instruction, [&](const ptx::Operand &source) {
       if (isLoadedConstant(source))
         make(index, source, 1, constantsRemade);
-      else if (const float moves = instruction.opcode == "mov" ? 0 : movesFor(instruction, source, hasRoom);
+      else if (const float moves =
+                   instruction.opcode == Opcode::Mov ? 0 : movesFor(instruction, source, hasRoom);
                moves > 0)
         make(index, source, loadsConstants_ || source.kind != Kind::Float64 ? moves : 0, literalsRemade);
       else if (isLoadedAddress(instruction, source))
@@ -70,7 +71,7 @@ private:
   /// That of shared memory depends on the block's place in its cluster, and a global variable's is in a
   /// table.
   bool isLoadedAddress(const ptx::Instruction &instruction, const ptx::Operand &source) const {
-    if (!loadsConstants_ || instruction.opcode == "call" || readsConstantBank(instruction))
+    if (!loadsConstants_ || instruction.opcode == Opcode::Call || readsConstantBank(instruction))
       return false;
     return source.kind == Kind::Symbol ||
            (source.kind == Kind::Variable &&
@@ -104,7 +105,7 @@ private:
 
 bool stepsPointer(const Estimate &estimate, size_t index) {
   const ptx::Instruction &step = estimate[index];
-  return step.opcode == "add" && estimate.costs[index].operations == 2 &&
+  return step.opcode == Opcode::Add && estimate.costs[index].operations == 2 &&
          estimate.flow.loopOf(index) != ptx::ControlFlow::none &&
          std::ranges::any_of(estimate.values.readers(step.operands[0]), [&](size_t reader) {
            return addressOf(estimate[reader]) && estimate.flow.loopOf(reader) == estimate.flow.loopOf(index);
@@ -131,16 +132,16 @@ void loadOperands(Estimate &estimate) {
 void copyVariables(Estimate &estimate) {
   for (const size_t index : estimate.flow.instructionOrder()) {
     const ptx::Instruction &instruction = estimate[index];
-    if (!isPure(instruction) || instruction.has("pred") ||
+    if (!isFoldable(instruction) || instruction.has("pred") ||
         estimate.values.writers(instruction.operands[0]).size() < 2)
       continue;
     const ptx::Operand &source = instruction.operands[1];
     float &issued = estimate.costs[index].issued;
     if (stepsPointer(estimate, index))
       issued += 2 * pointersCopied;
-    else if (instruction.opcode == "mov" && source.isImmediate())
+    else if (instruction.opcode == Opcode::Mov && source.isImmediate())
       issued += isWide(estimate, instruction) && source.value != 0 ? 2 : 1;
-    else if (instruction.opcode == "mov" && estimate.values.readers(source).size() > 1)
+    else if (instruction.opcode == Opcode::Mov && estimate.values.readers(source).size() > 1)
       issued += variablesCopied * (isWide(estimate, instruction) ? 2 : 1);
   }
 }

@@ -1,7 +1,8 @@
 #include "model/simplify.h"
 
+#include "model/instruction_traits.h"
 #include "ptx/data_flow.h"
-#include "ptx/instruction_kinds.h"
+#include "support/one_of.h"
 
 #include <map>
 #include <ranges>
@@ -11,18 +12,18 @@ namespace {
 
 using Kind = ptx::Operand::Kind;
 
-bool isLong(std::string_view type) { return ptx::isOneOf(type, {"s64", "u64", "b64"}); }
-bool isWordOrLong(std::string_view type) { return isLong(type) || ptx::isOneOf(type, {"s32", "u32", "b32"}); }
+bool isLong(std::string_view type) { return isOneOf(type, {"s64", "u64", "b64"}); }
+bool isWordOrLong(std::string_view type) { return isLong(type) || isOneOf(type, {"s32", "u32", "b32"}); }
 
 /// Whether the lower half of its result needs only the lower halves of its sources.
 bool worksUpwards(const ptx::Instruction &instruction) {
-  if (!isPure(instruction) || instruction.modifiers.empty() ||
+  using enum Opcode;
+  if (!isFoldable(instruction) || instruction.modifiers.empty() ||
       instruction.operands[0].kind != Kind::Register || instruction.operands[1].kind == Kind::List)
     return false;
-  if (instruction.opcode == "cvt")
+  if (instruction.opcode == Cvt)
     return std::ranges::all_of(instruction.modifiers, isWordOrLong);
-  return ptx::isOneOf(instruction.opcode,
-                      {"mov", "add", "sub", "mul", "mad", "neg", "shl", "and", "or", "xor", "not", "selp"}) &&
+  return instruction.is(Mov, Add, Sub, Mul, Mad, Neg, Shl, And, Or, Xor, Not, Selp) &&
          isWordOrLong(instruction.modifiers.back()) && !instruction.has("hi");
 }
 
@@ -61,9 +62,9 @@ void narrow(ptx::Body &body, const ptx::DataFlow &values) {
     if (!worksUpwards(instruction) || isWide[instruction.operands[0].index])
       continue;
     // Cutting a wide value stays a conversion, or its reader would seem to absorb wide arithmetic.
-    if (const ptx::Operand &source = instruction.operands[1]; instruction.opcode == "cvt") {
+    if (const ptx::Operand &source = instruction.operands[1]; instruction.opcode == Opcode::Cvt) {
       if (source.kind != Kind::Register || !isWide[source.index]) {
-        instruction.opcode = "mov";
+        instruction.opcode = Opcode::Mov;
         instruction.modifiers = {"b32"};
       }
       continue;
@@ -90,7 +91,7 @@ public:
         if (source.kind == Kind::Register && originals_[source.index])
           source = *originals_[source.index];
       });
-      if (isPure(instruction) && !instruction.guard && values_.definition(instruction.operands[0]))
+      if (isFoldable(instruction) && !instruction.guard && values_.definition(instruction.operands[0]))
         originals_[instruction.operands[0].index] = originalOf(index);
       forEachResult(instruction, [&](unsigned result) { ++versions_[result]; });
     }
@@ -102,7 +103,8 @@ private:
   const ptx::Operand *originalOf(size_t index) {
     const ptx::Instruction &instruction = body_.instructions[index];
     const ptx::Operand &source = instruction.operands[1];
-    if ((instruction.opcode == "mov" || (instruction.opcode == "cvta" && instruction.has("global"))) &&
+    if ((instruction.opcode == Opcode::Mov ||
+         (instruction.opcode == Opcode::Cvta && instruction.has("global"))) &&
         source.kind != Kind::SpecialRegister && source.kind != Kind::List &&
         values_.writers(source).size() <= 1)
       return &source;
@@ -147,7 +149,7 @@ void removeUnused(ptx::Body &body, const ptx::ControlFlow &flow) {
     countReads(instruction, 1);
   for (const size_t index : std::views::reverse(flow.instructionOrder())) {
     ptx::Instruction &instruction = body.instructions[index];
-    bool isNeeded = !isPure(instruction);
+    bool isNeeded = !isFoldable(instruction);
     forEachResult(instruction, [&](unsigned result) { isNeeded |= reads[result] > 0; });
     if (!isNeeded) {
       countReads(instruction, -1);

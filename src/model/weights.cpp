@@ -1,8 +1,9 @@
 #include "model/weights.h"
 
-#include "ptx/instruction_kinds.h"
+#include "model/instruction_traits.h"
 
 #include <bit>
+#include <cassert>
 #include <unordered_map>
 
 namespace hone::model {
@@ -39,25 +40,19 @@ std::vector<std::string_view> operandWords(const ptx::Instruction &instruction) 
   return {"imm"};
 }
 
-bool statesRounding(const ptx::Instruction &instruction) {
-  return std::ranges::any_of(instruction.modifiers, [](std::string_view word) {
-    return ptx::isOneOf(word, {"rn", "rz", "rm", "rp"});
-  });
-}
-
 } // namespace
 
 InstructionForm::InstructionForm(const ptx::Instruction &instruction, bool reusesDivisor)
-    : words_(operandWords(instruction)) {
+    : opcode_(instruction.opcode), words_(operandWords(instruction)) {
   words_.insert(words_.begin(), instruction.modifiers.begin(), instruction.modifiers.end());
-  words_.insert(words_.begin(), instruction.opcode);
+  words_.insert(words_.begin(), nameOf(opcode_));
   if (reusesDivisor)
     words_.emplace_back("again");
   if (!statesRounding(instruction))
     words_.emplace_back("loose");
 }
 
-float InstructionForm::weight() const { return words_[0].empty() ? 0 : lookUp(nullptr).value_or(1); }
+float InstructionForm::weight() const { return opcode_ == Opcode::Nop ? 0 : lookUp(nullptr).value_or(1); }
 
 std::optional<float> InstructionForm::weightWith(const InstructionForm &producer) const {
   return lookUp(&producer);
@@ -74,14 +69,15 @@ bool InstructionForm::matches(std::string_view name) const {
 
 std::optional<float> InstructionForm::lookUp(const InstructionForm *producer) const {
   static const auto &byOpcode = *[] {
-    auto *index = new std::unordered_multimap<std::string_view, const Weight *>;
+    auto *index = new std::unordered_multimap<Opcode, const Weight *>;
     for (const Weight &weight : weights)
-      index->emplace(firstWord(weight.name), &weight);
+      index->emplace(ptx::opcodeNamed(firstWord(weight.name)), &weight);
+    assert(!index->contains(Opcode::Unknown) && "a weight names no opcode of the table");
     return index;
   }();
   const auto length = [](const Weight *weight) { return weight->name.size() + weight->producer.size(); };
   const Weight *best = nullptr;
-  for (auto [entry, end] = byOpcode.equal_range(words_[0]); entry != end; ++entry) {
+  for (auto [entry, end] = byOpcode.equal_range(opcode_); entry != end; ++entry) {
     const Weight *weight = entry->second;
     const bool producerFits =
         weight->producer.empty() ? !producer : producer && producer->matches(weight->producer);

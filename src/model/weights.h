@@ -18,6 +18,7 @@ private:
   bool matches(std::string_view name) const;
   std::optional<float> lookUp(const InstructionForm *producer) const;
 
+  ptx::Opcode opcode_;
   std::vector<std::string_view> words_;
 };
 

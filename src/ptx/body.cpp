@@ -46,7 +46,7 @@ public:
     do
       parseStatement();
     while (scope_ != 0);
-    add({.opcode = "ret", .ptxLine = lexer_.peek().line});
+    add({.opcode = Opcode::Ret, .ptxLine = lexer_.peek().line});
     resolveLabels();
     for (const Instruction &instruction : body_.instructions)
       checkBranch(instruction);
@@ -167,14 +167,16 @@ private:
                            body_.registers[instruction.guard->index] != Type::Pred))
         lexer_.reject("a guard must be a predicate register");
     }
-    instruction.opcode = lexer_.expect(Token::Kind::Name, "an instruction");
+    const std::string_view word = lexer_.expect(Token::Kind::Name, "an instruction");
     if (!instruction.guard && lexer_.accept(":")) {
-      define(instruction.opcode, parseLabelled());
+      define(word, parseLabelled());
       return;
     }
     while (lexer_.at(Token::Kind::Directive))
       instruction.modifiers.push_back(lexer_.take().text.substr(1));
-    opcode_ = instruction.opcode;
+    opcode_ = instruction.opcode = opcodeNamed(word);
+    if (opcode_ == Opcode::Unknown)
+      instruction.unknownOpcode = word;
     instruction.operands = parseOperands(";", 0);
     instruction.usedBytes = std::exchange(usedBytes_, 0);
     instruction.staysRolled = std::exchange(staysRolled_, false);
@@ -208,7 +210,7 @@ private:
 
   Operand parseOperand(unsigned depth) {
     // Only in a call do parentheses make a list.
-    if (opcode_ == "call" && lexer_.accept("("))
+    if (opcode_ == Opcode::Call && lexer_.accept("("))
       return {.kind = Kind::List, .elements = parseOperands(")", depth)};
     if (lexer_.accept("[")) {
       Operand address{.kind = Kind::Address, .elements = parseOperands("]", depth)};
@@ -226,11 +228,11 @@ private:
   }
 
   Operand parseScalar() {
-    const bool negated = lexer_.accept("!") || (opcode_ == "vmad" && lexer_.accept("-"));
+    const bool negated = lexer_.accept("!") || (opcode_ == Opcode::Vmad && lexer_.accept("-"));
     if (!lexer_.at(Token::Kind::Name) || lexer_.at("WARP_SZ")) {
       Operand constant = parseConstant(lexer_);
       if (negated)
-        constant.value = opcode_ == "vmad" ? -constant.value : !constant.value;
+        constant.value = opcode_ == Opcode::Vmad ? -constant.value : !constant.value;
       return constant;
     }
     const std::string_view name = lexer_.take().text;
@@ -244,8 +246,7 @@ private:
       const std::string_view selector = lexer_.take().text;
       if (operand.kind == Kind::SpecialRegister && selector.size() == 2)
         operand.component = selector[1];
-      else if (isFragment_ ||
-               (operand.kind == Kind::Register && opcode_.starts_with('v') && opcode_ != "vote"))
+      else if (isFragment_ || (operand.kind == Kind::Register && unitOf(opcode_) == Unit::Video))
         operand.selector = selector.substr(1);
       else
         lexer_.reject("the selector {} of {} is not supported", selector, name);
@@ -290,8 +291,8 @@ private:
   static void checkBranch(const Instruction &instruction) {
     const auto isLabel = [](const Operand &operand) { return operand.kind == Kind::Label; };
     const std::vector<Operand> &operands = instruction.operands;
-    if ((instruction.opcode == "bra" && (operands.size() != 1 || !isLabel(operands[0]))) ||
-        (instruction.opcode == "brx" &&
+    if ((instruction.opcode == Opcode::Bra && (operands.size() != 1 || !isLabel(operands[0]))) ||
+        (instruction.opcode == Opcode::Brx &&
          (operands.size() != 2 ||
           !std::all_of(operands[1].elements.begin(), operands[1].elements.end(), isLabel))))
       fail("PTX line {}: a branch has no label to go to", instruction.ptxLine);
@@ -308,13 +309,14 @@ private:
   std::map<Position, SourceLocation> locations_;
   uint32_t usedBytes_ = 0;
   bool staysRolled_ = false;
-  std::string_view opcode_;
+  Opcode opcode_ = Opcode::Unknown;
 };
 
 } // namespace
 
 std::string Instruction::spelling() const {
-  return fmt::format("{}{}{}", opcode, modifiers.empty() ? "" : ".", fmt::join(modifiers, "."));
+  return fmt::format("{}{}{}", opcode == Opcode::Unknown ? unknownOpcode : nameOf(opcode),
+                     modifiers.empty() ? "" : ".", fmt::join(modifiers, "."));
 }
 
 Body parseBody(const Function &function) { return BodyParser(function).parse(); }

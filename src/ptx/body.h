@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ptx/module.h"
+#include "ptx/opcodes.h"
 
 #include <algorithm>
 
@@ -61,8 +62,10 @@ struct SourceLocation {
 };
 
 struct Instruction {
-  /// `ld.global.f32` has the opcode "ld" and the modifiers "global" and "f32".
-  std::string_view opcode;
+  /// `ld.global.f32` has the opcode Ld and the modifiers "global" and "f32".
+  Opcode opcode = Opcode::Nop;
+  /// The word in the text, if the opcode is Unknown.
+  std::string_view unknownOpcode;
   std::vector<std::string_view> modifiers;
   std::vector<Operand> operands;
   std::optional<Operand> guard;
@@ -73,6 +76,8 @@ struct Instruction {
   /// From `.pragma "nounroll"` before it: ptxas must not unroll the loop that it starts.
   bool staysRolled = false;
 
+  /// Whether its opcode is one of these.
+  bool is(std::same_as<Opcode> auto... opcodes) const { return ((opcode == opcodes) || ...); }
   bool has(std::string_view modifier) const {
     return std::find(modifiers.begin(), modifiers.end(), modifier) != modifiers.end();
   }

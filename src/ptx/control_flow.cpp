@@ -7,10 +7,10 @@
 namespace hone::ptx {
 namespace {
 
-bool exits(const Instruction &instruction) { return isOneOf(instruction.opcode, {"ret", "exit", "trap"}); }
+bool exits(const Instruction &instruction) { return instruction.is(Opcode::Ret, Opcode::Exit, Opcode::Trap); }
 
 bool jumps(const Instruction &instruction) {
-  return exits(instruction) || isOneOf(instruction.opcode, {"bra", "brx"});
+  return exits(instruction) || instruction.is(Opcode::Bra, Opcode::Brx);
 }
 
 void forEachTarget(const Instruction &instruction, const auto &visit) {
@@ -82,9 +82,9 @@ void ControlFlow::link(const Body &body) {
   }
   // LLVM writes a branch with two targets as two branches.
   for (Block &block : blocks_)
-    if (block.successors.size() == 2 && body.instructions[block.last].opcode == "bra") {
+    if (block.successors.size() == 2 && body.instructions[block.last].opcode == Opcode::Bra) {
       const Block &next = blocks_[block.successors[1]];
-      if (body.instructions[next.first].opcode == "bra" && next.successors.size() == 1)
+      if (body.instructions[next.first].opcode == Opcode::Bra && next.successors.size() == 1)
         block.successors[1] = next.successors[0];
     }
 }

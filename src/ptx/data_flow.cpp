@@ -30,9 +30,7 @@ bool DataFlow::isWrittenInLoop(const Operand &operand, unsigned head) const {
 }
 
 bool DataFlow::varies(const Operand &operand) const {
-  if (operand.kind == Kind::SpecialRegister)
-    return operand.name == "%tid" || operand.name.starts_with("%lane");
-  return of(operand).varies;
+  return of(operand).varies || isSpecialRegister(operand, Effect::ReadsThreadIndex);
 }
 
 unsigned DataFlow::alignment(const Operand &operand) const {
@@ -44,21 +42,22 @@ unsigned DataFlow::alignment(const Operand &operand) const {
 }
 
 unsigned DataFlow::alignmentOfResult(const Instruction &instruction) const {
-  const std::string_view opcode = instruction.opcode;
+  using enum Opcode;
+  const Opcode opcode = instruction.opcode;
   const std::vector<Operand> &operands = instruction.operands;
   const auto source = [&](size_t position) {
     return position < operands.size() ? alignment(operands[position]) : 1;
   };
-  if (isOneOf(opcode, {"mov", "cvt", "cvta"}))
+  if (instruction.is(Mov, Cvt, Cvta))
     return source(1);
-  if (isOneOf(opcode, {"add", "sub", "or", "xor", "selp"}))
+  if (instruction.is(Add, Sub, Or, Xor, Selp))
     return std::min(source(1), source(2));
-  if (opcode == "and")
+  if (opcode == And)
     return std::max(source(1), source(2));
-  if (opcode == "shl" && operands.back().kind == Kind::Integer)
+  if (opcode == Shl && operands.back().kind == Kind::Integer)
     return source(1) << std::min<uint64_t>(operands.back().value, std::countr_zero(maxAlignment));
-  if (isOneOf(opcode, {"mul", "mad"}) && !instruction.has("hi"))
-    return std::min(source(1) * source(2), opcode == "mad" ? source(3) : maxAlignment);
+  if (instruction.is(Mul, Mad) && !instruction.has("hi"))
+    return std::min(source(1) * source(2), opcode == Mad ? source(3) : maxAlignment);
   return 1;
 }
 
@@ -69,7 +68,7 @@ void DataFlow::propagate() {
     const Instruction &instruction = body_.instructions[pending.back()];
     isPending[pending.back()] = false;
     pending.pop_back();
-    bool differs = instruction.opcode == "atom" || instruction.has("local");
+    bool differs = instruction.opcode == Opcode::Atom || instruction.has("local");
     forEachSource(instruction, [&](const Operand &source) { differs |= varies(source); });
     const unsigned aligned = hasResult(instruction) ? alignmentOfResult(instruction) : 1;
     forEachResult(instruction, [&](unsigned index) {

@@ -4,16 +4,11 @@
 
 namespace hone::ptx {
 
-bool isOneOf(std::string_view word, std::initializer_list<std::string_view> words);
-
-/// Whether operand 0 is written.
+/// Whether operand 0 may be written.
 bool hasResult(const Instruction &instruction);
 
-/// Whether its result follows from its operands, and it does nothing else.
-bool isPure(const Instruction &instruction);
-
-/// Whether it reads a parameter, a constant or a size of the launch from a place that is known beforehand.
-bool readsConstantBank(const Instruction &instruction);
+/// Whether the operand is a special register with that effect, as %tid.x is with ReadsThreadIndex.
+bool isSpecialRegister(const Operand &operand, Effect effect);
 
 /// The first `[...]` operand, or null.
 const Operand *addressOf(const Instruction &instruction);
@@ -32,8 +27,7 @@ void forEachSource(auto &instruction, const auto &visit) {
     if (operand.elements.empty())
       visit(operand);
   };
-  // A wgmma adds to its result.
-  const size_t first = hasResult(instruction) && instruction.opcode != "wgmma";
+  const size_t first = hasResult(instruction) && rolesOf(instruction) == Roles::Result;
   for (size_t position = first; position < instruction.operands.size(); ++position)
     visitParts(visitParts, instruction.operands[position]);
   if (instruction.guard)

@@ -71,11 +71,10 @@ std::string_view stemOf(std::string_view modifier) { return modifier.substr(0, m
 const Row &rowOf(Opcode opcode) { return rows[static_cast<size_t>(opcode)]; }
 
 const Meaning &meaningOf(const Instruction &instruction) {
-  const Opcode opcode = opcodeNamed(instruction.opcode);
-  for (const Form &form : std::ranges::equal_range(forms, opcode, {}, &Form::opcode))
+  for (const Form &form : std::ranges::equal_range(forms, instruction.opcode, {}, &Form::opcode))
     if (std::ranges::count(instruction.modifiers, form.modifier, stemOf) > 0)
       return form.meaning;
-  return rowOf(opcode).meaning;
+  return rowOf(instruction.opcode).meaning;
 }
 
 struct Access {

@@ -30,6 +30,8 @@ enum class Unit : uint8_t {
   BitCount,
   Compare,
   Logic,
+  /// Arithmetic on the bytes and halves that selectors pick.
+  Video,
   Shuffle,
   LoadStore,
   Texture,

@@ -28,7 +28,7 @@ public:
   }
 
   const ptx::Instruction &instruction() const { return instruction_; }
-  std::string_view opcode() const { return instruction_.opcode; }
+  Opcode opcode() const { return instruction_.opcode; }
   uint32_t usedBytes() const { return instruction_.usedBytes; }
   unsigned instructionIndex() const { return &instruction_ - routine_.body.instructions.data(); }
   bool isGuarded() const { return instruction_.guard.has_value(); }

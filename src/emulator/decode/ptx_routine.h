@@ -5,6 +5,8 @@
 
 namespace hone::emulator {
 
+using ptx::Opcode;
+
 /// A routine with the PTX that it is decoded from. An instruction's number is its index in the body.
 struct PtxRoutine final : Routine {
   /// Throws if the function's body is malformed.

@@ -9,14 +9,6 @@ unsigned rowsFor(unsigned bytes) { return divideRoundingUp(bytes, sizeof(uint32_
 
 } // namespace
 
-bool hasResult(const ptx::Instruction &instruction) {
-  constexpr std::string_view readers[] = {"brx", "call", "nanosleep", "stackrestore", "syscall"};
-  if (instruction.opcode == "bar" || instruction.opcode == "barrier")
-    return instruction.has("red") && !instruction.operands.empty();
-  return !instruction.operands.empty() && instruction.operands[0].kind != ptx::Operand::Kind::Address &&
-         std::ranges::find(readers, instruction.opcode) == std::end(readers);
-}
-
 RegisterFile::RegisterFile(const ptx::Body &body, std::span<const unsigned> blockOf)
     : body_(body), blockOf_(blockOf), registers_(body.registers.size()) {
   for (size_t index = 0; index < body.instructions.size(); ++index) {
@@ -94,7 +86,8 @@ RegisterFile::Pattern RegisterFile::patternOf(unsigned ptxRegister) {
        ++index) {
     const ptx::Instruction &other = body_.instructions[index];
     for (const ptx::Operand &operand : other.operands)
-      if (operand.kind == ptx::Operand::Kind::Address && isIt(operand.elements[0]) && other.opcode == "ld")
+      if (operand.kind == ptx::Operand::Kind::Address && isIt(operand.elements[0]) &&
+          other.opcode == ptx::Opcode::Ld)
         last = index;
     if (hasResult(other))
       other.operands[0].visit([&](const ptx::Operand &part) { changes |= isIt(part); });

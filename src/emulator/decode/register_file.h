@@ -1,12 +1,9 @@
 #pragma once
 
 #include "emulator/machine/code.h"
-#include "ptx/body.h"
+#include "ptx/instruction_kinds.h"
 
 namespace hone::emulator {
-
-/// Whether the instruction's first operand is what it gives.
-bool hasResult(const ptx::Instruction &instruction);
 
 /// Gives a routine's registers their slots. PTX has a new register for nearly every value; those that live
 /// within one basic block share slots, so that a warp's registers stay in the processor's cache.

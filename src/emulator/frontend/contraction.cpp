@@ -7,7 +7,7 @@
 
 #include "emulator/frontend/contraction.h"
 
-#include "emulator/decode/register_file.h"
+#include "ptx/instruction_kinds.h"
 
 #include <map>
 
@@ -16,6 +16,7 @@ namespace {
 
 using Kind = ptx::Operand::Kind;
 using ptx::Instruction;
+using ptx::Opcode;
 
 /// The type of an instruction that has no modifiers but that, `.ftz` and, if `maySaturate`, `.sat`.
 std::optional<ptx::Type> plainTypeOf(const Instruction &instruction, bool maySaturate) {
@@ -65,8 +66,7 @@ private:
 
   void survey(size_t index) {
     const Instruction &instruction = code_[index];
-    const std::string_view opcode = instruction.opcode;
-    if (opcode == "bra" || opcode == "brx" || opcode == "ret" || opcode == "exit" || opcode == "call")
+    if (instruction.is(Opcode::Bra, Opcode::Brx, Opcode::Ret, Opcode::Exit, Opcode::Call))
       starts_[index + 1] = 1;
     for (size_t position = 0; position < instruction.operands.size(); ++position)
       instruction.operands[position].visit([&](const ptx::Operand &part) {
@@ -81,7 +81,7 @@ private:
 
   static bool isProduct(const Instruction &instruction) {
     const std::optional<ptx::Type> type =
-        instruction.opcode == "mul" ? plainTypeOf(instruction, false) : std::nullopt;
+        instruction.opcode == Opcode::Mul ? plainTypeOf(instruction, false) : std::nullopt;
     return type && ptx::isFloat(*type) && instruction.operands.size() == 3;
   }
 
@@ -109,10 +109,10 @@ private:
           user.operands[use.operand].kind != Kind::Register)
         return false;
       if (user.operands.size() == 2 &&
-          (user.opcode == "mov" ||
-           (user.opcode == "neg" && plainTypeOf(user, false) == plainTypeOf(multiply, false)))) {
+          (user.opcode == Opcode::Mov ||
+           (user.opcode == Opcode::Neg && plainTypeOf(user, false) == plainTypeOf(multiply, false)))) {
         product.carriers.push_back(use.instruction);
-        return collectUses(product, use.instruction, negated != (user.opcode == "neg"));
+        return collectUses(product, use.instruction, negated != (user.opcode == Opcode::Neg));
       }
       const bool isNew =
           std::ranges::find(product.sums, use.instruction, &Use::instruction) == product.sums.end();
@@ -124,7 +124,7 @@ private:
   }
 
   static bool isSum(const Instruction &instruction) {
-    return (instruction.opcode == "add" || instruction.opcode == "sub") && instruction.operands.size() == 3;
+    return instruction.is(Opcode::Add, Opcode::Sub) && instruction.operands.size() == 3;
   }
 
   void fuse(const Multiplication &product) {
@@ -133,17 +133,17 @@ private:
     const std::vector<ptx::Operand> &factors = code_[product.instruction].operands;
     for (const Use &use : product.sums) {
       Instruction &sum = code_[use.instruction];
-      const bool subtracts = sum.opcode == "sub";
+      const bool subtracts = sum.opcode == Opcode::Sub;
       ptx::Operand addend = sum.operands[3 - use.operand], first = factors[1];
       addend.negated ^= subtracts && use.operand == 1;
       first.negated ^= use.negated != (subtracts && use.operand == 2);
-      sum.opcode = "fma";
+      sum.opcode = Opcode::Fma;
       sum.modifiers.insert(sum.modifiers.begin(), "rn");
       sum.operands = {sum.operands[0], std::move(first), factors[2], std::move(addend)};
     }
     for (const size_t carrier : product.carriers)
-      code_[carrier] = {.opcode = "nop"};
-    code_[product.instruction] = {.opcode = "nop"};
+      code_[carrier] = {.opcode = Opcode::Nop};
+    code_[product.instruction] = {.opcode = Opcode::Nop};
   }
 
   std::vector<Instruction> &code_;

@@ -27,7 +27,7 @@ bool isExactDivision(const ptx::Body &body, const ptx::Instruction &instruction)
            (operand.kind == ptx::Operand::Kind::Register && !operand.negated &&
             ptx::sizeOf(body.registers[operand.index]) == 4);
   };
-  return instruction.opcode == "div" && instruction.has("rn") && instruction.has("f32") &&
+  return instruction.opcode == Opcode::Div && instruction.has("rn") && instruction.has("f32") &&
          !instruction.guard && instruction.operands.size() == 3 &&
          std::ranges::all_of(instruction.operands, isSingle);
 }

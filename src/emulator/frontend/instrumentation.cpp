@@ -3,7 +3,6 @@
 #include "emulator/check/check_ops.h"
 #include "emulator/check/check_plan.h"
 #include "emulator/decode/register_file.h"
-#include "support/one_of.h"
 
 namespace hone::emulator {
 namespace {
@@ -12,6 +11,7 @@ using namespace check_ops;
 using Kind = ptx::Operand::Kind;
 using ptx::Space;
 using ptx::Type;
+using ptx::Unit;
 using Action = RaceFinder::Action;
 using Strength = RaceFinder::Strength;
 
@@ -71,13 +71,14 @@ template <class W> Taint unlessMasked(Taint taint, Taint ofMask, W mask) {
 }
 
 Computation passageOf(const Decoder &decoder) {
-  const std::string_view opcode = decoder.opcode();
-  if (isOneOf(opcode, {"mov", "and", "or", "prmt", "bfi", "shf", "lop3"}))
+  using enum Opcode;
+  const ptx::Instruction &instruction = decoder.instruction();
+  if (instruction.is(Mov, And, Or, Prmt, Bfi, Shf, Lop3))
     return lanewise<afterPacking>();
-  const bool movesBytes = isOneOf(opcode, {"shl", "shr"}) && decoder.operand(2).isImmediate() &&
-                          decoder.operand(2).value % 8 == 0;
-  const bool onlyMoves = movesBytes || isOneOf(opcode, {"bfe", "cvta"}) ||
-                         (opcode == "cvt" && !hasAny(decoder, {"f16", "bf16", "f32", "f64"}));
+  const bool movesBytes =
+      instruction.is(Shl, Shr) && decoder.operand(2).isImmediate() && decoder.operand(2).value % 8 == 0;
+  const bool onlyMoves = movesBytes || instruction.is(Bfe, Cvta) ||
+                         (instruction.opcode == Cvt && !hasAny(decoder, {"f16", "bf16", "f32", "f64"}));
   return onlyMoves ? lanewise<afterMove>() : lanewise<afterArithmetic>();
 }
 
@@ -86,11 +87,11 @@ Slot combineSources(Decoder &decoder) {
   const std::vector<ptx::Operand> &operands = decoder.instruction().operands;
   const auto taint = [&](size_t position) { return taintOrNone(decoder, decoder.operand(position)); };
   const auto predicate = [&](size_t position) { return decoder.source(position, Type::Pred); };
-  if (decoder.opcode() == "selp")
+  if (decoder.opcode() == Opcode::Selp)
     return decoder.compute(lanewise<afterSelection>(), {taint(1), taint(2), taint(3), predicate(3)});
-  if (isOneOf(decoder.opcode(), {"and", "or"}) && decoder.has("pred"))
-    return decoder.compute(decoder.opcode() == "or" ? lanewise<afterLogic<true>>()
-                                                    : lanewise<afterLogic<false>>(),
+  if (decoder.instruction().is(Opcode::And, Opcode::Or) && decoder.has("pred"))
+    return decoder.compute(decoder.opcode() == Opcode::Or ? lanewise<afterLogic<true>>()
+                                                          : lanewise<afterLogic<false>>(),
                            {taint(1), taint(2), predicate(1), predicate(2)});
 
   const std::vector<Slot> sources = taintsIn(decoder, std::span(operands).subspan(1));
@@ -100,7 +101,7 @@ Slot combineSources(Decoder &decoder) {
   Slot combined = decoder.compute(passage, {sources.front(), sources.back()});
   for (size_t index = 1; index + 1 < sources.size(); ++index)
     decoder.emit(passage, {combined, combined, sources[index]});
-  if (decoder.opcode() == "and") {
+  if (decoder.opcode() == Opcode::And) {
     const Type type = decoder.takeType();
     for (const size_t position : {1, 2})
       decoder.emit(Decoder::forWord(type, []<class W> { return lanewise<unlessMasked<W>>(); }),
@@ -127,7 +128,7 @@ bool isPoll(const Decoder &decoder, const ptx::Operand &address) {
   const std::vector<ptx::Instruction> &code = decoder.routine().body.instructions;
   const size_t load = &decoder.instruction() - code.data();
   for (size_t last = load; last < std::min(code.size(), load + longestLoop); ++last) {
-    if (code[last].opcode != "bra" || code[last].operands[0].index > load)
+    if (code[last].opcode != Opcode::Bra || code[last].operands[0].index > load)
       continue;
     const auto loop = std::span(code).first(last).subspan(code[last].operands[0].index);
     // An address may be computed anew in each round, from values that do not change.
@@ -142,7 +143,7 @@ bool isPoll(const Decoder &decoder, const ptx::Operand &address) {
              });
     };
     const bool storesVolatile = std::ranges::any_of(loop, [](const ptx::Instruction &other) {
-      return other.opcode == "st" && other.has("volatile") && !other.has("local");
+      return other.opcode == Opcode::St && other.has("volatile") && !other.has("local");
     });
     return !storesVolatile && !varies(varies, address.elements[0], 4);
   }
@@ -150,23 +151,22 @@ bool isPoll(const Decoder &decoder, const ptx::Operand &address) {
 }
 
 Strength strengthOf(Decoder &decoder, const ptx::Operand &address) {
-  if (isOneOf(decoder.opcode(), {"atom", "red"}))
+  if (effectsOf(decoder.instruction()).has(ptx::Effect::Atomic))
     return decoder.has("cas") ? Strength::Comparing : Strength::Atomic;
   if (hasAny(decoder, {"relaxed", "acquire", "release"}))
     return Strength::Atomic;
   if (!decoder.has("volatile"))
     return Strength::Plain;
-  const bool polls = decoder.opcode() == "ld" && isPoll(decoder, address);
+  const bool polls = decoder.opcode() == Opcode::Ld && isPoll(decoder, address);
   planOf(decoder).pollsVolatile |= polls;
   return polls ? Strength::Atomic : Strength::Volatile;
 }
 
-void instrumentAccess(Decoder &decoder) {
-  const std::string_view opcode = decoder.opcode();
-  const bool givesResult = opcode != "st" && opcode != "red";
-  const Action action = opcode == "st"             ? Action::Write
-                        : opcode.starts_with("ld") ? Action::Read
-                                                   : Action::Update;
+void instrumentAccess(Decoder &decoder, ptx::Effects effects) {
+  const bool givesResult = rolesOf(decoder.instruction()) == ptx::Roles::Result;
+  const Action action = effects.has(ptx::Effect::Atomic) ? Action::Update
+                        : givesResult                    ? Action::Read
+                                                         : Action::Write;
   const size_t position = givesResult ? 1 : 0;
   const AddressOperand address = decoder.address(position, decoder.takeSpace());
   if (address.space == Space::Param || address.space == Space::Const)
@@ -202,9 +202,9 @@ void instrumentAccess(Decoder &decoder) {
 // Synchronisation.
 
 Op instrumentCollective(Decoder &decoder) {
-  Op check{.run = checkCollective, .immediate = siteOf(decoder), .mode = decoder.opcode() == "shfl"};
+  Op check{.run = checkCollective, .immediate = siteOf(decoder), .mode = decoder.opcode() == Opcode::Shfl};
   // Each bit of a ballot is one lane's, and programs mask those that they do not want.
-  if (isOneOf(decoder.opcode(), {"shfl", "redux", "vote"}) && !decoder.has("ballot")) {
+  if (decoder.instruction().is(Opcode::Shfl, Opcode::Redux, Opcode::Vote) && !decoder.has("ballot")) {
     decoder.emit({publishTaint, {taintOrNone(decoder, decoder.operand(1))}});
     check.slots[0] = decoder.taintOf(decoder.parts(0)[0]);
   }
@@ -220,7 +220,7 @@ Op instrumentBarrier(Decoder &decoder) {
   clearResults(decoder);
   return {.run = checkBarrier,
           .immediate = siteOf(decoder),
-          .mode = decoder.opcode() == "bar" || decoder.has("aligned")};
+          .mode = decoder.opcode() == Opcode::Bar || decoder.has("aligned")};
 }
 
 // The registers of a wgmma.
@@ -232,7 +232,7 @@ void watchRegisters(Decoder &decoder) {
       {.run = touchRegisters,
        .immediate = decoder.keep(Registers{siteOf(decoder), taintsIn(decoder, operands.first(results)),
                                            taintsIn(decoder, operands.subspan(results))}),
-       .mode = decoder.opcode() == "mov"});
+       .mode = decoder.opcode() == Opcode::Mov});
 }
 
 Op instrumentWarpgroup(Decoder &decoder) {
@@ -255,7 +255,7 @@ Op instrumentWarpgroup(Decoder &decoder) {
 }
 
 bool namesParameter(const Decoder &decoder) {
-  return decoder.opcode() == "ld" && decoder.has("param") && decoder.operand(1).kind == Kind::Address &&
+  return decoder.opcode() == Opcode::Ld && decoder.has("param") && decoder.operand(1).kind == Kind::Address &&
          decoder.operand(1).elements[0].kind == Kind::Variable;
 }
 
@@ -267,37 +267,40 @@ void instrumentGuard(Decoder &decoder) {
 }
 
 Op instrument(Decoder &decoder) {
-  const std::string_view opcode = decoder.opcode();
-  if (opcode == "wgmma")
+  const ptx::Instruction &instruction = decoder.instruction();
+  const Opcode opcode = instruction.opcode;
+  if (opcode == Opcode::Wgmma)
     return instrumentWarpgroup(decoder);
   if (decoder.kernel().usesWarpgroups)
     watchRegisters(decoder);
-  const bool isAccess = isOneOf(opcode, {"ld", "ldu", "st", "atom", "red"}) && !decoder.has("async");
-  const bool isMatrix = isOneOf(opcode, {"mma", "wmma", "ldmatrix", "stmatrix", "movmatrix"});
-  const bool callsChecker = isAccess || isOneOf(opcode, {"st", "red", "cp", "mbarrier", "tensormap"});
+  const Unit unit = unitOf(opcode);
+  const ptx::Effects effects = effectsOf(instruction);
+  // The emulator takes a discard for a hint, and keeps the bytes.
+  const bool movesData =
+      unit == Unit::LoadStore && !effects.has(ptx::Effect::Prefetches) && opcode != Opcode::Discard;
+  const bool callsChecker = movesData || unit == Unit::Copy || opcode == Opcode::Mbarrier;
   // Parameters need no site, so in a system call it stays that of the program's call.
-  if (callsChecker ? !namesParameter(decoder) : opcode == "call")
+  if (callsChecker ? !namesParameter(decoder) : opcode == Opcode::Call)
     decoder.emit({.run = enterSite, .immediate = siteOf(decoder)});
-  for (const ptx::Operand &operand : decoder.instruction().operands)
-    if (operand.kind == Kind::Address && (callsChecker || isMatrix))
+  for (const ptx::Operand &operand : instruction.operands)
+    if (operand.kind == Kind::Address && (callsChecker || unit == Unit::Tensor))
       emitUse(decoder, operand, Effect::Addresses);
 
-  if (isAccess)
-    instrumentAccess(decoder);
-  else if (isMatrix || isOneOf(opcode, {"shfl", "vote", "match", "redux", "elect"}) ||
-           decoder.has("cp_fenceproxy"))
-    return instrumentCollective(decoder);
-  else if (isOneOf(opcode, {"bar", "barrier"}))
+  if (movesData && !effects.has(ptx::Effect::Asynchronous))
+    instrumentAccess(decoder, effects);
+  else if (instruction.is(Opcode::Bar, Opcode::Barrier))
     return instrumentBarrier(decoder);
-  else if (isOneOf(opcode, {"fence", "membar"}))
+  else if (instruction.is(Opcode::Fence, Opcode::Membar))
     decoder.emit({.run = noteFence});
-  else if (opcode == "devrt")
+  else if (opcode == Opcode::Devrt)
     decoder.emit({.run = trustStack});
-  else if (opcode == "brx")
+  else if (opcode == Opcode::Brx)
     emitUse(decoder, decoder.operand(0), Effect::Decides);
-  else if (opcode == "sust" || opcode == "sured")
+  else if (unit == Unit::Texture && effects.has(ptx::Effect::WritesMemory))
     emitUse(decoder, decoder.operand(1), Effect::Stored);
-  else if (hasResult(decoder.instruction()) && opcode != "bra")
+  else if (effects.has(ptx::Effect::Collective) && unit != Unit::Control)
+    return instrumentCollective(decoder);
+  else if (hasResult(instruction))
     giveResults(decoder, combineSources(decoder));
   return {};
 }

@@ -106,8 +106,8 @@ private:
   void followReferences(const PtxRoutine &routine) {
     for (const ptx::Instruction &instruction : routine.body.instructions)
       for (const ptx::Operand &operand : instruction.operands) {
-        kernel_->usesWarpgroups |= instruction.opcode == "wgmma";
-        const bool inCall = instruction.opcode == "call";
+        kernel_->usesWarpgroups |= instruction.opcode == Opcode::Wgmma;
+        const bool inCall = instruction.opcode == Opcode::Call;
         if (inCall && operand.kind == ptx::Operand::Kind::Register)
           for (const Symbol *callee : program_.addressTakenFunctions())
             reach(*callee);

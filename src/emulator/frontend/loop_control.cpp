@@ -2,8 +2,7 @@
 
 #include "emulator/frontend/loop_control.h"
 
-#include "emulator/decode/register_file.h"
-#include "support/one_of.h"
+#include "ptx/instruction_kinds.h"
 
 #include <map>
 
@@ -70,18 +69,14 @@ private:
 
   void survey(size_t index) {
     const ptx::Instruction &instruction = instructions_[index];
-    if (hasResult(instruction))
-      instruction.operands[0].visit([&](const ptx::Operand &part) {
-        if (part.kind == Kind::Register)
-          writers_[part.index].push_back(index);
-      });
-    if (!isOneOf(instruction.opcode, {"bra", "brx", "ret", "exit"}))
+    forEachResult(instruction, [&](unsigned result) { writers_[result].push_back(index); });
+    if (!instruction.is(Opcode::Bra, Opcode::Brx, Opcode::Ret, Opcode::Exit))
       return;
     Loop *loop = loopOf(index);
     const auto stays = [&](unsigned next) {
       return rankOf(next) >= loop->first && rankOf(next) <= loop->last;
     };
-    if (loop && instruction.opcode == "bra" && std::ranges::all_of(successors_[blockOf_[index]], stays))
+    if (loop && instruction.opcode == Opcode::Bra && std::ranges::all_of(successors_[blockOf_[index]], stays))
       loop->branches.push_back(index);
     else if (loop || !routine_.function->isKernel) // A function may be called from a loop.
       take(index);
@@ -91,13 +86,13 @@ private:
     const ptx::Instruction &instruction = instructions_[index];
     if (!loopOf(index) && routine_.function->isKernel)
       return;
-    if (!isOneOf(instruction.opcode,
-                 {"st", "atom", "red", "call", "trap", "sust", "sured", "cp", "bar", "barrier"}) &&
-        !(instruction.opcode == "mbarrier" && !instruction.has("try_wait") && !instruction.has("test_wait")))
+    if (!effectsOf(instruction).has(ptx::Effect::WritesMemory) &&
+        unitOf(instruction.opcode) != ptx::Unit::Copy &&
+        !instruction.is(Opcode::Trap, Opcode::Bar, Opcode::Barrier))
       return;
     takeBranchesAround(index);
     // Any store to memory that others see counts as progress, whatever it stores.
-    if (instruction.opcode != "st" || instruction.guard ||
+    if (instruction.opcode != Opcode::St || instruction.guard ||
         !(instruction.has("global") || instruction.has("shared")))
       take(index);
   }
@@ -117,8 +112,7 @@ private:
   void followSources(size_t index) {
     const ptx::Instruction &instruction = instructions_[index];
     const auto follow = [&](const ptx::Operand &part) {
-      if (part.kind == Kind::SpecialRegister &&
-          (part.name.starts_with("%clock") || part.name.starts_with("%globaltimer")))
+      if (isSpecialRegister(part, ptx::Effect::ReadsClock))
         result_.timedBlocks.push_back(blockOf_[index]);
       if (part.kind != Kind::Register || result_.registers[part.index])
         return;
@@ -129,11 +123,8 @@ private:
           takeBranchesAround(writer);
       }
     };
-    for (const ptx::Operand &operand : std::span(instruction.operands).subspan(hasResult(instruction)))
-      operand.visit(follow);
-    if (instruction.guard)
-      follow(*instruction.guard);
-    if (isOneOf(instruction.opcode, {"addc", "subc", "madc"}))
+    forEachSource(instruction, follow);
+    if (instruction.is(Opcode::Addc, Opcode::Subc, Opcode::Madc))
       for (size_t earlier = index; earlier-- > 0;)
         if (instructions_[earlier].has("cc"))
           return take(earlier);

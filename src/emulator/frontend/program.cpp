@@ -164,7 +164,7 @@ const std::set<const Symbol *> &Program::addressTakenFunctions() {
     }
     for (const ptx::Instruction &instruction : ptx::parseBody(*symbol->function).instructions)
       for (const ptx::Operand &operand : instruction.operands)
-        if (operand.kind == ptx::Operand::Kind::Symbol && instruction.opcode != "call")
+        if (operand.kind == ptx::Operand::Kind::Symbol && instruction.opcode != Opcode::Call)
           note(operand.name);
   }
   return addressTaken_.emplace(std::move(taken));

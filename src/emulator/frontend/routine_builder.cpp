@@ -13,16 +13,16 @@ namespace {
 
 /// Whether decoding the instruction may call `endBlock`.
 bool mayEndBlock(const ptx::Instruction &instruction) {
-  const Opcode *opcode = findOpcode(instruction);
-  return opcode && opcode->endsBlock;
+  const Implementation *implementation = findImplementation(instruction);
+  return implementation && implementation->endsBlock;
 }
 
 void emitOps(Decoder &decoder) {
-  const Opcode *opcode = findOpcode(decoder.instruction());
-  decoder.require(opcode != nullptr);
+  const Implementation *implementation = findImplementation(decoder.instruction());
+  decoder.require(implementation != nullptr);
   const Op observation = decoder.kernel().observers ? instrument(decoder) : Op{};
   decoder.restoreModifiers();
-  opcode->decode(decoder);
+  implementation->decode(decoder);
   decoder.observeEnd(observation);
 }
 

@@ -190,7 +190,7 @@ void decodeCopy(Decoder &decoder) {
   (bulk ? decodeBulk : decodeSmall)(decoder, copy);
 }
 
-constexpr Opcode opcodes[] = {{"cp", decodeCopy}};
+constexpr Implementation opcodes[] = {{Opcode::Cp, decodeCopy}};
 
 } // namespace
 
@@ -203,7 +203,7 @@ void decodeAsyncUpdate(Decoder &decoder) {
   for (const ptx::Operand &value : takeElements(decoder, 1))
     copy.values.push_back(decoder.source(value, type));
   decoder.require((copy.size == 4 || copy.size == 8) && copy.values.size() <= 4);
-  if (decoder.opcode() == "red")
+  if (decoder.opcode() == Opcode::Red)
     copy.reduction = takeReduction(decoder, type);
   decoder.emit({.run = Decoder::forWord(type, []<class W> { return Handler{sendValues<W>}; }),
                 .immediate = decoder.keep(std::move(copy))});

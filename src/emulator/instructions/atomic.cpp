@@ -258,7 +258,7 @@ void decodeAtomic(Decoder &decoder) {
     return decodeAsyncUpdate(decoder);
   takeOrderAndHints(decoder);
   const Type type = decoder.takeType();
-  const bool returnsOld = decoder.opcode() == "atom";
+  const bool returnsOld = decoder.opcode() == Opcode::Atom;
   const size_t address = returnsOld ? 1 : 0;
   Op op = takeAddress(decoder, address);
   if (type == Type::B128)
@@ -274,7 +274,7 @@ void decodeAtomic(Decoder &decoder) {
     emitPoll(decoder, op, op.slots[1], type);
 }
 
-constexpr Opcode opcodes[] = {{"atom", decodeAtomic}, {"red", decodeAtomic}};
+constexpr Implementation opcodes[] = {{Opcode::Atom, decodeAtomic}, {Opcode::Red, decodeAtomic}};
 
 } // namespace
 

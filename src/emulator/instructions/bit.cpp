@@ -193,26 +193,26 @@ template <Computation (*Make)()> void onB32(Decoder &decoder) {
   decoder.apply(Make());
 }
 
-constexpr Opcode opcodes[] = {
-    {"and", logical<[]<class W> { return lanewise<bitAnd<W>>(); }>},
-    {"or", logical<[]<class W> { return lanewise<bitOr<W>>(); }>},
-    {"xor", logical<[]<class W> { return lanewise<bitXor<W>>(); }>},
-    {"not", decodeNot},
-    {"cnot", onIntegers<[]<class T> { return laneByLane<isZero<T>>(); }>},
-    {"lop3", decodeLookUp},
-    {"shl", onWords<[]<class W> { return lanewise<shiftLeft<W>>(); }>},
-    {"shr", onIntegers<[]<class T> { return lanewise<shiftRight<T>>(); }>},
-    {"shf", decodeFunnelShift},
-    {"popc", onWords<[]<class W> { return lanewise<countOnes<W>>(); }>},
-    {"clz", onWords<[]<class W> { return lanewise<countLeadingZeros<W>>(); }>},
-    {"brev", onWords<[]<class W> { return lanewise<reverseBits<W>>(); }>},
-    {"bfind", decodeFindLeadingBit},
-    {"bfe", decodeExtractField},
-    {"bfi", onWords<[]<class W> { return lanewise<insertField<W>>(); }>},
-    {"bmsk", decodeBitMask},
-    {"szext", decodeExtend},
-    {"fns", onB32<laneByLane<findNthSetBit>>},
-    {"prmt", decodePermute},
+constexpr Implementation opcodes[] = {
+    {Opcode::And, logical<[]<class W> { return lanewise<bitAnd<W>>(); }>},
+    {Opcode::Or, logical<[]<class W> { return lanewise<bitOr<W>>(); }>},
+    {Opcode::Xor, logical<[]<class W> { return lanewise<bitXor<W>>(); }>},
+    {Opcode::Not, decodeNot},
+    {Opcode::Cnot, onIntegers<[]<class T> { return laneByLane<isZero<T>>(); }>},
+    {Opcode::Lop3, decodeLookUp},
+    {Opcode::Shl, onWords<[]<class W> { return lanewise<shiftLeft<W>>(); }>},
+    {Opcode::Shr, onIntegers<[]<class T> { return lanewise<shiftRight<T>>(); }>},
+    {Opcode::Shf, decodeFunnelShift},
+    {Opcode::Popc, onWords<[]<class W> { return lanewise<countOnes<W>>(); }>},
+    {Opcode::Clz, onWords<[]<class W> { return lanewise<countLeadingZeros<W>>(); }>},
+    {Opcode::Brev, onWords<[]<class W> { return lanewise<reverseBits<W>>(); }>},
+    {Opcode::Bfind, decodeFindLeadingBit},
+    {Opcode::Bfe, decodeExtractField},
+    {Opcode::Bfi, onWords<[]<class W> { return lanewise<insertField<W>>(); }>},
+    {Opcode::Bmsk, decodeBitMask},
+    {Opcode::Szext, decodeExtend},
+    {Opcode::Fns, onB32<laneByLane<findNthSetBit>>},
+    {Opcode::Prmt, decodePermute},
 };
 
 } // namespace

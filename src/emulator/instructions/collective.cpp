@@ -248,10 +248,11 @@ void decodeBarrier(Decoder &decoder) {
   }
 }
 
-constexpr Opcode opcodes[] = {
-    {"shfl", decodeShuffle, true}, {"vote", decodeVote, true},       {"match", decodeMatch, true},
-    {"redux", decodeReduce, true}, {"bar", decodeBarrier, true},     {"barrier", decodeBarrier, true},
-    {"elect", decodeElect, true},  {"activemask", decodeActiveMask},
+constexpr Implementation opcodes[] = {
+    {Opcode::Shfl, decodeShuffle, true}, {Opcode::Vote, decodeVote, true},
+    {Opcode::Match, decodeMatch, true},  {Opcode::Redux, decodeReduce, true},
+    {Opcode::Bar, decodeBarrier, true},  {Opcode::Barrier, decodeBarrier, true},
+    {Opcode::Elect, decodeElect, true},  {Opcode::ActiveMask, decodeActiveMask},
 };
 
 } // namespace

@@ -165,11 +165,11 @@ void decodeSelectBySign(Decoder &decoder) {
   emitSelect(decoder, type, decoder.compute(atMost, {decoder.constant(0), sign}));
 }
 
-constexpr Opcode opcodes[] = {
-    {"setp", decodeSetPredicate},
-    {"set", decodeSet},
-    {"selp", decodeSelect},
-    {"slct", decodeSelectBySign},
+constexpr Implementation opcodes[] = {
+    {Opcode::Setp, decodeSetPredicate},
+    {Opcode::Set, decodeSet},
+    {Opcode::Selp, decodeSelect},
+    {Opcode::Slct, decodeSelectBySign},
 };
 
 } // namespace

@@ -56,15 +56,15 @@ void decodeTrap(Decoder &decoder) {
 
 void sleep(const Op &op, Warp &warp) { warp.spinning.notePoll(reinterpret_cast<uintptr_t>(&op)); }
 
-constexpr Opcode opcodes[] = {
-    {"bra", decodeBranch, true},
-    {"brx", decodeBranchTable, true},
-    {"call", decodeCall, true},
-    {"ret", decodeReturn, true},
-    {"exit", [](Decoder &decoder) { decoder.endBlock(Kind::Exit); }, true},
-    {"trap", decodeTrap, true},
-    {"brkpt", decodeTrap, true},
-    {"nanosleep",
+constexpr Implementation opcodes[] = {
+    {Opcode::Bra, decodeBranch, true},
+    {Opcode::Brx, decodeBranchTable, true},
+    {Opcode::Call, decodeCall, true},
+    {Opcode::Ret, decodeReturn, true},
+    {Opcode::Exit, [](Decoder &decoder) { decoder.endBlock(Kind::Exit); }, true},
+    {Opcode::Trap, decodeTrap, true},
+    {Opcode::Brkpt, decodeTrap, true},
+    {Opcode::Nanosleep,
      [](Decoder &decoder) {
        decoder.takeOne({"u32"});
        decoder.emit({.run = sleep});

@@ -294,7 +294,7 @@ void decodeConvert(Decoder &decoder) {
     convert(1, result);
 }
 
-constexpr Opcode opcodes[] = {{"cvt", decodeConvert}};
+constexpr Implementation opcodes[] = {{Opcode::Cvt, decodeConvert}};
 
 } // namespace
 

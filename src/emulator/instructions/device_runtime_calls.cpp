@@ -345,7 +345,7 @@ std::string writeLibrary() {
   return text;
 }
 
-constexpr Opcode opcodes[] = {{"devrt", decodeEntry}};
+constexpr Implementation opcodes[] = {{Opcode::Devrt, decodeEntry}};
 
 } // namespace
 

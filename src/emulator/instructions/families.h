@@ -4,13 +4,14 @@
 
 namespace hone::emulator {
 
-struct Opcode {
-  std::string_view name;
+/// How the emulator runs an opcode of ptx/opcodes.def.
+struct Implementation {
+  Opcode opcode;
   void (*decode)(Decoder &);
   bool endsBlock = false;
 };
 
-using Family = std::span<const Opcode>;
+using Family = std::span<const Implementation>;
 
 // Each is in the file of its name.
 Family asyncCopyFamily();
@@ -38,7 +39,7 @@ Family warpgroupFamily();
 /// In video.cpp.
 Family integerPairFamily();
 
-/// Null if no family has it.
-const Opcode *findOpcode(const ptx::Instruction &instruction);
+/// Null if no family has it, or if the table of opcodes does not know the operation that its modifiers name.
+const Implementation *findImplementation(const ptx::Instruction &instruction);
 
 } // namespace hone::emulator

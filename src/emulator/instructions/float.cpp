@@ -160,27 +160,27 @@ void decodeTest(Decoder &decoder) {
       {decoder.destination(0, Type::Pred), decoder.source(1, type), decoder.constant(classes[test])});
 }
 
-constexpr Opcode opcodes[] = {
-    {"add", decodeExact<add<float>, add<double>>},
-    {"sub", decodeExact<subtract<float>, subtract<double>>},
-    {"mul", decodeExact<multiply<float>, multiply<double>, doubledProduct>},
-    {"fma", decodeExact<multiplyAdd<float>, multiplyAdd<double>, doubledMultiplyAdd>},
-    {"mad", decodeExact<multiplyAdd<float>, multiplyAdd<double>, doubledMultiplyAdd>},
-    {"abs", decodeExact<absoluteSingle, absoluteDouble>},
-    {"neg", decodeExact<negateSingle, negateDouble>},
-    {"div", decodeDivide},
-    {"rcp", decodeExactOrApproximate<reciprocal<float>, reciprocal<double>, doubledReciprocal>},
-    {"sqrt", decodeExactOrApproximate<squareRoot<float>, squareRoot<double>>},
-    {"rsqrt", decodeExactOrApproximate<reciprocalRoot<float>, reciprocalRoot<double>>},
-    {"sin", decodeTranscendental<sine>},
-    {"cos", decodeTranscendental<cosine>},
-    {"ex2", decodeTranscendental<powerOfTwo>},
-    {"lg2", decodeTranscendental<logarithm>},
-    {"tanh", decodeTranscendental<hyperbolicTangent>},
-    {"min", decodeExtreme<true>},
-    {"max", decodeExtreme<false>},
-    {"copysign", decodeCopySign},
-    {"testp", decodeTest},
+constexpr Implementation opcodes[] = {
+    {Opcode::Add, decodeExact<add<float>, add<double>>},
+    {Opcode::Sub, decodeExact<subtract<float>, subtract<double>>},
+    {Opcode::Mul, decodeExact<multiply<float>, multiply<double>, doubledProduct>},
+    {Opcode::Fma, decodeExact<multiplyAdd<float>, multiplyAdd<double>, doubledMultiplyAdd>},
+    {Opcode::Mad, decodeExact<multiplyAdd<float>, multiplyAdd<double>, doubledMultiplyAdd>},
+    {Opcode::Abs, decodeExact<absoluteSingle, absoluteDouble>},
+    {Opcode::Neg, decodeExact<negateSingle, negateDouble>},
+    {Opcode::Div, decodeDivide},
+    {Opcode::Rcp, decodeExactOrApproximate<reciprocal<float>, reciprocal<double>, doubledReciprocal>},
+    {Opcode::Sqrt, decodeExactOrApproximate<squareRoot<float>, squareRoot<double>>},
+    {Opcode::Rsqrt, decodeExactOrApproximate<reciprocalRoot<float>, reciprocalRoot<double>>},
+    {Opcode::Sin, decodeTranscendental<sine>},
+    {Opcode::Cos, decodeTranscendental<cosine>},
+    {Opcode::Ex2, decodeTranscendental<powerOfTwo>},
+    {Opcode::Lg2, decodeTranscendental<logarithm>},
+    {Opcode::Tanh, decodeTranscendental<hyperbolicTangent>},
+    {Opcode::Min, decodeExtreme<true>},
+    {Opcode::Max, decodeExtreme<false>},
+    {Opcode::CopySign, decodeCopySign},
+    {Opcode::Testp, decodeTest},
 };
 
 } // namespace

@@ -143,17 +143,17 @@ template <bool Least> void decodeExtreme(Decoder &decoder) {
     decodeArithmetic<extreme<double, Least>, extreme<float, Least>>(decoder);
 }
 
-constexpr Opcode opcodes[] = {
-    {"add", decodeArithmetic<add<double>, add<float>>},
-    {"sub", decodeArithmetic<subtract<double>, subtract<float>>},
-    {"mul", decodeArithmetic<multiply<double>, multiply<float>>},
-    {"fma", decodeArithmetic<fuseForNarrowing<double>, fuseForNarrowing<float>, fuseBrainHalves>},
-    {"neg", decodeArithmetic<negate<double>, negate<float>>},
-    {"abs", decodeArithmetic<absolute<double>, absolute<float>>},
-    {"ex2", decodeApproximate<powerOfTwo>},
-    {"tanh", decodeApproximate<hyperbolicTangent>},
-    {"min", decodeExtreme<true>},
-    {"max", decodeExtreme<false>},
+constexpr Implementation opcodes[] = {
+    {Opcode::Add, decodeArithmetic<add<double>, add<float>>},
+    {Opcode::Sub, decodeArithmetic<subtract<double>, subtract<float>>},
+    {Opcode::Mul, decodeArithmetic<multiply<double>, multiply<float>>},
+    {Opcode::Fma, decodeArithmetic<fuseForNarrowing<double>, fuseForNarrowing<float>, fuseBrainHalves>},
+    {Opcode::Neg, decodeArithmetic<negate<double>, negate<float>>},
+    {Opcode::Abs, decodeArithmetic<absolute<double>, absolute<float>>},
+    {Opcode::Ex2, decodeApproximate<powerOfTwo>},
+    {Opcode::Tanh, decodeApproximate<hyperbolicTangent>},
+    {Opcode::Min, decodeExtreme<true>},
+    {Opcode::Max, decodeExtreme<false>},
 };
 
 } // namespace

@@ -12,17 +12,17 @@ void decodeCreatePolicy(Decoder &decoder) {
   decoder.copy(decoder.destination(0, ptx::Type::B64), decoder.constant(uint64_t{0}), ptx::Type::B64);
 }
 
-constexpr Opcode opcodes[] = {
-    {"nop", ignore},
-    {"prefetch", ignore},
-    {"prefetchu", ignore},
-    {"applypriority", ignore},
-    {"discard", ignore},
-    {"pmevent", ignore},
-    {"setmaxnreg", ignore},
+constexpr Implementation opcodes[] = {
+    {Opcode::Nop, ignore},
+    {Opcode::Prefetch, ignore},
+    {Opcode::Prefetchu, ignore},
+    {Opcode::ApplyPriority, ignore},
+    {Opcode::Discard, ignore},
+    {Opcode::PmEvent, ignore},
+    {Opcode::SetMaxNReg, ignore},
     // A grid starts only when those before it in its stream have ended.
-    {"griddepcontrol", ignore},
-    {"createpolicy", decodeCreatePolicy},
+    {Opcode::GridDepControl, ignore},
+    {Opcode::CreatePolicy, decodeCreatePolicy},
 };
 
 } // namespace

@@ -75,7 +75,8 @@ uint32_t upperHalf(uint32_t value) { return value >> 16; }
 
 /// `a` plus or minus `b`, for all of add, sub, mad and their forms with a carry.
 template <bool Subtracts> void emitSum(Decoder &decoder, Type type, Slot a, Slot b) {
-  const bool carriesIn = decoder.opcode().ends_with('c'), carriesOut = decoder.take("cc");
+  const bool carriesIn = effectsOf(decoder.instruction()).has(ptx::Effect::ReadsCarry),
+             carriesOut = decoder.take("cc");
   const Slot result = decoder.destination(0, type);
   if (type == Type::S32 && !carriesIn && !carriesOut && decoder.take("sat"))
     return decoder.emit(laneByLane<Subtracts ? subtractSaturating : addSaturating>(), {result, a, b});
@@ -97,7 +98,7 @@ template <bool Subtracts> void decodeSum(Decoder &decoder) {
 }
 
 Computation takeProduct(Decoder &decoder, Type type) {
-  if (decoder.opcode().ends_with("24"))
+  if (decoder.instruction().is(Opcode::Mul24, Opcode::Mad24))
     return decoder.forType<uint32_t, int32_t>(type, [&]<class T> {
       return decoder.takeOne({"lo", "hi"}) ? laneByLane<multiply24<T, 16>>() : lanewise<multiply24<T, 0>>();
     });
@@ -113,7 +114,7 @@ void decodeMultiply(Decoder &decoder) { decoder.apply(takeProduct(decoder, decod
 
 void decodeMultiplyAdd(Decoder &decoder) {
   const Type type = decoder.takeType();
-  if (decoder.opcode() == "mad" && !decoder.has("cc") && decoder.take("lo")) {
+  if (decoder.opcode() == Opcode::Mad && !decoder.has("cc") && decoder.take("lo")) {
     decoder.apply(Decoder::forWord(type, []<class W> { return lanewise<multiplyAddLow<W>>(); }));
     return;
   }
@@ -150,25 +151,25 @@ template <auto Choose> void plain(Decoder &decoder) {
   decoder.apply(decoder.forInteger(decoder.takeType(), Choose));
 }
 
-constexpr Opcode opcodes[] = {
-    {"add", decodeSum<false>},
-    {"addc", decodeSum<false>},
-    {"sub", decodeSum<true>},
-    {"subc", decodeSum<true>},
-    {"mul", decodeMultiply},
-    {"mul24", decodeMultiply},
-    {"mad", decodeMultiplyAdd},
-    {"madc", decodeMultiplyAdd},
-    {"mad24", decodeMultiplyAdd},
-    {"min", decodeExtreme<true>},
-    {"max", decodeExtreme<false>},
-    {"dp4a", decodeDotProduct<uint8_t>},
-    {"dp2a", decodeDotProduct<uint16_t>},
-    {"neg", plain<[]<class T> { return lanewise<negate<Word<T>>>(); }>},
-    {"abs", plain<[]<class T> { return lanewise<absolute<T>>(); }>},
-    {"sad", plain<[]<class T> { return laneByLane<addDistance<T>>(); }>},
-    {"div", plain<[]<class T> { return lanewise<divide<T>>(); }>},
-    {"rem", plain<[]<class T> { return lanewise<remainder<T>>(); }>},
+constexpr Implementation opcodes[] = {
+    {Opcode::Add, decodeSum<false>},
+    {Opcode::Addc, decodeSum<false>},
+    {Opcode::Sub, decodeSum<true>},
+    {Opcode::Subc, decodeSum<true>},
+    {Opcode::Mul, decodeMultiply},
+    {Opcode::Mul24, decodeMultiply},
+    {Opcode::Mad, decodeMultiplyAdd},
+    {Opcode::Madc, decodeMultiplyAdd},
+    {Opcode::Mad24, decodeMultiplyAdd},
+    {Opcode::Min, decodeExtreme<true>},
+    {Opcode::Max, decodeExtreme<false>},
+    {Opcode::Dp4a, decodeDotProduct<uint8_t>},
+    {Opcode::Dp2a, decodeDotProduct<uint16_t>},
+    {Opcode::Neg, plain<[]<class T> { return lanewise<negate<Word<T>>>(); }>},
+    {Opcode::Abs, plain<[]<class T> { return lanewise<absolute<T>>(); }>},
+    {Opcode::Sad, plain<[]<class T> { return laneByLane<addDistance<T>>(); }>},
+    {Opcode::Div, plain<[]<class T> { return lanewise<divide<T>>(); }>},
+    {Opcode::Rem, plain<[]<class T> { return lanewise<remainder<T>>(); }>},
 };
 
 } // namespace

@@ -198,10 +198,10 @@ void decodeTranspose(Decoder &decoder) {
       {widestVectorized<transpose>(), {decoder.destination(0, Type::B32), decoder.source(1, Type::B32)}});
 }
 
-constexpr Opcode opcodes[] = {
-    {"mma", decodeMatrixProduct, true},    {"wmma", decodeWarpMatrix, true},
-    {"ldmatrix", decodeRows<false>, true}, {"stmatrix", decodeRows<true>, true},
-    {"movmatrix", decodeTranspose, true},
+constexpr Implementation opcodes[] = {
+    {Opcode::Mma, decodeMatrixProduct, true},    {Opcode::Wmma, decodeWarpMatrix, true},
+    {Opcode::LdMatrix, decodeRows<false>, true}, {Opcode::StMatrix, decodeRows<true>, true},
+    {Opcode::MovMatrix, decodeTranspose, true},
 };
 
 } // namespace

@@ -68,7 +68,7 @@ Fragment Fragment::ofOperand(Decoder &decoder, size_t position, bool isResult, R
     given.push_back(isResult ? decoder.destination(part, registerTypeOf(element))
                              : decoder.source(part, registerTypeOf(element)));
   const bool padded =
-      decoder.opcode() == "wmma" && element == Element::F16 && given.size() == paddedRegisters;
+      decoder.opcode() == Opcode::Wmma && element == Element::F16 && given.size() == paddedRegisters;
   if (given.size() < needed || (given.size() != needed && !padded))
     decoder.unsupported("with that number of registers");
 

@@ -382,9 +382,9 @@ void decodeFence(Decoder &decoder) {
   decoder.emit({.run = fence});
 }
 
-constexpr Opcode opcodes[] = {
-    {"ld", decodeLoad},      {"ldu", decodeLoad},    {"st", decodeStore},
-    {"membar", decodeFence}, {"fence", decodeFence},
+constexpr Implementation opcodes[] = {
+    {Opcode::Ld, decodeLoad},      {Opcode::Ldu, decodeLoad},    {Opcode::St, decodeStore},
+    {Opcode::Membar, decodeFence}, {Opcode::Fence, decodeFence},
 
 };
 

@@ -92,7 +92,7 @@ void decodeMemoryBarrier(Decoder &decoder) {
   decoder.emit(op);
 }
 
-constexpr Opcode opcodes[] = {{"mbarrier", decodeMemoryBarrier}};
+constexpr Implementation opcodes[] = {{Opcode::Mbarrier, decodeMemoryBarrier}};
 
 } // namespace
 

@@ -153,20 +153,20 @@ void restoreStack(const Op &op, Warp &warp) {
 
 void decodeStack(Decoder &decoder) {
   decoder.takeOne({"u64"});
-  if (decoder.opcode() == "stackrestore")
+  if (decoder.opcode() == Opcode::StackRestore)
     return decoder.emit({restoreStack, {decoder.source(0, Type::U32)}});
   const Slot result = decoder.destination(0, Type::U64);
-  if (decoder.opcode() == "stacksave")
+  if (decoder.opcode() == Opcode::StackSave)
     return decoder.emit({saveStack, {result}});
   const uint64_t alignment = decoder.operandCount() > 2 ? decoder.operand(2).value : 0;
   decoder.require(alignment <= 1 << 23);
   decoder.emit({allocateOnStack, {result, decoder.source(1, Type::U64)}, std::max<int64_t>(alignment, 8)});
 }
 
-constexpr Opcode opcodes[] = {
-    {"mapa", decodeMapAddress},     {"getctarank", decodeGetRank}, {"alloca", decodeStack},
-    {"stacksave", decodeStack},     {"stackrestore", decodeStack}, {"mov", decodeMove},
-    {"cvta", decodeConvertAddress}, {"isspacep", decodeIsInSpace},
+constexpr Implementation opcodes[] = {
+    {Opcode::Mapa, decodeMapAddress},     {Opcode::GetCtaRank, decodeGetRank}, {Opcode::Alloca, decodeStack},
+    {Opcode::StackSave, decodeStack},     {Opcode::StackRestore, decodeStack}, {Opcode::Mov, decodeMove},
+    {Opcode::Cvta, decodeConvertAddress}, {Opcode::IsSpaceP, decodeIsInSpace},
 };
 
 } // namespace

@@ -115,7 +115,7 @@ void decodeSystemCall(Decoder &decoder) {
   decoder.emit(op);
 }
 
-constexpr Opcode opcodes[] = {{"syscall", decodeSystemCall}};
+constexpr Implementation opcodes[] = {{Opcode::Syscall, decodeSystemCall}};
 
 } // namespace
 

@@ -96,7 +96,7 @@ void decodeTensorMap(Decoder &decoder) {
   decoder.emitForWholeWarp({.run = copyToGlobal, .immediate = decoder.keep(addresses)});
 }
 
-constexpr Opcode opcodes[] = {{"tensormap", decodeTensorMap, true}};
+constexpr Implementation opcodes[] = {{Opcode::TensorMap, decodeTensorMap, true}};
 
 } // namespace
 

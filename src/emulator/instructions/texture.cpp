@@ -227,7 +227,7 @@ void decodeTexture(Decoder &decoder) {
   const Type type = decoder.takeType();
   Access access = takePlace(decoder, 1, decoder.takeType());
   size_t operands = 2;
-  if (decoder.opcode() == "tld4") {
+  if (decoder.opcode() == Opcode::Tld4) {
     access.gatheredChannel = decoder.takeOne({"r", "g", "b", "a"});
   } else if (decoder.take("level")) {
     access.level = decoder.source(operands++, Type::F32);
@@ -295,10 +295,11 @@ template <bool OfSurface> void decodeQuery(Decoder &decoder) {
                 .mode = static_cast<uint8_t>(query)});
 }
 
-constexpr Opcode opcodes[] = {
-    {"txq", decodeQuery<false>},   {"suq", decodeQuery<true>}, {"sured", decodeSurfaceReduction},
-    {"tex", decodeTexture},        {"tld4", decodeTexture},    {"suld", decodeSurface<false>},
-    {"sust", decodeSurface<true>},
+constexpr Implementation opcodes[] = {
+    {Opcode::Txq, decodeQuery<false>},       {Opcode::Suq, decodeQuery<true>},
+    {Opcode::Sured, decodeSurfaceReduction}, {Opcode::Tex, decodeTexture},
+    {Opcode::Tld4, decodeTexture},           {Opcode::Suld, decodeSurface<false>},
+    {Opcode::Sust, decodeSurface<true>},
 };
 
 } // namespace

@@ -136,7 +136,7 @@ std::vector<Form::Part> partsAtOnce(Decoder &decoder, bool inHalves, bool signed
 void decodeForm(Decoder &decoder, Meaning meaning, bool hasResultType, Saturation ifScalar = saturateScalar) {
   const bool signedResult = hasResultType && ptx::isSigned(decoder.takeType());
   const bool signedLeft = ptx::isSigned(decoder.takeType()), signedRight = ptx::isSigned(decoder.takeType());
-  const char width = decoder.opcode().back();
+  const char width = nameOf(decoder.opcode()).back();
   const bool isScalar = width != '2' && width != '4';
   Form form{.meaning = meaning};
   if (decoder.take("sat"))
@@ -206,30 +206,30 @@ void decodeMultiplyAdd(Decoder &decoder) {
                 decoder.keep(form)});
 }
 
-constexpr Opcode opcodes[] = {
-    {"vadd", decodeArithmetic<of<std::plus{}>>},
-    {"vadd2", decodeArithmetic<of<std::plus{}>>},
-    {"vadd4", decodeArithmetic<of<std::plus{}>>},
-    {"vsub", decodeArithmetic<of<std::minus{}>>},
-    {"vsub2", decodeArithmetic<of<std::minus{}>>},
-    {"vsub4", decodeArithmetic<of<std::minus{}>>},
-    {"vavrg2", decodeArithmetic<average>},
-    {"vavrg4", decodeArithmetic<average>},
-    {"vabsdiff", decodeArithmetic<distance>},
-    {"vabsdiff2", decodeArithmetic<distance>},
-    {"vabsdiff4", decodeArithmetic<distance>},
-    {"vmin", decodeArithmetic<least>},
-    {"vmin2", decodeArithmetic<least>},
-    {"vmin4", decodeArithmetic<least>},
-    {"vmax", decodeArithmetic<greatest>},
-    {"vmax2", decodeArithmetic<greatest>},
-    {"vmax4", decodeArithmetic<greatest>},
-    {"vset", decodeComparison},
-    {"vset2", decodeComparison},
-    {"vset4", decodeComparison},
-    {"vshl", decodeShift<true>},
-    {"vshr", decodeShift<false>},
-    {"vmad", decodeMultiplyAdd},
+constexpr Implementation opcodes[] = {
+    {Opcode::Vadd, decodeArithmetic<of<std::plus{}>>},
+    {Opcode::Vadd2, decodeArithmetic<of<std::plus{}>>},
+    {Opcode::Vadd4, decodeArithmetic<of<std::plus{}>>},
+    {Opcode::Vsub, decodeArithmetic<of<std::minus{}>>},
+    {Opcode::Vsub2, decodeArithmetic<of<std::minus{}>>},
+    {Opcode::Vsub4, decodeArithmetic<of<std::minus{}>>},
+    {Opcode::Vavrg2, decodeArithmetic<average>},
+    {Opcode::Vavrg4, decodeArithmetic<average>},
+    {Opcode::Vabsdiff, decodeArithmetic<distance>},
+    {Opcode::Vabsdiff2, decodeArithmetic<distance>},
+    {Opcode::Vabsdiff4, decodeArithmetic<distance>},
+    {Opcode::Vmin, decodeArithmetic<least>},
+    {Opcode::Vmin2, decodeArithmetic<least>},
+    {Opcode::Vmin4, decodeArithmetic<least>},
+    {Opcode::Vmax, decodeArithmetic<greatest>},
+    {Opcode::Vmax2, decodeArithmetic<greatest>},
+    {Opcode::Vmax4, decodeArithmetic<greatest>},
+    {Opcode::Vset, decodeComparison},
+    {Opcode::Vset2, decodeComparison},
+    {Opcode::Vset4, decodeComparison},
+    {Opcode::Vshl, decodeShift<true>},
+    {Opcode::Vshr, decodeShift<false>},
+    {Opcode::Vmad, decodeMultiplyAdd},
 };
 
 /// add, min and max of two 16-bit integers, which are video instructions in all but name.
@@ -240,8 +240,9 @@ template <Meaning Operation> void decodePair(Decoder &decoder) {
                      decoder.take("relu") ? saturateToField : nullptr});
 }
 
-constexpr Opcode pairOpcodes[] = {
-    {"add", decodePair<of<std::plus{}>>}, {"min", decodePair<least>}, {"max", decodePair<greatest>}};
+constexpr Implementation pairOpcodes[] = {{Opcode::Add, decodePair<of<std::plus{}>>},
+                                          {Opcode::Min, decodePair<least>},
+                                          {Opcode::Max, decodePair<greatest>}};
 
 } // namespace
 

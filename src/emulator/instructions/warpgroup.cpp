@@ -173,7 +173,7 @@ void decodeWarpgroup(Decoder &decoder) {
   end.threadCount = decoder.constant(warpsInGroup * warpSize);
 }
 
-constexpr Opcode opcodes[] = {{"wgmma", decodeWarpgroup, true}};
+constexpr Implementation opcodes[] = {{Opcode::Wgmma, decodeWarpgroup, true}};
 
 } // namespace
 

@@ -111,6 +111,11 @@ TEST(IssueCost, AlignedNeighboursInSharedMemoryAreOneAccess) {
   EXPECT_EQ(merged("3"), 2);
   EXPECT_EQ(merged("2"), 0);
   EXPECT_EQ(merged("4", "bar.sync 0;"), 2);
+  EXPECT_EQ(merged("4", "mbarrier.try_wait.shared.b64 p4, [tile], d0;"), 2);
+  EXPECT_EQ(std::ranges::count(
+                costsOf("ld.acquire.cta.shared.u32 r, [tile]; ld.acquire.cta.shared.u32 r5, [tile+4];"), true,
+                &IssueCost::skipsMemory),
+            0);
 }
 
 TEST(IssueCost, AtomicsOnOneAddressAreCombined) {

@@ -91,7 +91,7 @@ TEST(Parser, ResolvesOperandsInTheirScopes) {
   EXPECT_EQ(code[3].operands[0].index, outer);
   EXPECT_EQ(std::bit_cast<double>(code[3].operands[1].value), -15);
   EXPECT_EQ(code[4].operands[0].index, 0U);
-  EXPECT_EQ(code[5].opcode, "ret");
+  EXPECT_EQ(code[5].opcode, Opcode::Ret);
 }
 
 TEST(Parser, ErrorsNameTheLine) {
