@@ -93,7 +93,7 @@ private:
   }
 
   unsigned beforeLoops(unsigned block) const {
-    while (estimate_.flow[block].loop != ptx::ControlFlow::none && block != 0)
+    while (estimate_.flow.loopOf(estimate_.flow[block].first) != ptx::ControlFlow::none && block != 0)
       block = estimate_.flow[block].dominator;
     return block;
   }

@@ -1,7 +1,5 @@
 #include "ptx/control_flow.h"
 
-#include "ptx/instruction_kinds.h"
-
 #include <ranges>
 
 namespace hone::ptx {
@@ -23,6 +21,19 @@ void forEachTarget(const Instruction &instruction, const auto &visit) {
 
 } // namespace
 
+std::vector<unsigned> splitIntoBlocks(const Body &body, bool (*endsBlock)(const Instruction &)) {
+  std::vector<bool> starts(body.instructions.size() + 1);
+  for (size_t index = 0; index < body.instructions.size(); ++index) {
+    if (endsBlock(body.instructions[index]))
+      starts[index + 1] = true;
+    forEachTarget(body.instructions[index], [&](size_t target) { starts[target] = true; });
+  }
+  std::vector<unsigned> blockOf(body.instructions.size());
+  for (size_t index = 1; index < blockOf.size(); ++index)
+    blockOf[index] = blockOf[index - 1] + starts[index];
+  return blockOf;
+}
+
 ControlFlow::ControlFlow(const Body &body) {
   split(body);
   link(body);
@@ -30,13 +41,6 @@ ControlFlow::ControlFlow(const Body &body) {
   findDominators();
   findJoins();
   findLoops();
-}
-
-bool ControlFlow::isInLoop(size_t index, unsigned head) const {
-  unsigned loop = loopOf(index);
-  while (loop != none && loop != head)
-    loop = blocks_[loop].outerLoop;
-  return loop == head;
 }
 
 bool ControlFlow::dominates(size_t earlier, size_t later) const {
@@ -57,19 +61,12 @@ bool ControlFlow::runsInEveryTrip(size_t index) const {
 }
 
 void ControlFlow::split(const Body &body) {
-  std::vector<bool> starts(body.instructions.size() + 1);
-  starts[0] = true;
-  for (size_t index = 0; index < body.instructions.size(); ++index) {
-    if (jumps(body.instructions[index]))
-      starts[index + 1] = true;
-    forEachTarget(body.instructions[index], [&](size_t target) { starts[target] = true; });
-  }
+  blockOf_ = splitIntoBlocks(body, jumps);
   for (size_t index = 0; index < body.instructions.size(); ++index) {
     const Instruction &instruction = body.instructions[index];
-    if (starts[index])
+    if (blockOf_[index] == blocks_.size())
       blocks_.push_back({.first = index, .onlyExits = exits(instruction) && !instruction.guard});
     blocks_.back().last = index;
-    blockOf_.push_back(blocks_.size() - 1);
   }
 }
 
@@ -149,18 +146,9 @@ void ControlFlow::findJoins() {
 }
 
 void ControlFlow::findLoops() {
-  for (const unsigned head : order_) {
-    const unsigned outer = blocks_[head].loop;
-    for (std::vector<unsigned> pending = blocks_[head].predecessors; !pending.empty();) {
-      Block &block = blocks_[pending.back()];
-      pending.pop_back();
-      if (block.rank < blocks_[head].rank || block.loop == head)
-        continue;
-      block.loop = head;
-      blocks_[head].outerLoop = outer;
-      pending.insert(pending.end(), block.predecessors.begin(), block.predecessors.end());
-    }
-  }
+  std::vector<std::vector<unsigned>> successors(blocks_.size());
+  std::ranges::transform(blocks_, successors.begin(), &Block::successors);
+  loops_ = LoopNest(successors);
 }
 
 } // namespace hone::ptx

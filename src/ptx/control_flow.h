@@ -1,16 +1,19 @@
 #pragma once
 
 #include "ptx/body.h"
-
-#include <climits>
+#include "ptx/loop_nest.h"
 
 namespace hone::ptx {
+
+/// The number of each instruction's basic block, counted in the order of the text. A block starts at each
+/// branch's target, and after each instruction for which `endsBlock` holds.
+std::vector<unsigned> splitIntoBlocks(const Body &body, bool (*endsBlock)(const Instruction &));
 
 /// A body's basic blocks, which only branches and exits end. All is exact for the loops that compilers make,
 /// and near enough for an estimate otherwise.
 class ControlFlow {
 public:
-  static constexpr unsigned none = UINT_MAX;
+  static constexpr unsigned none = LoopNest::none;
 
   struct Block {
     /// Indices of instructions.
@@ -21,8 +24,6 @@ public:
     unsigned dominator = none;
     /// Where all ways from it meet again, but for those that end the thread.
     unsigned join = none;
-    /// The head of the innermost loop that holds it, and for a head, that of the loop around its own.
-    unsigned loop = none, outerLoop = none;
     bool onlyExits = false;
   };
 
@@ -36,8 +37,8 @@ public:
 
   // These take indices of instructions.
   unsigned blockOf(size_t index) const { return blockOf_[index]; }
-  unsigned loopOf(size_t index) const { return blocks_[blockOf_[index]].loop; }
-  bool isInLoop(size_t index, unsigned head) const;
+  unsigned loopOf(size_t index) const { return loops_.loopOf(blockOf_[index]); }
+  bool isInLoop(size_t index, unsigned head) const { return loops_.contains(head, blockOf_[index]); }
   bool dominates(size_t earlier, size_t later) const;
   /// Of its innermost loop, which must exist.
   bool runsInEveryTrip(size_t index) const;
@@ -53,6 +54,7 @@ private:
   std::vector<Block> blocks_;
   std::vector<unsigned> blockOf_, order_;
   std::vector<size_t> instructionOrder_;
+  LoopNest loops_;
 };
 
 } // namespace hone::ptx

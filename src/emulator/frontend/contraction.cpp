@@ -7,6 +7,7 @@
 
 #include "emulator/frontend/contraction.h"
 
+#include "ptx/control_flow.h"
 #include "ptx/instruction_kinds.h"
 
 #include <map>
@@ -30,17 +31,19 @@ std::optional<ptx::Type> plainTypeOf(const Instruction &instruction, bool maySat
   return type;
 }
 
+bool endsFusion(const Instruction &instruction) {
+  return instruction.is(Opcode::Bra, Opcode::Brx, Opcode::Ret, Opcode::Exit, Opcode::Call);
+}
+
 class Contractor {
 public:
   explicit Contractor(ptx::Body &body)
       : code_(body.instructions), reads_(body.registers.size()), writes_(body.registers.size()),
-        starts_(code_.size() + 1) {}
+        blockOf_(splitIntoBlocks(body, endsFusion)) {}
 
   void run() {
     for (size_t index = 0; index < code_.size(); ++index)
       survey(index);
-    for (unsigned region = 0; unsigned &start : starts_)
-      start = region += start;
     std::map<size_t, Multiplication> products;
     for (size_t index = 0; index < code_.size(); ++index)
       if (Multiplication product{index}; isProduct(code_[index]) && collectUses(product, index, false))
@@ -66,13 +69,9 @@ private:
 
   void survey(size_t index) {
     const Instruction &instruction = code_[index];
-    if (instruction.is(Opcode::Bra, Opcode::Brx, Opcode::Ret, Opcode::Exit, Opcode::Call))
-      starts_[index + 1] = 1;
     for (size_t position = 0; position < instruction.operands.size(); ++position)
       instruction.operands[position].visit([&](const ptx::Operand &part) {
-        if (part.kind == Kind::Label)
-          starts_[part.index] = 1;
-        else if (part.kind == Kind::Register && position == 0 && hasResult(instruction))
+        if (part.kind == Kind::Register && position == 0 && hasResult(instruction))
           writes_[part.index].push_back(index);
         else if (part.kind == Kind::Register)
           reads_[part.index].push_back({index, position});
@@ -105,7 +104,7 @@ private:
       return false;
     return std::ranges::all_of(reads_[result.index], [&](const Use &use) {
       const Instruction &user = code_[use.instruction];
-      if (use.instruction <= source || starts_[use.instruction] != starts_[source] ||
+      if (use.instruction <= source || blockOf_[use.instruction] != blockOf_[source] ||
           user.operands[use.operand].kind != Kind::Register)
         return false;
       if (user.operands.size() == 2 &&
@@ -149,8 +148,7 @@ private:
   std::vector<Instruction> &code_;
   std::vector<std::vector<Use>> reads_;
   std::vector<std::vector<size_t>> writes_;
-  /// At first whether an instruction starts a stretch of straight code, then the number of its stretch.
-  std::vector<unsigned> starts_;
+  std::vector<unsigned> blockOf_;
 };
 
 } // namespace

@@ -11,10 +11,9 @@ namespace {
 
 using Kind = ptx::Operand::Kind;
 
-/// The blocks of a loop have consecutive ranks.
+constexpr unsigned noLoop = ptx::LoopNest::none;
+
 struct Loop {
-  unsigned first, last;
-  Loop *outer = nullptr;
   /// Those of its branches that stay inside it.
   std::vector<size_t> branches;
   bool allBranchesTaken = false;
@@ -23,13 +22,12 @@ struct Loop {
 class Slicer {
 public:
   Slicer(const PtxRoutine &routine, std::span<const unsigned> blockOf,
-         const std::vector<std::vector<unsigned>> &successors)
+         const std::vector<std::vector<unsigned>> &successors, const ptx::LoopNest &loops)
       : routine_(routine), instructions_(routine.body.instructions), blockOf_(blockOf),
-        successors_(successors), writers_(routine.body.registers.size()), taken_(instructions_.size()),
-        result_{.registers = std::vector<bool>(writers_.size())} {}
+        successors_(successors), nest_(loops), writers_(routine.body.registers.size()),
+        taken_(instructions_.size()), result_{.registers = std::vector<bool>(writers_.size())} {}
 
   LoopControl run() {
-    findLoops();
     for (size_t index = 0; index < instructions_.size(); ++index)
       survey(index);
     for (size_t index = 0; index < instructions_.size(); ++index)
@@ -43,48 +41,25 @@ public:
   }
 
 private:
-  unsigned rankOf(unsigned block) const { return routine_.blocks[block].rank; }
-  Loop *loopOf(size_t instruction) const { return innermost_[rankOf(blockOf_[instruction])]; }
-
-  void findLoops() {
-    for (unsigned block = 0; block < successors_.size(); ++block)
-      for (const unsigned next : successors_[block])
-        // Blocks that are never reached have rank 0, like the first.
-        if (rankOf(next) <= rankOf(block) && (block == 0 || rankOf(block) != 0)) {
-          Loop &loop = loops_.try_emplace(rankOf(next), Loop{.first = rankOf(next), .last = 0}).first->second;
-          loop.last = std::max(loop.last, rankOf(block));
-        }
-    Loop *open = nullptr;
-    for (unsigned rank = 0; rank < routine_.blocks.size(); ++rank) {
-      while (open && open->last < rank) {
-        if (open->outer)
-          open->outer->last = std::max(open->outer->last, open->last);
-        open = open->outer;
-      }
-      if (const auto found = loops_.find(rank); found != loops_.end())
-        found->second.outer = std::exchange(open, &found->second);
-      innermost_.push_back(open);
-    }
-  }
+  unsigned loopOf(size_t instruction) const { return nest_.loopOf(blockOf_[instruction]); }
 
   void survey(size_t index) {
     const ptx::Instruction &instruction = instructions_[index];
     forEachResult(instruction, [&](unsigned result) { writers_[result].push_back(index); });
     if (!instruction.is(Opcode::Bra, Opcode::Brx, Opcode::Ret, Opcode::Exit))
       return;
-    Loop *loop = loopOf(index);
-    const auto stays = [&](unsigned next) {
-      return rankOf(next) >= loop->first && rankOf(next) <= loop->last;
-    };
-    if (loop && instruction.opcode == Opcode::Bra && std::ranges::all_of(successors_[blockOf_[index]], stays))
-      loop->branches.push_back(index);
-    else if (loop || !routine_.function->isKernel) // A function may be called from a loop.
+    const unsigned loop = loopOf(index);
+    const auto stays = [&](unsigned next) { return nest_.contains(loop, next); };
+    if (loop != noLoop && instruction.opcode == Opcode::Bra &&
+        std::ranges::all_of(successors_[blockOf_[index]], stays))
+      loops_[loop].branches.push_back(index);
+    else if (loop != noLoop || !routine_.function->isKernel) // A function may be called from a loop.
       take(index);
   }
 
   void takeIfEffective(size_t index) {
     const ptx::Instruction &instruction = instructions_[index];
-    if (!loopOf(index) && routine_.function->isKernel)
+    if (loopOf(index) == noLoop && routine_.function->isKernel)
       return;
     if (!effectsOf(instruction).has(ptx::Effect::WritesMemory) &&
         unitOf(instruction.opcode) != ptx::Unit::Copy &&
@@ -104,8 +79,9 @@ private:
   }
 
   void takeBranchesAround(size_t index) {
-    for (Loop *loop = loopOf(index); loop && !std::exchange(loop->allBranchesTaken, true); loop = loop->outer)
-      for (const size_t branch : loop->branches)
+    for (unsigned loop = loopOf(index); loop != noLoop && !std::exchange(loops_[loop].allBranchesTaken, true);
+         loop = nest_.outerLoop(loop))
+      for (const size_t branch : loops_[loop].branches)
         take(branch);
   }
 
@@ -134,9 +110,9 @@ private:
   const std::vector<ptx::Instruction> &instructions_;
   std::span<const unsigned> blockOf_;
   const std::vector<std::vector<unsigned>> &successors_;
-  /// By the rank of their head.
+  const ptx::LoopNest &nest_;
+  /// By their heads.
   std::map<unsigned, Loop> loops_;
-  std::vector<Loop *> innermost_;
   std::vector<std::vector<size_t>> writers_;
   std::vector<bool> taken_;
   std::vector<size_t> pending_;
@@ -146,8 +122,9 @@ private:
 } // namespace
 
 LoopControl findLoopControl(const PtxRoutine &routine, std::span<const unsigned> blockOf,
-                            const std::vector<std::vector<unsigned>> &successors) {
-  return Slicer(routine, blockOf, successors).run();
+                            const std::vector<std::vector<unsigned>> &successors,
+                            const ptx::LoopNest &loops) {
+  return Slicer(routine, blockOf, successors, loops).run();
 }
 
 } // namespace hone::emulator

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "emulator/decode/ptx_routine.h"
+#include "ptx/loop_nest.h"
 
 namespace hone::emulator {
 
@@ -14,8 +15,7 @@ struct LoopControl {
   std::vector<unsigned> timedBlocks;
 };
 
-/// The blocks must have their ranks.
 LoopControl findLoopControl(const PtxRoutine &routine, std::span<const unsigned> blockOf,
-                            const std::vector<std::vector<unsigned>> &successors);
+                            const std::vector<std::vector<unsigned>> &successors, const ptx::LoopNest &loops);
 
 } // namespace hone::emulator

@@ -1,12 +1,12 @@
 #include "emulator/frontend/routine_builder.h"
 
 #include "emulator/decode/decoder.h"
-#include "emulator/frontend/block_order.h"
 #include "emulator/frontend/contraction.h"
 #include "emulator/frontend/counting.h"
 #include "emulator/frontend/instrumentation.h"
 #include "emulator/frontend/loop_control.h"
 #include "emulator/instructions/families.h"
+#include "ptx/control_flow.h"
 
 namespace hone::emulator {
 namespace {
@@ -24,25 +24,6 @@ void emitOps(Decoder &decoder) {
   decoder.restoreModifiers();
   implementation->decode(decoder);
   decoder.observeEnd(observation);
-}
-
-/// The basic block of each instruction.
-std::vector<unsigned> splitIntoBlocks(const ptx::Body &body) {
-  std::vector<bool> starts(body.instructions.size() + 1);
-  for (size_t index = 0; index < body.instructions.size(); ++index) {
-    const ptx::Instruction &instruction = body.instructions[index];
-    if (mayEndBlock(instruction))
-      starts[index + 1] = true;
-    for (const ptx::Operand &operand : instruction.operands)
-      operand.visit([&](const ptx::Operand &part) {
-        if (part.kind == ptx::Operand::Kind::Label)
-          starts[part.index] = true;
-      });
-  }
-  std::vector<unsigned> blockOf(body.instructions.size());
-  for (size_t index = 1; index < blockOf.size(); ++index)
-    blockOf[index] = blockOf[index - 1] + starts[index];
-  return blockOf;
 }
 
 std::vector<std::vector<unsigned>> successorsOf(const std::vector<BasicBlock> &blocks) {
@@ -69,7 +50,7 @@ void applyLoopControl(PtxRoutine &routine, const LoopControl &loopControl, Regis
 
 void decodeRoutine(PtxRoutine &routine, KernelLinkage &linkage) {
   const ptx::Body &body = routine.body;
-  const std::vector<unsigned> blockOf = splitIntoBlocks(body);
+  const std::vector<unsigned> blockOf = splitIntoBlocks(body, mayEndBlock);
   const Counting counting(routine);
   routine.blocks = counting.emptyBlocks(blockOf);
   if (!routine.module->isForDebugging)
@@ -91,12 +72,14 @@ void decodeRoutine(PtxRoutine &routine, KernelLinkage &linkage) {
   }
 
   const std::vector<std::vector<unsigned>> successors = successorsOf(routine.blocks);
-  for (unsigned rank = 0; const unsigned block : orderForReconvergence(successors))
+  const ptx::LoopNest loops(successors);
+  // A warp runs its earliest block first, so it reconverges at the same places however the code is laid out.
+  for (unsigned rank = 0; const unsigned block : loops.order())
     routine.blocks[block].rank = rank++;
   for (BasicBlock &block : routine.blocks)
     if (!block.end.targets.empty())
       block.end.target = &routine.blocks[block.end.targets[0]];
-  applyLoopControl(routine, findLoopControl(routine, blockOf, successors), registers);
+  applyLoopControl(routine, findLoopControl(routine, blockOf, successors, loops), registers);
   routine.registerRows = registers.rowCount();
 }
 

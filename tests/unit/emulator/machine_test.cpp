@@ -1,6 +1,5 @@
 // Scheduling and faults.
 
-#include "emulator/frontend/block_order.h"
 #include "emulator/machine/device_memory.h"
 #include "emulator/machine/fault.h"
 #include "run_ptx.h"
@@ -24,12 +23,6 @@ std::optional<Fault::Kind> faultOf(const std::string &code, unsigned threads = 3
     return fault.kind;
   }
   return std::nullopt;
-}
-
-TEST(BlockOrder, KeepsLoopsWholeAndBeforeTheirExits) {
-  // 1 leaves for 2 early; 3 and 4 are an inner loop.
-  EXPECT_EQ(orderForReconvergence({{1}, {3, 2}, {}, {4}, {5, 3}, {1, 2}, {0}}),
-            (std::vector<unsigned>{0, 1, 3, 4, 5, 2}));
 }
 
 TEST(Scheduling, ReconvergesWhateverTheLayout) {

@@ -2,12 +2,11 @@
 // and order the rest of it in the same way. There is no recursion, as generated code may have very many
 // blocks.
 
-#include "emulator/frontend/block_order.h"
+#include "ptx/loop_nest.h"
 
 #include <algorithm>
-#include <climits>
 
-namespace hone::emulator {
+namespace hone::ptx {
 namespace {
 
 using Graph = std::vector<std::vector<unsigned>>;
@@ -68,20 +67,34 @@ private:
 
 } // namespace
 
-std::vector<unsigned> orderForReconvergence(const Graph &successors) {
+LoopNest::LoopNest(const Graph &successors)
+    : innermost_(successors.size(), none), outer_(successors.size(), none) {
   ComponentFinder finder(successors);
   std::vector<Component> pending;
   finder.search(0, pending);
-  std::vector<unsigned> order;
   while (!pending.empty()) {
     const Component component = std::move(pending.back());
     pending.pop_back();
-    order.push_back(component.front());
-    std::for_each(component.begin() + 1, component.end(), [&](unsigned block) { finder.forget(block); });
-    for (const unsigned next : successors[component.front()])
+    const unsigned head = component.front();
+    order_.push_back(head);
+    if (component.size() == 1 && std::ranges::count(successors[head], head) == 0)
+      continue;
+    outer_[head] = innermost_[head];
+    for (const unsigned block : component) {
+      innermost_[block] = head;
+      if (block != head)
+        finder.forget(block);
+    }
+    for (const unsigned next : successors[head])
       finder.search(next, pending);
   }
-  return order;
 }
 
-} // namespace hone::emulator
+bool LoopNest::contains(unsigned loop, unsigned block) const {
+  unsigned around = loopOf(block);
+  while (around != none && around != loop)
+    around = outerLoop(around);
+  return around == loop;
+}
+
+} // namespace hone::ptx
