@@ -4,7 +4,9 @@
 // These are Instr and Regions of "Program optimization space pruning for a multithreaded GPU" (CGO 2008),
 // without the program's data. Both arms of a branch count, as they do for a warp whose threads disagree.
 
+#include "compiler/analysis/cost.h"
 #include "compiler/analysis/memory_accesses.h"
+#include "compiler/analysis/thread_relations.h"
 #include "compiler/ir/address_spaces.h"
 #include "compiler/ir/parameter_fields.h"
 #include "compiler/ir/tuning_facts.h"
@@ -12,29 +14,12 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/Analysis/ValueTracking.h>
-#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PassManager.h>
 
 using namespace llvm;
 
 namespace hone::analysis {
 namespace {
-
-unsigned instructionsOf(const Instruction &instruction) {
-  if (const auto *call = dyn_cast<CallBase>(&instruction); call && call->getCalledFunction())
-    return isAssumeLikeIntrinsic(call) ? 0 : 1 + call->getCalledFunction()->getInstructionCount();
-  if (const auto *address = dyn_cast<GetElementPtrInst>(&instruction))
-    return !address->hasAllConstantIndices();
-  if (const auto *branch = dyn_cast<BranchInst>(&instruction))
-    return branch->isConditional();
-  return !isa<PHINode, AllocaInst, BitCastInst, AddrSpaceCastInst, TruncInst, FreezeInst, ExtractElementInst,
-              InsertElementInst, ExtractValueInst, InsertValueInst, ShuffleVectorInst>(instruction);
-}
-
-bool isBarrier(const Instruction &instruction) {
-  const auto *call = dyn_cast<IntrinsicInst>(&instruction);
-  return call && call->getCalledFunction()->getName().starts_with("llvm.nvvm.barrier");
-}
 
 bool isGlobalAccess(const Instruction &instruction) {
   const Value *pointer = getLoadStorePointerOperand(&instruction);
@@ -77,11 +62,9 @@ bool estimateThreadWork(Function &function, FunctionAnalysisManager &analyses) {
   ScalarEvolution &evolution = analyses.getResult<ScalarEvolutionAnalysis>(function);
   ir::ThreadWork work;
   for (const BasicBlock &block : function) {
-    double runs = 1;
-    for (const Loop *loop = loops.getLoopFor(&block); loop; loop = loop->getParentLoop())
-      runs *= getBooleanLoopAttribute(loop, ir::coldLoopName) ? 0 : ir::expectedTrips(*loop, evolution);
+    const double runs = expectedRuns(block, loops, evolution, GuessedTrips::Long);
     for (const Instruction &instruction : block)
-      work.instructions += runs * instructionsOf(instruction);
+      work.instructions += runs * issueCost(instruction);
     work.regions += runs * waitsOf(block);
   }
   ir::attachWork(*function.getParent(), work);

@@ -2,10 +2,6 @@
 
 #include "compiler/ir/metadata_rows.h"
 
-#include <llvm/Analysis/LoopInfo.h>
-#include <llvm/Analysis/ScalarEvolution.h>
-#include <llvm/Transforms/Utils/LoopUtils.h>
-
 using namespace llvm;
 
 namespace hone::ir {
@@ -13,9 +9,7 @@ namespace {
 
 constexpr StringLiteral unrollingName = "hone.unrolling", coarseningName = "hone.coarsening",
                         workName = "hone.work";
-constexpr const char *tripsName = "hone.loop.trips";
 constexpr std::array<StringLiteral, 3> unrollingNames = {"usual", "less", "more"};
-constexpr unsigned guessedTrips = 256;
 
 } // namespace
 
@@ -46,18 +40,6 @@ ThreadWork attachedWork(const Module &module) {
   const auto rows = rowsOf(module, workName);
   return rows.empty() ? ThreadWork()
                       : ThreadWork{numberAt<double>(rows.front(), 0), numberAt<double>(rows.front(), 1)};
-}
-
-unsigned expectedTrips(const Loop &loop, ScalarEvolution &evolution) {
-  if (const auto noted = getOptionalIntLoopAttribute(&loop, tripsName))
-    return *noted;
-  // Not its upper bound, which LLVM may find in one form and miss in another.
-  const unsigned trips = evolution.getSmallConstantTripCount(&loop);
-  return trips ? trips : guessedTrips;
-}
-
-void expectTrips(Loop &loop, unsigned trips) {
-  addStringMetadataToLoop(&loop, tripsName, std::min<unsigned>(trips, INT_MAX));
 }
 
 } // namespace hone::ir

@@ -3,9 +3,7 @@
 #include "compiler/ir/tuning.h"
 
 namespace llvm {
-class Loop;
 class Module;
-class ScalarEvolution;
 } // namespace llvm
 
 namespace hone::ir {
@@ -24,11 +22,6 @@ protocol::Coarsening attachedCoarsening(const llvm::Module &module);
 
 void attachWork(llvm::Module &module, const ThreadWork &work);
 ThreadWork attachedWork(const llvm::Module &module);
-
-/// What was noted for the loop, else its known count, else a guess. Unrolling notes what becomes of the
-/// guess, so that it stays the same work in every form.
-unsigned expectedTrips(const llvm::Loop &loop, llvm::ScalarEvolution &evolution);
-void expectTrips(llvm::Loop &loop, unsigned trips);
 
 /// For a loop whose work is left out of the estimate.
 inline constexpr const char *coldLoopName = "hone.loop.cold";

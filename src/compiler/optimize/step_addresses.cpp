@@ -8,6 +8,7 @@
 // every iteration qualify, so that the first is a real one (see address_terms.h).
 
 #include "compiler/analysis/address_terms.h"
+#include "compiler/analysis/cost.h"
 #include "compiler/analysis/value_ranges.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
@@ -45,10 +46,6 @@ struct StridedAddress {
   bool usesCounter() const { return others.empty() && counter->getType()->isIntegerTy(32); }
 };
 
-bool isWide(const Value *value) {
-  return value->getType()->isIntegerTy(64) && !isa<SExtInst, ZExtInst>(value);
-}
-
 /// The machine instructions in the loop that serve only addresses, from this one back. One with several uses
 /// counts in part.
 double costOf(const Value *value, const Loop &loop, unsigned depth = 0) {
@@ -59,12 +56,7 @@ double costOf(const Value *value, const Loop &loop, unsigned depth = 0) {
   if (!instruction->getType()->isPointerTy() &&
       any_of(instruction->users(), IsaPred<ICmpInst, PHINode, CallBase, StoreInst>))
     return 0;
-  double cost = 0;
-  if (const auto *address = dyn_cast<GetElementPtrInst>(instruction))
-    for (const Value *index : address->indices())
-      cost += isa<Constant>(index) ? 0 : isWide(index) ? 2 : 1;
-  else if (isa<BinaryOperator>(instruction))
-    cost = isWide(instruction) ? 2 : 1;
+  double cost = analysis::issueCost(*instruction);
   for (const Value *operand : instruction->operand_values())
     if (isa<Instruction>(operand))
       cost += costOf(operand, loop, depth + 1) / operand->getNumUses();
@@ -142,9 +134,10 @@ bool isExact(const StridedAddress &strided, ScalarEvolution &evolution) {
 bool isProfitable(const StridedAddress &strided) {
   const bool isShort =
       strided.address->getDataLayout().getIndexTypeSizeInBits(strided.address->getType()) == 32;
-  const bool stepsInOne = isShort || strided.usesCounter() || strided.isNarrow ||
-                          (strided.others.size() + !isa<Constant>(strided.step) == 1 &&
-                           !isWide(strided.others.empty() ? strided.step : strided.others[0].value));
+  const bool stepsInOne =
+      isShort || strided.usesCounter() || strided.isNarrow ||
+      (strided.others.size() + !isa<Constant>(strided.step) == 1 &&
+       !analysis::isWide(strided.others.empty() ? strided.step : strided.others[0].value));
   // Threads that stride over an array together often take only one step, which would then be wasted.
   const unsigned margin = isa<Constant>(strided.step) || !strided.loop->isOutermost() ? 0 : 1;
   return costOf(strided.address, *strided.loop) > (stepsInOne ? 1 : 2) + margin;

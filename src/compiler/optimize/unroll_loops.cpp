@@ -2,6 +2,7 @@
 // operation for a call. On a GPU, unrolling turns indices into immediate offsets, puts loads in flight
 // together, lets neighbouring ones merge, and moves local arrays and struct parameters into registers.
 
+#include "compiler/analysis/cost.h"
 #include "compiler/analysis/thread_dependence.h"
 #include "compiler/ir/inline_ptx.h"
 #include "compiler/ir/sealed.h"
@@ -58,20 +59,6 @@ struct Body {
   bool calls = false;
 };
 
-/// Floating-point division and square root expand to a dozen instructions and a branch, integer division to
-/// more.
-uint64_t sizeOf(Instruction &instruction) {
-  if (isa<PHINode, BitCastInst, TruncInst, FreezeInst, AddrSpaceCastInst>(instruction))
-    return 0;
-  if (const auto *intrinsic = dyn_cast<IntrinsicInst>(&instruction);
-      intrinsic && intrinsic->isAssumeLikeIntrinsic())
-    return 0;
-  const auto sealed = ir::Sealed::match(&instruction);
-  const bool expands = sealed && (sealed->isIntegerDivision() || sealed->opcode() == Instruction::FDiv ||
-                                  (sealed->intrinsic().contains("sqrt") && !sealed->isApproximate()));
-  return expands ? 12 : 1;
-}
-
 /// CUB writes its loads as inline PTX.
 bool isLoad(const Instruction &instruction) {
   using enum ptx::Effect;
@@ -84,7 +71,7 @@ Body measure(const Loop &loop) {
   Body body;
   for (BasicBlock *block : loop.blocks())
     for (Instruction &instruction : *block) {
-      body.size += sizeOf(instruction);
+      body.size += analysis::codeSize(instruction);
       if (isLoad(instruction)) {
         body.loads += 1;
         body.loadedWords +=
@@ -140,18 +127,18 @@ public:
                                         count <= usualCount && measure(loop).size * count <= remainderBudget,
                                     .ForgetAllSCEV = false,
                                     .SCEVExpansionBudget = 8};
-    const unsigned expected = ir::expectedTrips(loop, evolution);
+    const unsigned expected = analysis::expectedTrips(loop, evolution, analysis::GuessedTrips::Long);
     Loop *rest = nullptr;
     const LoopUnrollResult result = UnrollLoop(&loop, options, &loops, &evolution, &dominators_,
                                                &assumptions_, &costs_, &remarks_, true, &rest);
     // The mark becomes .pragma "nounroll", or ptxas would unroll the loop again.
     if (result == LoopUnrollResult::PartiallyUnrolled) {
       loop.setLoopAlreadyUnrolled();
-      ir::expectTrips(loop, std::max(expected / count, 1U));
+      analysis::expectTrips(loop, std::max(expected / count, 1U));
     }
     changed |= result != LoopUnrollResult::Unmodified;
     if (rest && !rest->isInvalid()) {
-      ir::expectTrips(*rest, count / 2);
+      analysis::expectTrips(*rest, count / 2);
       if (const unsigned trips = evolution.getSmallConstantTripCount(rest))
         unroll(*rest, trips, false);
       else if (count > usualCount)
@@ -200,7 +187,7 @@ uint64_t sizeOfCopy(const Loop &loop, ScalarEvolution &evolution) {
                               ? dyn_cast<SCEVAddRecExpr>(evolution.getSCEV(&instruction))
                               : nullptr;
       if (!steps || !isa<SCEVConstant>(steps->getStepRecurrence(evolution)))
-        size += sizeOf(instruction);
+        size += analysis::codeSize(instruction);
     }
   return size;
 }

@@ -1,11 +1,13 @@
 #include "compiler/summary/summarize_kernel.h"
 
+#include "compiler/analysis/cost.h"
 #include "compiler/analysis/memory_accesses.h"
 #include "compiler/analysis/module_state.h"
 #include "compiler/ir/address_spaces.h"
 #include "compiler/ir/inline_ptx.h"
 #include "compiler/summary/useful_slots.h"
 
+#include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 
@@ -31,12 +33,16 @@ ir::Refusal refuseFusableAsm(Function &kernel) {
                     "say how each multiplication rounds, as __hfma, __hmul_rn and mul.rn do");
 }
 
-uint64_t estimateWork(const Function &kernel, const LoopInfo &loops) {
-  // A guess of 32 iterations for each loop, up to two deep.
-  uint64_t work = 0;
-  for (const BasicBlock &block : kernel)
-    work += block.size() << (5 * std::min(loops.getLoopDepth(&block), 2U));
-  return work;
+uint64_t estimateWork(const Function &kernel, const LoopInfo &loops, ScalarEvolution &evolution) {
+  // The loops of a deep nest tend to be short.
+  constexpr double maxRuns = 1024;
+  double work = 0;
+  for (const BasicBlock &block : kernel) {
+    const double runs = analysis::expectedRuns(block, loops, evolution, analysis::GuessedTrips::Typical);
+    for (const Instruction &instruction : block)
+      work += std::min(runs, maxRuns) * analysis::issueCost(instruction);
+  }
+  return static_cast<uint64_t>(work);
 }
 
 } // namespace
@@ -60,11 +66,12 @@ protocol::KernelSummary summarizeKernel(Function &kernel, FunctionAnalysisManage
   const LoopInfo &loops = analyses.getResult<LoopAnalysis>(kernel);
   const analysis::KernelMemory &memory = analysis::get<analysis::KernelMemory>(kernel, analyses);
   analysis::StateUse state = analysis::findStateUse(kernel);
-  protocol::KernelSummary summary{.name = kernel.getName().str(),
-                                  .parameterCount = static_cast<uint32_t>(kernel.arg_size()),
-                                  .variables = std::move(state.variables),
-                                  .work = estimateWork(kernel, loops),
-                                  .mayWait = memory.wait != nullptr};
+  protocol::KernelSummary summary{
+      .name = kernel.getName().str(),
+      .parameterCount = static_cast<uint32_t>(kernel.arg_size()),
+      .variables = std::move(state.variables),
+      .work = estimateWork(kernel, loops, analyses.getResult<ScalarEvolutionAnalysis>(kernel)),
+      .mayWait = memory.wait != nullptr};
   summary.readsConstantsInLoop = findConstantReadInLoop(memory, loops, summary.variables) != nullptr;
   if (const ir::Refusal refusal = state.refusal ? state.refusal : refuseFusableAsm(kernel)) {
     summary.refusal = refusal->text;

@@ -1,5 +1,6 @@
 #include "compiler/tables/residual.h"
 
+#include "compiler/analysis/cost.h"
 #include "compiler/ir/sealed.h"
 #include "compiler/ir/table_facts.h"
 
@@ -18,23 +19,6 @@ namespace {
 
 /// Instructions that may be looked at, for each that the budget lets the residual have. It bounds the time.
 constexpr size_t stepsPerInstruction = 8;
-constexpr double guessedIterations = 8;
-
-/// Whether this is an integer division by a variable, sealed or not.
-bool isDivision(Instruction &instruction) {
-  const auto sealed = ir::Sealed::match(&instruction);
-  return (sealed ? sealed->isIntegerDivision() : instruction.isIntDivRem()) &&
-         !isa<Constant>(instruction.getOperand(1));
-}
-
-double costOf(Instruction &instruction) {
-  if (isa<PHINode, CastInst, GetElementPtrInst, FreezeInst, AllocaInst>(instruction))
-    return 0;
-  if (instruction.isTerminator())
-    return instruction.getNumSuccessors() > 1 ? Log2_32_Ceil(instruction.getNumSuccessors()) : 0;
-  const auto sealed = ir::Sealed::match(&instruction);
-  return isDivision(instruction) ? 20 : sealed && sealed->opcode() == Instruction::FDiv ? 10 : 1;
-}
 
 class Builder {
 public:
@@ -135,7 +119,7 @@ private:
     builder_.SetInsertPoint(copy.second);
     Residual::Block record{.original = original};
     for (const Loop *loop = loops_.getLoopFor(original); loop; loop = loop->getParentLoop())
-      record.frequency *= times_.unrolls(loop) ? 1 : guessedIterations;
+      record.frequency *= times_.unrolls(loop) ? 1 : to_underlying(analysis::GuessedTrips::Typical);
 
     steps_ += original->size();
     for (Instruction &instruction : make_range(original->getFirstNonPHIIt(), original->end())) {
@@ -150,14 +134,13 @@ private:
     const auto isFromTable = [&](Value *value) {
       return times_.dependsOnTable(value) && known_.lookup(value);
     };
-    const double cost = costOf(instruction);
+    const double cost = analysis::issueCost(instruction);
     if (!remains) {
       const bool byTables = isFromTable(&instruction) || any_of(instruction.operand_values(), isFromTable);
       (byTables ? record.savedByTables : record.savedOtherwise) += cost;
-    } else if (isDivision(instruction) && isFromTable(instruction.getOperand(1))) {
-      constexpr double costByConstant = 3;
-      record.cost += costByConstant;
-      record.savedByTables += cost - costByConstant;
+    } else if (analysis::dividesByVariable(instruction) && isFromTable(instruction.getOperand(1))) {
+      record.cost += analysis::costOfDivisionByConstant;
+      record.savedByTables += cost - analysis::costOfDivisionByConstant;
     } else {
       record.cost += cost;
       // A loop whose count is known is unrolled later.

@@ -6,6 +6,7 @@
 // made only if the program would have made it one trip later: the tests that lead there, the loop's among
 // them, are computed ahead, and nothing in the loop can keep a thread from getting that far.
 
+#include "compiler/analysis/cost.h"
 #include "compiler/analysis/memory_accesses.h"
 #include "compiler/ir/parameter_fields.h"
 #include "compiler/ir/remarks.h"
@@ -175,7 +176,8 @@ StringRef planLoop(const Loop &loop, Function &function, FunctionAnalysisManager
   const auto hasLoads = [&](const BasicBlock *block) {
     return loops.getLoopFor(block) == &loop && any_of(*block, isReadOnlyLoad);
   };
-  if (none_of(loop.blocks(), hasLoads) || ir::expectedTrips(loop, evolution) < leastTrips)
+  if (none_of(loop.blocks(), hasLoads) ||
+      analysis::expectedTrips(loop, evolution, analysis::GuessedTrips::Long) < leastTrips)
     return {};
   BasicBlock *latch = loop.getLoopLatch();
   if (!loop.isLoopSimplifyForm() || loop.getExitingBlock() != latch || !endsEachTrip(loop, evolution))
