@@ -1,8 +1,7 @@
 #include "compiler/analysis/address_terms.h"
 
+#include "compiler/analysis/thread_dependence.h"
 #include "compiler/analysis/value_ranges.h"
-#include "compiler/ir/launch_shape.h"
-#include "compiler/ir/parameter_fields.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/PatternMatch.h>
@@ -40,16 +39,6 @@ std::optional<Sum> multiply(const Sum &left, const Sum &right, bool isNarrow) {
 }
 
 } // namespace
-
-bool isSameForLaunch(const Value *value, unsigned depth) {
-  if (const auto shape = ir::shapeReadOf(value))
-    return !shape->isIndex;
-  return isa<Constant>(value) || ir::placeOf(value) ||
-         (depth < 4 && isa<BinaryOperator, CastInst>(value) &&
-          all_of(
-              cast<Instruction>(value)->operand_values(),
-              [&](const Value *operand) { return isSameForLaunch(operand, depth + 1); }));
-}
 
 void addMultiple(Sum &sum, const Sum &other, uint64_t multiple) {
   for (const auto &[product, count] : other) {

@@ -31,7 +31,8 @@ struct Address {
   uint64_t unit = UINT64_MAX;
 };
 
-/// Takes addresses apart into sums of products.
+/// Takes addresses apart into sums of products, for passes that compute one address from another. Claims
+/// about which bytes an access touches come from affine_accesses.h.
 ///
 /// Signed indices are taken apart whatever their no-overflow flags, as LLVM's simplifications drop many. So a
 /// sum says only how far apart two accesses are that both execute. If it overlooked a wrap, they would lie
@@ -72,9 +73,6 @@ private:
 
 /// The operand with the address of a load, store or atomic operation; null for any other instruction.
 llvm::Use *addressOperand(llvm::Instruction &instruction);
-
-/// Whether it is plainly computed from only the parameters and the shape of the launch.
-bool isSameForLaunch(const llvm::Value *value, unsigned depth = 0);
 
 /// `sum` += `multiple` * `other`.
 void addMultiple(Sum &sum, const Sum &other, uint64_t multiple);

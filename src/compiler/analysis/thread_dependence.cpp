@@ -2,6 +2,7 @@
 
 #include "compiler/ir/inline_ptx.h"
 #include "compiler/ir/launch_shape.h"
+#include "compiler/ir/parameter_fields.h"
 
 #include <llvm/ADT/SetVector.h>
 
@@ -41,6 +42,16 @@ bool mayVaryByThread(const Value *value, bool acrossCalls) {
           sources.insert(call->getArgOperand(parameter->getArgNo()));
     }
   return false;
+}
+
+bool isSameForLaunch(const Value *value, unsigned depth) {
+  if (const auto shape = ir::shapeReadOf(value))
+    return !shape->isIndex;
+  return isa<Constant>(value) || ir::placeOf(value) ||
+         (depth < 4 && isa<BinaryOperator, CastInst>(value) &&
+          all_of(
+              cast<Instruction>(value)->operand_values(),
+              [&](const Value *operand) { return isSameForLaunch(operand, depth + 1); }));
 }
 
 } // namespace hone::analysis

@@ -8,4 +8,7 @@ namespace hone::analysis {
 /// and each field of a parameter to vary. `acrossCalls` follows device functions' parameters and results.
 bool mayVaryByThread(const llvm::Value *value, bool acrossCalls = true);
 
+/// Whether it is plainly computed from only the parameters and the shape of the launch.
+bool isSameForLaunch(const llvm::Value *value, unsigned depth = 0);
+
 } // namespace hone::analysis

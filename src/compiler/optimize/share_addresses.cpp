@@ -6,6 +6,7 @@
 // address_terms.h says why none are needed here.
 
 #include "compiler/analysis/address_terms.h"
+#include "compiler/analysis/thread_dependence.h"
 #include "compiler/analysis/value_ranges.h"
 
 #include <llvm/ADT/DepthFirstIterator.h>

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "compiler/analysis/polynomial.h"
+
+#include <llvm/ADT/DenseMap.h>
+
+#include <bitset>
+#include <memory>
+#include <vector>
+
+namespace llvm {
+class Function;
+class ScalarEvolution;
+} // namespace llvm
+
+namespace hone::analysis {
+
+/// The axes that tell a launch's threads apart: x, y and z of the block, then those of the grid.
+constexpr unsigned axisCount = 6;
+using Axes = std::bitset<axisCount>;
+
+/// The variables of one kernel's addresses. Each exists once, so that they are compared by address.
+class Variables {
+public:
+  Variables(llvm::Function &kernel, llvm::ScalarEvolution &evolution);
+
+  /// threadIdx or blockIdx along the axis. Its number is the axis.
+  const Variable &index(unsigned axis) const { return *all_[axis]; }
+  /// blockDim or gridDim along the axis.
+  const Variable &size(unsigned axis) const { return *all_[axisCount + axis]; }
+  /// The axes whose index the kernel's own body reads.
+  Axes axesRead() const { return axesRead_; }
+  /// Those whose size it reads.
+  Axes sizesRead() const { return sizesRead_; }
+
+  /// The counter of the loop, or null if nothing has asked for it.
+  const Variable *findCounter(const llvm::Loop &loop) const { return counters_.lookup(&loop); }
+  const Variable &counter(const llvm::Loop &loop);
+  /// The variable that stands for an integer which is not taken apart.
+  const Variable &opaque(const llvm::SCEV &value);
+
+private:
+  Variable &add(Variable::Kind kind, std::string name, Interval range);
+
+  llvm::ScalarEvolution *evolution_;
+  std::vector<std::unique_ptr<Variable>> all_;
+  Axes axesRead_, sizesRead_;
+  llvm::DenseMap<const llvm::Loop *, const Variable *> counters_;
+  llvm::DenseMap<const llvm::SCEV *, const Variable *> opaque_;
+};
+
+} // namespace hone::analysis
