@@ -1,6 +1,7 @@
 #include "compiler/analysis/analyses.h"
 
 #include "compiler/analysis/affine_accesses.h"
+#include "compiler/analysis/independence.h"
 #include "compiler/analysis/memory_accesses.h"
 #include "compiler/analysis/thread_relations.h"
 #include "compiler/ir/parameter_fields.h"

@@ -1,6 +1,5 @@
 #include "compiler/analysis/kernel_writes.h"
 
-#include "compiler/ir/kernel_facts.h"
 #include "compiler/ir/parameter_fields.h"
 
 #include <llvm/Analysis/ValueTracking.h>
@@ -46,6 +45,19 @@ std::set<protocol::Place> findFixedBuffers(const Module &module, const KernelWri
         }))
       fixed.insert(place);
   return fixed;
+}
+
+std::optional<Groups> groupsOf(const MemoryAccess &access, const ir::KnownFacts &facts) {
+  Groups groups;
+  for (const auto &[root, place] : access.roots) {
+    const auto known = facts.find(place);
+    // Folding or inlining may show a write through a pointer that the runtime takes to be only read.
+    if (known == facts.end() ||
+        known->second.access < (access.writes ? protocol::Slot::Access::Write : protocol::Slot::Access::Read))
+      return std::nullopt;
+    groups.set(known->second.fact.group);
+  }
+  return access.mayBeAnywhere ? std::nullopt : std::optional(groups);
 }
 
 } // namespace hone::analysis

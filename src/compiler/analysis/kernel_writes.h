@@ -1,7 +1,9 @@
 #pragma once
 
 #include "compiler/analysis/memory_accesses.h"
+#include "compiler/ir/kernel_facts.h"
 
+#include <bitset>
 #include <set>
 
 namespace hone::analysis {
@@ -23,5 +25,11 @@ KernelWrites findWrites(const KernelMemory &memory);
 
 /// The arguments whose buffers, by the facts attached to the module, no other argument is used to write.
 std::set<protocol::Place> findFixedBuffers(const llvm::Module &module, const KernelWrites &writes);
+
+/// Groups of a launch's pointers. The runtime checks that no group touches a byte that another writes.
+using Groups = std::bitset<256>;
+
+/// The groups that an access may touch: none for shared or local memory, nothing if that is not known.
+std::optional<Groups> groupsOf(const MemoryAccess &access, const ir::KnownFacts &facts);
 
 } // namespace hone::analysis

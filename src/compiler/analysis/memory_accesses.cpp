@@ -53,10 +53,12 @@ void noteCall(const CallBase &call, KernelMemory &memory) {
     const bool touchesMemory = effects.has(TouchesMemory), orders = effects.has(Fence | Acquires | Cluster);
     noteFirst(memory.undeclaredAccess, call, touchesMemory && call.onlyAccessesInaccessibleMemory());
     noteFirst(memory.opaqueWrite, call, touchesMemory);
+    noteFirst(memory.opaqueRead, call, touchesMemory);
     noteFirst(memory.opaqueWait, call, touchesMemory || orders);
-  } else if ((!callee || callee->isDeclaration()) && !call.onlyReadsMemory() && !isHarmless(call)) {
-    noteFirst(memory.opaqueWrite, call);
-    noteFirst(memory.opaqueWait, call);
+  } else if ((!callee || callee->isDeclaration()) && !isHarmless(call)) {
+    noteFirst(memory.opaqueRead, call);
+    noteFirst(memory.opaqueWrite, call, !call.onlyReadsMemory());
+    noteFirst(memory.opaqueWait, call, !call.onlyReadsMemory());
   }
 }
 
@@ -137,7 +139,7 @@ KernelMemory analyzeMemory(Function &kernel, FunctionAnalysisManager &) {
         if (function == &kernel)
           memory.accesses.push_back(access);
         else
-          noteFirst(memory.opaqueWrite, instruction, global && access.writes);
+          noteFirst(access.writes ? memory.opaqueWrite : memory.opaqueRead, instruction, global);
       }
     }
   if (!memory.wait)
@@ -153,6 +155,7 @@ void print(raw_ostream &out, const KernelMemory &memory) {
     printLine(out, label + (access.mayBeAnywhere ? " anything" : ""), access.instruction);
   }
   printLine(out, "opaque write", memory.opaqueWrite);
+  printLine(out, "opaque read", memory.opaqueRead);
   printLine(out, "undeclared access", memory.undeclaredAccess);
   printLine(out, "wait", memory.wait);
 }

@@ -31,6 +31,8 @@ struct KernelMemory {
 
   /// A call or inline PTX may write memory that is not among the accesses.
   const llvm::Instruction *opaqueWrite = nullptr;
+  /// A call or inline PTX may read such memory.
+  const llvm::Instruction *opaqueRead = nullptr;
   /// Inline PTX touches memory without telling the compiler.
   const llvm::Instruction *undeclaredAccess = nullptr;
   /// By a fence, or a volatile or atomic read of global memory, it may see what others write meanwhile.

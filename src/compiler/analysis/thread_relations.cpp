@@ -94,6 +94,10 @@ Obstacle askingForPlace(const Instruction *culprit) {
           "read threadIdx in the kernel, and pass it on"};
 }
 
+Obstacle usingCarry(const Instruction *culprit) {
+  return {culprit, "its inline PTX uses the carry flag", "add in 64 or 128 bits instead"};
+}
+
 } // namespace
 
 bool isCollective(const Instruction &instruction) {
@@ -114,7 +118,12 @@ bool readsThreadRegister(const Instruction &instruction) {
 }
 
 Obstacle ThreadRelations::againstMovingBlocks() const {
-  return either(waiting(waitsForOthers), workingTogether(clusters));
+  return either(either(waiting(waitsForOthers), workingTogether(clusters)),
+                either(askingForPlace(hiddenPlaceRead), askingForPlace(readsHardwarePlace)));
+}
+
+Obstacle ThreadRelations::againstMergingWarps() const {
+  return either(waiting(waitsInBlock), usingCarry(carryFlag));
 }
 
 Obstacle ThreadRelations::againstLeavingBlock() const {
@@ -138,9 +147,12 @@ Obstacle ThreadRelations::againstRegrouping() const {
   return either(againstReordering(), either(againstLeavingWarp(), askingForPlace(hiddenPlaceRead)));
 }
 
+Obstacle ThreadRelations::againstChangingLanes() const {
+  return either(againstRegrouping(), askingForPlace(readsLane ? readsLane : readsHardwarePlace));
+}
+
 Obstacle ThreadRelations::againstLockStep() const {
-  return either(either(againstRegrouping(), askingForPlace(readsHardwarePlace)),
-                {carryFlag, "its inline PTX uses the carry flag", "add in 64 or 128 bits instead"});
+  return either(againstChangingLanes(), usingCarry(carryFlag));
 }
 
 ThreadRelations analyzeThreadRelations(Function &kernel, FunctionAnalysisManager &analyses) {
@@ -164,8 +176,11 @@ ThreadRelations analyzeThreadRelations(Function &kernel, FunctionAnalysisManager
                 isPartialBarrier(instruction) ||
                     (!isOwn && showsOrder(instruction) && instruction.mayReadFromMemory()));
       noteFirst(relations.showsOrder, instruction, showsOrder(instruction));
-      noteFirst(isOwn ? relations.readsHardwarePlace : relations.hiddenPlaceRead, instruction,
-                readsThreadRegister(instruction) && !(isOwn && ir::shapeReadOf(&instruction)));
+      const bool isLane = calleeName(instruction).starts_with("llvm.nvvm.read.ptx.sreg.lane");
+      noteFirst(!isOwn   ? relations.hiddenPlaceRead
+                : isLane ? relations.readsLane
+                         : relations.readsHardwarePlace,
+                instruction, readsThreadRegister(instruction) && !(isOwn && ir::shapeReadOf(&instruction)));
       noteFirst(relations.hiddenPlaceRead, instruction, effects.has(ptx::Effect::ReadsSpecialRegister));
       noteFirst(relations.carryFlag, instruction, effects.has(ptx::Effect::UsesCarry));
     }
@@ -181,6 +196,7 @@ void print(raw_ostream &out, const ThreadRelations &relations) {
   printLine(out, "waits in block", relations.waitsInBlock);
   printLine(out, "opaque write", relations.opaqueWrite);
   printLine(out, "shows order", relations.showsOrder);
+  printLine(out, "reads lane", relations.readsLane);
   printLine(out, "reads hardware place", relations.readsHardwarePlace);
   printLine(out, "hidden place read", relations.hiddenPlaceRead);
   printLine(out, "carry flag", relations.carryFlag);

@@ -18,7 +18,8 @@ struct Obstacle {
 };
 
 /// What ties a kernel's threads to each other or to their place, whatever addresses they touch. Each member
-/// is the first such instruction in the kernel or a function that it calls, or null.
+/// is the first such instruction in the kernel or a function that it calls, or null. independence.h draws the
+/// level of independence from them.
 struct ThreadRelations {
   /// It may wait for another block, another kernel or the host.
   const llvm::Instruction *waitsForOthers = nullptr;
@@ -35,15 +36,19 @@ struct ThreadRelations {
   const llvm::Instruction *opaqueWrite = nullptr;
   /// Its result or output depends on the order in which the threads run.
   const llvm::Instruction *showsOrder = nullptr;
-  /// The kernel's own body reads a special register other than its indices and shape, such as %laneid.
+  /// The kernel's own body reads %laneid, or a mask of lanes.
+  const llvm::Instruction *readsLane = nullptr;
+  /// It reads another special register than those and its indices and shape, such as %smid or %clusterid.
   const llvm::Instruction *readsHardwarePlace = nullptr;
   /// A called function or inline PTX reads a special register, where a transform cannot replace it.
   const llvm::Instruction *hiddenPlaceRead = nullptr;
   /// It uses the carry flag, of which a hardware thread has one.
   const llvm::Instruction *carryFlag = nullptr;
 
-  /// Why blocks may not run at any time and in any order.
+  /// Why blocks may not run at any time and in any order, with their own indices handed to them.
   Obstacle againstMovingBlocks() const;
+  /// Why one warp may not do the work of several of its block.
+  Obstacle againstMergingWarps() const;
   /// Why a warp may not leave its block.
   Obstacle againstLeavingBlock() const;
   /// Why a thread may not leave its warp.
@@ -52,6 +57,8 @@ struct ThreadRelations {
   Obstacle againstReordering() const;
   /// Why threads may not run in other warps and blocks, with their own indices handed to them.
   Obstacle againstRegrouping() const;
+  /// Why they may not do so without being told their old lanes.
+  Obstacle againstChangingLanes() const;
   /// Why one hardware thread may not run several threads in lock step, each instruction for all in turn.
   Obstacle againstLockStep() const;
 };

@@ -6,7 +6,7 @@
 // A load becomes read-only (ld.global.nc) if no thread of this kernel can write its group, and the kernel
 // has no means of waiting for another writer.
 
-#include "compiler/analysis/memory_accesses.h"
+#include "compiler/analysis/kernel_writes.h"
 #include "compiler/ir/aliasing_hints.h"
 #include "compiler/ir/kernel_facts.h"
 #include "compiler/ir/parameter_fields.h"
@@ -14,28 +14,12 @@
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/PassManager.h>
 
-#include <bitset>
-
 using namespace llvm;
 
 namespace hone::facts {
 namespace {
 
-using Groups = std::bitset<256>;
-
-/// The groups that an access may touch: none for shared or local memory, nothing if that is not known.
-std::optional<Groups> groupsOf(const analysis::MemoryAccess &access, const ir::KnownFacts &facts) {
-  Groups groups;
-  for (const auto &[root, place] : access.roots) {
-    const auto known = facts.find(place);
-    // Folding or inlining may show a write through a pointer that the runtime takes to be only read.
-    if (known == facts.end() ||
-        known->second.access < (access.writes ? protocol::Slot::Access::Write : protocol::Slot::Access::Read))
-      return std::nullopt;
-    groups.set(known->second.fact.group);
-  }
-  return access.mayBeAnywhere ? std::nullopt : std::optional(groups);
-}
+using analysis::Groups;
 
 void addScopes(Instruction &instruction, const Groups &groups, const std::map<unsigned, MDNode *> &scopes) {
   SmallVector<Metadata *> inside;
@@ -66,11 +50,11 @@ bool separatePointers(Function &function, FunctionAnalysisManager &analyses) {
   Groups mayChange = memory.opaqueWrite || memory.wait ? ~Groups() : Groups();
   for (const analysis::MemoryAccess &access : memory.accesses)
     if (access.writes)
-      mayChange |= groupsOf(access, facts).value_or(~Groups());
+      mayChange |= analysis::groupsOf(access, facts).value_or(~Groups());
 
   for (const analysis::MemoryAccess &access : memory.accesses) {
     Instruction &instruction = *access.instruction;
-    const std::optional<Groups> groups = groupsOf(access, facts);
+    const std::optional<Groups> groups = analysis::groupsOf(access, facts);
     // One set of scopes could not describe both sides of a copy.
     if (!groups || !access.plain || !isa<LoadInst, StoreInst>(instruction))
       continue;
