@@ -155,6 +155,15 @@ void padConversions(Function &function) {
   }
 }
 
+/// Gives each address the type of the field that it selects. The mapper takes every long double for a padded
+/// one, which those in printf's buffer are not.
+void retypeAddresses(Function &function) {
+  for (Instruction &instruction : instructions(function))
+    if (auto *address = dyn_cast<GetElementPtrInst>(&instruction))
+      address->setResultElementType(GetElementPtrInst::getIndexedType(
+          address->getSourceElementType(), SmallVector<Value *>(address->indices())));
+}
+
 void retypeSignature(Function &function, Retyper &retyper) {
   for (Argument &parameter : function.args())
     for (const Attribute attribute : function.getAttributes().getParamAttrs(parameter.getArgNo()))
@@ -206,6 +215,7 @@ void lowerLongDouble(Module &device) {
   for (Function &function : device) {
     mapper.remapFunction(function);
     padConversions(function);
+    retypeAddresses(function);
   }
   for (Function &function : make_early_inc_range(device))
     retypeSignature(function, retyper);
