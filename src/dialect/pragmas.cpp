@@ -145,8 +145,8 @@ public:
   explicit PragmasInMacros(Preprocessor &preprocessor) : preprocessor_(preprocessor) {}
 
 private:
-  void MacroDefined(const Token &, const MacroDirective *directive) override {
-    auto &macro = const_cast<MacroInfo &>(*directive->getMacroInfo());
+  void MacroDefined(const Token &name, const MacroDirective *directive) override {
+    const MacroInfo &macro = *directive->getMacroInfo();
     const ArrayRef<Token> body = macro.tokens();
     if (!macro.isObjectLike() || body.size() < 3 || body[0].isNot(tok::hash) ||
         preprocessor_.getSpelling(body[1]) != "pragma")
@@ -157,7 +157,12 @@ private:
     Token whole;
     whole.startToken();
     preprocessor_.CreateString("_Pragma(\"" + Lexer::Stringify(text) + "\")", whole);
-    macro.setTokens(tokensOf(whole), preprocessor_.getPreprocessorAllocator());
+    // Clang lets a definition get its body only once.
+    MacroInfo *rewritten = preprocessor_.AllocateMacroInfo(macro.getDefinitionLoc());
+    rewritten->setDefinitionEndLoc(macro.getDefinitionEndLoc());
+    rewritten->setIsWarnIfUnused(macro.isWarnIfUnused());
+    rewritten->setTokens(tokensOf(whole), preprocessor_.getPreprocessorAllocator());
+    preprocessor_.appendDefMacroDirective(name.getIdentifierInfo(), rewritten);
   }
 
   SmallVector<Token> tokensOf(const Token &text) const {
