@@ -40,7 +40,7 @@ void parseOptions(const std::string &text) {
 bool isBroken(const Function &function, raw_ostream &problems) {
   if (function.isDeclaration() || !verifyFunction(function, &problems))
     return false;
-  problems << "in " << function.getName();
+  problems << "\nin " << function.getName();
   return true;
 }
 
@@ -50,8 +50,15 @@ bool isBroken(const Any &unit, raw_ostream &problems) {
   if (const auto *loop = any_cast<const Loop *>(&unit))
     return isBroken(*(*loop)->getHeader()->getParent(), problems);
   if (const auto *component = any_cast<const LazyCallGraph::SCC *>(&unit))
-    return any_of(**component, [&](LazyCallGraph::Node &node) { return isBroken(node.getFunction(), problems); });
+    return any_of(**component,
+                  [&](LazyCallGraph::Node &node) { return isBroken(node.getFunction(), problems); });
   return verifyModule(*any_cast<const Module *>(unit), &problems);
+}
+
+void verify(const Any &unit, const Twine &blame) {
+  std::string problems;
+  if (raw_string_ostream stream(problems); isBroken(unit, stream))
+    report_fatal_error(blame + ": " + StringRef(problems).trim());
 }
 
 } // namespace
@@ -64,26 +71,24 @@ void applyLlvmOptions() {
   });
 }
 
-void verifyAfterEachPass(PassInstrumentationCallbacks &callbacks) {
+void verifyAfterEachPass(const Module &module, PassInstrumentationCallbacks &callbacks) {
+  verify(&module, "the IR is invalid before the first pass");
   callbacks.registerAfterPassCallback(
       [&callbacks](StringRef className, const Any &unit, const PreservedAnalyses &) {
         // These only run other passes, after each of which the unit was verified.
         if (className.contains("PassManager") || className.contains("PassAdaptor"))
           return;
-        std::string problems;
-        if (raw_string_ostream stream(problems); isBroken(unit, stream)) {
-          const StringRef name = callbacks.getPassNameForClassName(className);
-          report_fatal_error("the pass " + (name.empty() ? className : name) + " has left invalid IR: " +
-                             StringRef(problems).trim());
-        }
+        const StringRef name = callbacks.getPassNameForClassName(className);
+        verify(unit, "the pass " + (name.empty() ? className : name) + " has left invalid IR");
       });
 }
 
-DebuggingAids::DebuggingAids(LLVMContext &context, PassInstrumentationCallbacks &callbacks) : gate_(context) {
+DebuggingAids::DebuggingAids(const Module &module, PassInstrumentationCallbacks &callbacks)
+    : gate_(module.getContext()) {
   printer_.registerCallbacks(callbacks);
   gate_.registerCallbacks(callbacks);
   if (verifiesEach)
-    verifyAfterEachPass(callbacks);
+    verifyAfterEachPass(module, callbacks);
 }
 
 } // namespace hone::pipeline

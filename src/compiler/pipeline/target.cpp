@@ -103,7 +103,7 @@ void Target::run(Module &module, std::span<const Step> steps, const std::set<std
   ModuleAnalysisManager modules;
   PassInstrumentationCallbacks callbacks;
   filterPasses(callbacks, disabled);
-  DebuggingAids aids(module.getContext(), callbacks);
+  DebuggingAids aids(module, callbacks);
   PassBuilder builder(machine_.get(), PipelineTuningOptions(), std::nullopt, &callbacks);
   registerPasses(builder);
   if (disabled.contains(aliasSpacesName))

@@ -39,7 +39,7 @@ template <class Manager> void registerBreaker(PassBuilder &builder) {
       });
 }
 
-void runVerified(StringRef pipeline) {
+void runVerified(StringRef pipeline, bool breaksInput = false) {
   LLVMContext context;
   SMDiagnostic diagnostic;
   const std::unique_ptr<Module> module = parseAssemblyString(R"(
@@ -58,7 +58,9 @@ void runVerified(StringRef pipeline) {
   CGSCCAnalysisManager components;
   ModuleAnalysisManager modules;
   PassInstrumentationCallbacks callbacks;
-  verifyAfterEachPass(callbacks);
+  if (breaksInput)
+    breakFunction(*module->begin());
+  verifyAfterEachPass(*module, callbacks);
   PassBuilder builder(nullptr, PipelineTuningOptions(), std::nullopt, &callbacks);
   registerBreaker<ModulePassManager>(builder);
   registerBreaker<CGSCCPassManager>(builder);
@@ -78,7 +80,12 @@ TEST(VerifierDeathTest, NamesThePassThatLeavesInvalidIr) {
   runVerified("globaldce,cgscc(inline,function(loop(indvars),dce))");
   for (const char *pipeline : {"globaldce,breaker,globalopt", "cgscc(inline,breaker,inline)",
                                "function(dce,breaker,dce)", "function(loop(indvars,breaker,indvars))"})
-    EXPECT_DEATH(runVerified(pipeline), "the pass breaker has left invalid IR: .*%y = add i32 %y") << pipeline;
+    EXPECT_DEATH(runVerified(pipeline), "the pass breaker has left invalid IR: .*%y = add i32 %y")
+        << pipeline;
+}
+
+TEST(VerifierDeathTest, BlamesNoPassForInvalidInput) {
+  EXPECT_DEATH(runVerified("globaldce", /*breaksInput=*/true), "invalid before the first pass");
 }
 
 } // namespace
