@@ -2,7 +2,9 @@
 #include "cli/comparison.h"
 #include "cli/project_builds.h"
 #include "cli/stock_clang.h"
+#include "gpu/devices.h"
 #include "gpu/installed_devices.h"
+#include "gpu/kernel_origins.h"
 #include "support/environment.h"
 #include "support/error.h"
 #include "support/options.h"
@@ -18,8 +20,8 @@ namespace fs = std::filesystem;
 namespace {
 
 std::string architectureOf(measure::Device device) {
-  return device == measure::Device::Gpu ? fmt::format("sm_{}", gpu::installedComputeCapabilities().front())
-                                        : environmentValue("HONE_EMULATOR_ARCH").value_or("sm_90");
+  return fmt::format("sm_{}", device == measure::Device::Gpu ? gpu::installedComputeCapabilities().front()
+                                                             : gpu::emulatedProduct().capability());
 }
 
 Words compileCommand(measure::Build build, Words arguments) {
@@ -30,8 +32,7 @@ Words compileCommand(measure::Build build, Words arguments) {
     return stockClangCommand(arguments, toolkit);
   arguments.insert(arguments.begin(),
                    build == measure::Build::Nvcc ? toolkit.tool("nvcc") : installPrefix() / "bin/honecc");
-  arguments.insert(arguments.end(),
-                   {"-cudart", "shared", "-Xptxas", "-v", "-L" + toolkit.libraryFolder().string()});
+  arguments.insert(arguments.end(), {"-cudart", "shared", "-L" + toolkit.libraryFolder().string()});
   return arguments;
 }
 
@@ -49,9 +50,10 @@ BuildResult compile(measure::Build build, const Words &arguments, const fs::path
   }
   if (outcome.status == 0 && access(program.c_str(), X_OK) != 0)
     return {.failure = "these options build no program; remove -c, -ptx, --dryrun or the like"};
-  return {.failure = outcome.failure(),
-          .compileSeconds = outcome.processorSeconds,
-          .resources = gpu::parseResources(outcome.output + outcome.errors)};
+  BuildResult result{.failure = outcome.failure(), .compileSeconds = outcome.processorSeconds};
+  if (outcome.status == 0)
+    result.resources = gpu::readResourcesIn(program);
+  return result;
 }
 
 /// Each run gets a copy. A terminal, or a pipe on which nothing has come, counts as empty.
@@ -62,11 +64,11 @@ std::string takeInput() {
   return {std::istreambuf_iterator<char>(std::cin), {}};
 }
 
-void addVariantResources(const fs::path &dumps, std::vector<gpu::KernelResources> &resources) {
+void addVariantResources(const fs::path &dumps, std::vector<gpu::ResourcesByFunction> &resources) {
   std::error_code noVariants;
   for (const fs::directory_entry &file : fs::directory_iterator(dumps, noVariants))
-    if (file.path().extension() == ".txt")
-      std::ranges::copy(gpu::parseResources(readFile(file)), std::back_inserter(resources));
+    if (file.path().extension() == ".cubin")
+      resources.push_back(gpu::readCubinResources(readFile(file)));
 }
 
 void buildSources(const Request &request, Comparison &comparison, measure::Contest &contest,

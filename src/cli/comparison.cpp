@@ -39,9 +39,10 @@ struct Table {
 
 std::optional<unsigned> spillsOf(const report::KernelReport &kernel, const BuildResult &build) {
   std::optional<unsigned> bytes;
-  for (const gpu::KernelResources &resources : build.resources)
-    if (protocol::identifyEntry(resources.name) == kernel.identity)
-      bytes = std::max(bytes.value_or(0), resources.spillBytes);
+  for (const gpu::ResourcesByFunction &cubin : build.resources)
+    for (const auto &[name, resources] : cubin)
+      if (protocol::identifyEntry(name) == kernel.identity)
+        bytes = std::max(bytes.value_or(0), resources.spillBytes);
   return bytes;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/assembler.h"
+#include "gpu/cubin_reader.h"
 #include "measure/contest.h"
 
 namespace hone::cli {
@@ -12,8 +12,8 @@ struct BuildResult {
   double compileSeconds = 0;
   /// Hone's alone: before it has precompiled the headers.
   std::optional<double> firstCompileSeconds;
-  /// ptxas's report, of the variants too.
-  std::vector<gpu::KernelResources> resources;
+  /// The resources in each cubin, those of variants included.
+  std::vector<gpu::ResourcesByFunction> resources;
   measure::Standing standing;
   /// Launched, but not compiled by this build's compiler.
   std::vector<std::string> foreignKernels;

@@ -1,8 +1,8 @@
 #include "cli/commands.h"
 #include "cli/kernel_account.h"
 #include "cli/request.h"
+#include "gpu/devices.h"
 #include "gpu/installed_devices.h"
-#include "gpu/products.h"
 #include "gpu/register_fitting.h"
 #include "protocol/messages.h"
 #include "protocol/naming.h"
@@ -22,7 +22,7 @@ constexpr unsigned usualThreads = 256;
 
 struct Settings {
   Request request;
-  const gpu::DeviceLimits *gpu = nullptr;
+  const gpu::Device *gpu = nullptr;
   /// 0 if each kernel's launch bounds are to decide.
   unsigned threads = 0;
   unsigned dynamicSharedBytes = 0;
@@ -43,7 +43,7 @@ Settings parseSettings(std::span<const std::string> words) {
   Words &build = settings.request.buildArguments;
   while (!words.empty())
     if (std::string value; takeOption(words, "--block", value)) {
-      settings.threads = numberIn(value, "--block", 1, gpu::DeviceLimits::threadsPerBlock);
+      settings.threads = numberIn(value, "--block", 1, gpu::Architecture::threadsPerBlock);
     } else if (takeOption(words, "--dynamic-shared", value)) {
       settings.dynamicSharedBytes = numberIn(value, "--dynamic-shared", 0, 1 << 20);
     } else if (takeOption(words, "--gpu", value)) {
@@ -55,22 +55,21 @@ Settings parseSettings(std::span<const std::string> words) {
   if (std::ranges::none_of(build, isSource))
     fail("nothing to explain; give CUDA sources");
   if (!settings.request.choosesArchitecture() && settings.gpu)
-    build.push_back(fmt::format("-arch=sm_{}", settings.gpu->arch));
+    build.push_back(fmt::format("-arch=sm_{}", settings.gpu->capability()));
   else if (!settings.request.choosesArchitecture() && !gpu::installedComputeCapabilities().empty())
     build.emplace_back("-arch=native");
   return settings;
 }
 
-std::vector<gpu::KernelResources> resourcesOf(const protocol::ModuleExplanation &module, unsigned arch) {
+gpu::ResourcesByFunction resourcesOf(const protocol::ModuleExplanation &module, unsigned arch) {
   const protocol::DeviceOptions options = protocol::decode<protocol::ModuleImage>(module.image).options;
   Words flags = options.ptxasOptions;
-  flags.emplace_back("-v");
   if (module.relocatable)
     flags.emplace_back("--compile-only");
   const auto run = !module.relocatable && options.fitsRegisters() ? gpu::assembleToFit : gpu::assemble;
-  return gpu::parseResources(run({module.kernels.front().summary.toolkitRoot}, module.ptx,
-                                 "sm_" + options.machineCodeFor(arch), flags)
-                                 .messages);
+  return gpu::readCubinResources(run({module.kernels.front().summary.toolkitRoot}, module.ptx,
+                                     "sm_" + options.machineCodeFor(arch), flags)
+                                     .cubin);
 }
 
 struct Subject {
@@ -80,12 +79,12 @@ struct Subject {
 
 /// The code for a later architecture, and that of a device link, takes the place of what came before.
 std::vector<Subject> subjectsIn(const std::vector<protocol::ModuleExplanation> &modules,
-                                const gpu::DeviceLimits *gpu) {
+                                const gpu::Device *gpu) {
   std::vector<Subject> subjects;
   std::map<std::pair<std::string, std::string>, size_t> places;
   for (const protocol::ModuleExplanation &module : modules)
     for (const protocol::KernelExplanation &kernel : module.kernels) {
-      if (gpu && kernel.summary.arch > gpu->arch)
+      if (gpu && kernel.summary.arch > gpu->capability())
         continue;
       const auto [place, isNew] = places.try_emplace({kernel.summary.name, kernel.line}, subjects.size());
       (isNew ? subjects.emplace_back() : subjects[place->second]) = {&module, &kernel};
@@ -107,20 +106,22 @@ void print(const std::vector<protocol::ModuleExplanation> &modules, const Settin
   if (subjects.empty() && !settings.kernel.empty())
     fail("no kernel has '{}' in its name", settings.kernel);
 
-  std::map<const protocol::ModuleExplanation *, std::vector<gpu::KernelResources>> assembled;
+  std::map<const protocol::ModuleExplanation *, gpu::ResourcesByFunction> assembled;
   for (const auto &[module, kernel] : subjects) {
-    const unsigned arch = settings.gpu ? settings.gpu->arch : kernel->summary.arch;
+    const unsigned arch = settings.gpu ? settings.gpu->capability() : kernel->summary.arch;
     if (!assembled.contains(module))
       assembled[module] = resourcesOf(*module, arch);
-    const auto resources =
-        std::ranges::find(assembled[module], kernel->summary.name, &gpu::KernelResources::name);
+    const auto resources = assembled[module].find(kernel->summary.name);
     if (resources == assembled[module].end()) // --entries has left it out.
       continue;
     const unsigned threads = settings.threads     ? settings.threads
                              : kernel->maxThreads ? kernel->maxThreads
                                                   : usualThreads;
-    fmt::print("{}\n", accountFor(*module, *kernel, *resources,
-                                  {arch, settings.gpu ? *settings.gpu : gpu::nearestDevice(arch), threads,
+    const std::string archName = fmt::format("sm_{}", arch);
+    const gpu::Device *product = settings.gpu ? settings.gpu : gpu::findProduct(archName);
+    fmt::print("{}\n", accountFor(*module, *kernel, resources->second,
+                                  {gpu::architectureOf(arch),
+                                   product ? fmt::format("the {}", product->product) : archName, threads,
                                    settings.dynamicSharedBytes}));
   }
   if (passedOver && settings.kernel.empty())

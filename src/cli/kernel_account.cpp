@@ -1,5 +1,6 @@
 #include "cli/kernel_account.h"
 
+#include "gpu/occupancy.h"
 #include "protocol/messages.h"
 #include "protocol/naming.h"
 #include "support/arithmetic.h"
@@ -14,8 +15,6 @@
 
 namespace hone::cli {
 namespace {
-
-constexpr unsigned warpSize = 32;
 
 std::string section(std::string_view title, const protocol::Remarks &remarks) {
   std::string text;
@@ -41,38 +40,33 @@ protocol::Remarks describeResources(const gpu::KernelResources &resources) {
 }
 
 protocol::Remarks describeOccupancy(const gpu::KernelResources &resources, const AssumedLaunch &launch) {
-  const gpu::DeviceLimits &device = launch.limits;
+  const gpu::Capacity &capacity = launch.architecture.capacity;
   const uint64_t shared = resources.sharedBytes + launch.dynamicSharedBytes;
   const auto blocksWith = [&](unsigned registers, uint64_t bytes) {
-    return gpu::residentBlocks(device, launch.threads, registers, bytes);
+    return gpu::residentBlocks(launch.architecture, {launch.threads, registers, bytes});
   };
   const unsigned blocks = blocksWith(resources.registers, shared);
-  const uint64_t threads = blocks * roundUp(launch.threads, warpSize);
+  const uint64_t threads = blocks * roundUp(launch.threads, gpu::Architecture::warpSize);
   protocol::Remarks remarks = {
-      {fmt::format("{}%: {} {} of {} threads on each multiprocessor of the {}",
-                   100 * threads / device.threadsPerMultiprocessor, blocks, blocks == 1 ? "block" : "blocks",
-                   launch.threads, device.product)}};
+      {fmt::format("{}%: {} {} of {} threads on each multiprocessor of {}", 100 * threads / capacity.threads,
+                   blocks, blocks == 1 ? "block" : "blocks", launch.threads, launch.gpuName)}};
   if (blocks == blocksWith(0, 0)) {
-    if (threads < device.threadsPerMultiprocessor)
-      remarks.push_back({blocks == device.blocksPerMultiprocessor
-                             ? "limited by the number of blocks; larger ones would fill it"
-                             : fmt::format("limited by the block's size, which does not divide {}",
-                                           device.threadsPerMultiprocessor)});
+    if (threads < capacity.threads)
+      remarks.push_back(
+          {blocks == capacity.blocks
+               ? "limited by the number of blocks; larger ones would fill it"
+               : fmt::format("limited by the block's size, which does not divide {}", capacity.threads)});
     return remarks;
   }
-  if (blocksWith(resources.registers, 0) == blocks) {
-    unsigned fewer = resources.registers;
-    while (blocksWith(fewer, 0) == blocks)
-      --fewer;
-    remarks.push_back({fmt::format("limited by registers; {} would allow {}", fewer, blocksWith(fewer, 0))});
-  }
-  if (blocksWith(0, shared) == blocks) {
-    uint64_t less = std::min<uint64_t>(shared, device.sharedPerMultiprocessor);
-    while (blocksWith(0, less) == blocks)
-      --less;
-    remarks.push_back({fmt::format("limited by {} bytes of shared memory; {} would allow {}", shared, less,
-                                   blocksWith(0, less))});
-  }
+  // Each resource is told of alone, as both may limit it at once.
+  if (const auto fewer = gpu::nextRegisterStep(launch.architecture, {launch.threads, resources.registers});
+      fewer && blocksWith(resources.registers, 0) == blocks)
+    remarks.push_back(
+        {fmt::format("limited by registers; {} would allow {}", *fewer, blocksWith(*fewer, 0))});
+  if (const auto less = gpu::nextSharedStep(launch.architecture, {launch.threads, 0, shared});
+      less && blocksWith(0, shared) == blocks)
+    remarks.push_back({fmt::format("limited by {} bytes of shared memory; {} would allow {}", shared, *less,
+                                   blocksWith(0, *less))});
   return remarks;
 }
 
@@ -90,14 +84,15 @@ protocol::Remarks describeSplits(const protocol::ModuleExplanation &module,
                                  const AssumedLaunch &launch) {
   if (!kernel.refusal.empty())
     return {};
-  if (!resources.stackBytes && gpu::residentBlocks(launch.limits, launch.threads, resources.registers, 0) ==
-                                   gpu::residentBlocks(launch.limits, launch.threads, 0, 0))
+  if (!resources.stackBytes &&
+      !gpu::nextRegisterStep(launch.architecture, {launch.threads, resources.registers}))
     return {{"none is needed: registers do not limit it"}};
-  const MemoryFile request(protocol::encode(protocol::VariantRequest{.kernel = kernel,
-                                                                     .facts = usualFacts(kernel),
-                                                                     .deviceArch = launch.arch,
-                                                                     .image = module.image,
-                                                                     .blockThreads = launch.threads}));
+  const MemoryFile request(
+      protocol::encode(protocol::VariantRequest{.kernel = kernel,
+                                                .facts = usualFacts(kernel),
+                                                .deviceArch = launch.architecture.capability,
+                                                .image = module.image,
+                                                .blockThreads = launch.threads}));
   const MemoryFile answer;
   if (runProcess(
           {.arguments = {installPrefix() / "bin/hone-jit"},

@@ -1,16 +1,16 @@
 #pragma once
 
-#include "gpu/assembler.h"
-#include "gpu/device_limits.h"
+#include "gpu/architectures.h"
+#include "gpu/cubin_reader.h"
 #include "protocol/explanation.h"
 
 namespace hone::cli {
 
 /// The launch that `hone explain` assumes.
 struct AssumedLaunch {
-  /// The device's own, which `limits` may only stand in for.
-  unsigned arch;
-  const gpu::DeviceLimits &limits;
+  const gpu::Architecture &architecture;
+  /// What to call the GPU: "the H100", or "sm_87" where no product is known.
+  std::string gpuName;
   unsigned threads;
   uint64_t dynamicSharedBytes;
 };

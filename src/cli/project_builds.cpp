@@ -44,25 +44,30 @@ Environment environmentForBuild(measure::Build build, const fs::path &standIn) {
   environment.insert(variables.begin(), variables.end());
   environment["PATH"] =
       fmt::format("{}/bin:{}", standIn.string(), environmentValue("PATH").value_or("/usr/bin:/bin"));
-  environment["NVCC_APPEND_FLAGS"] = environment["NVCC_APPEND_FLAGS"].value_or("") + " -Xptxas -v";
-  // An object from a cache would have no compile time, and no report of ptxas's.
+  // An object from a cache would have no compile time.
   environment["CCACHE_DISABLE"] = environment["SCCACHE_RECACHE"] = "1";
   return environment;
 }
 
-/// Of all the files that a build has written.
-gpu::KernelOrigins kernelsBuiltIn(const fs::path &copy) {
+struct BuiltKernels {
   gpu::KernelOrigins origins;
+  std::vector<gpu::ResourcesByFunction> resources;
+};
+
+/// The kernels in all the files that a build has written.
+BuiltKernels kernelsBuiltIn(const fs::path &copy) {
+  BuiltKernels kernels;
   for (const fs::directory_entry &file :
        fs::recursive_directory_iterator(copy, fs::directory_options::skip_permission_denied))
     if (!file.is_symlink() && file.is_regular_file() && !ProjectCopy::isStale(file) &&
         gpu::mayHoldKernels(file))
       try {
-        origins.merge(gpu::readKernelOrigins(file));
+        kernels.origins.merge(gpu::readKernelOrigins(file));
+        std::ranges::move(gpu::readResourcesIn(file), std::back_inserter(kernels.resources));
       } catch (const Error &error) {
         log("{}", error.what()); // A project's tests may hold damaged files.
       }
-  return origins;
+  return kernels;
 }
 
 /// The programs and libraries that the loader's logs in `folder` name.
@@ -79,10 +84,7 @@ std::set<fs::path> filesLoaded(const fs::path &folder) {
 void printEndOf(const std::string &log) {
   constexpr size_t shown = 40;
   std::vector<std::string> lines = measure::splitLines(log);
-  std::erase_if(lines, [](const std::string &line) {
-    return line.starts_with("ptxas info") || line.starts_with("In file included from") ||
-           line.find("bytes stack frame") != std::string::npos;
-  });
+  std::erase_if(lines, [](const std::string &line) { return line.starts_with("In file included from"); });
   for (const std::string &line : std::span(lines).last(std::min(shown, lines.size())))
     fmt::print(stderr, "{}\n", line);
 }
@@ -159,7 +161,7 @@ BuildResult ProjectBuilds::buildWith(measure::Build build, measure::Contest &con
     program = findOnPath(request_.program).value_or(program);
   if (fs::is_directory(program) || access(program.c_str(), X_OK) != 0)
     fail("the build with {} has made no program {}", compilerOf(build), request_.program);
-  const gpu::KernelOrigins origins = kernelsBuiltIn(scratch_ / copyName);
+  auto [origins, resources] = kernelsBuiltIn(scratch_ / copyName);
   for (const std::string &kernel : build == measure::Build::Nvcc ? origins.byOthers : origins.byHone)
     compiled_[build].insert(protocol::identifyEntry(kernel).name);
   if (compiled_[build].empty())
@@ -170,7 +172,7 @@ BuildResult ProjectBuilds::buildWith(measure::Build build, measure::Contest &con
   if (contest.device == measure::Device::Emulator)
     measure::checkEmulable(program);
   contest.programs[build] = program;
-  return {.compileSeconds = outcome.processorSeconds, .resources = gpu::parseResources(outcome.output)};
+  return {.compileSeconds = outcome.processorSeconds, .resources = std::move(resources)};
 }
 
 void ProjectBuilds::enter(measure::Build build) {

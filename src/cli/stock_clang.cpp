@@ -80,8 +80,6 @@ Words stockClangCommand(const Words &nvccArguments, const gpu::Toolkit &toolkit)
                    "--cuda-path=" + toolkit.root.string(),
                    "-Wno-unknown-cuda-version",
                    "--cuda-include-ptx=all",
-                   "-Xcuda-ptxas",
-                   "-v",
                    "-isystem",
                    toolkit.includeFolder() / "cccl",
                    "-isystem",

@@ -1,6 +1,7 @@
 #include "driver/architectures.h"
 
 #include "driver/words.h"
+#include "gpu/architectures.h"
 #include "gpu/installed_devices.h"
 #include "support/error.h"
 
@@ -19,21 +20,22 @@ constexpr unsigned defaultCapability = 75;
 
 bool isVirtual(StringRef name) { return name.starts_with("compute_"); }
 
-Architecture parseArchitecture(StringRef name) {
+ArchitectureName parseArchitecture(StringRef name) {
   StringRef rest = name;
   unsigned capability = 0;
-  const bool known =
+  const bool isNumbered =
       (rest.consume_front("sm_") || rest.consume_front("compute_") || rest.consume_front("lto_")) &&
-      !rest.consumeInteger(10, capability) && llvm::is_contained(knownCapabilities, capability) &&
-      (rest.empty() || (rest == "a" && capability >= 90) || (rest == "f" && capability >= 100));
-  if (!known)
+      !rest.consumeInteger(10, capability);
+  const gpu::Architecture *known = isNumbered ? gpu::findArchitecture(capability) : nullptr;
+  if (!known || !(rest.empty() || (rest == "a" && known->features.specificTarget) ||
+                  (rest == "f" && known->features.familyTarget)))
     fail("unsupported GPU architecture '{}'; use sm_NN or compute_NN with one of {}", name.str(),
-         fmt::join(knownCapabilities, ", "));
+         fmt::join(knownCapabilities(), ", "));
   return {capability, rest.str()};
 }
 
 /// Whether PTX of that architecture can be assembled for a GPU. A family shares its major version.
-bool runsOn(const Architecture &ptx, unsigned capability) {
+bool runsOn(const ArchitectureName &ptx, unsigned capability) {
   if (ptx.suffix == "a")
     return capability == ptx.capability;
   return capability >= ptx.capability && (ptx.suffix.empty() || capability / 10 == ptx.capability / 10);
@@ -41,18 +43,18 @@ bool runsOn(const Architecture &ptx, unsigned capability) {
 
 class TargetSet {
 public:
-  void addPtx(const Architecture &architecture) { target(architecture).ptx = true; }
+  void addPtx(const ArchitectureName &architecture) { target(architecture).ptx = true; }
 
-  void addMachineCode(const Architecture &architecture) {
+  void addMachineCode(const ArchitectureName &architecture) {
     target(architecture).machineCode.insert(architecture);
   }
 
   void addCodes(StringRef arch, const Arguments &codes) {
-    const Architecture from = parseArchitecture(arch);
+    const ArchitectureName from = parseArchitecture(arch);
     if (!isVirtual(arch))
       fail("'{}' must be a virtual architecture when code is named; use compute_{}", arch.str(), from.name());
     for (const std::string &code : codes) {
-      Architecture to = parseArchitecture(code);
+      ArchitectureName to = parseArchitecture(code);
       if (isVirtual(code) ? to != from : !runsOn(from, to.capability))
         fail("cannot make {} from {}; use compute_{} as the architecture", code, arch.str(), to.name());
       if (to.suffix.empty()) // Machine code is no more portable than the PTX that it is made from.
@@ -85,12 +87,13 @@ public:
     if (arch == "native") {
       addInstalledDevices();
     } else if (arch == "all" || arch == "all-major") {
-      for (const unsigned capability : knownCapabilities)
-        if (arch == "all" || capability % 10 == 0 || capability == knownCapabilities.front())
+      const std::vector<unsigned> known = knownCapabilities();
+      for (const unsigned capability : known)
+        if (arch == "all" || capability % 10 == 0 || capability == known.front())
           addMachineCode({capability});
-      addPtx({knownCapabilities.back() / 10 * 10});
+      addPtx({known.back() / 10 * 10});
     } else {
-      const Architecture architecture = parseArchitecture(arch);
+      const ArchitectureName architecture = parseArchitecture(arch);
       addPtx(architecture);
       if (isVirtual(arch))
         return;
@@ -106,7 +109,7 @@ public:
   }
 
 private:
-  CodeTarget &target(const Architecture &architecture) {
+  CodeTarget &target(const ArchitectureName &architecture) {
     return targets_.try_emplace(architecture, CodeTarget{architecture}).first->second;
   }
 
@@ -120,10 +123,17 @@ private:
     }
   }
 
-  std::map<Architecture, CodeTarget> targets_;
+  std::map<ArchitectureName, CodeTarget> targets_;
 };
 
 } // namespace
+
+std::vector<unsigned> knownCapabilities() {
+  std::vector<unsigned> capabilities;
+  for (const gpu::Architecture &architecture : gpu::architectures())
+    capabilities.push_back(architecture.capability);
+  return capabilities;
+}
 
 std::vector<CodeTarget> resolveTargets(const ArchitectureOptions &options) {
   TargetSet targets;

@@ -104,12 +104,12 @@ Arguments commonArguments(const Build &build, const std::string &source) {
 }
 
 /// Clang knows no family such as sm_100f. Only the back end, which is told otherwise, needs to.
-std::string architectureFlag(const Architecture &architecture) {
+std::string architectureFlag(const ArchitectureName &architecture) {
   return fmt::format("--cuda-gpu-arch=sm_{}{}", architecture.capability,
                      architecture.suffix == "a" ? "a" : "");
 }
 
-Arguments architectureMacros(const Architecture &architecture) {
+Arguments architectureMacros(const ArchitectureName &architecture) {
   Arguments macros = {"-DCUDA_DOUBLE_MATH_FUNCTIONS"};
   if (!architecture.suffix.empty())
     macros.push_back(fmt::format("-D__CUDA_ARCH_FAMILY_SPECIFIC__={}0", architecture.capability));
@@ -127,7 +127,8 @@ std::string unitIdentity(const Build &build, const std::string &source) {
   return fmt::format("{:x}", llvm::xxh3_64bits(description));
 }
 
-Arguments deviceArguments(const Build &build, const std::string &source, const Architecture &architecture) {
+Arguments deviceArguments(const Build &build, const std::string &source,
+                          const ArchitectureName &architecture) {
   const Options &options = build.options;
   Arguments flags = commonArguments(build, source);
   append(flags, {"--cuda-device-only", architectureFlag(architecture), "--cuda-feature=+ptx90",

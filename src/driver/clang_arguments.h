@@ -8,7 +8,8 @@ namespace hone::driver {
 std::string unitIdentity(const Build &build, const std::string &source);
 
 /// Clang's command lines for the two sides of a CUDA source.
-Arguments deviceArguments(const Build &build, const std::string &source, const Architecture &architecture);
+Arguments deviceArguments(const Build &build, const std::string &source,
+                          const ArchitectureName &architecture);
 Arguments hostArguments(const Build &build, const std::string &source);
 
 /// For a source of the toolkit's that is C++ and holds none of the user's code.

@@ -152,7 +152,7 @@ private:
   }
 
   std::string compileDeviceSide(const CodeTarget &target, const Arguments &flags = {}) {
-    const Architecture &architecture = target.virtualArchitecture;
+    const ArchitectureName &architecture = target.virtualArchitecture;
     Arguments arguments = deviceArguments(build_, path_, architecture);
     append(arguments, flags);
     const std::string suffix = fmt::format(".compute_{}.ptx", architecture.name());
@@ -176,7 +176,7 @@ private:
     build_.noteExplanation(code);
     if (std::optional<protocol::LinkUnit> &unit = code.image.forLink) {
       unit->ptx = embedsPtx(target);
-      for (const Architecture &real : target.machineCode)
+      for (const ArchitectureName &real : target.machineCode)
         unit->machineCode.push_back(real.name());
     }
     if (!code.image.bitcode.empty())
@@ -184,7 +184,7 @@ private:
     return kept(suffix, std::move(code.ptx));
   }
 
-  std::string assembleFor(const Architecture &real, const std::string &ptx) const {
+  std::string assembleFor(const ArchitectureName &real, const std::string &ptx) const {
     const protocol::DeviceOptions &device = options_.device;
     return kept(fmt::format(".sm_{}.cubin", real.name()),
                 runPtxas(build_, real, ptx, !device.relocatable && device.fitsRegisters()));

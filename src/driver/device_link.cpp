@@ -11,8 +11,8 @@
 namespace hone::driver {
 namespace {
 
-std::set<Architecture> realArchitectures(const Build &build) {
-  std::set<Architecture> architectures;
+std::set<ArchitectureName> realArchitectures(const Build &build) {
+  std::set<ArchitectureName> architectures;
   for (const CodeTarget &target : build.targets)
     architectures.insert(target.machineCode.begin(), target.machineCode.end());
   if (architectures.empty()) // nvlink assembles the objects' PTX.
@@ -40,7 +40,7 @@ NvlinkResult runNvlink(Build &build, const Arguments &files, bool partial) {
   const Options &options = build.options;
   NvlinkResult result{.registrations = build.temporary("registrations.c")};
   const bool linksNvccIr = options.device.linkTimeOptimization && canLinkNvccIr(build, files);
-  for (const Architecture &architecture : realArchitectures(build)) {
+  for (const ArchitectureName &architecture : realArchitectures(build)) {
     const std::string cubin = build.temporary("linked.cubin");
     Arguments command = {build.toolkit.tool("nvlink"),
                          "-m64",

@@ -11,7 +11,7 @@ std::vector<gpu::FatbinImage> imagesOf(const Build &build, const Input &input) {
   const std::string contents = build.read(input.path);
   std::vector<gpu::FatbinImage> images;
   for (const CodeTarget &target : build.targets) {
-    for (const Architecture &real : target.machineCode)
+    for (const ArchitectureName &real : target.machineCode)
       images.push_back({gpu::FatbinImage::Kind::Cubin, real.name(),
                         input.language == Language::Cubin ? contents : runPtxas(build, real, contents)});
     if (input.language == Language::Ptx && target.ptx)

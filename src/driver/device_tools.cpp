@@ -32,19 +32,19 @@ Arguments ptxasFlagsFor(const protocol::DeviceOptions &device) {
 
 } // namespace
 
-std::string runPtxas(const Build &build, const Architecture &real, const std::string &ptx,
+std::string runPtxas(const Build &build, const ArchitectureName &real, const std::string &ptx,
                      bool fitRegisters) {
   return runPtxasOn(build, "sm_" + real.name(), ptx, ptxasFlagsFor(build.options.device), fitRegisters).cubin;
 }
 
 std::vector<gpu::FatbinImage> assembleForProgram(const Build &build, const protocol::DeviceOptions &device,
-                                                 const std::string &ptx, const std::set<Architecture> &reals,
-                                                 bool embedsPtx) {
+                                                 const std::string &ptx,
+                                                 const std::set<ArchitectureName> &reals, bool embedsPtx) {
   const Arguments flags = ptxasFlagsFor(device);
   std::vector<gpu::FatbinImage> images;
   gpu::ResourcesByFunction most;
   bool twinsAssemble = true;
-  for (const Architecture &real : reals) {
+  for (const ArchitectureName &real : reals) {
     const std::string arch = "sm_" + real.name();
     gpu::Assembly assembly =
         runPtxasOn(build, arch, ptx, flags, !device.relocatable && device.fitsRegisters());

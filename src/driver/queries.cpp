@@ -64,12 +64,12 @@ std::string answer(Query query) {
   case Query::Version:
     return version();
   case Query::VirtualArchitectures:
-    return fmt::format("compute_{}\n", fmt::join(knownCapabilities, "\ncompute_"));
+    return fmt::format("compute_{}\n", fmt::join(knownCapabilities(), "\ncompute_"));
   case Query::RealArchitectures:
-    return fmt::format("sm_{}\n", fmt::join(knownCapabilities, "\nsm_"));
+    return fmt::format("sm_{}\n", fmt::join(knownCapabilities(), "\nsm_"));
   case Query::BothArchitectures: {
     std::string text;
-    for (const unsigned capability : knownCapabilities)
+    for (const unsigned capability : knownCapabilities())
       text += fmt::format("arch=compute_{0},code=sm_{0}\n", capability);
     return text;
   }

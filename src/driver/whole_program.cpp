@@ -21,9 +21,9 @@ struct Unit : protocol::LinkUnit {
 };
 
 /// For each virtual architecture, by module id.
-using Units = std::map<Architecture, std::map<std::string, Unit>>;
+using Units = std::map<ArchitectureName, std::map<std::string, Unit>>;
 
-Architecture architectureNamed(const std::string &name) {
+ArchitectureName architectureNamed(const std::string &name) {
   size_t digits = 0;
   const auto capability = static_cast<unsigned>(std::stoul(name, &digits));
   return {capability, name.substr(digits)};
@@ -100,8 +100,8 @@ bool gainsFromJoining(const Units &units) {
 
 /// The virtual architecture that the objects' machine code for `real` comes from, or else the newest that can
 /// serve.
-Architecture sourceFor(const Architecture &real, const Units &units) {
-  std::optional<Architecture> source;
+ArchitectureName sourceFor(const ArchitectureName &real, const Units &units) {
+  std::optional<ArchitectureName> source;
   for (const auto &[architecture, group] : llvm::reverse(units)) {
     if (llvm::is_contained(group.begin()->second.machineCode, real.name()))
       return architecture;
@@ -113,7 +113,8 @@ Architecture sourceFor(const Architecture &real, const Units &units) {
   return *source;
 }
 
-WholeProgram join(const Build &build, const Units &units, const std::set<Architecture> &realArchitectures) {
+WholeProgram join(const Build &build, const Units &units,
+                  const std::set<ArchitectureName> &realArchitectures) {
   WholeProgram program;
   for (const auto &[architecture, group] : units) {
     protocol::DeviceOptions options = optionsOf(group.begin()->second);
@@ -127,8 +128,9 @@ WholeProgram join(const Build &build, const Units &units, const std::set<Archite
     pipeline::DeviceCode code = pipeline::linkDevice(images, options, build.toolkit.root);
     build.noteExplanation(code);
     build.keep(fmt::format("a_dlink.compute_{}.ptx", architecture.name()), code.ptx);
-    std::set<Architecture> reals = realArchitectures;
-    std::erase_if(reals, [&](const Architecture &real) { return sourceFor(real, units) != architecture; });
+    std::set<ArchitectureName> reals = realArchitectures;
+    std::erase_if(reals,
+                  [&](const ArchitectureName &real) { return sourceFor(real, units) != architecture; });
     options.relocatable = false;
     llvm::append_range(program.images,
                        assembleForProgram(build, options, code.ptx, reals,
@@ -170,7 +172,7 @@ host::LinkedKernels confirmSharedKernels(const Arguments &files, const Units &un
 
 WholeProgram optimizeAcrossFiles(const Build &build, const Arguments &files,
                                  const std::set<std::string> &moduleIds,
-                                 const std::set<Architecture> &realArchitectures) {
+                                 const std::set<ArchitectureName> &realArchitectures) {
   Units units;
   try {
     units = readUnits(files, moduleIds);

@@ -18,6 +18,6 @@ struct WholeProgram {
 /// `moduleIds` are those of the objects in `files` that nvlink has taken.
 WholeProgram optimizeAcrossFiles(const Build &build, const Arguments &files,
                                  const std::set<std::string> &moduleIds,
-                                 const std::set<Architecture> &realArchitectures);
+                                 const std::set<ArchitectureName> &realArchitectures);
 
 } // namespace hone::driver

@@ -4,9 +4,7 @@
 #include "support/files.h"
 #include "support/process.h"
 
-#include <cstdio>
 #include <list>
-#include <sstream>
 
 namespace hone::gpu {
 namespace {
@@ -43,14 +41,6 @@ private:
   std::list<MemoryFile> files_;
 };
 
-/// The number that stands just before `unit` in `line`, or 0.
-unsigned numberBefore(const std::string &line, std::string_view unit) {
-  const size_t end = line.find(unit);
-  if (end == std::string::npos || end == 0)
-    return 0;
-  return std::strtoul(line.c_str() + line.rfind(' ', end - 1) + 1, nullptr, 10);
-}
-
 } // namespace
 
 Assembly assemble(const Toolkit &toolkit, std::string_view ptx, std::string_view arch,
@@ -68,28 +58,6 @@ Assembly assembleWith(const std::function<int(const Command &)> &run, const Tool
   ptxas.add(cubin.path());
   std::string messages = ptxas.run(options, run);
   return {cubin.read(), std::move(messages)};
-}
-
-std::vector<KernelResources> parseResources(std::string_view messages) {
-  constexpr std::string_view entry = "Compiling entry function '";
-  std::vector<KernelResources> kernels;
-  bool inKernel = false;
-  std::istringstream lines{std::string(messages)};
-  for (std::string line; std::getline(lines, line);) {
-    if (const size_t at = line.find(entry); at != std::string::npos) {
-      const size_t start = at + entry.size();
-      kernels.push_back({.name = line.substr(start, line.find('\'', start) - start)});
-      inKernel = true;
-    } else if (inKernel && line.find("bytes stack frame") != std::string::npos) {
-      kernels.back().stackBytes = numberBefore(line, " bytes stack frame");
-      kernels.back().spillBytes = numberBefore(line, " bytes spill stores");
-    } else if (inKernel && line.find(": Used ") != std::string::npos) {
-      kernels.back().registers = numberBefore(line, " registers");
-      kernels.back().sharedBytes = numberBefore(line, " bytes smem");
-      inKernel = false;
-    }
-  }
-  return kernels;
 }
 
 std::string packFatbin(const Toolkit &toolkit, std::span<const FatbinImage> images,

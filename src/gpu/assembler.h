@@ -11,23 +11,13 @@
 
 namespace hone::gpu {
 
-/// What ptxas reports of one kernel.
-struct KernelResources {
-  std::string name;
-  unsigned registers = 0;
-  unsigned stackBytes = 0;
-  unsigned spillBytes = 0;
-  /// Static.
-  unsigned sharedBytes = 0;
-};
-
 using RegisterCaps = std::map<std::string, unsigned, std::less<>>;
 
 struct Assembly {
   std::string cubin;
-  /// What ptxas printed; it includes the resource report only if the options had -v.
+  /// What ptxas printed.
   std::string messages;
-  /// Those that Hone has put on kernels.
+  /// The caps that Hone has put on kernels.
   RegisterCaps caps{};
 };
 
@@ -38,9 +28,6 @@ Assembly assemble(const Toolkit &toolkit, std::string_view ptx, std::string_view
 /// The same, where `run` starts the command and returns its status.
 Assembly assembleWith(const std::function<int(const Command &)> &run, const Toolkit &toolkit,
                       std::string_view ptx, std::string_view arch, std::span<const std::string> options);
-
-/// Reads the report of `ptxas -v`.
-std::vector<KernelResources> parseResources(std::string_view messages);
 
 struct FatbinImage {
   enum class Kind { Cubin, Ptx };

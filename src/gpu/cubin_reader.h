@@ -6,17 +6,22 @@
 
 namespace hone::gpu {
 
-/// What each thread of a function takes in machine code.
-struct ThreadResources {
+/// What a kernel takes in machine code, with the functions that ptxas has put into it.
+struct KernelResources {
   unsigned registers = 0;
+  /// The stack of each thread.
   unsigned stackBytes = 0;
+  /// The widths of the instructions that spill a register, summed: ptxas's "spill stores".
+  unsigned spillBytes = 0;
+  /// The static shared memory of a block.
+  unsigned sharedBytes = 0;
   /// A static count, without the padding at the end.
   unsigned instructions = 0;
 };
 
-using ResourcesByFunction = std::map<std::string, ThreadResources, std::less<>>;
+using ResourcesByFunction = std::map<std::string, KernelResources, std::less<>>;
 
-/// Throws if the cubin is damaged.
+/// The resources of a cubin's functions. Throws if it is damaged.
 ResourcesByFunction readCubinResources(std::string_view cubin);
 
 } // namespace hone::gpu

@@ -23,6 +23,14 @@ bool ElfFile::hasSectionOfType(unsigned type) const {
   return false;
 }
 
+std::vector<std::string_view> ElfFile::codeSections() const {
+  std::vector<std::string_view> sections;
+  for (unsigned index = 0; index < header_.e_shnum; ++index)
+    if (section(index).sh_flags & SHF_EXECINSTR)
+      sections.push_back(contents(section(index)));
+  return sections;
+}
+
 std::string_view ElfFile::contents(const Elf64_Shdr &section) const {
   return sliceOf(image_, section.sh_offset, section.sh_size);
 }

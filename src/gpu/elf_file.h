@@ -3,6 +3,7 @@
 #include <elf.h>
 #include <map>
 #include <string_view>
+#include <vector>
 
 namespace hone::gpu {
 
@@ -11,8 +12,11 @@ class ElfFile {
 public:
   explicit ElfFile(std::string_view image);
 
+  bool isRelocatable() const { return header_.e_type == ET_REL; }
   std::map<std::string_view, Elf64_Shdr> sectionsByName() const;
   bool hasSectionOfType(unsigned type) const;
+  /// The contents of the sections that hold instructions, in their order.
+  std::vector<std::string_view> codeSections() const;
   std::string_view contents(const Elf64_Shdr &section) const;
   std::string_view symbolName(unsigned table, uint64_t index) const;
 

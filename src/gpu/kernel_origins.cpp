@@ -42,12 +42,18 @@ std::set<std::string> kernelsOfPtx(std::string_view ptx) {
   return kernels;
 }
 
-/// `fatbins` lie one after another, with zeros between them.
+/// The entries of each of `fatbins`, which lie one after another with zeros between them.
+std::vector<std::vector<FatbinEntry>> splitFatbins(std::string_view fatbins) {
+  std::vector<std::vector<FatbinEntry>> all;
+  for (size_t at = 0; (at = fatbins.find_first_not_of('\0', at)) != fatbins.npos;
+       at += sizeOfFatbin(fatbins.substr(at)))
+    all.push_back(readFatbin(fatbins.substr(at)));
+  return all;
+}
+
 KernelOrigins readFatbins(std::string_view fatbins) {
   KernelOrigins origins;
-  for (size_t at = 0; (at = fatbins.find_first_not_of('\0', at)) != fatbins.npos;) {
-    const std::vector<FatbinEntry> entries = readFatbin(fatbins.substr(at));
-    at += sizeOfFatbin(fatbins.substr(at));
+  for (const std::vector<FatbinEntry> &entries : splitFatbins(fatbins)) {
     // Every image has the same kernels, or the host could not register them.
     const auto image = std::ranges::find_if(
         entries, [](const FatbinEntry &entry) { return entry.kind != FatbinEntry::Kind::Other; });
@@ -122,6 +128,26 @@ KernelOrigins readKernelOrigins(const fs::path &file) {
   } catch (const Error &error) {
     fail("cannot read {}: {}", file.string(), error.what());
   }
+}
+
+std::vector<ResourcesByFunction> readResourcesIn(const fs::path &file) {
+  const MappedFile mapped(file);
+  std::string_view fatbins = mapped.contents();
+  if (fatbins.starts_with(elf64Magic)) {
+    const ElfFile elf(fatbins);
+    const auto sections = elf.sectionsByName();
+    if (!sections.contains(".nv_fatbin"))
+      return {readCubinResources(mapped.contents())};
+    fatbins = elf.contents(sections.at(".nv_fatbin"));
+  } else if (!isFatbin(fatbins)) {
+    return {};
+  }
+  std::vector<ResourcesByFunction> resources;
+  for (const std::vector<FatbinEntry> &entries : splitFatbins(fatbins))
+    for (const FatbinEntry &entry : entries)
+      if (entry.kind == FatbinEntry::Kind::Cubin)
+        resources.push_back(readCubinResources(entry.contents()));
+  return resources;
 }
 
 } // namespace hone::gpu

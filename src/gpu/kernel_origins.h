@@ -1,8 +1,11 @@
 #pragma once
 
+#include "gpu/cubin_reader.h"
+
 #include <filesystem>
 #include <set>
 #include <string>
+#include <vector>
 
 namespace hone::gpu {
 
@@ -22,5 +25,9 @@ bool mayHoldKernels(const std::filesystem::path &file);
 
 /// Which compiler has built each kernel in such a file. Throws if it is damaged.
 KernelOrigins readKernelOrigins(const std::filesystem::path &file);
+
+/// The resources of the kernels in a program, library, object, fatbin or cubin, once for each architecture
+/// that it has machine code for. Throws if the file is damaged.
+std::vector<ResourcesByFunction> readResourcesIn(const std::filesystem::path &file);
 
 } // namespace hone::gpu

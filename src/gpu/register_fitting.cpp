@@ -1,7 +1,7 @@
 #include "gpu/register_fitting.h"
 
 #include "gpu/cubin_reader.h"
-#include "gpu/device_limits.h"
+#include "gpu/occupancy.h"
 #include "gpu/ptx_kernels.h"
 #include "support/error.h"
 
@@ -17,13 +17,7 @@ namespace {
 constexpr unsigned registerGranularity = 8;
 constexpr double maxGrowth = 1.02;
 
-/// In blocks of one warp for each scheduler, which show every step.
-unsigned occupancyAt(unsigned registers, unsigned arch) {
-  constexpr unsigned threads = 128;
-  return residentBlocks(nearestDevice(arch), threads, registers, 0);
-}
-
-bool isAcceptable(const ThreadResources &capped, const ThreadResources &plain, unsigned cap) {
+bool isAcceptable(const KernelResources &capped, const KernelResources &plain, unsigned cap) {
   constexpr unsigned bytesPerRegister = 4;
   constexpr double maxGrowthToFit = 1.1;
   if (cap == registersOfLargestBlock)
@@ -49,10 +43,10 @@ std::string withCaps(std::string_view ptx, const RegisterCaps &caps) {
 }
 
 unsigned registerStepBelow(unsigned registers, unsigned arch) {
-  if (registers <= registerGranularity)
-    return 0;
-  const unsigned step = (registers - 1) / registerGranularity * registerGranularity;
-  return occupancyAt(step, arch) > occupancyAt(registers, arch) ? step : 0;
+  // Blocks of one warp for each scheduler show every step.
+  constexpr unsigned threads = 128;
+  const std::optional<unsigned> step = nextRegisterStep(architectureOf(arch), {threads, registers});
+  return step && registers - *step <= registerGranularity ? *step : 0;
 }
 
 std::optional<std::string> capRegisters(std::string_view ptx, const std::string &kernel, unsigned registers,

@@ -1,5 +1,6 @@
 #include "jit/make_variant.h"
 
+#include "gpu/architectures.h"
 #include "jit/rival_forms.h"
 #include "jit/tuned_forms.h"
 #include "protocol/naming.h"
@@ -10,6 +11,8 @@ protocol::Variant makeVariant(const protocol::VariantRequest &request) {
   const auto image = protocol::decode<protocol::ModuleImage>(request.image);
   const pipeline::VariantCompiler compiler(image, request);
   protocol::Variant variant = compiler.description();
+  if (!gpu::findArchitecture(request.deviceArch))
+    variant.refusal = "Hone does not know the architecture sm_" + std::to_string(request.deviceArch);
   if (!variant.refusal.empty())
     return variant;
   variant.entryName = protocol::variantEntryName(

@@ -30,7 +30,7 @@ PartAssembler::PartAssembler(const protocol::DeviceOptions &options, const proto
 AssembledPart PartAssembler::assemble(pipeline::PartCode code) const {
   gpu::Assembly assembly = (options_.fitsRegisters() ? gpu::assembleToFit : gpu::assemble)(
       toolkit_, code.ptx, "sm_" + arch_, ptxasOptions_);
-  const gpu::ThreadResources resources = gpu::readCubinResources(assembly.cubin)[code.entryName];
+  const gpu::KernelResources resources = gpu::readCubinResources(assembly.cubin)[code.entryName];
   return {std::move(code), std::move(assembly.cubin), std::move(assembly.messages), resources};
 }
 

@@ -12,7 +12,7 @@ struct AssembledPart {
   pipeline::PartCode code;
   std::string cubin;
   std::string messages;
-  gpu::ThreadResources resources;
+  gpu::KernelResources resources;
 };
 
 /// No multiprocessor holds more warps for fewer.

@@ -1,6 +1,6 @@
 #include "jit/rival_forms.h"
 
-#include "gpu/device_limits.h"
+#include "gpu/occupancy.h"
 #include "support/error.h"
 
 namespace hone::jit {
@@ -16,7 +16,7 @@ class Proposer {
 public:
   Proposer(const PartAssembler &assembler, const protocol::VariantRequest &request,
            const AssembledPart &plain)
-      : assembler_(assembler), device_(gpu::nearestDevice(request.deviceArch)),
+      : assembler_(assembler), architecture_(gpu::architectureOf(request.deviceArch)),
         threads_(request.blockThreads), plain_(plain) {}
 
   bool isHungry() const {
@@ -41,9 +41,9 @@ public:
 
   /// The whole kernel at the occupancy of the best split, which is as good if the spills lie in the rare arm.
   protocol::Form cap(const pipeline::FormCode &code) const {
-    unsigned registers = std::max(fewestRegisters_, leastRegisters);
-    while (registers < plain_.resources.registers && blocksAt(registers + 1) == blocksAt(registers))
-      ++registers;
+    unsigned registers = plain_.resources.registers;
+    while (blocksAt(registers) < blocksAt(std::max(fewestRegisters_, leastRegisters)))
+      registers = gpu::nextRegisterStep(architecture_, {threads_, registers}).value();
     const auto part = registers < plain_.resources.registers
                           ? assembler_.assembleCapped(code.parts.front(), registers)
                           : std::nullopt;
@@ -53,7 +53,9 @@ public:
   }
 
 private:
-  unsigned blocksAt(unsigned registers) const { return gpu::residentBlocks(device_, threads_, registers, 0); }
+  unsigned blocksAt(unsigned registers) const {
+    return gpu::residentBlocks(architecture_, {threads_, registers});
+  }
 
   protocol::Part pack(const AssembledPart &part) const {
     checkStack(part, plain_);
@@ -61,7 +63,7 @@ private:
   }
 
   const PartAssembler &assembler_;
-  const gpu::DeviceLimits &device_;
+  const gpu::Architecture &architecture_;
   const unsigned threads_;
   const AssembledPart &plain_;
   unsigned fewestRegisters_ = UINT32_MAX;

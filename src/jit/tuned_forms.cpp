@@ -1,6 +1,6 @@
 #include "jit/tuned_forms.h"
 
-#include "gpu/device_limits.h"
+#include "gpu/occupancy.h"
 #include "jit/machine_code.h"
 #include "jit/shortlist.h"
 #include "support/arithmetic.h"
@@ -52,7 +52,7 @@ public:
   Proposer(const pipeline::VariantCompiler &compiler, const PartAssembler &assembler,
            const protocol::VariantRequest &request, const std::string &entryName)
       : compiler_(compiler), assembler_(assembler), request_(request),
-        device_(gpu::nearestDevice(request.deviceArch)),
+        architecture_(gpu::architectureOf(request.deviceArch)),
         plain_(assembler.assemble(compiler.compile(ir::Tuning(), entryName).parts.front())) {}
 
   /// Throws an Error that says why not.
@@ -77,7 +77,7 @@ public:
   model::PaperMetrics measure(const AssembledPart &part, unsigned coarsening) const {
     const uint64_t blocks = uint64_t{request_.grid[0]} * request_.grid[1] * request_.grid[2] / coarsening;
     const uint64_t resident = std::min<uint64_t>(blocksAt(part.resources.registers),
-                                                 divideRoundingUp(blocks, device_.multiprocessors));
+                                                 divideRoundingUp(blocks, request_.multiprocessors));
     return model::paperMetrics(
         {.instructions = part.code.work.instructions,
          .regions = part.code.work.regions,
@@ -90,7 +90,7 @@ public:
 
 private:
   unsigned blocksAt(unsigned registers) const {
-    return gpu::residentBlocks(device_, request_.blockThreads, registers, request_.sharedBytes);
+    return gpu::residentBlocks(architecture_, {request_.blockThreads, registers, request_.sharedBytes});
   }
 
   AssembledPart tune(const ir::Tuning &tuning, const std::string &entryName) const {
@@ -106,8 +106,11 @@ private:
 
   AssembledPart cap(unsigned steps, const std::string &entryName) const {
     unsigned registers = plain_.resources.registers;
-    for (; steps > 0; steps -= blocksAt(registers) > blocksAt(registers + 1))
-      if (registers-- <= leastRegisters)
+    for (; steps > 0; --steps)
+      if (const auto step =
+              gpu::nextRegisterStep(architecture_, {request_.blockThreads, registers, request_.sharedBytes}))
+        registers = *step;
+      else
         fail("fewer registers would reach no step in occupancy");
     auto part = assembler_.assembleCapped({entryName, withEntryName(plain_.code, entryName)}, registers);
     if (!part)
@@ -122,7 +125,7 @@ private:
   const pipeline::VariantCompiler &compiler_;
   const PartAssembler &assembler_;
   const protocol::VariantRequest &request_;
-  const gpu::DeviceLimits &device_;
+  const gpu::Architecture &architecture_;
   const AssembledPart plain_;
 };
 

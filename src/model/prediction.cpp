@@ -15,7 +15,7 @@ constexpr double queueing = 1.5;
 
 /// Each spilled word is taken to be stored and loaded once. It reaches DRAM as far as the L2 cannot hold
 /// those of all resident threads.
-void addSpills(const gpu::DeviceLimits &device, const Profile &profile, Workload &work) {
+void addSpills(const gpu::Device &device, const Profile &profile, Workload &work) {
   const uint64_t words =
       profile.blocks * divideRoundingUp(profile.threads, warpSize) * (profile.spillBytes / 4);
   const double footprint =
@@ -34,7 +34,7 @@ void addSpills(const gpu::DeviceLimits &device, const Profile &profile, Workload
 
 } // namespace
 
-Demands demandsOf(const gpu::DeviceLimits &device, const Profile &profile) {
+Demands demandsOf(const gpu::Device &device, const Profile &profile) {
   Workload work = profile.work;
   addSpills(device, profile, work);
   work.allBlocks.misses *= queueing;
@@ -60,7 +60,7 @@ double predictNanoseconds(const Demands &demands) {
   return launchNanoseconds + std::sqrt(squares);
 }
 
-PaperMetrics paperMetrics(const gpu::DeviceLimits &device, const Profile &profile) {
+PaperMetrics paperMetrics(const gpu::Device &device, const Profile &profile) {
   const auto warpsPerBlock = static_cast<unsigned>(divideRoundingUp(profile.threads, warpSize));
   const double blocks = static_cast<double>(profile.blocks), warps = blocks * warpsPerBlock;
   return paperMetrics({.instructions = profile.work.units.issued / warps,

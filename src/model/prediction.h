@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gpu/occupancy.h"
 #include "model/paper_metrics.h"
 #include "model/time_model.h"
 
@@ -15,18 +16,18 @@ struct Profile {
   unsigned registers = 0;
   unsigned spillBytes = 0;
 
-  unsigned residentBlocksOn(const gpu::DeviceLimits &device) const {
-    return gpu::residentBlocks(device, threads, registers, sharedBytes);
+  unsigned residentBlocksOn(const gpu::Device &device) const {
+    return gpu::residentBlocks(device.architecture, {threads, registers, sharedBytes});
   }
 };
 
 /// The time model's, with what ptxas and the block's shape add. At least one block must fit.
-Demands demandsOf(const gpu::DeviceLimits &device, const Profile &profile);
+Demands demandsOf(const gpu::Device &device, const Profile &profile);
 
 /// Unlike the time model's bound, it tells apart rivals that have the same bottleneck: the other demands
 /// overlap with that well, but not perfectly.
 double predictNanoseconds(const Demands &demands);
 
-PaperMetrics paperMetrics(const gpu::DeviceLimits &device, const Profile &profile);
+PaperMetrics paperMetrics(const gpu::Device &device, const Profile &profile);
 
 } // namespace hone::model

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/device_limits.h"
+#include "gpu/devices.h"
 #include "model/workload.h"
 
 #include <array>
@@ -21,8 +21,7 @@ struct Demands {
 };
 
 /// `residentBlocks` is how many of the grid's `blocks` one multiprocessor holds at once.
-Demands demandsOf(const gpu::DeviceLimits &device, const Workload &work, uint64_t blocks,
-                  unsigned residentBlocks);
+Demands demandsOf(const gpu::Device &device, const Workload &work, uint64_t blocks, unsigned residentBlocks);
 
 /// A kernel cannot end sooner than any of these, which are in nanoseconds.
 struct TimeBounds {
@@ -37,7 +36,7 @@ struct TimeBounds {
   double modelled() const;
 };
 
-TimeBounds boundTime(const gpu::DeviceLimits &device, const Workload &work, uint64_t blocks,
+TimeBounds boundTime(const gpu::Device &device, const Workload &work, uint64_t blocks,
                      unsigned residentBlocks);
 
 } // namespace hone::model

@@ -25,8 +25,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Extent, begin, end, firstBegin, firstEnd)
 // Only what is still needed once the numerics are fixed in the bitcode.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceOptions, arch, disabledPasses, ptxasOptions)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModuleImage, options, compressedBitcode, bitcodeSize)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VariantRequest, kernel, facts, deviceArch, image, snapshot, blockThreads,
-                                   grid, sharedBytes, tunes, form)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VariantRequest, kernel, facts, deviceArch, multiprocessors, image,
+                                   snapshot, blockThreads, grid, sharedBytes, tunes, form)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Part, entryName, fatbin)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Coarsening, axis, factor)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Form, name, parts, recordBytes, coarsening, registers, nanoseconds)

@@ -27,6 +27,8 @@ struct VariantRequest {
   Facts facts;
   /// The device's own architecture, as a number: 90.
   unsigned deviceArch = 0;
+  /// The number of multiprocessors that the device has.
+  unsigned multiprocessors = 1;
   /// An encoded ModuleImage.
   std::string image;
   /// If there is one, the variant is for these contents of the kernel's tables.

@@ -51,7 +51,7 @@ bool hasWord(std::string_view text, std::string_view word) {
 }
 
 std::vector<std::string> ptxasOptionsAmong(std::span<const std::string> words) {
-  std::vector<std::string> options{"-v"};
+  std::vector<std::string> options;
   for (std::string value; !words.empty();)
     if (takeOption(words, "-maxrregcount", value) || takeOption(words, "--maxrregcount", value))
       options.push_back("--maxrregcount=" + value);
@@ -169,11 +169,11 @@ MachineCode Compiler::assemble(const KernelCode &code) const {
     gpu::Assembly assembly = (program_.filename() == "honecc" ? gpu::assembleToFit : hone::gpu::assemble)(
         toolkit_, code.ptx, "sm_" + arch_, options);
     setDeadline(0);
-    const std::vector<gpu::KernelResources> kernels = gpu::parseResources(assembly.messages);
-    const auto kernel = std::ranges::find(kernels, code.entry, &gpu::KernelResources::name);
+    const gpu::ResourcesByFunction kernels = gpu::readCubinResources(assembly.cubin);
+    const auto kernel = kernels.find(code.entry);
     if (kernel == kernels.end())
-      fail("ptxas does not report the kernel");
-    return {std::move(assembly.cubin), *kernel};
+      fail("ptxas has left the kernel out");
+    return {std::move(assembly.cubin), kernel->second};
   } catch (const Error &error) {
     const std::string message = mainLineOf(error.what());
     throw Rejection(message.find("too much shared") != message.npos ? Verdict::Unfit : Verdict::CompileError,

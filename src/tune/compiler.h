@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gpu/assembler.h"
+#include "gpu/cubin_reader.h"
 #include "ptx/module.h"
 #include "tune/spec.h"
 

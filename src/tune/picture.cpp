@@ -77,7 +77,7 @@ std::string drawSpace(const Session &session, const Pruned &pruned, std::span<co
   for (const auto &[configuration, score] : pruned.scores)
     if (score.isFine()) {
       const model::PaperMetrics point = points[configuration] =
-          model::paperMetrics(session.target.limits, score.profile);
+          model::paperMetrics(session.target.model, score.profile);
       highest = {std::max(highest.efficiency, point.efficiency),
                  std::max(highest.utilization, point.utilization)};
     }

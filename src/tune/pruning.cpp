@@ -28,7 +28,7 @@ size_t runsFor(const Session &session) {
 class Pruning {
 public:
   explicit Pruning(Session &session)
-      : session_(session), spec_(session.spec), device_(session.target.limits),
+      : session_(session), spec_(session.spec), device_(session.target.model),
         pruner_(session.settings.pruner), keep_(runsFor(session)),
         keepsAll_(pruner_ != Pruner::Paper && keep_ == spec_.space.configurations().size()) {}
 
@@ -183,7 +183,7 @@ private:
 
   Session &session_;
   const Spec &spec_;
-  const gpu::DeviceLimits &device_;
+  const gpu::Device &device_;
   const Pruner pruner_;
   const size_t keep_;
   const bool keepsAll_;

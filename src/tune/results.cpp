@@ -12,7 +12,7 @@ bool isTimed(const Session &session) {
 }
 
 double modelledMilliseconds(const Session &session, const model::Profile &profile) {
-  return model::predictNanoseconds(model::demandsOf(session.target.limits, profile)) / 1e6;
+  return model::predictNanoseconds(model::demandsOf(session.target.model, profile)) / 1e6;
 }
 
 const char *invalidityOf(Verdict verdict) {
@@ -50,7 +50,7 @@ Json measurementsOf(const Session &session, const Result &result) {
   if (isTimed(session))
     add("time", result.milliseconds, "ms");
   if (const model::Profile *profile = result.profile) {
-    const model::PaperMetrics metrics = model::paperMetrics(session.target.limits, *profile);
+    const model::PaperMetrics metrics = model::paperMetrics(session.target.model, *profile);
     add("modelled_time", modelledMilliseconds(session, *profile), "ms");
     add("efficiency", metrics.efficiency);
     add("utilization", metrics.utilization);

@@ -49,9 +49,9 @@ model::Workload scaled(model::Workload work, double factor) {
 
 class Sampler {
 public:
-  Sampler(const Spec &spec, const KernelCode &code, const Shape &shape, const gpu::DeviceLimits &device)
+  Sampler(const Spec &spec, const KernelCode &code, const Shape &shape, const gpu::Device &device)
       : shape_(shape), device_(device), program_({code.ptx}, memory_), entry_(*program_.find(code.entry)),
-        kernel_(buildKernel(program_, entry_, device.arch)), parameters_(kernel_->parameterBytes) {
+        kernel_(buildKernel(program_, entry_, device.capability())), parameters_(kernel_->parameterBytes) {
     checkFit();
     auto parameter = kernel_->parameters.begin();
     for (const Argument &argument : spec.arguments.list) {
@@ -116,8 +116,8 @@ private:
 
   void checkFit() const {
     const ptx::Function &function = *entry_.function;
-    if (kernel_->staticSharedBytes > gpu::DeviceLimits::sharedPerBlock ||
-        sharedBytes() > device_.sharedPerBlockOptIn())
+    if (kernel_->staticSharedBytes > gpu::Architecture::sharedPerBlock ||
+        sharedBytes() > device_.architecture.capacity.sharedPerBlockOptIn())
       throw Rejection(Verdict::Unfit, fmt::format("it needs {} bytes of shared memory", sharedBytes()));
     if ((function.maxThreads && volumeOf(*function.maxThreads) < shape_.threads()) ||
         (function.requiredThreads && *function.requiredThreads != shape_.block))
@@ -127,7 +127,7 @@ private:
   }
 
   const Shape &shape_;
-  const gpu::DeviceLimits &device_;
+  const gpu::Device &device_;
   std::vector<Buffer::View> buffers_;
   DeviceMemory memory_;
   Program program_;
@@ -141,7 +141,7 @@ private:
 };
 
 Outcome sampleBlocks(const Spec &spec, const KernelCode &code, const Shape &shape,
-                     const gpu::DeviceLimits &device) {
+                     const gpu::Device &device) {
   try {
     Sampler sampler(spec, code, shape, device);
     for (const uint64_t &block : spreadBlocks(shape))
@@ -161,8 +161,7 @@ Outcome sampleBlocks(const Spec &spec, const KernelCode &code, const Shape &shap
 
 } // namespace
 
-Outcome sample(const Spec &spec, const KernelCode &code, const Shape &shape,
-               const gpu::DeviceLimits &device) {
+Outcome sample(const Spec &spec, const KernelCode &code, const Shape &shape, const gpu::Device &device) {
   setenv("HONE_EMULATOR_THREADS", "1", 1);
   try {
     Outcome outcome = sampleBlocks(spec, code, shape, device);

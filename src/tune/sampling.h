@@ -7,6 +7,6 @@ namespace hone::tune {
 
 /// Emulates a few blocks on copies of the arguments, and scales their counts to the grid. For workers; throws
 /// a Rejection.
-Outcome sample(const Spec &spec, const KernelCode &code, const Shape &shape, const gpu::DeviceLimits &device);
+Outcome sample(const Spec &spec, const KernelCode &code, const Shape &shape, const gpu::Device &device);
 
 } // namespace hone::tune

@@ -8,7 +8,7 @@ namespace {
 
 /// In a worker.
 Outcome scoreOne(const Session &session, Configuration configuration, double bar) {
-  const gpu::DeviceLimits &device = session.target.limits;
+  const gpu::Device &device = session.target.model;
   const KernelCode code = session.compiler.compile(configuration);
   setDeadline(session.settings.timeout, "emulating a few blocks");
   Outcome outcome = sample(session.spec, code, *session.spec.shapeOf(configuration), device);
@@ -25,7 +25,7 @@ Outcome scoreOne(const Session &session, Configuration configuration, double bar
 
 } // namespace
 
-double predictedTime(const gpu::DeviceLimits &device, const Outcome &score) {
+double predictedTime(const gpu::Device &device, const Outcome &score) {
   return score.isFine() ? model::predictNanoseconds(model::demandsOf(device, score.profile)) : INFINITY;
 }
 

@@ -9,7 +9,7 @@ namespace hone::tune {
 using Scores = std::map<Configuration, Outcome>;
 
 /// In nanoseconds; infinite for a failure.
-double predictedTime(const gpu::DeviceLimits &device, const Outcome &score);
+double predictedTime(const gpu::Device &device, const Outcome &score);
 
 /// Compiles and samples candidates in parallel. ptxas can only make a time worse, so it is spared those that
 /// are slower than `bar` already.

@@ -26,7 +26,7 @@ Session::Session(const Settings &wishes)
     : settings(wishes), spec(readSpec(settings.spec)), output(outputOf(settings, spec)),
       picture(fs::path(output).replace_extension(".svg")), journalFolder(output.string() + ".journal"),
       target(chooseTarget(settings.device, settings.gpu, spec, rank)),
-      compiler(spec, settings.compiler, target.arch),
+      compiler(spec, settings.compiler, target.model.capability()),
       journal(journalFolder,
               protocol::digestOf(HONE_VERSION + spec.identity + compiler.identity() + target.name),
               rank.index),

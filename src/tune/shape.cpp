@@ -1,6 +1,6 @@
 #include "tune/shape.h"
 
-#include "gpu/device_limits.h"
+#include "gpu/architectures.h"
 #include "support/arithmetic.h"
 
 namespace hone::tune {
@@ -62,21 +62,21 @@ std::optional<Shape> ShapeRule::shapeOf(std::vector<Value> values) const {
   for (size_t axis = 0; axis < dimensions_.size(); ++axis) {
     const Dimension &dimension = dimensions_[axis];
     const int64_t block = dimension.block.evaluateWhole(values);
-    if (block < 1 || block > gpu::DeviceLimits::blockExtent[axis])
+    if (block < 1 || block > gpu::Architecture::blockExtent[axis])
       return std::nullopt;
     int64_t grid = dimension.size.evaluateWhole(values);
     for (const Expression &expression : dimension.divisors) {
       const int64_t divisor = expression.evaluateWhole(values);
       grid = grid < 1 || divisor < 1 ? 0 : static_cast<int64_t>(divideRoundingUp(grid, divisor));
     }
-    if (grid < 1 || grid > gpu::DeviceLimits::gridExtent[axis])
+    if (grid < 1 || grid > gpu::Architecture::gridExtent[axis])
       return std::nullopt;
     shape.block[axis] = block;
     shape.grid[axis] = grid;
   }
   const int64_t sharedBytes = sharedBytes_.evaluateWhole(values);
   shape.sharedBytes = sharedBytes + moreSharedBytes_;
-  if (sharedBytes < 0 || shape.threads() > gpu::DeviceLimits::threadsPerBlock)
+  if (sharedBytes < 0 || shape.threads() > gpu::Architecture::threadsPerBlock)
     return std::nullopt;
   return shape;
 }

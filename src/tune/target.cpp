@@ -1,7 +1,5 @@
 #include "tune/target.h"
 
-#include "gpu/products.h"
-#include "support/environment.h"
 #include "tune/driver.h"
 #include "tune/worker.h"
 
@@ -45,29 +43,37 @@ Value describeGpu(const std::string &device, const Spec &spec, const Rank &rank)
           {"bus", attribute(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH)}};
 }
 
-Target gpuTarget(const Value &gpu) {
-  gpu::DeviceLimits limits = gpu::nearestDevice(gpu["arch"]);
+Target gpuTarget(const Value &gpu, const Rank &rank) {
+  gpu::Device model = gpu::modelOfDevice(gpu["arch"], gpu["multiprocessors"]);
+  if (rank.index == 0 && gpu::productNamed(model.product).capability() != model.capability())
+    fmt::print(stderr, "hone: the model knows no GPU of sm_{}, and takes the caches of the {}\n",
+               model.capability(), model.product);
   const auto take = [&](unsigned &limit, const char *name) {
     limit = gpu[name] > 0 ? gpu[name].get<unsigned>() : limit;
   };
-  take(limits.multiprocessors, "multiprocessors");
-  take(limits.threadsPerMultiprocessor, "threads");
-  take(limits.blocksPerMultiprocessor, "blocks");
-  take(limits.sharedPerMultiprocessor, "shared");
-  take(limits.clockKilohertz, "clock");
-  take(limits.memoryClockKilohertz, "memoryClock");
-  take(limits.memoryBusBits, "bus");
-  return {measure::Device::Gpu, gpu["index"], gpu["name"], gpu["arch"], limits};
+  take(model.architecture.capacity.threads, "threads");
+  take(model.architecture.capacity.blocks, "blocks");
+  take(model.architecture.capacity.sharedBytes, "shared");
+  take(model.clockKilohertz, "clock");
+  take(model.memoryClockKilohertz, "memoryClock");
+  take(model.memoryBusBits, "bus");
+  return {measure::Device::Gpu, gpu["index"], gpu["name"], model};
 }
 
-const gpu::DeviceLimits &modelledGpu(const std::string &option, const Spec &spec) {
-  const std::string wanted = option.empty() ? environmentValue("HONE_EMULATOR_ARCH").value_or("") : option;
-  if (!wanted.empty())
-    return gpu::productNamed(wanted);
-  for (const std::string &hint : {spec.deviceName, fmt::format("sm_{}", spec.arch)})
-    if (const gpu::DeviceLimits *device = gpu::findProduct(hint))
-      return *device;
-  return gpu::knownDevices().back();
+const gpu::Device &modelledGpu(const std::string &option, const Spec &spec, const Rank &rank) {
+  if (const gpu::Device *named = option.empty() ? gpu::productInEnvironment() : &gpu::productNamed(option))
+    return *named;
+  const std::string arch = spec.arch ? fmt::format("sm_{}", spec.arch) : "";
+  if (const gpu::Device *named = gpu::findProduct(spec.deviceName))
+    return *named;
+  const gpu::Device *ofArch = gpu::findProduct(arch);
+  const gpu::Device &device = ofArch ? *ofArch : gpu::defaultProduct();
+  if (rank.index == 0 && (!spec.deviceName.empty() || (spec.arch && !ofArch)))
+    fmt::print(
+        stderr,
+        "hone: the model does not know the spec's GPU '{}', and tunes for the {}; --gpu names another\n",
+        spec.deviceName.empty() ? arch : spec.deviceName, device.product);
+  return device;
 }
 
 } // namespace
@@ -78,9 +84,9 @@ Target chooseTarget(const std::string &device, const std::string &gpu, const Spe
   const std::string wanted = !gpu.empty() && device == "auto" ? "emulator" : device;
   const Value found = Value::parse(Worker([&] { return describeGpu(wanted, spec, rank).dump(); }).answer());
   if (!found.is_null())
-    return gpuTarget(found);
-  const gpu::DeviceLimits &limits = modelledGpu(gpu, spec);
-  return {measure::Device::Emulator, 0, std::string(limits.product), limits.arch, limits};
+    return gpuTarget(found, rank);
+  const gpu::Device &model = modelledGpu(gpu, spec, rank);
+  return {measure::Device::Emulator, 0, std::string(model.product), model};
 }
 
 } // namespace hone::tune

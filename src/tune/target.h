@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/device_limits.h"
+#include "gpu/devices.h"
 #include "measure/device.h"
 #include "tune/spec.h"
 #include "tune/team.h"
@@ -13,9 +13,8 @@ struct Target {
   /// Among the GPUs of this machine.
   int index = 0;
   std::string name;
-  /// To compile for. It may be newer than any that the model knows.
-  unsigned arch;
-  gpu::DeviceLimits limits;
+  /// What the model takes the GPU to be. A real one's limits and clocks are its driver's.
+  gpu::Device model;
 };
 
 /// From --device and --gpu, which may be empty.

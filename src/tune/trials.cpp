@@ -124,7 +124,7 @@ private:
     if (!isOnGpu()) {
       constexpr double slack = 3;
       limit += slack * pruned_.scores.at(configuration).emulationSeconds;
-      setenv("HONE_EMULATOR_ARCH", fmt::format("sm_{}", session_.target.arch).c_str(), 1);
+      setenv("HONE_EMULATOR_ARCH", fmt::format("sm_{}", session_.target.model.capability()).c_str(), 1);
     }
     awaitDevice();
     Launcher launcher(session_.target, spec_, code, fatbin, *spec_.shapeOf(configuration));

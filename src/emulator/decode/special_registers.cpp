@@ -60,8 +60,9 @@ constexpr SpecialRegister specialRegisters[] = {
     uniform<[](Warp &warp, unsigned axis) { return warp.block->coordinates()[axis]; }>("%ctaid"),
     uniform<[](Warp &warp, unsigned axis) { return warp.launch->grid[axis]; }>("%nctaid"),
     uniform<[](Warp &warp, unsigned) { return warp.index; }>("%warpid"),
-    uniform<[](Warp &warp, unsigned) { return warp.launch->device.threadsPerMultiprocessor / warpSize; }>(
-        "%nwarpid"),
+    uniform<[](Warp &warp, unsigned) {
+      return warp.launch->device.architecture.capacity.threads / warpSize;
+    }>("%nwarpid"),
     uniform<[](Warp &warp, unsigned) -> uint32_t {
       return warp.block->index() % warp.launch->device.multiprocessors;
     }>("%smid"),
@@ -92,7 +93,7 @@ constexpr SpecialRegister specialRegisters[] = {
     uniform<[](Warp &warp, unsigned) { return warp.launch->id; }>("%gridid"),
     uniform<[](Warp &, unsigned) { return uint64_t{0}; }>("%current_graph_exec"),
     uniform<[](Warp &warp, unsigned) -> uint32_t {
-      return sharedBytes(warp, 0) + warp.launch->device.sharedReservedPerBlock;
+      return sharedBytes(warp, 0) + warp.launch->device.architecture.capacity.sharedReservedPerBlock;
     }>("%aggr_smem_size"),
     uniform<nanoseconds>("%globaltimer"),
     ofLane<[](unsigned lane) { return lane; }>("%laneid"),

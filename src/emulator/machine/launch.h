@@ -4,7 +4,7 @@
 #include "emulator/machine/device_memory.h"
 #include "emulator/machine/meter.h"
 #include "emulator/machine/texture.h"
-#include "gpu/device_limits.h"
+#include "gpu/devices.h"
 
 #include <atomic>
 
@@ -27,7 +27,7 @@ inline uint64_t nextLaunchId() {
 /// Everything a grid needs to run; it stays constant meanwhile.
 struct Launch {
   const Kernel &kernel;
-  const gpu::DeviceLimits &device;
+  const gpu::Device &device;
   const DeviceMemory &memory;
   /// Null unless the kernel uses it.
   DeviceHeap *heap;

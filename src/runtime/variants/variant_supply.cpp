@@ -41,6 +41,7 @@ protocol::VariantRequest VariantSupply::requestFor(const protocol::Facts &facts,
   return {.kernel = summary,
           .facts = facts,
           .deviceArch = device.deviceArch(),
+          .multiprocessors = static_cast<unsigned>(device.multiprocessors()),
           .image = std::string(image_),
           .blockThreads = static_cast<unsigned>(volume(view.launch.config.blockDim)),
           .grid = {grid.x, grid.y, grid.z}};

@@ -13,7 +13,7 @@
 // RUN: not env HONE_EMULATOR_ARCH=gpu %emulate %t assert 2>&1 | FileCheck --check-prefix=UNKNOWN %s
 
 // TOO-NEW: hone: the program holds no PTX that the emulated sm_75 can run. {{.*}} with -arch=sm_75
-// UNKNOWN: hone: HONE_EMULATOR_ARCH=gpu is none of sm_75 sm_80
+// UNKNOWN: hone: HONE_EMULATOR_ARCH=gpu is none of T4 (sm_75),
 
 #include <cassert>
 #include <cstdio>

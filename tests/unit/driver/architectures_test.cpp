@@ -13,7 +13,7 @@ std::string targetsOf(std::string_view line) {
   std::string text;
   for (const CodeTarget &target : resolveTargets(parseCommandLine(splitWords(line)).architectures)) {
     Arguments products;
-    for (const Architecture &real : target.machineCode)
+    for (const ArchitectureName &real : target.machineCode)
       products.push_back("sm_" + real.name());
     if (target.ptx)
       products.emplace_back("ptx");

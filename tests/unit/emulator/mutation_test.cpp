@@ -85,11 +85,11 @@ void run(const std::string &text, bool checked) {
   if (!entry || !entry->function || !entry->function->isKernel)
     return;
   const std::unique_ptr<Kernel> kernel =
-      buildKernel(program, *entry, gpu::knownDevices().back().arch, checked);
+      buildKernel(program, *entry, gpu::defaultProduct().capability(), checked);
   std::vector<void *> parameters(kernel->parameterBytes / sizeof(void *) + 1,
                                  memory.allocate(4096, Allocation::Kind::Device).start);
   const Launch launch{.kernel = *kernel,
-                      .device = gpu::knownDevices().back(),
+                      .device = gpu::defaultProduct(),
                       .memory = memory,
                       .grid = {1, 1, 1},
                       .block = {40, 1, 1},

@@ -25,10 +25,10 @@ PtxRun runPtx(const std::string &code, unsigned threads, unsigned blocks, const 
   void *parameters[] = {results.start, memory.allocate(4096, Allocation::Kind::Device).start};
   Program program({text}, memory);
   const std::unique_ptr<Kernel> kernel =
-      buildKernel(program, *program.find("test"), gpu::knownDevices().back().arch);
+      buildKernel(program, *program.find("test"), gpu::defaultProduct().capability());
   LaunchOutput output;
   runGrid({.kernel = *kernel,
-           .device = gpu::knownDevices().back(),
+           .device = gpu::defaultProduct(),
            .memory = memory,
            .grid = {blocks, 1, 1},
            .block = {threads, 1, 1},

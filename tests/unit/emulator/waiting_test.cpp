@@ -18,10 +18,10 @@ bool onlyWaits(const std::string &loop) {
                    loop + "; @p bra again; st.u32 [flag+8], n; }"},
                   memory);
   const std::unique_ptr<Kernel> kernel =
-      buildKernel(program, *program.find("test"), gpu::knownDevices().back().arch);
+      buildKernel(program, *program.find("test"), gpu::defaultProduct().capability());
   void *flag = memory.allocate(16, Allocation::Kind::Device).start;
   const Launch launch{.kernel = *kernel,
-                      .device = gpu::knownDevices().back(),
+                      .device = gpu::defaultProduct(),
                       .memory = memory,
                       .grid = {1, 1, 1},
                       .block = {40, 1, 1},

@@ -1,4 +1,5 @@
 #include "gpu/assembler.h"
+#include "gpu/cubin_reader.h"
 #include "support/error.h"
 
 #include <gtest/gtest.h>
@@ -15,14 +16,10 @@ const std::string storeKernel = header + R"(
   ret;
 })";
 
-TEST(Assembler, MakesACubinAndReportsItsKernels) {
-  const Assembly assembly = assemble(Toolkit::find(), storeKernel, "sm_80", {{"-v"}});
+TEST(Assembler, MakesACubin) {
+  const Assembly assembly = assemble(Toolkit::find(), storeKernel, "sm_80", {});
   EXPECT_TRUE(assembly.cubin.starts_with("\177ELF"));
-  const std::vector<KernelResources> kernels = parseResources(assembly.messages);
-  ASSERT_EQ(kernels.size(), 1U);
-  EXPECT_EQ(kernels[0].name, "store");
-  EXPECT_GT(kernels[0].registers, 0U);
-  EXPECT_EQ(kernels[0].spillBytes, 0U);
+  EXPECT_GT(readCubinResources(assembly.cubin).at("store").registers, 0U);
 }
 
 TEST(Assembler, ThrowsTheDiagnosticsOfPtxas) {

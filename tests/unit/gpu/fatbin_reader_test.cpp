@@ -28,7 +28,7 @@ ret;
 )";
 
 const Assembly &assembly() {
-  static const Assembly assembled = assemble(Toolkit::find(), ptx, "sm_80", std::vector<std::string>{"-v"});
+  static const Assembly assembled = assemble(Toolkit::find(), ptx, "sm_80", {});
   return assembled;
 }
 
@@ -59,14 +59,6 @@ TEST(FatbinReader, ReadsEachCompression) {
     EXPECT_EQ(entries[1].compression, compression);
     EXPECT_NE(entries[1].contents().find("st.global.u64 [d0], d1;"), std::string::npos);
   }
-}
-
-TEST(CubinReader, AgreesWithPtxas) {
-  const KernelResources reported = parseResources(assembly().messages).at(0);
-  const ThreadResources read = readCubinResources(assembly().cubin).at("work");
-  EXPECT_EQ(read.registers, reported.registers);
-  EXPECT_EQ(read.stackBytes, reported.stackBytes);
-  EXPECT_EQ(read.stackBytes, 400U);
 }
 
 TEST(FatbinReader, DamageIsReadOrGivesAnError) {

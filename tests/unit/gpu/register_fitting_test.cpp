@@ -21,7 +21,7 @@ std::string sumKernel(unsigned count) {
   return ptx + "ret;\n}\n";
 }
 
-ThreadResources resourcesOf(const Assembly &assembly) { return readCubinResources(assembly.cubin).at("sum"); }
+KernelResources resourcesOf(const Assembly &assembly) { return readCubinResources(assembly.cubin).at("sum"); }
 
 TEST(RegisterFitting, KnowsTheStepsOfEachArchitecture) {
   EXPECT_EQ(registerStepBelow(32, 90), 0U);
@@ -29,6 +29,8 @@ TEST(RegisterFitting, KnowsTheStepsOfEachArchitecture) {
   EXPECT_EQ(registerStepBelow(70, 90), 64U);
   EXPECT_EQ(registerStepBelow(120, 90), 0U);
   EXPECT_EQ(registerStepBelow(40, 86), 0U);
+  EXPECT_EQ(registerStepBelow(40, 100), 32U);
+  EXPECT_EQ(registerStepBelow(40, 120), 0U);
   EXPECT_EQ(registerStepBelow(64, 75), 0U);
   EXPECT_EQ(registerStepBelow(65, 75), 64U);
 }
@@ -40,9 +42,9 @@ TEST(RegisterFitting, LeavesAKernelThatSetsItsOwnRegisters) {
 
 TEST(RegisterFitting, NeverSpillsToReachAStep) {
   const std::string ptx = sumKernel(34);
-  const ThreadResources plain = resourcesOf(assemble(Toolkit::find(), ptx, "sm_80", {}));
+  const KernelResources plain = resourcesOf(assemble(Toolkit::find(), ptx, "sm_80", {}));
   ASSERT_EQ(registerStepBelow(plain.registers, 80), 32U);
-  const ThreadResources fitted = resourcesOf(assembleToFit(Toolkit::find(), ptx, "sm_80", {}));
+  const KernelResources fitted = resourcesOf(assembleToFit(Toolkit::find(), ptx, "sm_80", {}));
   EXPECT_EQ(fitted.registers, plain.registers);
   EXPECT_EQ(fitted.stackBytes, 0U);
 }

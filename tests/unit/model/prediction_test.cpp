@@ -18,7 +18,7 @@ TEST(PaperMetrics, TheFrontKeepsTiesAndDropsWhatIsBeaten) {
 }
 
 double timeOf(const Profile &profile, unsigned arch = 86) {
-  return predictNanoseconds(demandsOf(gpu::nearestDevice(arch), profile));
+  return predictNanoseconds(demandsOf(gpu::productNamed("sm_" + std::to_string(arch)), profile));
 }
 
 Profile busyLaunch() {

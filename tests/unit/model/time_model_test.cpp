@@ -8,9 +8,7 @@
 namespace hone::model {
 namespace {
 
-const gpu::DeviceLimits &deviceFor(unsigned arch) {
-  return *std::ranges::find(gpu::knownDevices(), arch, &gpu::DeviceLimits::arch);
-}
+const gpu::Device &deviceFor(unsigned arch) { return gpu::productNamed("sm_" + std::to_string(arch)); }
 
 /// Of two basic blocks.
 std::vector<BlockCost> costsOf(const std::string &first, const std::string &second = {}) {
@@ -56,9 +54,10 @@ TEST(BlockCost, AChainTakesLongerThanItsInstructionsApart) {
 
 TEST(TimeModel, ReachesEachDevicesPublishedPeak) {
   constexpr double operations = 1e12, instructions = operations / 2 / 32;
-  for (const auto [arch, teraflops] : {std::pair{75, 8.1}, {80, 19.5}, {86, 35.6}, {90, 66.9}}) {
+  for (const auto [arch, teraflops] :
+       {std::pair{75, 8.1}, {80, 19.5}, {86, 35.6}, {90, 66.9}, {100, 74.5}, {120, 104.8}}) {
     const Workload work{.units = {.issued = instructions, .singlePrecision = instructions}};
-    const gpu::DeviceLimits &device = deviceFor(arch);
+    const gpu::Device &device = deviceFor(arch);
     EXPECT_NEAR(operations / boundTime(device, work, uint64_t{100} * device.multiprocessors, 8).issue / 1e3,
                 teraflops, 0.1);
   }
@@ -75,7 +74,7 @@ TEST(TimeModel, ACopyIsBoundByDram) {
 }
 
 TEST(TimeModel, OccupancyHidesLatencyButNotOneLongBlock) {
-  const gpu::DeviceLimits &device = deviceFor(80);
+  const gpu::Device &device = deviceFor(80);
   const uint64_t blocks = uint64_t{64} * device.multiprocessors;
   Workload work{.allBlocks = {.cycles = 1000.0 * blocks}, .longestBlock = {.cycles = 1000}};
   EXPECT_DOUBLE_EQ(boundTime(device, work, blocks, 2).latency,

@@ -14,19 +14,6 @@
 namespace hone::emulator {
 namespace {
 
-const gpu::DeviceLimits &chooseDevice() {
-  const std::optional<std::string> wanted = environmentValue("HONE_EMULATOR_ARCH");
-  if (!wanted)
-    return gpu::knownDevices().back();
-  std::string names;
-  for (const gpu::DeviceLimits &device : gpu::knownDevices()) {
-    if (*wanted == fmt::format("sm_{}", device.arch))
-      return device;
-    names += fmt::format(" sm_{}", device.arch);
-  }
-  fail("HONE_EMULATOR_ARCH={} is none of{}", *wanted, names);
-}
-
 int chooseDeviceCount() {
   const std::string wanted = environmentValue("HONE_EMULATOR_DEVICES").value_or("1");
   int count = 0;
@@ -63,38 +50,38 @@ void describeTextures(cudaDeviceProp &properties) {
 }
 
 /// What the emulator lacks is left at 0.
-cudaDeviceProp describe(const gpu::DeviceLimits &device, int ordinal) {
+cudaDeviceProp describe(const gpu::Device &device, int ordinal) {
   cudaDeviceProp properties{};
   fmt::format_to_n(properties.name, sizeof properties.name - 1, "Hone emulator ({})", device.product);
-  fmt::format_to_n(properties.uuid.bytes, sizeof properties.uuid.bytes, "hone-sm_{}-{}", device.arch,
+  fmt::format_to_n(properties.uuid.bytes, sizeof properties.uuid.bytes, "hone-sm_{}-{}", device.capability(),
                    ordinal);
   properties.pciBusID = ordinal + 1;
-  properties.major = device.arch / 10;
-  properties.minor = device.arch % 10;
+  properties.major = device.capability() / 10;
+  properties.minor = device.capability() % 10;
   properties.multiProcessorCount = device.multiprocessors;
   properties.warpSize = 32;
-  properties.maxThreadsPerBlock = gpu::DeviceLimits::threadsPerBlock;
-  std::ranges::copy(gpu::DeviceLimits::blockExtent, properties.maxThreadsDim);
-  std::ranges::copy(gpu::DeviceLimits::gridExtent, properties.maxGridSize);
-  properties.maxThreadsPerMultiProcessor = device.threadsPerMultiprocessor;
-  properties.maxBlocksPerMultiProcessor = device.blocksPerMultiprocessor;
-  properties.regsPerBlock = properties.regsPerMultiprocessor = gpu::DeviceLimits::registersPerMultiprocessor;
-  properties.sharedMemPerBlock = gpu::DeviceLimits::sharedPerBlock;
-  properties.sharedMemPerBlockOptin = device.sharedPerBlockOptIn();
-  properties.sharedMemPerMultiprocessor = device.sharedPerMultiprocessor;
-  properties.reservedSharedMemPerBlock = device.sharedReservedPerBlock;
+  properties.maxThreadsPerBlock = gpu::Architecture::threadsPerBlock;
+  std::ranges::copy(gpu::Architecture::blockExtent, properties.maxThreadsDim);
+  std::ranges::copy(gpu::Architecture::gridExtent, properties.maxGridSize);
+  properties.maxThreadsPerMultiProcessor = device.architecture.capacity.threads;
+  properties.maxBlocksPerMultiProcessor = device.architecture.capacity.blocks;
+  properties.regsPerBlock = properties.regsPerMultiprocessor = gpu::Architecture::registersPerMultiprocessor;
+  properties.sharedMemPerBlock = gpu::Architecture::sharedPerBlock;
+  properties.sharedMemPerBlockOptin = device.architecture.capacity.sharedPerBlockOptIn();
+  properties.sharedMemPerMultiprocessor = device.architecture.capacity.sharedBytes;
+  properties.reservedSharedMemPerBlock = device.architecture.capacity.sharedReservedPerBlock;
   properties.totalGlobalMem = device.memoryBytes;
-  properties.totalConstMem = gpu::DeviceLimits::constantBytes;
+  properties.totalConstMem = gpu::Architecture::constantBytes;
   properties.l2CacheSize = device.l2Bytes;
   properties.memoryBusWidth = device.memoryBusBits;
   properties.memPitch = INT_MAX;
   describeTextures(properties);
-  if (device.arch >= 80) {
+  if (device.architecture.features.persistingL2) {
     properties.persistingL2CacheMaxSize = device.l2Bytes / 8 * 5;
     properties.accessPolicyMaxWindowSize = (128 << 20) - 4096;
   }
   properties.memoryPoolSupportedHandleTypes = cudaMemHandleTypePosixFileDescriptor;
-  properties.clusterLaunch = device.arch >= 90;
+  properties.clusterLaunch = device.architecture.features.clusters;
   properties.asyncEngineCount = 2;
   properties.deviceNumaId = properties.hostNumaId = -1;
   for (int *feature :
@@ -110,8 +97,8 @@ cudaDeviceProp describe(const gpu::DeviceLimits &device, int ordinal) {
 
 } // namespace
 
-const gpu::DeviceLimits &emulatedDevice() {
-  static const gpu::DeviceLimits &device = chooseDevice();
+const gpu::Device &emulatedDevice() {
+  static const gpu::Device &device = gpu::emulatedProduct();
   return device;
 }
 
@@ -162,7 +149,7 @@ int deviceAttribute(cudaDeviceAttr attribute, int device) {
   case cudaDevAttrGlobalMemoryBusWidth: return properties.memoryBusWidth;
   case cudaDevAttrClockRate: return emulatedDevice().clockKilohertz;
   case cudaDevAttrMemoryClockRate: return emulatedDevice().memoryClockKilohertz;
-  case cudaDevAttrSingleToDoublePrecisionPerfRatio: return emulatedDevice().singleToDoubleRatio;
+  case cudaDevAttrSingleToDoublePrecisionPerfRatio: return emulatedDevice().architecture.throughput.singleToDoubleRatio;
   case cudaDevAttrMaxPitch: return properties.memPitch;
   case cudaDevAttrTextureAlignment: return properties.textureAlignment;
   case cudaDevAttrSurfaceAlignment: return properties.surfaceAlignment;
@@ -211,7 +198,7 @@ int deviceAttribute(cudaDeviceAttr attribute, int device) {
   case cudaDevAttrMaxPersistingL2CacheSize: return properties.persistingL2CacheMaxSize;
   case cudaDevAttrMaxAccessPolicyWindowSize: return properties.accessPolicyMaxWindowSize;
   case cudaDevAttrMemoryPoolSupportedHandleTypes: return properties.memoryPoolSupportedHandleTypes;
-  case cudaDevAttrMemSyncDomainCount: return emulatedDevice().arch >= 90 ? 4 : 1;
+  case cudaDevAttrMemSyncDomainCount: return emulatedDevice().architecture.features.memorySyncDomains ? 4 : 1;
   case cudaDevAttrHostNumaId: return properties.hostNumaId;
   case cudaDevAttrClusterLaunch: return properties.clusterLaunch;
   case cudaDevAttrAsyncEngineCount: return properties.asyncEngineCount;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/device_limits.h"
+#include "gpu/devices.h"
 
 #include <driver_types.h>
 
@@ -15,8 +15,8 @@ using DeviceSet = std::bitset<maxDevices>;
 int deviceCount();
 void requireDevice(int device);
 
-/// The GPU that the emulator stands in for: that of HONE_EMULATOR_ARCH, or else the newest it knows.
-const gpu::DeviceLimits &emulatedDevice();
+/// The GPU that the emulator stands in for: that of HONE_EMULATOR_ARCH, or else the default.
+const gpu::Device &emulatedDevice();
 
 const cudaDeviceProp &deviceProperties(int device = 0);
 

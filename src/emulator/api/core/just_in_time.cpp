@@ -41,7 +41,7 @@ std::optional<gpu::ResourcesByFunction> resourcesAfterAssembly(std::string_view 
   std::optional<gpu::ResourcesByFunction> resources;
   try {
     const gpu::Toolkit toolkit = gpu::Toolkit::find();
-    const std::string arch = fmt::format("sm_{}{}", emulatedDevice().arch, archSpecific ? "a" : "");
+    const std::string arch = fmt::format("sm_{}{}", emulatedDevice().capability(), archSpecific ? "a" : "");
     const std::string key =
         protocol::digestOf(fmt::format("{} {} {} {}", toolkit.root.string(), arch, options, ptx));
     const cache::Cache cache = cache::Cache::openEmulators();

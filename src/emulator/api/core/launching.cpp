@@ -1,6 +1,7 @@
 #include "emulator/api/core/launching.h"
 
 #include "emulator/api/core/device.h"
+#include "gpu/occupancy.h"
 #include "support/environment.h"
 
 #include <cstring>
@@ -70,9 +71,9 @@ std::optional<ptx::Extent> clusterOf(const Function &function, const LaunchReque
 
 void validateLaunch(const Function &function, const LaunchRequest &request) {
   const ptx::Extent grid = extentOf(request.grid), block = extentOf(request.block);
-  requireWithin(grid, gpu::DeviceLimits::gridExtent);
-  requireWithin(block, gpu::DeviceLimits::blockExtent);
-  require(volumeOf(block) <= gpu::DeviceLimits::threadsPerBlock, cudaErrorInvalidConfiguration);
+  requireWithin(grid, gpu::Architecture::gridExtent);
+  requireWithin(block, gpu::Architecture::blockExtent);
+  require(volumeOf(block) <= gpu::Architecture::threadsPerBlock, cudaErrorInvalidConfiguration);
 
   const ptx::Function &declaration = function.declaration();
   const cudaFuncAttributes &attributes = function.attributes;
@@ -135,8 +136,9 @@ int maxActiveBlocks(const Function &function, int threads, size_t dynamicSharedB
   const cudaFuncAttributes &attributes = function.attributes;
   if (dynamicSharedBytes > static_cast<size_t>(attributes.maxDynamicSharedSizeBytes))
     return 0;
-  return gpu::residentBlocks(emulatedDevice(), threads, attributes.numRegs,
-                             attributes.sharedSizeBytes + dynamicSharedBytes);
+  return gpu::residentBlocks(emulatedDevice().architecture,
+                             {static_cast<unsigned>(threads), static_cast<unsigned>(attributes.numRegs),
+                              attributes.sharedSizeBytes + dynamicSharedBytes});
 }
 
 } // namespace hone::emulator

@@ -7,6 +7,7 @@
 #include "emulator/machine/launch.h"
 #include "gpu/elf_file.h"
 #include "gpu/fatbin_reader.h"
+#include "gpu/occupancy.h"
 #include "support/error.h"
 
 #include <dlfcn.h>
@@ -44,7 +45,7 @@ std::string holderOf(const void *fatbin) {
 } // namespace
 
 DeviceCode DeviceCode::fromFatbin(const void *fatbin, std::span<const void *const> parts) {
-  const unsigned arch = emulatedDevice().arch;
+  const unsigned arch = emulatedDevice().capability();
   DeviceCode code;
   for (const void *part : parts.empty() ? std::span(&fatbin, 1) : parts) {
     const std::vector<gpu::FatbinEntry> entries = gpu::readFatbin(gpu::fatbinAt(part));
@@ -100,11 +101,11 @@ Function &Module::function(const Symbol &kernel) {
 
 Function::Function(Module &module, const Symbol &symbol)
     : module(module), symbol(symbol), name(declaration().name),
-      kernel(buildKernel(module.program, symbol, emulatedDevice().arch, checksAreWanted())) {
+      kernel(buildKernel(module.program, symbol, emulatedDevice().capability(), checksAreWanted())) {
   const auto found = module.resources.find(declaration().name);
-  const gpu::ThreadResources resources = found != module.resources.end()
+  const gpu::KernelResources resources = found != module.resources.end()
                                              ? found->second
-                                             : gpu::ThreadResources{.stackBytes = kernel->entry->stackBytes};
+                                             : gpu::KernelResources{.stackBytes = kernel->entry->stackBytes};
   uint64_t maxThreads = gpu::maxThreadsForRegisters(resources.registers);
   for (const auto &bound : {declaration().maxThreads, declaration().requiredThreads})
     maxThreads = bound ? std::min(maxThreads, volumeOf(*bound)) : maxThreads;
@@ -116,9 +117,9 @@ Function::Function(Module &module, const Symbol &symbol)
   attributes.maxThreadsPerBlock = maxThreads;
   attributes.numRegs = resources.registers;
   attributes.ptxVersion = symbol.module->target;
-  attributes.binaryVersion = emulatedDevice().arch;
+  attributes.binaryVersion = emulatedDevice().capability();
   attributes.maxDynamicSharedSizeBytes =
-      std::max<int>(gpu::DeviceLimits::sharedPerBlock - kernel->staticSharedBytes, 0);
+      std::max<int>(gpu::Architecture::sharedPerBlock - kernel->staticSharedBytes, 0);
   attributes.preferredShmemCarveout = cudaSharedmemCarveoutDefault;
   attributes.clusterDimMustBeSet = declaration().requiredCluster.has_value() || declaration().needsCluster;
   attributes.requiredClusterWidth = cluster[0];
@@ -139,7 +140,7 @@ void Function::setAttribute(cudaFuncAttribute attribute, int value) {
   switch (attribute) {
   case cudaFuncAttributeMaxDynamicSharedMemorySize:
     return set(attributes.maxDynamicSharedSizeBytes, 0,
-               emulatedDevice().sharedPerBlockOptIn() - kernel->staticSharedBytes);
+               emulatedDevice().architecture.capacity.sharedPerBlockOptIn() - kernel->staticSharedBytes);
   case cudaFuncAttributePreferredSharedMemoryCarveout:
     return set(attributes.preferredShmemCarveout, cudaSharedmemCarveoutDefault,
                cudaSharedmemCarveoutMaxShared);

@@ -2,7 +2,7 @@
 
 #include "emulator/frontend/program.h"
 #include "gpu/cubin_reader.h"
-#include "gpu/device_limits.h"
+#include "gpu/devices.h"
 
 #include <driver_types.h>
 

@@ -16,7 +16,7 @@ template <class To> To fitted(auto value) {
 /// Keeps what `make` gives, unless it breaks a rule.
 CUresult store(CUtensorMap *target, const auto &make) {
   return driverCall([&](Context &) {
-    require(emulatedDevice().arch >= 90, cudaErrorNotSupported);
+    require(emulatedDevice().architecture.features.tensorMaps, cudaErrorNotSupported);
     require(target != nullptr && reinterpret_cast<uintptr_t>(target) % TensorMap::alignment == 0);
     const TensorMap map = make();
     require(map.brokenRule().empty());

@@ -141,7 +141,8 @@ cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t *bytes, const void 
     const auto fits = [&](size_t size) { return maxActiveBlocks(function, threads, size) >= blocks; };
     require(blocks > 0 && fits(0));
     size_t most = 0;
-    for (size_t step = std::bit_floor(emulatedDevice().sharedPerMultiprocessor); step != 0; step /= 2)
+    for (size_t step = std::bit_floor(emulatedDevice().architecture.capacity.sharedBytes); step != 0;
+         step /= 2)
       most += fits(most + step) ? step : 0;
     output(bytes) = most;
   });
