@@ -1,28 +1,22 @@
 #pragma once
 
+#include "gpu/driver_calls.h"
 #include "measure/device.h"
-
-#include <cuda.h>
 
 namespace hone::tune {
 
 /// NVIDIA's libcuda, or the emulator's. For workers: a process that has loaded it must not fork.
-class Driver {
+class Driver : public gpu::DriverCalls {
 public:
   explicit Driver(measure::Device device);
 
   /// Throws a Rejection if the call fails.
-  template <class Function, class... Arguments> void call(const char *name, Arguments... arguments) const {
-    check(name, reinterpret_cast<Function *>(find(name))(arguments...));
+  template <class Pointer> void call(gpu::DriverCall<Pointer> function, auto... arguments) const {
+    check(function.name, function(arguments...));
   }
 
 private:
-  void *find(const char *name) const;
   void check(const char *name, CUresult result) const;
-
-  decltype(cuGetProcAddress) *getAddress_ = nullptr;
 };
-
-#define HONE_DRIVER_CALL(driver, function, ...) (driver).call<decltype(function)>(#function, __VA_ARGS__)
 
 } // namespace hone::tune

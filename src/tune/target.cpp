@@ -16,18 +16,18 @@ Value describeGpu(const std::string &device, const Spec &spec, const Rank &rank)
     return {};
   const Driver driver(measure::Device::Gpu);
   int count = 0;
-  HONE_DRIVER_CALL(driver, cuDeviceGetCount, &count);
+  driver.call(driver.deviceGetCount, &count);
   // A spec that names the first GPU, as most do, should not make all ranks queue for it.
   const int index = spec.deviceIndex && rank.localCount == 1 ? *spec.deviceIndex : rank.localIndex % count;
   if (index >= count)
     fail("KernelSpecification.Device.DeviceId is {}, but there are {} GPUs", index, count);
   CUdevice handle = 0;
-  HONE_DRIVER_CALL(driver, cuDeviceGet, &handle, index);
+  driver.call(driver.deviceGet, &handle, index);
   std::array<char, 256> name{};
-  HONE_DRIVER_CALL(driver, cuDeviceGetName, name.data(), name.size() - 1, handle);
+  driver.call(driver.deviceGetName, name.data(), name.size() - 1, handle);
   const auto attribute = [&](CUdevice_attribute which) {
     int value = 0;
-    HONE_DRIVER_CALL(driver, cuDeviceGetAttribute, &value, which, handle);
+    driver.call(driver.deviceGetAttribute, &value, which, handle);
     return value;
   };
   return {{"index", index},

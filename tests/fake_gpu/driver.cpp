@@ -1,21 +1,8 @@
-// A libcuda.so.1 that offers one sm_90 device. Preloaded, it starts an injected library as the real one does.
+// A libcuda.so.1 that passes for a GPU's. Preloaded, it starts an injected library as the real one does.
 
 #include <cstdint>
 #include <cstdlib>
 #include <dlfcn.h>
-
-extern "C" int cuInit(unsigned) { return 0; }
-
-extern "C" int cuDeviceGetCount(int *count) {
-  *count = 1;
-  return 0;
-}
-
-extern "C" int cuDeviceGetAttribute(int *value, int attribute, int) {
-  constexpr int capabilityMajor = 75;
-  *value = attribute == capabilityMajor ? 9 : 0;
-  return 0;
-}
 
 /// All that is asked for by name is the emulator's.
 extern "C" int cuGetProcAddress_v2(const char *name, void **function, int version, uint64_t flags,
