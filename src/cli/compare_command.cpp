@@ -2,12 +2,12 @@
 #include "cli/comparison.h"
 #include "cli/project_builds.h"
 #include "cli/stock_clang.h"
+#include "driver/options/written_arguments.h"
 #include "gpu/devices.h"
 #include "gpu/installed_devices.h"
 #include "gpu/kernel_origins.h"
 #include "support/environment.h"
 #include "support/error.h"
-#include "support/options.h"
 #include "support/scratch_folder.h"
 
 #include <iostream>
@@ -27,7 +27,7 @@ std::string architectureOf(measure::Device device) {
 Words compileCommand(measure::Build build, Words arguments) {
   const gpu::Toolkit toolkit = gpu::Toolkit::find();
   if (build == measure::Build::Clang || build == measure::Build::Nvcc)
-    arguments = withoutHoneOptions(arguments);
+    arguments = driver::withoutHoneOptions(arguments);
   if (build == measure::Build::Clang)
     return stockClangCommand(arguments, toolkit);
   arguments.insert(arguments.begin(),

@@ -1,7 +1,7 @@
 #include "cli/comparison.h"
 
+#include "driver/options/written_arguments.h"
 #include "support/environment.h"
-#include "support/options.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -169,8 +169,8 @@ Environment flagVariablesFor(measure::Build build) {
   Environment variables;
   for (const char *name : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}) {
     const std::vector<std::string> words = split(environmentValue(name).value_or(""), ' ');
-    variables[name] =
-        fmt::to_string(fmt::join(build == measure::Build::Nvcc ? withoutHoneOptions(words) : words, " "));
+    variables[name] = fmt::to_string(
+        fmt::join(build == measure::Build::Nvcc ? driver::withoutHoneOptions(words) : words, " "));
   }
   return variables;
 }

@@ -52,7 +52,7 @@ Settings parseSettings(std::span<const std::string> words) {
       build.push_back(words[0]);
       words = words.subspan(1);
     }
-  if (std::ranges::none_of(build, isSource))
+  if (!settings.request.firstSource())
     fail("nothing to explain; give CUDA sources");
   if (!settings.request.choosesArchitecture() && settings.gpu)
     build.push_back(fmt::format("-arch=sm_{}", settings.gpu->capability()));

@@ -1,30 +1,33 @@
 #include "cli/request.h"
 
+#include "driver/options/written_arguments.h"
 #include "support/error.h"
 #include "support/options.h"
 
 #include <algorithm>
-#include <array>
 #include <unistd.h>
 
 namespace hone::cli {
 namespace fs = std::filesystem;
 
 bool isSource(const std::string &word) {
+  using enum driver::Language;
+  const driver::Language language = driver::languageByName(word).value_or(Unknown);
   return !word.starts_with('-') &&
-         std::ranges::any_of(std::array{".cu", ".CU", ".cpp", ".cc", ".cxx", ".c", ".o"},
-                             [&](const char *suffix) { return word.ends_with(suffix); });
+         (language == Cuda || language == C || language == Cxx || word.ends_with(".o"));
 }
 
-std::string Request::programName() const {
-  return fs::path(*std::ranges::find_if(buildArguments, isSource)).stem();
+std::optional<fs::path> Request::firstSource() const {
+  for (const driver::WrittenArgument &argument : driver::argumentsIn(buildArguments))
+    if (isSource(argument.words[0]))
+      return argument.words[0];
+  return std::nullopt;
 }
+
+std::string Request::programName() const { return firstSource().value_or("").stem(); }
 
 bool Request::choosesArchitecture() const {
-  return std::ranges::any_of(buildArguments, [](const std::string &word) {
-    return std::ranges::any_of(std::array{"-arch", "--gpu-", "-code", "-gencode", "--generate-code"},
-                               [&](const char *prefix) { return word.starts_with(prefix); });
-  });
+  return std::ranges::any_of(driver::argumentsIn(buildArguments), driver::choosesArchitecture);
 }
 
 Request parseRequest(std::string_view command, std::span<const std::string> words) {
@@ -58,7 +61,7 @@ Request parseRequest(std::string_view command, std::span<const std::string> word
     words = words.subspan(1);
   }
   request.programArguments.assign(words.begin(), words.end());
-  if (!request.buildArguments.empty() && std::ranges::none_of(request.buildArguments, isSource))
+  if (!request.buildArguments.empty() && !request.firstSource())
     fail("'{0}' is no option of hone {1}, and there is no source to compile with it; see hone {1} --help",
          request.buildArguments.front(), command);
   return request;

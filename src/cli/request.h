@@ -2,6 +2,7 @@
 
 #include "measure/device.h"
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -24,6 +25,7 @@ struct Request {
   std::string program;
   Words programArguments;
 
+  std::optional<std::filesystem::path> firstSource() const;
   /// The name of the first source, without its folder and suffix.
   std::string programName() const;
   bool choosesArchitecture() const;

@@ -1,4 +1,5 @@
-hone_library(dialect hone_support hone_clang)
+hone_add_folders(.)
+hone_library(dialect hone_dialect_warnings hone_support hone_clang)
 target_compile_definitions(hone_dialect PRIVATE
                            HONE_CLANG_WRAPPERS="${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}/include/cuda_wrappers")
 

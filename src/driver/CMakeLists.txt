@@ -1,4 +1,5 @@
-hone_library(driver hone_dialect hone_pipeline hone_host hone_gpu hone_cache hone_clang)
+hone_add_folders(.)
+hone_library(driver hone_driver_options hone_dialect hone_pipeline hone_host hone_gpu hone_cache hone_clang)
 target_compile_definitions(hone_driver PRIVATE HONE_CLANG="${LLVM_TOOLS_BINARY_DIR}/clang++"
                                                HONE_OPENMP_RUNTIME="${LLVM_LIBRARY_DIR}/libomp.so")
 

@@ -1,6 +1,6 @@
 #include "driver/architectures.h"
 
-#include "driver/words.h"
+#include "driver/options/written_arguments.h"
 #include "gpu/architectures.h"
 #include "gpu/installed_devices.h"
 #include "support/error.h"

@@ -2,7 +2,7 @@
 
 #include "compiler/pipeline/device_pipeline.h"
 #include "driver/architectures.h"
-#include "driver/options.h"
+#include "driver/options/options.h"
 #include "driver/step_times.h"
 #include "gpu/toolkit.h"
 #include "support/scratch_folder.h"

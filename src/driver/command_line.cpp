@@ -1,6 +1,7 @@
 #include "driver/command_line.h"
 
-#include "driver/option_actions.h"
+#include "driver/options/option_actions.h"
+#include "driver/options/written_arguments.h"
 #include "driver/words.h"
 #include "support/environment.h"
 #include "support/error.h"
@@ -9,7 +10,6 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/ADT/StringSwitch.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/Error.h>
 
@@ -17,33 +17,6 @@ namespace hone::driver {
 namespace {
 
 using llvm::StringRef;
-
-struct Match {
-  const Option *option;
-  std::optional<std::string> value;
-};
-
-const Option *findOption(StringRef name) {
-  const bool isLong = name.consume_front("--");
-  if ((!isLong && !name.consume_front("-")) || name.empty())
-    return nullptr;
-  for (const OptionGroup &group : optionGroups())
-    for (const Option &option : group.options)
-      if (name == StringRef(isLong ? option.longName : option.shortName))
-        return &option;
-  return nullptr;
-}
-
-std::optional<Match> matchOption(StringRef word) {
-  const auto [name, value] = word.split('=');
-  if (const Option *option = findOption(name))
-    return Match{option, name == word ? std::nullopt : std::optional(value.str())};
-  // A one-letter option may touch its value, but -march and -traditional are the host compiler's.
-  if (word.size() > 2 &&
-      (StringRef("DUILlOox").contains(word[1]) || (word[1] == 't' && llvm::isDigit(word[2]))))
-    return Match{findOption(word.take_front(2)), word.drop_front(2).str()};
-  return std::nullopt;
-}
 
 void checkValue(const Option &option, StringRef name, StringRef value) {
   const StringRef form = option.value;
@@ -54,18 +27,13 @@ void checkValue(const Option &option, StringRef name, StringRef value) {
     fail("{} does not take '{}'; use {}", name.str(), value.str(), option.value);
 }
 
-Arguments itemsOf(const Option &option, const std::string &value) {
-  if (!option.isList())
-    return {value};
-  if (!option.value.starts_with("FILE") && !option.value.starts_with("FOLDER"))
-    return splitList(value);
-  // Build systems do not escape the commas in a path.
-  if (std::error_code ignored; std::filesystem::exists(value, ignored))
-    return {value};
-  Arguments paths = splitList(value);
-  for (std::string &path : paths) // nvcc hands them to a shell.
-    std::erase(path, '"');
-  return paths;
+Arguments valuesOf(const WrittenArgument &argument) {
+  if (!argument.option->isForShell())
+    return argument.items();
+  Arguments words;
+  for (const std::string &item : argument.items())
+    append(words, splitWords(item));
+  return words;
 }
 
 std::string hintForUnknown(StringRef word) {
@@ -77,22 +45,6 @@ std::string hintForUnknown(StringRef word) {
         return fmt::format("did you mean --{}?", option.longName);
   return fmt::format("if it is for the host compiler write -Xcompiler {}, else see honecc --help",
                      word.str());
-}
-
-std::optional<Language> languageByName(const std::filesystem::path &path) {
-  const std::string name = path.filename();
-  if (StringRef(name).contains(".so."))
-    return Language::Binary;
-  // Unlike path::extension, this takes all of ".c" for one.
-  return llvm::StringSwitch<std::optional<Language>>(StringRef(name).substr(name.rfind('.')))
-      .Cases({".cu", ".CU"}, Language::Cuda)
-      .Cases({".c", ".i"}, Language::C)
-      .Cases({".cc", ".cpp", ".cxx", ".C", ".ii"}, Language::Cxx)
-      .Case(".ptx", Language::Ptx)
-      .Case(".cubin", Language::Cubin)
-      .Case(".fatbin", Language::Fatbin)
-      .Cases({".o", ".obj", ".a", ".lib", ".so"}, Language::Binary)
-      .Default(std::nullopt);
 }
 
 /// Expands each @FILE. g++ reads further options from it, and Hone must see those too.
@@ -107,38 +59,21 @@ Arguments withResponseFiles(const Arguments &flags) {
 
 class Parser {
 public:
-  void read(const Arguments &words, unsigned depth = 0) {
-    for (size_t at = 0; at < words.size(); ++at) {
-      const std::string &word = words[at];
-      if (!word.starts_with('-') || word == "-") {
-        if (!word.empty())
-          files_.push_back(word);
-        continue;
-      }
-      std::optional<Match> match = matchOption(word);
-      // -Werror=NAME is also g++'s, and build systems leave it to be forwarded.
-      if (!match || (options_.forwardToCompiler && isHostWerror(words, at))) {
+  void read(std::span<const std::string> words, unsigned depth = 0) {
+    while (!words.empty()) {
+      WrittenArgument argument = firstArgumentOf(words);
+      if (options_.forwardToCompiler && isHostWerror(argument))
+        argument = {.words = words.first(1)};
+      const std::string &word = words[0];
+      words = words.subspan(argument.words.size());
+      if (argument.option) {
+        readOption(argument, depth);
+      } else if (!argument.isFile()) {
         unknown_.push_back(word);
         options_.wordsForEachSource.push_back(word);
-        continue;
+      } else if (!word.empty()) {
+        files_.push_back(word);
       }
-      const Option &option = *match->option;
-      const std::string name = word.substr(0, word.find('='));
-      if (option.support == Option::Support::Refused)
-        fail("{} is not supported; {}", name, option.help);
-      if (option.value.empty() && match->value)
-        fail("{} takes no value; remove '={}'", name, *match->value);
-      const auto first = words.begin() + at;
-      if (!option.value.empty() && !match->value) {
-        if (++at == words.size())
-          fail("{} needs a value; write {} {}", name, name, option.value);
-        match->value = words[at];
-      }
-      if (!option.wholeCommand)
-        append(options_.wordsForEachSource, {first, words.begin() + at + 1});
-      const std::string value = match->value.value_or("");
-      for (const std::string &item : itemsOf(option, value))
-        apply(option, name, item, depth);
     }
   }
 
@@ -177,13 +112,25 @@ public:
   }
 
 private:
-  static bool isHostWerror(const Arguments &words, size_t at) {
-    StringRef kind = words[at];
-    if (!kind.consume_front("-Werror"))
-      return false;
-    if (!kind.consume_front("=") && at + 1 < words.size())
-      kind = words[at + 1];
-    return !actions::isWarningKind(kind.split(',').first);
+  /// -Werror=NAME is also g++'s, and build systems leave it to be forwarded.
+  static bool isHostWerror(const WrittenArgument &argument) {
+    return argument.words[0].starts_with("-Werror") &&
+           !actions::isWarningKind(StringRef(argument.value.value_or("")).split(',').first);
+  }
+
+  void readOption(const WrittenArgument &argument, unsigned depth) {
+    const Option &option = *argument.option;
+    const std::string name = argument.words[0].substr(0, argument.words[0].find('='));
+    if (option.support == Option::Support::Refused)
+      fail("{} is not supported; {}", name, option.help);
+    if (option.value.empty() && argument.value)
+      fail("{} takes no value; remove '={}'", name, *argument.value);
+    if (!option.value.empty() && !argument.value)
+      fail("{} needs a value; write {} {}", name, name, option.value);
+    if (!option.wholeCommand)
+      append(options_.wordsForEachSource, {argument.words.begin(), argument.words.end()});
+    for (const std::string &value : valuesOf(argument))
+      apply(option, name, value, depth);
   }
 
   void apply(const Option &option, const std::string &name, const std::string &value, unsigned depth) {

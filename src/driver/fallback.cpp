@@ -1,8 +1,8 @@
 #include "driver/fallback.h"
 
 #include "driver/command_line.h"
+#include "driver/options/written_arguments.h"
 #include "support/error.h"
-#include "support/options.h"
 #include "support/process.h"
 
 #include <llvm/ADT/STLExtras.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "driver/options.h"
+#include "driver/options/options.h"
 
 namespace hone::driver {
 

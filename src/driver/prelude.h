@@ -2,7 +2,7 @@
 
 #include "cache/header_cache.h"
 #include "driver/header_record.h"
-#include "driver/options.h"
+#include "driver/options/options.h"
 
 #include <optional>
 

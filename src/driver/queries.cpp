@@ -2,7 +2,7 @@
 
 #include "driver/architectures.h"
 #include "driver/build.h"
-#include "driver/option_table.h"
+#include "driver/options/option_table.h"
 
 #include <fmt/ranges.h>
 #include <llvm/Config/llvm-config.h>

@@ -15,23 +15,6 @@ Arguments splitWords(std::string_view text) {
   return {words.begin(), words.end()};
 }
 
-Arguments splitList(std::string_view text) {
-  Arguments items(1);
-  bool quoted = false;
-  for (size_t at = 0; at < text.size(); ++at) {
-    if (text[at] == '\\' && at + 1 < text.size()) {
-      items.back() += text[++at];
-    } else if (text[at] == ',' && !quoted) {
-      items.emplace_back();
-    } else {
-      quoted ^= text[at] == '"';
-      items.back() += text[at];
-    }
-  }
-  std::erase(items, "");
-  return items;
-}
-
 std::string joinWords(const Arguments &words) {
   std::string line;
   llvm::raw_string_ostream stream(line);

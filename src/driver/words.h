@@ -1,6 +1,6 @@
 #pragma once
 
-#include "driver/options.h"
+#include "driver/options/options.h"
 
 #include <string_view>
 
@@ -8,10 +8,6 @@ namespace hone::driver {
 
 /// Splits at white space as a shell does, removing quotes. Nothing is expanded.
 Arguments splitWords(std::string_view text);
-
-/// Splits an option's value at commas, as nvcc does: not between double quotes, which stay, nor at a
-/// letter after a backslash, which goes.
-Arguments splitList(std::string_view text);
 
 /// The words as a line that a shell would split in the same way.
 std::string joinWords(const Arguments &words);

@@ -4,7 +4,6 @@
 
 #include <span>
 #include <string>
-#include <vector>
 
 namespace hone {
 
@@ -18,21 +17,6 @@ inline bool takeOption(std::span<const std::string> &words, const std::string &n
     fail("{} needs a value", name);
   words = words.subspan(separate ? 2 : 1);
   return true;
-}
-
-/// The arguments less the options that only honecc has.
-inline std::vector<std::string> withoutHoneOptions(const std::vector<std::string> &arguments) {
-  std::vector<std::string> others;
-  std::string value;
-  for (std::span<const std::string> words = arguments; !words.empty();) {
-    if (takeOption(words, "--hone-disable", value) || takeOption(words, "--hone-virtual", value) ||
-        takeOption(words, "--hone-arena", value))
-      continue;
-    if (!words[0].starts_with("--hone-"))
-      others.push_back(words[0]);
-    words = words.subspan(1);
-  }
-  return others;
 }
 
 } // namespace hone

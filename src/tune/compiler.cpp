@@ -1,10 +1,10 @@
 #include "tune/compiler.h"
 
+#include "driver/options/written_arguments.h"
 #include "gpu/register_fitting.h"
 #include "protocol/messages.h"
 #include "support/environment.h"
 #include "support/make_rule.h"
-#include "support/options.h"
 #include "support/process.h"
 #include "support/text.h"
 #include "tune/signature.h"
@@ -52,13 +52,11 @@ bool hasWord(std::string_view text, std::string_view word) {
 
 std::vector<std::string> ptxasOptionsAmong(std::span<const std::string> words) {
   std::vector<std::string> options;
-  for (std::string value; !words.empty();)
-    if (takeOption(words, "-maxrregcount", value) || takeOption(words, "--maxrregcount", value))
-      options.push_back("--maxrregcount=" + value);
-    else if (takeOption(words, "-Xptxas", value) || takeOption(words, "--ptxas-options", value))
-      std::ranges::copy(split(value, ','), std::back_inserter(options));
-    else
-      words = words.subspan(1);
+  for (const driver::WrittenArgument &argument : driver::argumentsIn(words))
+    if (argument.is("maxrregcount"))
+      options.push_back("--maxrregcount=" + argument.value.value_or(""));
+    else if (argument.is("ptxas-options"))
+      driver::append(options, argument.items());
   return options;
 }
 

@@ -1,8 +1,8 @@
 #include "tune/spec.h"
 
+#include "driver/options/written_arguments.h"
 #include "protocol/messages.h"
 #include "support/mapped_file.h"
-#include "support/options.h"
 #include "support/text.h"
 
 namespace hone::tune {
@@ -24,13 +24,14 @@ void readCompilerOptions(const Field &options, Spec &spec) {
     for (const std::string &word : split(option.text(), ' '))
       if (!word.empty())
         words.push_back(word);
-  for (std::span<const std::string> rest = words; !rest.empty();)
-    if (std::string arch; takeOption(rest, "-arch", arch) || takeOption(rest, "--gpu-architecture", arch)) {
+  for (const driver::WrittenArgument &argument : driver::argumentsIn(words)) {
+    if (argument.option && !argument.option->value.empty() && !argument.value)
+      options.refuse(fmt::format("ends with {}, which needs a value", argument.words[0]));
+    if (const std::string arch = argument.value.value_or(""); argument.is("gpu-architecture"))
       spec.arch = std::strtoul(arch.c_str() + (arch.find('_') + 1), nullptr, 10);
-    } else {
-      spec.compilerOptions.push_back(rest.front());
-      rest = rest.subspan(1);
-    }
+    else
+      std::ranges::copy(argument.words, std::back_inserter(spec.compilerOptions));
+  }
 }
 
 Budget readBudget(const Field &list, size_t spaceSize) {

@@ -1,5 +1,5 @@
 #include "driver/command_line.h"
-#include "driver/option_table.h"
+#include "driver/options/option_table.h"
 #include "driver/words.h"
 #include "support/error.h"
 #include "support/files.h"

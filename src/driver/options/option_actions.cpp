@@ -1,15 +1,15 @@
-#include "driver/option_actions.h"
+#include "driver/options/option_actions.h"
 
-#include "dialect/pragmas.h"
-#include "driver/words.h"
+#include "dialect/warnings/nvcc_warnings.h"
+#include "driver/options/written_arguments.h"
 #include "support/error.h"
 #include "support/text.h"
 
 #include <fmt/ranges.h>
-#include <llvm/ADT/StringRef.h>
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 
 namespace hone::driver::actions {
 namespace {
@@ -36,10 +36,6 @@ Action storeBoolean(std::optional<bool> Options::*field) {
 
 Action add(Arguments Options::*list, const char *prefix) {
   return [=](Options &options, Value value) { (options.*list).push_back(prefix + value); };
-}
-
-Action addWords(Arguments Options::*list) {
-  return [=](Options &options, Value value) { append(options.*list, splitWords(value)); };
 }
 
 Action addPtxas(const char *prefix) {
@@ -87,7 +83,8 @@ void setVirtualMode(Options &options, Value name) {
 void setArenaSize(Options &options, Value text) {
   constexpr unsigned most = 2048;
   unsigned &size = options.device.virtualCalls.arenaMebibytes;
-  if (llvm::StringRef(text).getAsInteger(10, size) || size < 1 || size > most)
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), size);
+  if (error != std::errc() || *end != '\0' || size < 1 || size > most)
     fail("--hone-arena takes a number of MiB from 1 to {}, not '{}'", most, text);
 }
 

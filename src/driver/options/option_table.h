@@ -1,6 +1,6 @@
 #pragma once
 
-#include "driver/options.h"
+#include "driver/options/options.h"
 
 #include <functional>
 #include <span>
@@ -26,6 +26,8 @@ struct Option {
   bool wholeCommand = false;
 
   bool isList() const { return value.ends_with(",..."); }
+  /// Whether nvcc pastes each item into a shell command, so that one item can hold several words.
+  bool isForShell() const { return value == "OPTION,..." || value == "ARGUMENT,..."; }
 };
 
 struct OptionGroup {

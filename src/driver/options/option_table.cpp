@@ -1,7 +1,6 @@
-#include "driver/option_table.h"
+#include "driver/options/option_table.h"
 
-#include "driver/option_actions.h"
-#include "driver/words.h"
+#include "driver/options/option_actions.h"
 #include "support/error.h"
 
 namespace hone::driver {
@@ -25,8 +24,8 @@ Option harmless(std::string_view longName, std::string_view shortName, std::stri
   return {longName, shortName, value, why, {}, Option::Support::Harmless};
 }
 
-Option refused(std::string_view longName, std::string_view shortName, std::string_view cure) {
-  return {longName, shortName, "", cure, {}, Option::Support::Refused};
+Option refused(std::string_view longName, std::string_view shortName, std::string_view advice) {
+  return {longName, shortName, "", advice, {}, Option::Support::Refused};
 }
 
 std::vector<Option> phases() {
@@ -184,9 +183,8 @@ std::vector<Option> deviceCode() {
        addPtxas("--device-stack-protector=")},
       {"sanitize", "sanitize", "TOOL", "Have ptxas instrument the code for compute-sanitizer",
        addPtxas("--sanitize=")},
-      {"ptxas-options", "Xptxas", "OPTION,...", "Options for ptxas, also used for variants",
-       [](Options &options, Value text) { append(options.device.ptxasOptions, splitWords(text)); }},
-      {"fatbin-options", "Xfatbin", "OPTION,...", "Options for fatbinary", addWords(&Options::fatbinFlags)},
+      {"ptxas-options", "Xptxas", "OPTION,...", "Options for ptxas, also used for variants", addPtxas("")},
+      {"fatbin-options", "Xfatbin", "OPTION,...", "Options for fatbinary", add(&Options::fatbinFlags)},
       {"no-compress", "no-compress", "", "Do not compress the fatbin",
        add(&Options::fatbinFlags, "--compress=false")},
       {"compress-mode", "compress-mode", "default|size|speed|balance|none", "How to compress the fatbin",
@@ -215,7 +213,7 @@ std::vector<Option> hostCodeAndLinking() {
       {"debug", "g", "", "Debug information for host code", add(&Options::hostFlags, "-g")},
       {"profile", "pg", "", "Instrument host code for gprof", add(&Options::hostFlags, "-pg")},
       {"compiler-options", "Xcompiler", "OPTION,...", "Options for host code and the link",
-       addWords(&Options::hostFlags)},
+       add(&Options::hostFlags)},
       {"compiler-bindir", "ccbin", "PATH", "The compiler, or its folder, for C and C++ files and the link",
        store(&Options::hostCompiler)},
       {"shared", "shared", "", "Link a shared library", set(&Options::shared, true)},
@@ -236,12 +234,11 @@ std::vector<Option> hostCodeAndLinking() {
        "Link with, or write, a linker script for very large device code", store(&Options::linkerScript)},
       {"augment-host-linker-script", "aug-hls", "", "Make that script an addition to your own",
        set(&Options::augmentLinkerScript, true)},
-      {"linker-options", "Xlinker", "OPTION,...", "Options for the linker", addWords(&Options::linkerFlags)},
-      {"nvlink-options", "Xnvlink", "OPTION,...", "Options for nvlink", addWords(&Options::nvlinkFlags)},
+      {"linker-options", "Xlinker", "OPTION,...", "Options for the linker", add(&Options::linkerFlags)},
+      {"nvlink-options", "Xnvlink", "OPTION,...", "Options for nvlink", add(&Options::nvlinkFlags)},
       {"archiver-binary", "arbin", "PATH", "The archiver for -lib", store(&Options::archiver)},
-      {"archive-options", "Xarchive", "OPTION,...", "Options for the archiver",
-       addWords(&Options::archiverFlags)},
-      {"run-args", "run-args", "ARGUMENT,...", "Arguments for -run", addWords(&Options::runArguments)},
+      {"archive-options", "Xarchive", "OPTION,...", "Options for the archiver", add(&Options::archiverFlags)},
+      {"run-args", "run-args", "ARGUMENT,...", "Arguments for -run", add(&Options::runArguments)},
       {"forward-unknown-to-host-compiler", "forward-unknown-to-host-compiler", "",
        "Treat unknown options as -Xcompiler", set(&Options::forwardToCompiler, true)},
       {"forward-unknown-to-host-linker", "forward-unknown-to-host-linker", "",

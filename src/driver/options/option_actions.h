@@ -1,6 +1,6 @@
 #pragma once
 
-#include "driver/option_table.h"
+#include "driver/options/option_table.h"
 
 /// What the options of the table do.
 namespace hone::driver::actions {
@@ -18,9 +18,7 @@ constexpr std::string_view virtualModes = "indirect|switch|auto|shared-oa|coal|t
 Action store(std::string Options::*field);
 Action storeBoolean(std::optional<bool> Options::*field);
 /// Adds `prefix` joined to the value, which is empty for a flag.
-Action add(Arguments Options::*list, const char *prefix);
-/// Adds each word of the value. nvcc pastes such values into a shell command, so one can hold several.
-Action addWords(Arguments Options::*list);
+Action add(Arguments Options::*list, const char *prefix = "");
 Action addPtxas(const char *prefix);
 Action produce(Goal goal);
 void linkDeviceOnly(Options &options, Value value);

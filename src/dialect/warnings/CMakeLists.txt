@@ -1,0 +1,1 @@
+hone_library(dialect_warnings)
