@@ -8,13 +8,11 @@ namespace hone::cli {
 
 constexpr double mebibyte = 1 << 20;
 
-int cacheCommand(std::span<const std::string> arguments) {
-  if (arguments.size() != 1 || (arguments[0] != "info" && arguments[0] != "clear"))
-    fail("cache takes one word; write `hone cache info` or `hone cache clear`");
+int cacheCommand(CacheAction action) {
   const cache::Cache variants = cache::Cache::open();
   const cache::HeaderCache headers = cache::HeaderCache::open();
   const cache::CacheUsage ofVariants = variants.usage(), ofHeaders = headers.usage();
-  if (arguments[0] == "clear") {
+  if (action == CacheAction::Clear) {
     variants.clear();
     cache::Cache::openEmulators().clear();
     headers.clear();

@@ -1,17 +1,29 @@
 #pragma once
 
-#include <span>
-#include <string>
+#include "cli/request.h"
 
 namespace hone::cli {
 
-/// Each takes the words after its name, and returns the exit status.
-int runCommand(std::span<const std::string> arguments);
-int compareCommand(std::span<const std::string> arguments);
-int explainCommand(std::span<const std::string> arguments);
-int tuneCommand(std::span<const std::string> arguments);
-int toolkitCommand(std::span<const std::string> arguments);
-int inspectCommand(std::span<const std::string> arguments);
-int cacheCommand(std::span<const std::string> arguments);
+/// What `hone explain` is asked, beside the sources and their options.
+struct ExplainSettings {
+  /// Empty if the code's architecture is to decide.
+  std::string gpu;
+  /// 0 if each kernel's launch bounds are to decide.
+  unsigned threads = 0;
+  unsigned dynamicSharedBytes = 0;
+  /// Only kernels whose names hold it are explained, and then also those of the toolkit.
+  std::string kernel;
+};
+
+enum class CacheAction { Info, Clear };
+
+// The commands of `hone`. Each returns the exit status.
+int runCommand(const Request &request);
+int compareCommand(const Request &request);
+int explainCommand(const Request &request, const ExplainSettings &settings);
+/// An empty `folder` stands for the default one.
+int toolkitCommand(std::filesystem::path folder, bool printsVariables);
+int inspectCommand(const Words &files);
+int cacheCommand(CacheAction action);
 
 } // namespace hone::cli

@@ -103,8 +103,7 @@ void checkRequest(const Request &request) {
 
 } // namespace
 
-int compareCommand(std::span<const std::string> arguments) {
-  const Request request = parseRequest("compare", arguments);
+int compareCommand(const Request &request) {
   checkRequest(request);
   Comparison comparison{.device = measure::chooseDevice(request.device)};
   const fs::path report = request.report.empty() ? fs::path() : prepareReport(request.report);

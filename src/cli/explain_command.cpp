@@ -1,17 +1,15 @@
 #include "cli/commands.h"
 #include "cli/kernel_account.h"
-#include "cli/request.h"
 #include "gpu/devices.h"
 #include "gpu/installed_devices.h"
 #include "gpu/register_fitting.h"
 #include "protocol/messages.h"
 #include "protocol/naming.h"
 #include "support/environment.h"
-#include "support/options.h"
+#include "support/error.h"
 #include "support/process.h"
 #include "support/scratch_folder.h"
 
-#include <charconv>
 #include <map>
 #include <unistd.h>
 
@@ -19,47 +17,6 @@ namespace hone::cli {
 namespace {
 
 constexpr unsigned usualThreads = 256;
-
-struct Settings {
-  Request request;
-  const gpu::Device *gpu = nullptr;
-  /// 0 if each kernel's launch bounds are to decide.
-  unsigned threads = 0;
-  unsigned dynamicSharedBytes = 0;
-  /// Only kernels whose names hold it are explained, and then also those of the toolkit.
-  std::string kernel;
-};
-
-unsigned numberIn(const std::string &text, const char *option, unsigned least, unsigned most) {
-  unsigned number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size() || number < least || number > most)
-    fail("{} takes a number from {} to {}, not '{}'", option, least, most, text);
-  return number;
-}
-
-Settings parseSettings(std::span<const std::string> words) {
-  Settings settings;
-  Words &build = settings.request.buildArguments;
-  while (!words.empty())
-    if (std::string value; takeOption(words, "--block", value)) {
-      settings.threads = numberIn(value, "--block", 1, gpu::Architecture::threadsPerBlock);
-    } else if (takeOption(words, "--dynamic-shared", value)) {
-      settings.dynamicSharedBytes = numberIn(value, "--dynamic-shared", 0, 1 << 20);
-    } else if (takeOption(words, "--gpu", value)) {
-      settings.gpu = &gpu::productNamed(value);
-    } else if (!takeOption(words, "--kernel", settings.kernel)) {
-      build.push_back(words[0]);
-      words = words.subspan(1);
-    }
-  if (!settings.request.firstSource())
-    fail("nothing to explain; give CUDA sources");
-  if (!settings.request.choosesArchitecture() && settings.gpu)
-    build.push_back(fmt::format("-arch=sm_{}", settings.gpu->capability()));
-  else if (!settings.request.choosesArchitecture() && !gpu::installedComputeCapabilities().empty())
-    build.emplace_back("-arch=native");
-  return settings;
-}
 
 gpu::ResourcesByFunction resourcesOf(const protocol::ModuleExplanation &module, unsigned arch) {
   const protocol::DeviceOptions options = protocol::decode<protocol::ModuleImage>(module.image).options;
@@ -92,11 +49,12 @@ std::vector<Subject> subjectsIn(const std::vector<protocol::ModuleExplanation> &
   return subjects;
 }
 
-void print(const std::vector<protocol::ModuleExplanation> &modules, const Settings &settings) {
-  std::vector<Subject> subjects = subjectsIn(modules, settings.gpu);
+void print(const std::vector<protocol::ModuleExplanation> &modules, const ExplainSettings &settings,
+           const gpu::Device *device) {
+  std::vector<Subject> subjects = subjectsIn(modules, device);
   if (subjects.empty())
     fail("the sources have no kernel{}",
-         settings.gpu ? " for that GPU" : "; a template counts only where it is used");
+         device ? " for that GPU" : "; a template counts only where it is used");
   const size_t passedOver = std::erase_if(subjects, [&](const Subject &subject) {
     return settings.kernel.empty()
                ? subject.kernel->inToolkit
@@ -108,7 +66,7 @@ void print(const std::vector<protocol::ModuleExplanation> &modules, const Settin
 
   std::map<const protocol::ModuleExplanation *, gpu::ResourcesByFunction> assembled;
   for (const auto &[module, kernel] : subjects) {
-    const unsigned arch = settings.gpu ? settings.gpu->capability() : kernel->summary.arch;
+    const unsigned arch = device ? device->capability() : kernel->summary.arch;
     if (!assembled.contains(module))
       assembled[module] = resourcesOf(*module, arch);
     const auto resources = assembled[module].find(kernel->summary.name);
@@ -118,7 +76,7 @@ void print(const std::vector<protocol::ModuleExplanation> &modules, const Settin
                              : kernel->maxThreads ? kernel->maxThreads
                                                   : usualThreads;
     const std::string archName = fmt::format("sm_{}", arch);
-    const gpu::Device *product = settings.gpu ? settings.gpu : gpu::findProduct(archName);
+    const gpu::Device *product = device ? device : gpu::findProduct(archName);
     fmt::print("{}\n", accountFor(*module, *kernel, resources->second,
                                   {gpu::architectureOf(arch),
                                    product ? fmt::format("the {}", product->product) : archName, threads,
@@ -131,18 +89,23 @@ void print(const std::vector<protocol::ModuleExplanation> &modules, const Settin
 
 } // namespace
 
-int explainCommand(std::span<const std::string> arguments) {
-  const Settings settings = parseSettings(arguments);
+int explainCommand(const Request &request, const ExplainSettings &settings) {
+  const gpu::Device *device = settings.gpu.empty() ? nullptr : &gpu::productNamed(settings.gpu);
+  if (!request.firstSource())
+    fail("nothing to explain; give CUDA sources");
   const ScratchFolder folder;
   const std::string file = folder.path() / "explanation";
   Words command = {installPrefix() / "bin/honecc", "--hone-explain=" + file};
-  command.insert(command.end(), settings.request.buildArguments.begin(),
-                 settings.request.buildArguments.end());
+  if (!request.choosesArchitecture() && device)
+    command.push_back(fmt::format("-arch=sm_{}", device->capability()));
+  else if (!request.choosesArchitecture() && !gpu::installedComputeCapabilities().empty())
+    command.emplace_back("-arch=native");
+  command.insert(command.end(), request.buildArguments.begin(), request.buildArguments.end());
   if (const int status = runProcess({.arguments = command, .descriptors = {{STDOUT_FILENO, STDERR_FILENO}}}))
     return status;
   if (!std::filesystem::exists(file))
     fail("these options compile nothing; remove --dryrun, --version or the like");
-  print(protocol::decode<std::vector<protocol::ModuleExplanation>>(readFile(file)), settings);
+  print(protocol::decode<std::vector<protocol::ModuleExplanation>>(readFile(file)), settings, device);
   return 0;
 }
 

@@ -6,11 +6,11 @@
 
 namespace hone::cli {
 
-int inspectCommand(std::span<const std::string> arguments) {
-  if (arguments.empty())
+int inspectCommand(const Words &files) {
+  if (files.empty())
     fail("nothing to inspect; name a program, library, archive or object");
   bool anyByHone = false, anyInDoubt = false;
-  for (const std::string &file : arguments) {
+  for (const std::string &file : files) {
     gpu::KernelOrigins origins;
     try {
       origins = gpu::readKernelOrigins(file);

@@ -10,6 +10,7 @@
 #include "support/log.h"
 
 #include <fmt/ranges.h>
+#include <span>
 #include <unistd.h>
 
 namespace hone::cli {

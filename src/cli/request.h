@@ -3,7 +3,6 @@
 #include "measure/device.h"
 
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -11,7 +10,7 @@ namespace hone::cli {
 
 using Words = std::vector<std::string>;
 
-/// What `hone run` and `hone compare` are asked to do.
+/// What `hone run`, `hone compare` and `hone explain` are asked to build and run.
 struct Request {
   std::string device = "auto";
   std::string report;
@@ -30,9 +29,6 @@ struct Request {
   std::string programName() const;
   bool choosesArchitecture() const;
 };
-
-/// `command` is for messages.
-Request parseRequest(std::string_view command, std::span<const std::string> words);
 
 bool isSource(const std::string &word);
 

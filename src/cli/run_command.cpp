@@ -74,8 +74,7 @@ measure::Device deviceFor(const Request &request) {
 
 } // namespace
 
-int runCommand(std::span<const std::string> arguments) {
-  const Request request = parseRequest("run", arguments);
+int runCommand(const Request &request) {
   if (request.program.empty() && request.buildArguments.empty())
     fail("nothing to run; give CUDA sources or a program");
   const measure::Device device = deviceFor(request);

@@ -20,19 +20,7 @@ fs::path defaultFolder(const gpu::Toolkit &toolkit) {
 
 } // namespace
 
-int toolkitCommand(std::span<const std::string> arguments) {
-  bool printsVariables = false;
-  fs::path folder;
-  for (const std::string &word : arguments) {
-    if (word == "--env")
-      printsVariables = true;
-    else if (word.starts_with('-'))
-      fail("unknown option '{}'; see hone toolkit --help", word);
-    else if (!folder.empty())
-      fail("hone toolkit makes one folder, and was given {} and {}", folder.string(), word);
-    else
-      folder = word;
-  }
+int toolkitCommand(fs::path folder, bool printsVariables) {
   const gpu::Toolkit toolkit = gpu::Toolkit::find();
   folder =
       (fs::absolute(folder.empty() ? defaultFolder(toolkit) : folder) / "").lexically_normal().parent_path();
