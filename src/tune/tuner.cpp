@@ -1,6 +1,6 @@
 #include "tune/tuner.h"
 
-#include "tune/picture.h"
+#include "tune/output/picture.h"
 
 #include <csignal>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tune/settings.h"
+#include "tune/spec/settings.h"
 
 namespace hone::tune {
 

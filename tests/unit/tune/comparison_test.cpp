@@ -1,4 +1,4 @@
-#include "tune/comparison.h"
+#include "tune/run/comparison.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "tune/expression.h"
+#include "tune/spec/expression.h"
 
 #include <gtest/gtest.h>
 

@@ -1,6 +1,6 @@
 #include "support/files.h"
-#include "tune/team.h"
-#include "tune/worker.h"
+#include "tune/run/team.h"
+#include "tune/run/worker.h"
 
 #include <gtest/gtest.h>
 

@@ -1,6 +1,6 @@
 #include "spaces.h"
-#include "tune/search.h"
-#include "tune/survivors.h"
+#include "tune/search/search.h"
+#include "tune/search/survivors.h"
 
 #include <gtest/gtest.h>
 

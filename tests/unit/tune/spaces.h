@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tune/space.h"
+#include "tune/spec/space.h"
 
 namespace hone::tune {
 

@@ -1,0 +1,1 @@
+hone_library(tune_output hone_tune_search)

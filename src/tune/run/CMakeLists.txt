@@ -1,0 +1,1 @@
+hone_library(tune_run hone_tune_spec hone_frontend hone_measure hone_model)

@@ -1,0 +1,1 @@
+hone_library(tune_search hone_tune_run)

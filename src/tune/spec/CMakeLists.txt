@@ -1,0 +1,1 @@
+hone_library(tune_spec hone_driver_options hone_gpu hone_protocol nlohmann_json::nlohmann_json)
