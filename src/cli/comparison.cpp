@@ -145,7 +145,7 @@ std::string formatForeignKernels(const Comparison &comparison) {
   return text;
 }
 
-std::string formatVerdict(const Comparison &comparison) {
+std::string formatAgreement(const Comparison &comparison) {
   const BuildResult &nvcc = comparison.builds.at(measure::Build::Nvcc);
   std::string text;
   for (const auto &[build, result] : comparison.builds)
@@ -186,7 +186,7 @@ std::string formatComparison(const Comparison &comparison) {
     text += "\nA ratio is nvcc's figure divided by that row's, so above 1 is a gain.\n";
   if (!tables.empty() && comparison.device == measure::Device::Emulator)
     text += "Issue cost and modelled time are proxies from the emulator, not times on a GPU.\n";
-  return text + formatForeignKernels(comparison) + formatVerdict(comparison);
+  return text + formatForeignKernels(comparison) + formatAgreement(comparison);
 }
 
 std::string formatComparisonAsJson(const Comparison &comparison) {

@@ -11,7 +11,7 @@ std::string summaryOf(const Session &session, const Pruned &pruned) {
   size_t assembled = 0, unfit = 0, failed = 0;
   for (const auto &[configuration, score] : pruned.scores) {
     assembled += score.profile.registers != 0;
-    unfit += score.verdict == Verdict::Unfit;
+    unfit += score.validity == Validity::Unfit;
     failed += !score.isFine();
   }
   return fmt::format(

@@ -15,17 +15,17 @@ double modelledMilliseconds(const Session &session, const model::Profile &profil
   return model::predictNanoseconds(model::demandsOf(session.target.model, profile)) / 1e6;
 }
 
-const char *invalidityOf(Verdict verdict) {
-  switch (verdict) {
-  case Verdict::Fine:
+const char *invalidityOf(Validity validity) {
+  switch (validity) {
+  case Validity::Fine:
     return "correct";
-  case Verdict::Unfit:
+  case Validity::Unfit:
     return "constraints";
-  case Verdict::CompileError:
+  case Validity::CompileError:
     return "compile";
-  case Verdict::Timeout:
+  case Validity::Timeout:
     return "timeout";
-  case Verdict::WrongResult:
+  case Validity::WrongResult:
     return "correctness";
   default:
     return "runtime";
@@ -34,7 +34,7 @@ const char *invalidityOf(Verdict verdict) {
 
 std::string timeCellOf(const Session &session, const Result &result) {
   if (!result.outcome->isFine())
-    return invalidityOf(result.outcome->verdict);
+    return invalidityOf(result.outcome->validity);
   return isTimed(session) || result.profile ? fmt::format("{:#.4g}", result.milliseconds) : "unknown";
 }
 
@@ -66,7 +66,7 @@ Json measurementsOf(const Session &session, const Result &result) {
 std::vector<Result> collectResults(const Session &session, const Pruned &pruned, const Runs &runs) {
   std::map<Configuration, const Outcome *> outcomes;
   for (const auto &[configuration, score] : pruned.scores)
-    if (!score.isFine() && score.verdict != Verdict::Unfit)
+    if (!score.isFine() && score.validity != Validity::Unfit)
       outcomes[configuration] = &score;
   for (const Configuration kept : std::span(pruned.order).first(session.settings.runs ? 0 : pruned.keep))
     if (pruned.scores.contains(kept))
@@ -102,7 +102,7 @@ std::string formatT4(const Session &session, std::span<const Result> results) {
          {"configuration", configuration},
          {"objectives", {isTimed(session) ? "time" : "modelled_time"}},
          {"times", {{"compilation_time", outcome.compileSeconds * 1e3}, {"runtimes", outcome.milliseconds}}},
-         {"invalidity", invalidityOf(outcome.verdict)},
+         {"invalidity", invalidityOf(outcome.validity)},
          {"correctness", outcome.isFine() && session.settings.runs ? 1 : 0},
          {"measurements", measurementsOf(session, result)}});
   }

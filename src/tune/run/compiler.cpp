@@ -140,7 +140,7 @@ std::string Compiler::run(Configuration configuration, const char *goal) const {
   if (status == 128 + SIGKILL || status == 128 + SIGTERM)
     std::raise(status - 128);
   if (status != 0)
-    throw Rejection(Verdict::CompileError, mainLineOf(messages));
+    throw Rejection(Validity::CompileError, mainLineOf(messages));
   return output.read();
 }
 
@@ -155,7 +155,7 @@ KernelCode Compiler::compile(Configuration configuration) const {
       if (const ptx::Variable *variable = findVariable(module, argument))
         code.variables[&argument] = variable->name;
   } catch (const Error &error) {
-    throw Rejection(Verdict::CompileError, error.what());
+    throw Rejection(Validity::CompileError, error.what());
   }
   return code;
 }
@@ -174,8 +174,8 @@ MachineCode Compiler::assemble(const KernelCode &code) const {
     return {std::move(assembly.cubin), kernel->second};
   } catch (const Error &error) {
     const std::string message = mainLineOf(error.what());
-    throw Rejection(message.find("too much shared") != message.npos ? Verdict::Unfit : Verdict::CompileError,
-                    message);
+    throw Rejection(
+        message.find("too much shared") != message.npos ? Validity::Unfit : Validity::CompileError, message);
   }
 }
 

@@ -16,9 +16,9 @@ void Driver::check(const char *name, CUresult result) const {
     return;
   const char *text = "an unknown error";
   getErrorString(result, &text);
-  throw Rejection(result == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES ? Verdict::Unfit
-                  : result == CUDA_ERROR_LAUNCH_TIMEOUT        ? Verdict::Timeout
-                                                               : Verdict::RuntimeError,
+  throw Rejection(result == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES ? Validity::Unfit
+                  : result == CUDA_ERROR_LAUNCH_TIMEOUT        ? Validity::Timeout
+                                                               : Validity::RuntimeError,
                   fmt::format("{}: {}", name, text ? text : "an unknown error"));
 }
 

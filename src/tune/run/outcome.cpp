@@ -14,7 +14,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Profile, work, blocks, threads, sharedBytes, 
 
 namespace hone::tune {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, verdict, message, timestamp, compileSeconds, profile, digest,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, validity, message, timestamp, compileSeconds, profile, digest,
                                    emulationSeconds, milliseconds)
 
 std::string encode(const Outcome &outcome) {

@@ -5,7 +5,7 @@
 
 namespace hone::tune {
 
-enum class Verdict {
+enum class Validity {
   Fine,
   /// It needs more threads, registers or shared memory than a block can have.
   Unfit,
@@ -19,7 +19,7 @@ enum class Verdict {
 
 /// What came of scoring a configuration, or of running it.
 struct Outcome {
-  Verdict verdict = Verdict::Fine;
+  Validity validity = Validity::Fine;
   std::string message;
   std::string timestamp;
   double compileSeconds = 0;
@@ -34,15 +34,15 @@ struct Outcome {
   /// Of each timed launch on a GPU.
   std::vector<double> milliseconds;
 
-  bool isFine() const { return verdict == Verdict::Fine; }
+  bool isFine() const { return validity == Validity::Fine; }
 };
 
 /// Ends the work on one configuration.
 class Rejection : public Error {
 public:
-  Rejection(Verdict verdict, const std::string &message) : Error(message), verdict(verdict) {}
+  Rejection(Validity validity, const std::string &message) : Error(message), validity(validity) {}
 
-  Verdict verdict;
+  Validity validity;
 };
 
 /// On one line.

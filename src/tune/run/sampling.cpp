@@ -118,12 +118,12 @@ private:
     const ptx::Function &function = *entry_.function;
     if (kernel_->staticSharedBytes > gpu::Architecture::sharedPerBlock ||
         sharedBytes() > device_.architecture.capacity.sharedPerBlockOptIn())
-      throw Rejection(Verdict::Unfit, fmt::format("it needs {} bytes of shared memory", sharedBytes()));
+      throw Rejection(Validity::Unfit, fmt::format("it needs {} bytes of shared memory", sharedBytes()));
     if ((function.maxThreads && volumeOf(*function.maxThreads) < shape_.threads()) ||
         (function.requiredThreads && *function.requiredThreads != shape_.block))
-      throw Rejection(Verdict::Unfit, "its block is outside the kernel's launch bounds");
+      throw Rejection(Validity::Unfit, "its block is outside the kernel's launch bounds");
     if (function.requiredCluster || function.needsCluster)
-      throw Rejection(Verdict::Unknown, "clusters are not sampled");
+      throw Rejection(Validity::Unknown, "clusters are not sampled");
   }
 
   const Shape &shape_;
@@ -172,10 +172,10 @@ Outcome sample(const Spec &spec, const KernelCode &code, const Shape &shape, con
   } catch (const Rejection &) {
     throw;
   } catch (const Fault &fault) {
-    throw Rejection(fault.kind == Fault::Kind::Deadlock ? Verdict::Timeout : Verdict::RuntimeError,
+    throw Rejection(fault.kind == Fault::Kind::Deadlock ? Validity::Timeout : Validity::RuntimeError,
                     fault.what());
   } catch (const Error &error) {
-    throw Rejection(Verdict::Unknown, error.what());
+    throw Rejection(Validity::Unknown, error.what());
   }
 }
 

@@ -12,7 +12,7 @@
 namespace hone::tune {
 namespace {
 
-constexpr std::chrono::seconds patience{10};
+constexpr std::chrono::seconds silenceLimit{10};
 constexpr int pollMilliseconds = 100;
 
 unsigned numberIn(const char *variable, unsigned otherwise) {
@@ -25,7 +25,7 @@ Outcome outcomeOf(Worker &worker) {
   try {
     outcome = decodeOutcome(worker.answer()).value();
   } catch (const Rejection &rejection) {
-    outcome = {.verdict = rejection.verdict, .message = rejection.what()};
+    outcome = {.validity = rejection.validity, .message = rejection.what()};
   }
   outcome.timestamp = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)));
   return outcome;
@@ -101,7 +101,7 @@ bool Team::isSilent(unsigned rank) {
   auto &[last, seen] = signs_.try_emplace(rank, sign, Clock::now()).first->second;
   if (sign != last)
     last = sign, seen = Clock::now();
-  return Clock::now() - seen > patience;
+  return Clock::now() - seen > silenceLimit;
 }
 
 } // namespace hone::tune

@@ -14,7 +14,7 @@
 namespace hone::tune {
 namespace {
 
-/// Exit statuses; a Rejection's is `rejected` plus its verdict.
+/// Exit statuses; a Rejection's is `rejected` plus its validity.
 constexpr int answered = 0, failed = 63, rejected = 64, signalled = 128;
 
 /// In a worker.
@@ -29,7 +29,7 @@ void leave(std::string_view text) {
 void endGroup(int number) {
   std::signal(SIGTERM, SIG_IGN);
   kill(0, SIGTERM);
-  _exit(number == SIGALRM ? rejected + static_cast<int>(Verdict::Timeout) : signalled + number);
+  _exit(number == SIGALRM ? rejected + static_cast<int>(Validity::Timeout) : signalled + number);
 }
 
 [[noreturn]] void work(const std::function<std::string()> &job, pid_t parent) {
@@ -51,7 +51,7 @@ void endGroup(int number) {
   try {
     end(answered, job());
   } catch (const Rejection &rejection) {
-    end(rejected + static_cast<int>(rejection.verdict), rejection.what());
+    end(rejected + static_cast<int>(rejection.validity), rejection.what());
   } catch (const std::exception &error) {
     end(failed, error.what());
   }
@@ -94,9 +94,9 @@ std::string Worker::answer() {
     fail("a worker was killed ({}), perhaps for lack of memory; run again to go on, with fewer --jobs",
          strsignal(number));
   if (number > 0)
-    throw Rejection(Verdict::RuntimeError, fmt::format("it crashed ({})", strsignal(number)));
+    throw Rejection(Validity::RuntimeError, fmt::format("it crashed ({})", strsignal(number)));
   // The emulator exits by itself when it meets what it lacks.
-  throw Rejection(status >= rejected ? static_cast<Verdict>(status - rejected) : Verdict::Unknown,
+  throw Rejection(status >= rejected ? static_cast<Validity>(status - rejected) : Validity::Unknown,
                   status >= rejected ? text : "the emulator cannot run it");
 }
 

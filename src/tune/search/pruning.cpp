@@ -120,10 +120,10 @@ private:
     }
   }
 
-  bool noneCompiles() const { return countOf(Verdict::CompileError) == scores_.size(); }
+  bool noneCompiles() const { return countOf(Validity::CompileError) == scores_.size(); }
 
-  size_t countOf(Verdict verdict) const {
-    return std::ranges::count(scores_, verdict, [](const auto &entry) { return entry.second.verdict; });
+  size_t countOf(Validity validity) const {
+    return std::ranges::count(scores_, validity, [](const auto &entry) { return entry.second.validity; });
   }
 
   /// As when the source has a mistake, or the emulator cannot run it.
@@ -134,7 +134,7 @@ private:
     };
     if (scores_.size() >= sameFailures && noneCompiles() && std::ranges::all_of(scores_, failsAsTheFirst))
       return true;
-    return scores_.size() >= fairTrial && countOf(Verdict::Fine) + countOf(Verdict::Unfit) == 0;
+    return scores_.size() >= fairTrial && countOf(Validity::Fine) + countOf(Validity::Unfit) == 0;
   }
 
   std::vector<Configuration> front() const {
@@ -153,13 +153,13 @@ private:
   std::vector<Configuration> order(const std::vector<Configuration> &front,
                                    std::vector<Configuration> candidates) const {
     std::vector<Configuration> order;
-    if (scores_.at(default_).isFine() || scores_.at(default_).verdict == Verdict::Unknown)
+    if (scores_.at(default_).isFine() || scores_.at(default_).validity == Validity::Unknown)
       order.push_back(default_);
     std::ranges::copy_if(rankedByModel(keep_), std::back_inserter(order), [&](Configuration one) {
       return pruner_ != Pruner::Paper || std::ranges::binary_search(front, one);
     });
 
-    if (session_.target.device == measure::Device::Gpu && countOf(Verdict::Unknown) > 0)
+    if (session_.target.device == measure::Device::Gpu && countOf(Validity::Unknown) > 0)
       addUnscored(std::move(candidates), order);
     return order;
   }
@@ -168,12 +168,12 @@ private:
   void addUnscored(std::vector<Configuration> candidates, std::vector<Configuration> &order) const {
     session_.say(
         fmt::format("the emulator cannot score {} of {} configurations; such ones are drawn at random",
-                    countOf(Verdict::Unknown), scores_.size()));
+                    countOf(Validity::Unknown), scores_.size()));
     const bool scoresNone = isHopeless();
     std::erase_if(candidates, [&](Configuration one) {
       const auto score = scores_.find(one);
       return one == default_ ||
-             (score == scores_.end() ? !scoresNone : score->second.verdict != Verdict::Unknown);
+             (score == scores_.end() ? !scoresNone : score->second.validity != Validity::Unknown);
     });
     std::ranges::shuffle(candidates, std::mt19937_64(candidates.size()));
     const auto rest = candidates.begin() + std::min(candidates.size(), keep_ / 2);

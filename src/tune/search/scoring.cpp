@@ -18,7 +18,7 @@ Outcome scoreOne(const Session &session, Configuration configuration, double bar
   outcome.profile.registers = resources.registers;
   outcome.profile.spillBytes = resources.spillBytes;
   if (outcome.profile.residentBlocksOn(device) == 0)
-    throw Rejection(Verdict::Unfit,
+    throw Rejection(Validity::Unfit,
                     fmt::format("{} registers are too many for its block", resources.registers));
   return outcome;
 }

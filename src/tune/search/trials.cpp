@@ -111,7 +111,7 @@ private:
                                                            baselineOutputs_.at(&argument).copy().bytes,
                                                            session_.settings.tolerance)
                                   : missedExpectation(argument, *output))
-        throw Rejection(Verdict::WrongResult, *difference);
+        throw Rejection(Validity::WrongResult, *difference);
     }
   }
 

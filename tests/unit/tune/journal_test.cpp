@@ -14,12 +14,12 @@ TEST(Journal, SurvivesALineThatWasCutShort) {
   const TemporaryFolder folder;
   Journal(folder.path(), "id", 0).add("first", {.message = "two\nlines \xff"});
   std::ofstream(folder.path() / "id.0", std::ios::app) << "second {\"verd";
-  Journal(folder.path(), "id", 0).add("third", {.verdict = Verdict::Timeout});
+  Journal(folder.path(), "id", 0).add("third", {.validity = Validity::Timeout});
 
   const Journal journal(folder.path(), "id", 1);
   EXPECT_TRUE(journal.find("first")->message.starts_with("two\nlines"));
   EXPECT_EQ(journal.find("second"), nullptr);
-  EXPECT_EQ(journal.find("third")->verdict, Verdict::Timeout);
+  EXPECT_EQ(journal.find("third")->validity, Validity::Timeout);
   EXPECT_EQ(Journal(folder.path(), "other", 0).find("first"), nullptr);
 }
 
@@ -35,8 +35,8 @@ TEST(Team, RecordsACrashAndAHangAndGoesOn) {
                          }},
                         {"fine", [] { return Outcome{.digest = "done"}; }}};
   const std::vector<Outcome> outcomes = Team(journal, {}, 2).perform(tasks, [](size_t) {});
-  EXPECT_EQ(outcomes[0].verdict, Verdict::RuntimeError);
-  EXPECT_EQ(outcomes[1].verdict, Verdict::Timeout);
+  EXPECT_EQ(outcomes[0].validity, Validity::RuntimeError);
+  EXPECT_EQ(outcomes[1].validity, Validity::Timeout);
   EXPECT_EQ(outcomes[1].message, "waiting took over 0.01 s");
   EXPECT_EQ(outcomes[2].digest, "done");
 }
