@@ -1,5 +1,6 @@
 #include "ratios.h"
 #include "summary.h"
+#include "support/svg.h"
 
 #include <cmath>
 #include <fmt/format.h>
@@ -14,21 +15,6 @@ struct Series {
   Ratios ratios = {};
 };
 
-std::string text(double x, double y, std::string_view anchor, std::string_view words, int size = 12) {
-  std::string escaped;
-  for (const char letter : words)
-    escaped += letter == '<' ? "&lt;" : letter == '&' ? "&amp;" : std::string(1, letter);
-  return fmt::format(R"(<text x="{:.1f}" y="{:.1f}" text-anchor="{}" font-size="{}">{}</text>)"
-                     "\n",
-                     x, y, anchor, size, escaped);
-}
-
-std::string box(double x, double y, double across, double down, std::string_view colour) {
-  return fmt::format(R"(<rect x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}" fill="{}"/>)"
-                     "\n",
-                     x, y, across, down, colour);
-}
-
 /// Logarithmic, from one power of two to another, so that equal gains and losses look alike.
 struct Scale {
   int least = -1, most = 1;
@@ -42,20 +28,19 @@ struct Scale {
   }
 };
 
-std::string drawRow(const std::string &name, double top, const std::vector<Series> &series,
-                    const Scale &scale) {
-  std::string svg = text(plotLeft - 8, top + 15, "end", name);
+void drawRow(Svg &svg, const std::string &name, double top, const std::vector<Series> &series,
+             const Scale &scale) {
+  svg.text({plotLeft - 8, top + 15}, "end", name);
   for (const Series &one : series) {
     if (const auto found = one.ratios.find(name); found != one.ratios.end()) {
       const double ratio = found->second, from = scale(std::min(ratio, 1.0)),
                    to = scale(std::max(ratio, 1.0));
-      svg += box(from, top, std::max(to - from, 1.0), barHeight, one.colour);
+      svg.box({from, top}, std::max(to - from, 1.0), barHeight, one.colour);
       if (&one == &series.back())
-        svg += text(to + 4, top + barHeight, "start", fmt::format("{:.2f}", ratio), 10);
+        svg.text({to + 4, top + barHeight}, "start", fmt::format("{:.2f}", ratio), R"(font-size="10")");
     }
     top += barHeight;
   }
-  return svg;
 }
 
 } // namespace
@@ -86,28 +71,25 @@ std::string drawChart(const nlohmann::json &results) {
       one.ratios[meanRow] = geometricMeanOf(one.ratios);
 
   const double plotHeight = rowHeight * static_cast<double>(rows.size()), height = plotTop + plotHeight + 24;
-  std::string svg = fmt::format(
-      R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" viewBox="0 0 {0} {1}" font-family="sans-serif">)"
-      "\n",
-      width, height);
-  svg += box(0, 0, width, height, "white");
-  svg += text(width / 2, 24, "middle",
-              timed ? "nvcc's GPU time divided by each build's, on " +
-                          results.at("run").at("machine").get<std::string>()
-                    : "nvcc's modelled time divided by each build's: a proxy, not a speed-up",
-              15);
+  Svg svg(width, height, 12);
+  svg.text({width / 2, 24}, "middle",
+           timed ? "nvcc's GPU time divided by each build's, on " +
+                       results.at("run").at("machine").get<std::string>()
+                 : "nvcc's modelled time divided by each build's: a proxy, not a speed-up",
+           R"(font-size="15")");
   for (double x = plotLeft; const Series &one : series) {
-    svg += box(x, 42, 12, 12, one.colour) + text(x + 17, 52, "start", one.title);
+    svg.box({x, 42}, 12, 12, one.colour);
+    svg.text({x + 17, 52}, "start", one.title);
     x += 160;
   }
   for (int power = scale.least; power <= scale.most; ++power) {
     const double ratio = std::ldexp(1.0, power);
-    svg += box(scale(ratio) - 0.5, plotTop - 6, 1, plotHeight + 6, power == 0 ? "black" : "#dddddd");
-    svg += text(scale(ratio), height - 8, "middle", fmt::format("{:g}", ratio));
+    svg.box({scale(ratio) - 0.5, plotTop - 6}, 1, plotHeight + 6, power == 0 ? "black" : "#dddddd");
+    svg.text({scale(ratio), height - 8}, "middle", fmt::format("{:g}", ratio));
   }
   for (size_t row = 0; row < rows.size(); ++row)
-    svg += drawRow(rows[row], plotTop + rowHeight * static_cast<double>(row), series, scale);
-  return svg + "</svg>\n";
+    drawRow(svg, rows[row], plotTop + rowHeight * static_cast<double>(row), series, scale);
+  return svg.document();
 }
 
 } // namespace hone::bench

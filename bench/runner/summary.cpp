@@ -2,6 +2,7 @@
 
 #include "measure/statistics.h"
 #include "ratios.h"
+#include "support/text_table.h"
 
 #include <fmt/ranges.h>
 #include <functional>
@@ -50,21 +51,22 @@ Column compileTimeColumn(const Json &programs) {
 }
 
 std::string table(const Json &programs, const std::vector<Column> &columns) {
-  const auto row = [&](const std::string &first, const auto &cell) {
-    std::string text = "| " + first;
-    for (const Column &column : columns)
-      text += " | " + cell(column);
-    return text + " |\n";
+  std::vector<TextTable::Column> titles = {{"program", TextTable::Align::Left}};
+  for (const Column &column : columns)
+    titles.push_back({column.title});
+  TextTable text(titles);
+  const auto addRow = [&](const std::string &first, const auto &cell) {
+    std::vector<std::string> cells = {first};
+    std::ranges::transform(columns, std::back_inserter(cells), cell);
+    text.addRow(cells);
   };
-  std::string text = row("program", [](const Column &column) { return column.title; }) +
-                     row("---", [](const Column &) { return std::string("--:"); });
   for (const auto &program : programs.items())
-    text += row(program.key(), [&](const Column &column) {
+    addRow(program.key(), [&](const Column &column) {
       return column.cells.contains(program.key()) ? column.cells.at(program.key()) : "";
     });
   if (std::ranges::any_of(columns, [](const Column &column) { return !column.mean.empty(); }))
-    text += row("**geometric mean**", [](const Column &column) { return column.mean; });
-  return text;
+    addRow("**geometric mean**", &Column::mean);
+  return text.markdown();
 }
 
 std::string medianAndSpread(const Json &samples) {

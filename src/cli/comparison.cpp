@@ -3,6 +3,7 @@
 #include "driver/options/written_arguments.h"
 #include "support/environment.h"
 #include "support/text.h"
+#include "support/text_table.h"
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -101,23 +102,28 @@ std::string formatTable(const Table &table, measure::Device device) {
                : fmt::format("{:.2f}", nvcc->second.*figure / row.*figure);
   };
   const bool timed = device == measure::Device::Gpu;
-  std::string text = fmt::format("\n{}\n{:20}{:>10}{:>11}{:>9}", shortened(table.title), "", "launches",
-                                 "registers", "spills");
-  text += timed
-              ? fmt::format("{:>18}{:>7}\n", "GPU time, us", "ratio")
-              : fmt::format("{:>14}{:>7}{:>20}{:>7}\n", "issue cost", "ratio", "modelled time, us", "ratio");
+  std::vector<TextTable::Column> columns = {
+      {"", TextTable::Align::Left, 20}, {"launches"}, {"registers"}, {.title = "spills", .width = 7}};
+  if (!timed)
+    columns.insert(columns.end(), {{.title = "issue cost", .width = 12}, {"ratio"}});
+  columns.insert(columns.end(), {{.title = timed ? "GPU time, us" : "modelled time, us", .width = 18},
+                                 {"ratio"},
+                                 {"", TextTable::Align::Left}});
+  TextTable text(columns);
   for (const auto &[build, row] : table.rows) {
-    text += fmt::format("  {:18}{:>10}{:>11}{:>9}", measure::titleOf(build), row.launches, row.registers,
-                        row.spillBytes ? fmt::format("{} B", *row.spillBytes) : "?");
+    std::vector<std::string> cells = {fmt::format("  {}", measure::titleOf(build)),
+                                      std::to_string(row.launches), std::to_string(row.registers),
+                                      row.spillBytes ? fmt::format("{} B", *row.spillBytes) : "?"};
     if (!timed)
-      text += fmt::format("{:>14.0f}{:>7}", row.issueCost, ratio(row, &Figures::issueCost));
-    text += fmt::format("{:>{}.1f}{:>7}", row.nanoseconds / 1e3, timed ? 18 : 20,
-                        ratio(row, &Figures::nanoseconds));
-    if (build == measure::Build::Specialized && row.specializedLaunches < row.launches)
-      text += fmt::format("  ({} generic)", row.launches - row.specializedLaunches);
-    text += '\n';
+      cells.insert(cells.end(), {fmt::format("{:.0f}", row.issueCost), ratio(row, &Figures::issueCost)});
+    const uint64_t generic =
+        build == measure::Build::Specialized ? row.launches - row.specializedLaunches : 0;
+    cells.insert(cells.end(),
+                 {fmt::format("{:.1f}", row.nanoseconds / 1e3), ratio(row, &Figures::nanoseconds),
+                  generic ? fmt::format("({} generic)", generic) : ""});
+    text.addRow(cells);
   }
-  return text;
+  return fmt::format("\n{}\n{}", shortened(table.title), text.plain());
 }
 
 std::string formatCompileTimes(const Comparison &comparison) {

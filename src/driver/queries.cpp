@@ -3,6 +3,7 @@
 #include "driver/architectures.h"
 #include "driver/build.h"
 #include "driver/options/option_table.h"
+#include "support/text_table.h"
 
 #include <fmt/ranges.h>
 #include <llvm/Config/llvm-config.h>
@@ -28,19 +29,20 @@ std::string help() {
   return text;
 }
 
-std::string escaped(std::string_view text, std::string_view special) {
+std::string withUnderscoresEscaped(std::string_view text) {
   std::string result;
   for (const char c : text)
-    result += special.find(c) == special.npos ? std::string{c} : std::string{'\\', c};
+    result += c == '_' ? "\\_" : std::string{c};
   return result;
 }
 
 std::string optionReference() {
   std::string text;
   for (const OptionGroup &group : optionGroups()) {
-    text += fmt::format("\n### {}\n\n| Option | Meaning |\n|---|---|\n", group.title);
+    TextTable table({{"Option", TextTable::Align::Left}, {"Meaning", TextTable::Align::Left}});
     for (const Option &option : group.options)
-      text += fmt::format("| `{}` | {} |\n", escaped(spelling(option), "|"), escaped(option.help, "|_"));
+      table.addRow({fmt::format("`{}`", spelling(option)), withUnderscoresEscaped(option.help)});
+    text += fmt::format("\n### {}\n\n{}", group.title, table.markdown());
   }
   return text;
 }

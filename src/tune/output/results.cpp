@@ -1,6 +1,7 @@
 #include "tune/output/results.h"
 
 #include "measure/statistics.h"
+#include "support/text_table.h"
 
 namespace hone::tune {
 namespace {
@@ -123,21 +124,23 @@ std::string formatTable(const Session &session, std::span<const Result> results)
   constexpr size_t mostShown = 10;
   const Space &space = session.spec.space;
   const Configuration preferred = space.preferred();
-  std::string table = fmt::format("{:>18}  registers  configuration\n",
-                                  isTimed(session) ? "GPU time, ms" : "modelled time, ms");
+  TextTable rows({{.title = isTimed(session) ? "GPU time, ms" : "modelled time, ms", .width = 18},
+                  {"registers"},
+                  {"configuration", TextTable::Align::Left}});
   size_t fine = 0, failed = 0;
   for (const Result &result : results) {
     const Outcome &outcome = *result.outcome;
     if (++(outcome.isFine() ? fine : failed) > mostShown && result.configuration != preferred)
       continue;
-    table += fmt::format(
-        "{:>18}  {:>9}  {}{}{}\n", timeCellOf(session, result),
-        result.profile && result.profile->registers ? std::to_string(result.profile->registers) : "",
-        space.flagsOf(result.configuration), result.configuration == preferred ? " (default)" : "",
-        outcome.isFine() ? "" : ": " + outcome.message);
+    rows.addRow({timeCellOf(session, result),
+                 result.profile && result.profile->registers ? std::to_string(result.profile->registers) : "",
+                 space.flagsOf(result.configuration) +
+                     (result.configuration == preferred ? " (default)" : "") +
+                     (outcome.isFine() ? "" : ": " + outcome.message)});
   }
   if (fine > mostShown || failed > mostShown)
-    table += fmt::format("{:>18}  ({} in all, and {} that failed)\n", "...", fine, failed);
+    rows.addRow({"...", "", fmt::format("({} in all, and {} that failed)", fine, failed)});
+  std::string table = rows.plain();
   if (isTimed(session))
     table += fmt::format("\nFastest on the {}:\n", session.target.name);
   else
