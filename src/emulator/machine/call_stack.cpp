@@ -18,14 +18,7 @@ constexpr uint32_t frameAlignment = 128;
 
 } // namespace
 
-Frame &CallStack::start(const Routine &kernel, Mask lanes) {
-  freeFrames_.clear();
-  for (const auto &frame : frames_)
-    freeFrames_.push_back(frame.get());
-  return push(kernel, nullptr, lanes);
-}
-
-Frame &CallStack::push(const Routine &routine, Frame *caller, Mask lanes) {
+[[gnu::always_inline]] inline Frame &CallStack::push(const Routine &routine, Frame *caller, Mask lanes) {
   assert(lanes != 0 && routine.isKernel == !caller);
   const unsigned depth = caller ? caller->depth + 1 : 0;
   const uint32_t base = caller ? roundUp(caller->stackEnd, frameAlignment) : LocalMemory::origin;
@@ -57,34 +50,45 @@ Frame &CallStack::push(const Routine &routine, Frame *caller, Mask lanes) {
   return *frame;
 }
 
+[[gnu::always_inline]] inline void CallStack::copyObjects(std::span<const StackObject> from,
+                                                          uint32_t fromBase, std::span<const StackObject> to,
+                                                          uint32_t toBase, Mask lanes) {
+  for (size_t object = 0; object < std::min(from.size(), to.size()); ++object) {
+    const uint32_t target = toBase + to[object].offset, source = fromBase + from[object].offset;
+    const uint32_t size = std::min(from[object].size, to[object].size);
+    for (uint32_t byte = 0; byte < size; byte += LocalMemory::wordBytes) {
+      writeLanes(local.wordsAt(target + byte), local.wordsAt(source + byte), lanes);
+      if (warp_.observer)
+        warp_.observer->passStackWord(warp_, target + byte, source + byte, lanes);
+    }
+  }
+}
+
+Frame &CallStack::start(const Routine &kernel, Mask lanes) {
+  freeFrames_.clear();
+  for (const auto &frame : frames_)
+    freeFrames_.push_back(frame.get());
+  return push(kernel, nullptr, lanes);
+}
+
 Frame &CallStack::call(Frame &caller, const BasicBlock &site, const Routine &callee, Mask lanes) {
   assert((lanes & ~caller.lanes) == 0);
   Frame &frame = push(callee, &caller, lanes);
   frame.callSite = &site;
-  copyObjects(site.end.arguments, caller.stackBase, callee.parameters, frame.stackBase, lanes);
+  withBestSimd(
+      [&] { copyObjects(site.end.arguments, caller.stackBase, callee.parameters, frame.stackBase, lanes); });
   return frame;
 }
 
 void CallStack::returnFrom(Frame &frame, Mask lanes) {
   assert(frame.caller && lanes != 0 && (lanes & ~frame.lanes) == 0);
-  copyObjects(frame.routine->results, frame.stackBase, frame.callSite->end.results, frame.caller->stackBase,
-              lanes);
+  withBestSimd([&] {
+    copyObjects(frame.routine->results, frame.stackBase, frame.callSite->end.results, frame.caller->stackBase,
+                lanes);
+  });
   frame.lanes &= ~lanes;
   if (frame.lanes == 0)
     freeFrames_.push_back(&frame);
-}
-
-void CallStack::copyObjects(std::span<const StackObject> from, uint32_t fromBase,
-                            std::span<const StackObject> to, uint32_t toBase, Mask lanes) {
-  for (size_t object = 0; object < std::min(from.size(), to.size()); ++object)
-    for (uint32_t byte = 0; byte < std::min(from[object].size, to[object].size);
-         byte += LocalMemory::wordBytes) {
-      const uint32_t target = toBase + to[object].offset + byte,
-                     source = fromBase + from[object].offset + byte;
-      withBestSimd([&] { writeLanes(local.wordsAt(target), local.wordsAt(source), lanes); });
-      if (warp_.observer)
-        warp_.observer->passStackWord(warp_, target, source, lanes);
-    }
 }
 
 uint32_t CallStack::grow(uint64_t bytes, uint32_t alignment) {
