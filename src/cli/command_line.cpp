@@ -39,7 +39,8 @@ struct Command {
   PassesOn passesOn = PassesOn::Nothing;
 };
 
-template <class Number> CLI::Validator numberWhere(std::string wanted, std::function<bool(Number)> holds) {
+template <class Number>
+CLI::Validator numberWhere(const std::string &wanted, const std::function<bool(Number)> &holds) {
   const auto check = [=](std::string &text) {
     Number number{};
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);

@@ -40,8 +40,10 @@ private:
   LookUp lookUp_;
 
 public:
+// NOLINTBEGIN(bugprone-macro-parentheses): `member` is declared, not evaluated.
 #define HONE_DRIVER_CALL(member, name, since)                                                                \
   DriverCall<PFN_##name##_v##since> member { #name, reinterpret_cast<PFN_##name##_v##since>(find(#name)) }
+  // NOLINTEND(bugprone-macro-parentheses)
   HONE_DRIVER_CALL(init, cuInit, 2000);
   HONE_DRIVER_CALL(driverGetVersion, cuDriverGetVersion, 2020);
   HONE_DRIVER_CALL(getProcAddress, cuGetProcAddress, 12000);
