@@ -1,5 +1,6 @@
 #include "cache/cache.h"
 
+#include "protocol/messages.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/log.h"
@@ -17,20 +18,20 @@ void evict(const fs::path &entry) {
   rmdir(entry.parent_path().c_str());
 }
 
-std::string fileName(const protocol::Variant &variant) {
-  return protocol::digestOf(protocol::encode(variant.facts) + protocol::encode(variant.tables));
+/// An entry starts with this. It covers the names too, so that a file that was moved is not taken for other
+/// code.
+std::string checksumOf(const fs::path &entry, std::string_view bytes) {
+  return protocol::digestOf(fmt::format("{}/{} {}", entry.parent_path().filename().string(),
+                                        entry.filename().string(), protocol::digestOf(bytes)));
 }
 
-/// The key is stored too, so that a file moved to another kernel's folder is not taken for its code.
-std::optional<protocol::Variant> readEntry(const fs::path &path, const std::string &kernelKey) {
+std::optional<std::string> readEntry(const fs::path &path) {
   try {
     const std::string contents = readFile(path);
-    if (!contents.starts_with(kernelKey))
-      fail("it belongs to another kernel");
-    auto variant = protocol::decode<protocol::Variant>(std::string_view(contents).substr(kernelKey.size()));
-    if (fileName(variant) != path.filename())
-      fail("it holds other facts");
-    return variant;
+    std::string bytes = contents.substr(std::min(contents.size(), protocol::digestSize));
+    if (!contents.starts_with(checksumOf(path, bytes)))
+      fail("it is damaged, or from another version");
+    return bytes;
   } catch (const Error &error) {
     log("ignoring cache entry {}: {}", path.string(), error.what());
     return std::nullopt;
@@ -63,48 +64,36 @@ std::vector<std::string> Cache::keysOfProgram() const {
   return keys;
 }
 
-std::optional<protocol::Variant> Cache::find(const std::string &kernelKey, const protocol::Facts &facts,
-                                             const protocol::TableBytes &tables) const {
-  const fs::path path = entries() / kernelKey / fileName({.facts = facts, .tables = tables});
+std::optional<std::string> Cache::find(const std::string &kernelKey, const std::string &name) const {
+  const fs::path path = entries() / kernelKey / name;
   std::error_code ignored;
   if (!isPrivateFolder(entries()) || !fs::is_regular_file(path, ignored))
     return std::nullopt;
-  utimensat(AT_FDCWD, path.c_str(), nullptr, 0);
+  touch(kernelKey, name);
   noteUse(kernelKey);
-  return readEntry(path, kernelKey);
+  return readEntry(path);
 }
 
-std::vector<protocol::Variant> Cache::recent(const std::string &kernelKey, size_t count) const {
-  std::vector<protocol::Variant> variants;
+std::vector<std::string> Cache::recent(const std::string &kernelKey, std::string_view prefix,
+                                       size_t count) const {
+  std::vector<std::string> found;
   if (isPrivateFolder(entries()))
     for (const CacheFile &entry : newestFirst(entries() / kernelKey))
-      if (variants.size() < count && !entry.path.has_extension())
-        if (auto variant = readEntry(entry.path, kernelKey))
-          variants.push_back(std::move(*variant));
-  if (!variants.empty())
+      if (found.size() < count && !entry.path.has_extension() &&
+          entry.path.filename().string().starts_with(prefix))
+        if (auto bytes = readEntry(entry.path))
+          found.push_back(std::move(*bytes));
+  if (!found.empty())
     noteUse(kernelKey);
-  return variants;
+  return found;
 }
 
-std::vector<protocol::Variant> Cache::list() const {
-  std::vector<protocol::Variant> variants;
-  if (isPrivateFolder(entries()))
-    for (const CacheFile &entry : newestFirst(entries()))
-      if (auto variant = readEntry(entry.path, entry.path.parent_path().filename())) {
-        std::string().swap(variant->fatbin);
-        for (protocol::Form &form : variant->forms)
-          form.parts.clear();
-        variants.push_back(std::move(*variant));
-      }
-  return variants;
-}
-
-void Cache::store(const std::string &kernelKey, const protocol::Variant &variant) const {
+void Cache::store(const std::string &kernelKey, const std::string &name, std::string_view contents) const {
   if (!makePrivateFolder(entries()))
     fail("{} is not a folder that only you can write to", entries().string());
   const fs::path kernelFolder = entries() / kernelKey;
   mkdir(kernelFolder.c_str(), S_IRWXU);
-  writeFileAtomically(kernelFolder / fileName(variant), kernelKey + protocol::encode(variant),
+  writeFileAtomically(kernelFolder / name, checksumOf(kernelFolder / name, contents).append(contents),
                       S_IRUSR | S_IWUSR);
 
   uint64_t bytes = 0;
@@ -129,13 +118,13 @@ void Cache::clear() const {
   clearFolder(programs());
 }
 
-void Cache::touch(const std::string &kernelKey, const protocol::Variant &variant) const {
-  utimensat(AT_FDCWD, (entries() / kernelKey / fileName(variant)).c_str(), nullptr, 0);
+void Cache::touch(const std::string &kernelKey, const std::string &name) const {
+  utimensat(AT_FDCWD, (entries() / kernelKey / name).c_str(), nullptr, 0);
 }
 
-void Cache::remove(const std::string &kernelKey, const protocol::Variant &variant) const {
+void Cache::remove(const std::string &kernelKey, const std::string &name) const {
   if (isPrivateFolder(entries()))
-    evict(entries() / kernelKey / fileName(variant));
+    evict(entries() / kernelKey / name);
 }
 
 } // namespace hone::cache

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "cache/cache_folder.h"
-#include "protocol/messages.h"
 
 #include <cstdint>
 #include <filesystem>
@@ -11,14 +10,14 @@
 
 namespace hone::cache {
 
-/// Variants on disk: a folder for each kernel, a file for each set of facts and data. Many processes may use
-/// it at once without locks. Whatever is missing, damaged or not private to the user reads as absent.
+/// Machine code on disk: a folder for each kernel, and a file for each entry. Many processes may use it at
+/// once without locks. Whatever is missing, damaged or not private to the user reads as absent.
+///
+/// A kernel's key is a digest of everything that decides its entries, but for what their names say.
 class Cache {
 public:
   static constexpr uint64_t limitBytes = uint64_t{256} << 20;
   static constexpr size_t limitPerKernel = 64;
-
-  using Usage = CacheUsage;
 
   /// In HONE_CACHE_DIR, $XDG_CACHE_HOME/hone or ~/.cache/hone. Nothing is created until the first store.
   static Cache open();
@@ -33,20 +32,17 @@ public:
   /// The most recently used first.
   std::vector<std::string> keysOfProgram() const;
 
-  /// `kernelKey` is a digest of everything but the facts that decides a variant's code.
-  std::optional<protocol::Variant> find(const std::string &kernelKey, const protocol::Facts &facts,
-                                        const protocol::TableBytes &tables = {}) const;
-  /// Up to `count` of a kernel's variants, the most recently used first.
-  std::vector<protocol::Variant> recent(const std::string &kernelKey, size_t count) const;
+  std::optional<std::string> find(const std::string &kernelKey, const std::string &name) const;
+  /// Up to `count` of the entries whose names start with `prefix`, the most recently used first. An empty key
+  /// stands for all kernels.
+  std::vector<std::string> recent(const std::string &kernelKey, std::string_view prefix, size_t count) const;
   /// Evicts the least recently used entries past the limits. Throws an Error if it cannot write.
-  void store(const std::string &kernelKey, const protocol::Variant &variant) const;
-  /// Notes that a stored variant has been used.
-  void touch(const std::string &kernelKey, const protocol::Variant &variant) const;
-  void remove(const std::string &kernelKey, const protocol::Variant &variant) const;
+  void store(const std::string &kernelKey, const std::string &name, std::string_view contents) const;
+  /// Notes that an entry has been used.
+  void touch(const std::string &kernelKey, const std::string &name) const;
+  void remove(const std::string &kernelKey, const std::string &name) const;
 
-  /// Those of all kernels that this version can read, the most recently used first, without their code.
-  std::vector<protocol::Variant> list() const;
-  Usage usage() const { return usageOf(entries()); }
+  CacheUsage usage() const { return usageOf(entries()); }
   /// Removes only what Hone put there.
   void clear() const;
 

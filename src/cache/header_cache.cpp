@@ -19,7 +19,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr size_t digestSize = 32;
 constexpr std::string_view lockName = "turns.lock";
 
 class Descriptor {
@@ -54,7 +53,7 @@ std::optional<HeaderCache::Contents> HeaderCache::find(const std::string &key) c
     return std::nullopt;
   const std::shared_ptr<void> mapping(start, [size](void *address) { munmap(address, size); });
   const std::string_view whole(static_cast<const char *>(start), size);
-  const std::string_view bytes = whole.substr(std::min(size, 2 * digestSize));
+  const std::string_view bytes = whole.substr(std::min(size, 2 * protocol::digestSize));
   if (!whole.starts_with(key + protocol::digestOf(bytes))) {
     log("ignoring the damaged cache entry {}", (entries_ / key).string());
     return std::nullopt;

@@ -26,7 +26,7 @@ int cacheCommand(CacheAction action) {
              cache::Cache::limitBytes / mebibyte);
   fmt::print("headers: {:.1f} MiB of at most {:.0f} MiB\n", ofHeaders.bytes / mebibyte,
              cache::HeaderCache::limitBytes / mebibyte);
-  fmt::print("{}", describeVariants(variants.list()));
+  fmt::print("{}", describeVariants(variants));
   return 0;
 }
 

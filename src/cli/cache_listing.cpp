@@ -1,5 +1,6 @@
 #include "cli/cache_listing.h"
 
+#include "cache/variant_entries.h"
 #include "protocol/naming.h"
 
 #include <fmt/ranges.h>
@@ -11,48 +12,53 @@ namespace {
 
 /// A variant's code, its tuned forms and its verdicts are entries of their own.
 struct Joined {
-  protocol::VariantLabel label;
+  std::string assumes;
+  unsigned registers = 0;
   std::set<std::string> forms;
-  std::vector<const protocol::Variant *> verdicts;
+  std::string verdicts;
 };
 
-std::string describeVerdict(const protocol::Variant &verdict) {
-  const auto timeOf = [&](std::string_view name) {
-    const auto form = std::ranges::find(verdict.forms, name, &protocol::Form::name);
-    return form == verdict.forms.end() ? 0 : form->nanoseconds;
+std::string describeVerdict(const protocol::Verdict &verdict) {
+  const auto timeOf = [&](std::string_view recipe) {
+    return verdict.covers(recipe) ? verdict.results[verdict.placeOf(recipe)].nanoseconds : 0;
   };
-  const protocol::Form &winner = verdict.forms.front();
+  const protocol::Verdict::Result &winner = verdict.results.at(0);
   std::vector<std::string> times;
-  for (const protocol::Form &form : verdict.forms)
-    if (form.nanoseconds > 0)
-      times.push_back(fmt::format("{} {:.1f}", form.name, form.nanoseconds / 1e3));
-  const char *baseline =
-      timeOf(protocol::forms::generic) > 0 ? protocol::forms::generic : protocol::forms::plain;
+  for (const auto &[recipe, nanoseconds] : verdict.results)
+    if (nanoseconds > 0)
+      times.push_back(fmt::format("{} {:.1f}", recipe, nanoseconds / 1e3));
+  const char *baseline = timeOf(protocol::genericName) > 0 ? protocol::genericName : protocol::plainName;
   const std::string gain =
-      winner.name == baseline || winner.nanoseconds <= 0
+      winner.recipe == baseline || winner.nanoseconds <= 0
           ? ""
           : fmt::format(", by {:.2f} times over '{}'", timeOf(baseline) / winner.nanoseconds, baseline);
-  return fmt::format("    '{}' wins{}; {}, in microseconds: {}\n", winner.name, gain, verdict.label.clock,
+  return fmt::format("    '{}' wins{}; {}, in microseconds: {}\n", winner.recipe, gain, verdict.clock,
                      fmt::join(times, ", "));
 }
 
 } // namespace
 
-std::string describeVariants(const std::vector<protocol::Variant> &entries) {
+std::string describeVariants(const cache::Cache &cache) {
   using Key = std::tuple<std::string, unsigned, std::string>;
   std::map<std::string, std::map<Key, Joined>> kernels;
-  for (const protocol::Variant &entry : entries) {
-    const protocol::KernelIdentity identity = protocol::identifyEntry(entry.entryName);
-    Joined &joined =
-        kernels[identity.name][{entry.label.imageDigest, entry.label.deviceArch, identity.variant}];
-    if (entry.label.registers >= joined.label.registers)
-      joined.label = entry.label;
-    if (!entry.label.clock.empty() && !entry.forms.empty())
-      joined.verdicts.push_back(&entry);
-    else
+  const auto joinedFor = [&](const protocol::VariantLabel &label) -> Joined & {
+    const protocol::KernelIdentity identity = protocol::identifyEntry(label.entryName);
+    Joined &joined = kernels[identity.name][{label.imageDigest, label.deviceArch, identity.variant}];
+    joined.assumes = label.assumes;
+    return joined;
+  };
+  const auto addForms = [&](const auto &entries) {
+    for (const auto &entry : entries)
       for (const protocol::Form &form : entry.forms)
-        joined.forms.insert(form.name);
-  }
+        if (form.recipe == protocol::plainName)
+          joinedFor(entry.label).registers = form.plan.kernels.at(0).registers;
+        else
+          joinedFor(entry.label).forms.insert(form.recipe);
+  };
+  addForms(cache::recent<protocol::Variant>(cache, "", SIZE_MAX));
+  addForms(cache::recent<protocol::TunedForms>(cache, "", SIZE_MAX));
+  for (const protocol::Verdict &verdict : cache::recent<protocol::Verdict>(cache, "", SIZE_MAX))
+    joinedFor(verdict.label).verdicts += describeVerdict(verdict);
 
   std::string text;
   for (const auto &[kernel, variants] : kernels) {
@@ -60,13 +66,10 @@ std::string describeVariants(const std::vector<protocol::Variant> &entries) {
     for (const auto &[key, joined] : variants) {
       const auto &[image, arch, name] = key;
       text += fmt::format("  {} for sm_{}, of build {:.8}: {} registers\n    for {}\n", name, arch, image,
-                          joined.label.registers, joined.label.assumes);
+                          joined.registers, joined.assumes);
       if (!joined.forms.empty())
         text += fmt::format("    forms: {}\n", fmt::join(joined.forms, ", "));
-      for (const protocol::Variant *verdict : joined.verdicts)
-        text += describeVerdict(*verdict);
-      if (joined.verdicts.empty())
-        text += "    not timed yet\n";
+      text += joined.verdicts.empty() ? "    not timed yet\n" : joined.verdicts;
     }
   }
   return text;

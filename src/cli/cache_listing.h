@@ -1,10 +1,10 @@
 #pragma once
 
-#include "protocol/messages.h"
+#include "cache/cache.h"
 
 namespace hone::cli {
 
-/// Each kernel with its variants, their facts and forms, and what their contests have measured.
-std::string describeVariants(const std::vector<protocol::Variant> &entries);
+/// For each kernel in the cache: its variants, their forms, and how their contests have gone.
+std::string describeVariants(const cache::Cache &cache);
 
 } // namespace hone::cli

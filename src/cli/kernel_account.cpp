@@ -85,22 +85,23 @@ protocol::Remarks describeSplits(const protocol::ModuleExplanation &module,
   if (!kernel.refusal.empty())
     return {};
   if (!resources.stackBytes &&
-      !gpu::nextRegisterStep(launch.architecture, {launch.threads, resources.registers}))
+      !gpu::nextRegisterStep(launch.architecture, {launch.threads, resources.registers,
+                                                   resources.sharedBytes + launch.dynamicSharedBytes}))
     return {{"none is needed: registers do not limit it"}};
-  const MemoryFile request(
-      protocol::encode(protocol::VariantRequest{.kernel = kernel,
-                                                .facts = usualFacts(kernel),
-                                                .deviceArch = launch.architecture.capability,
-                                                .image = module.image,
-                                                .blockThreads = launch.threads}));
+  const MemoryFile request(protocol::encode(protocol::CompileRequest{
+      .kernel = kernel,
+      .assumed = {usualFacts(kernel)},
+      .deviceArch = launch.architecture.capability,
+      .image = module.image,
+      .launch = {.block = {launch.threads, 1, 1}, .dynamicSharedBytes = launch.dynamicSharedBytes}}));
   const MemoryFile answer;
   if (runProcess(
           {.arguments = {installPrefix() / "bin/hone-jit"},
            .descriptors = {{STDIN_FILENO, request.descriptor()}, {STDOUT_FILENO, answer.descriptor()}}}) != 0)
     fail("hone-jit cannot make a variant of {}", protocol::identifyEntry(kernel.name).name);
   protocol::Remarks remarks;
-  for (auto [form, remark] : protocol::decode<protocol::Variant>(answer.read()).splits) {
-    remark.text = fmt::format("{} '{}': {}", remark.isRefusal() ? "no form" : "form", form, remark.text);
+  for (auto [recipe, outcome, remark] : protocol::decode<protocol::CompileAnswer>(answer.read()).reviews) {
+    remark.text = fmt::format("{} '{}': {}", remark.isRefusal() ? "no form" : "form", recipe, remark.text);
     remarks.push_back(std::move(remark));
   }
   return remarks.empty() ? protocol::Remarks{{"none is needed: registers do not limit its variants"}}

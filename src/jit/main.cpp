@@ -1,6 +1,7 @@
-// hone-jit: reads a VariantRequest from stdin and writes a Variant to stdout. It is a process of its own so
-// that LLVM, with its memory and its crashes, stays out of the user's.
+// hone-jit: reads a CompileRequest from stdin and writes a CompileAnswer to stdout. It is a process of its
+// own so that LLVM, with its memory and its crashes, stays out of the user's.
 
+#include "compiler/pipeline/recipe.h"
 #include "jit/make_variant.h"
 #include "support/files.h"
 
@@ -32,7 +33,9 @@ void yieldMemory() {
 
 } // namespace
 
-int main(int argc, char **) {
+int main(int argc, char **argv) {
+  if (argc == 2 && std::string_view(argv[1]) == "--list-steps")
+    return std::puts(hone::pipeline::listSteps().c_str()) == EOF;
   if (argc != 1 || isatty(STDIN_FILENO)) {
     std::fputs("hone-jit " HONE_VERSION ": programs built with honecc run this themselves\n", stderr);
     return 2;
@@ -44,7 +47,7 @@ int main(int argc, char **) {
   setrlimit(RLIMIT_CORE, &noCore);
   try {
     const auto request =
-        hone::protocol::decode<hone::protocol::VariantRequest>(hone::readFile("/proc/self/fd/0"));
+        hone::protocol::decode<hone::protocol::CompileRequest>(hone::readFile("/proc/self/fd/0"));
     const std::string answer = hone::protocol::encode(hone::jit::makeVariant(request));
     return std::fwrite(answer.data(), 1, answer.size(), stdout) == answer.size() ? 0 : 1;
   } catch (const std::exception &error) {

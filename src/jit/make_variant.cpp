@@ -1,41 +1,26 @@
 #include "jit/make_variant.h"
 
-#include "gpu/architectures.h"
-#include "jit/rival_forms.h"
-#include "jit/tuned_forms.h"
-#include "protocol/naming.h"
+#include "jit/proposer.h"
+#include "support/error.h"
 
 namespace hone::jit {
 
-protocol::Variant makeVariant(const protocol::VariantRequest &request) {
+protocol::CompileAnswer makeVariant(const protocol::CompileRequest &request) {
   const auto image = protocol::decode<protocol::ModuleImage>(request.image);
-  const pipeline::VariantCompiler compiler(image, request);
-  protocol::Variant variant = compiler.description();
   if (!gpu::findArchitecture(request.deviceArch))
-    variant.refusal = "Hone does not know the architecture sm_" + std::to_string(request.deviceArch);
-  if (!variant.refusal.empty())
-    return variant;
-  variant.entryName = protocol::variantEntryName(
-      request.kernel.name, protocol::digestOf(request.kernel.name + protocol::encode(request.facts) +
-                                              protocol::encode(variant.tables))
-                               .substr(0, 8));
-
-  variant.label = {request.kernel.imageDigest, request.deviceArch,
-                   protocol::describeFacts(request.kernel.slots, request.facts) +
-                       protocol::describeTables(request.kernel, variant.tables)};
-
-  const PartAssembler assembler(image.options, request);
-  if (request.tunes) {
-    proposeTunedForms(compiler, assembler, request, variant);
-    return variant;
-  }
-  const AssembledPart plain = assembler.assemble(
-      compiler.compile(pipeline::VariantCompiler::Split::None, variant.entryName).parts.front());
-  variant.fatbin = assembler.pack(plain).fatbin;
-  variant.label.registers = plain.resources.registers;
-  if (variant.tables.empty())
-    proposeForms(compiler, assembler, request, plain, variant);
-  return variant;
+    return {.refusal = fmt::format("Hone does not know the architecture sm_{}", request.deviceArch)};
+  const pipeline::VariantCompiler compiler(image, request);
+  protocol::CompileAnswer answer{.refusal = compiler.refusal(), .variant = compiler.description()};
+  // Tuning starts from the bytes that the variant has folded, and not from the whole snapshot.
+  if (answer.refusal.empty() && request.round == protocol::Round::Tuning &&
+      answer.variant.assumed != request.assumed)
+    answer.refusal = "its tables do not fold in the same way again";
+  if (!answer.refusal.empty())
+    return answer;
+  const ToolkitAssembler assembler(image.options, request);
+  FormBuilder builder(compiler, assembler, request, answer.variant.label.entryName);
+  proposeForms(builder, request, answer);
+  return answer;
 }
 
 } // namespace hone::jit

@@ -5,6 +5,6 @@
 namespace hone::jit {
 
 /// Bitcode and facts in, machine code out. With HONE_DUMP_DIR set, its PTX and cubin are also left there.
-protocol::Variant makeVariant(const protocol::VariantRequest &request);
+protocol::CompileAnswer makeVariant(const protocol::CompileRequest &request);
 
 } // namespace hone::jit

@@ -12,12 +12,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Place, source, index, offset, size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableSource, kind, place, variable)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableUse, source, constant, indirections, wanted)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TablePiece, source, phase, offset, bytes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Window, place, size)
-// Objects of earlier releases lack the last fields of these two.
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Slot, place, type, wantsValue, wantsAlignment, access, wanted)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(KernelSummary, name, arch, imageDigest, toolkitRoot, refusal,
-                                                parameterCount, slots, variables, work, mayWait,
-                                                readsConstantsInLoop, awaitsLink, tables)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Slot, place, type, wantsValue, wantsAlignment, access, wanted)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelSummary, name, arch, imageDigest, toolkitRoot, refusal,
+                                   parameterCount, slots, variables, work, mayWait, readsConstantsInLoop,
+                                   awaitsLink, tables)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LinkUnit, moduleId, machineCode, ptx, flushToZero, specialize,
                                    hasOpenCalls, kernels, sharedKernels)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fact, value, kind, group)
@@ -25,30 +23,55 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Extent, begin, end, firstBegin, firstEnd)
 // Only what is still needed once the numerics are fixed in the bitcode.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceOptions, arch, disabledPasses, ptxasOptions)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModuleImage, options, compressedBitcode, bitcodeSize)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VariantRequest, kernel, facts, deviceArch, multiprocessors, image,
-                                   snapshot, blockThreads, grid, sharedBytes, tunes, form)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Part, entryName, fatbin)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Coarsening, axis, factor)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Form, name, parts, recordBytes, coarsening, registers, nanoseconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Remark, text, line, cure)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelExplanation, summary, line, inToolkit, maxThreads, variants,
                                    arguments, tables, calls)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModuleExplanation, ptx, image, relocatable, kernels)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VariantLabel, imageDigest, deviceArch, assumes, registers, clock)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant, entryName, facts, extents, fatbin, tables, windows, refusal,
-                                   forms, notes, splits, label)
+
+void to_json(nlohmann::json &json, const Formula &formula) { json = formula.text(); }
+void from_json(const nlohmann::json &json, Formula &formula) {
+  formula = Formula::parse(json.get<std::string>());
+}
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchShape, grid, block, sharedBytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlannedKernel, entryName, fatbin, shape, registers)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExtraArgument, kind, formula)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Precondition, formula, otherwise)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LaunchPlan, kernels, arguments, preconditions)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Assumptions, facts, tables)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VariantLabel, entryName, imageDigest, deviceArch, assumes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Form, recipe, plan)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant, label, assumed, extents, forms)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TunedForms, label, assumed, forms)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict::Result, recipe, nanoseconds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict, label, assumed, clock, results)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TypicalLaunch, grid, block, dynamicSharedBytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileRequest, kernel, assumed, deviceArch, multiprocessors, image,
+                                   launch, round, recipe)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FormReview, recipe, outcome, remark)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileAnswer, refusal, variant, reviews, warning)
 
 namespace {
 
 // Change it whenever what objects embed changes its meaning. The cache's keys already cover hone-jit's build.
-constexpr std::string_view formatTag = "hone-1:";
-constexpr size_t digestSize = 32;
+constexpr std::string_view formatTag = "hone-2:";
 
 } // namespace
 
 std::string digestOf(std::string_view bytes) {
   const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
   return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+}
+
+std::optional<uint64_t> TypicalLaunch::evaluate(const Formula &formula) const {
+  bool known = true;
+  const uint64_t value = formula.evaluate([&](const Formula::Term &term) -> uint64_t {
+    if (term.kind == Formula::Kind::Value && term.place.source != Place::Source::Parameter)
+      return (term.place.source == Place::Source::Grid ? grid : block)[term.place.index];
+    known &= term.kind == Formula::Kind::SharedBytes;
+    return dynamicSharedBytes;
+  });
+  return known ? std::optional(value) : std::nullopt;
 }
 
 template <class Message> std::string encode(const Message &message) {
@@ -70,19 +93,18 @@ template <class Message> Message decode(std::string_view bytes) {
   }
 }
 
-template std::string encode(const Facts &);
-template std::string encode(const TableBytes &);
-template std::string encode(const KernelSummary &);
-template std::string encode(const LinkUnit &);
-template std::string encode(const ModuleImage &);
-template std::string encode(const VariantRequest &);
-template std::string encode(const Variant &);
-template std::string encode(const std::vector<ModuleExplanation> &);
-template std::vector<ModuleExplanation> decode(std::string_view);
-template KernelSummary decode(std::string_view);
-template LinkUnit decode(std::string_view);
-template ModuleImage decode(std::string_view);
-template VariantRequest decode(std::string_view);
-template Variant decode(std::string_view);
+#define HONE_MESSAGE(Type)                                                                                   \
+  template std::string encode(const Type &);                                                                 \
+  template Type decode(std::string_view);
+HONE_MESSAGE(Assumptions)
+HONE_MESSAGE(KernelSummary)
+HONE_MESSAGE(LinkUnit)
+HONE_MESSAGE(ModuleImage)
+HONE_MESSAGE(CompileRequest)
+HONE_MESSAGE(CompileAnswer)
+HONE_MESSAGE(Variant)
+HONE_MESSAGE(TunedForms)
+HONE_MESSAGE(Verdict)
+HONE_MESSAGE(std::vector<ModuleExplanation>)
 
 } // namespace hone::protocol

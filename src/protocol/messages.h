@@ -2,12 +2,12 @@
 
 #include "protocol/device_options.h"
 #include "protocol/explanation.h"
-#include "protocol/facts.h"
 #include "protocol/kernel_summary.h"
 #include "protocol/link_unit.h"
+#include "protocol/variant.h"
 
-#include <algorithm>
 #include <array>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,108 +21,57 @@ struct ModuleImage {
   uint64_t bitcodeSize = 0;
 };
 
+/// The figures of the launch that has asked for a compile. They only decide which forms are worth making.
+struct TypicalLaunch {
+  std::array<unsigned, 3> grid = {1, 1, 1};
+  std::array<unsigned, 3> block = {1, 1, 1};
+  uint64_t dynamicSharedBytes = 0;
+
+  /// Nothing if it depends on more than these figures.
+  std::optional<uint64_t> evaluate(const Formula &formula) const;
+};
+
+/// A variant comes with the forms that are cheap to find. Its tuned forms are a second compile, once it is
+/// hot.
+enum class Round : uint8_t { First, Tuning };
+
 /// What the runtime asks of hone-jit.
-struct VariantRequest {
+struct CompileRequest {
   KernelSummary kernel;
-  Facts facts;
+  /// Its tables are a snapshot, of which the variant folds what it can use.
+  Assumptions assumed;
   /// The device's own architecture, as a number: 90.
   unsigned deviceArch = 0;
-  /// The number of multiprocessors that the device has.
-  unsigned multiprocessors = 1;
+  unsigned multiprocessors = 0;
   /// An encoded ModuleImage.
   std::string image;
-  /// If there is one, the variant is for these contents of the kernel's tables.
-  TableBytes snapshot;
-  /// Of the launch that has asked. These three only decide which forms are worth proposing.
-  unsigned blockThreads = 0;
-  std::array<unsigned, 3> grid = {1, 1, 1};
-  uint64_t sharedBytes = 0;
-  /// The variant has proved hot. The answer holds only its tuned forms.
-  bool tunes = false;
-  /// If not empty, the one tuned form to make, whether or not it promises a gain.
-  std::string form;
+  TypicalLaunch launch;
+  Round round = Round::First;
+  /// If not empty, the one form to make beside the plain one, whether or not it promises a gain.
+  std::string recipe{};
 };
 
-/// Each block does the work of `factor` neighbours along one axis of the grid.
-struct Coarsening {
-  unsigned axis = 0;
-  unsigned factor = 1;
+/// What has become of one recipe that hone-jit has tried.
+struct FormReview {
+  enum class Outcome : uint8_t { Proposed, Pruned, Refused };
+
+  std::string recipe;
+  Outcome outcome = Outcome::Refused;
+  Remark remark;
 };
 
-/// A kernel in a module of its own.
-struct Part {
-  std::string entryName;
-  std::string fatbin;
+/// What hone-jit answers.
+struct CompileAnswer {
+  /// Why there is no variant, if so. Nothing else then counts.
+  std::string refusal{};
+  /// After tuning, it has only the tuned forms.
+  Variant variant;
+  std::vector<FormReview> reviews{};
+  /// What is wrong with the request's recipe, if anything. The variant then has only its plain form.
+  std::string warning{};
 };
 
-/// Another way to get a variant's results, which may be faster.
-struct Form {
-  std::string name;
-  /// One, or two that run in turn.
-  std::vector<Part> parts;
-  /// If not 0, the first lists threads for the second, in records of this size. Both then take
-  /// `listParameters` more: the address of the count, which is 0; that of the next launch's count; and that
-  /// of the records.
-  uint32_t recordBytes = 0;
-  Coarsening coarsening{};
-  /// Of the first part of a split.
-  unsigned registers = 0;
-  /// In a verdict, what the contest has measured; 0 if it has not.
-  double nanoseconds = 0;
-};
-
-constexpr size_t listParameters = 3;
-
-namespace forms {
-constexpr const char *plain = "plain", *branch = "branch", *list = "list", *loops = "loops",
-                     *capped = "capped", *generic = "generic";
-/// These come with a variant.
-constexpr std::string_view first[] = {plain, branch, list, loops, capped, generic};
-
-constexpr const char *unrollLess = "unroll_less", *unrollMore = "unroll_more", *prefetch = "prefetch",
-                     *cap1 = "cap1", *cap2 = "cap2", *coarseX2 = "coarse_x2", *coarseX4 = "coarse_x4",
-                     *coarseY2 = "coarse_y2", *coarseY4 = "coarse_y4";
-/// These are made once it has proved hot.
-constexpr std::string_view tuned[] = {unrollLess, unrollMore, prefetch, cap1,    cap2,
-                                      coarseX2,   coarseX4,   coarseY2, coarseY4};
-
-inline bool isTuned(std::string_view name) { return std::ranges::find(tuned, name) != std::end(tuned); }
-} // namespace forms
-
-/// For `hone cache info`. A variant, its tuned forms and its verdicts have the same but for the clock.
-struct VariantLabel {
-  std::string imageDigest;
-  unsigned deviceArch = 0;
-  /// Its facts and tables, as the log has them.
-  std::string assumes;
-  unsigned registers = 0;
-  /// Only of a verdict.
-  std::string clock{};
-};
-
-/// What hone-jit answers, and the cache holds.
-struct Variant {
-  std::string entryName;
-  Facts facts;
-  /// One for each slot; they hold for any launch that the facts hold for.
-  std::vector<Extent> extents;
-  std::string fatbin;
-  /// The bytes that are folded in, sorted. The variant compares them on the device, and has a parameter for
-  /// the address of a flag that it sets if they differ.
-  TableBytes tables;
-  std::vector<Window> windows;
-  /// Why a snapshot has not given a variant, if so.
-  std::string refusal;
-  std::vector<Form> forms;
-  /// For the log.
-  std::vector<std::string> notes;
-  /// For `hone explain`: how it went with each split that was tried.
-  std::vector<std::pair<std::string, Remark>> splits;
-  VariantLabel label;
-};
-
-/// The bytes carry a format number and a checksum. For the types above, KernelSummary, LinkUnit, Facts,
-/// TableBytes and a vector of ModuleExplanation.
+/// The bytes carry a format number and a checksum. messages.cpp lists the types.
 template <class Message> std::string encode(const Message &message);
 
 /// Throws an Error if the bytes are damaged or in another format.
@@ -130,5 +79,6 @@ template <class Message> Message decode(std::string_view bytes);
 
 /// 128 bits, in hexadecimal.
 std::string digestOf(std::string_view bytes);
+constexpr size_t digestSize = 32;
 
 } // namespace hone::protocol

@@ -44,6 +44,7 @@ struct TablePiece {
   int64_t offset = 0;
   std::string bytes;
 
+  bool operator==(const TablePiece &) const = default;
   int64_t end() const { return offset + static_cast<int64_t>(bytes.size()); }
 };
 
@@ -61,14 +62,5 @@ bool hasAddresses(std::span<const TablePiece> pieces);
 
 /// Whether `snapshot` has all the bytes of `folded`, with the same values.
 bool agrees(std::span<const TablePiece> snapshot, std::span<const TablePiece> folded);
-
-/// A buffer of which a variant reads `size` bytes at a time, before it knows that the program would. It takes
-/// a parameter that says at how many offsets from the pointer they lie within the allocation.
-struct Window {
-  Place place;
-  uint32_t size = 0;
-};
-
-constexpr size_t maxWindows = 4;
 
 } // namespace hone::protocol

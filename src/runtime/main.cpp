@@ -8,7 +8,6 @@
 #include <atomic>
 #include <cerrno>
 #include <cstdlib>
-#include <fmt/ranges.h>
 #include <pthread.h>
 
 namespace hone::runtime {
@@ -56,15 +55,6 @@ DataPolicy dataPolicy() {
   return policy == "on" ? DataPolicy::Cached : policy == "memory" ? DataPolicy::InMemory : DataPolicy::Off;
 }
 
-std::string chosenForm() {
-  const std::string form = environmentValue("HONE_FORM").value_or("");
-  if (!form.empty() && std::ranges::count(protocol::forms::first, form) == 0 &&
-      !protocol::forms::isTuned(form))
-    printNote(fmt::format("HONE_FORM={} is not one of {}, {}; it is taken as plain", form,
-                          fmt::join(protocol::forms::first, ", "), fmt::join(protocol::forms::tuned, ", ")));
-  return form;
-}
-
 const HoneRuntime *start() noexcept {
   try {
     // compute-sanitizer would blame the program for our copies of its tables, and for our pinned memory.
@@ -75,11 +65,12 @@ const HoneRuntime *start() noexcept {
         printNote(fmt::format("HONE_SPECIALIZE={} is not auto, eager or off; specialisation is off", mode));
       return nullptr;
     }
-    runtime = new Runtime({.eager = mode == "eager",
+    Policy policy = mode == "eager" ? Policy::eager() : Policy();
+    policy.data = dataPolicy();
+    policy.form = environmentValue("HONE_FORM").value_or("");
+    runtime = new Runtime({.policy = std::move(policy),
                            .jit = installPrefix() / "bin/hone-jit",
-                           .cache = cache::Cache::open(),
-                           .data = dataPolicy(),
-                           .form = chosenForm()});
+                           .cache = cache::Cache::open()});
     pthread_atfork(nullptr, nullptr, [] { runtime = nullptr; });
     std::atexit([] { guarded([](Runtime &current) { current.stopCompiling(); }); });
     return &entries;

@@ -25,7 +25,7 @@ std::string toolkitFor(const protocol::KernelSummary &summary) {
 } // namespace
 
 Runtime::Runtime(RuntimeSettings settings)
-    : eager_(settings.eager), data_(settings.data), form_(std::move(settings.form)),
+    : policy_(std::move(settings.policy)),
       queue_(std::move(settings.jit), std::move(settings.cache), settings.compileTimeLimit) {}
 
 bool Runtime::connect(const HoneProgram &program) {
@@ -33,6 +33,7 @@ bool Runtime::connect(const HoneProgram &program) {
     try {
       queue_.setProgram(identityOf(program));
       driver_.emplace(program);
+      clock_ = Clock::of(*driver_);
     } catch (const Error &error) {
       log("no variants: {}", error.what());
     }
@@ -51,14 +52,14 @@ std::shared_ptr<Runtime::Context> Runtime::currentContext() {
     return known->second;
   if (contexts_.size() == maxContexts)
     contexts_.erase(contexts_.begin());
-  auto context = contexts_[id] = std::make_shared<Context>(*driver_, eager_);
+  auto context = contexts_[id] = std::make_shared<Context>(*driver_, policy_);
   const std::lock_guard contextLock(context->mutex);
   lock.unlock();
   context->loader.atSafePoint([this, &self = *context] {
-    if (data_ != DataPolicy::Off)
+    if (policy_.data != DataPolicy::Off)
       self.hostBuffer.allocate(*driver_);
-    if (!eager_)
-      self.loader.preload(queue_.cache());
+    if (policy_.guesses)
+      preloadCachedKernels(self.loader, queue_.cache());
   });
   return context;
 }
@@ -78,8 +79,8 @@ bool Runtime::isFirstLoad(Context &context, CUstream stream) const {
                    [&] { return isEmpty(stream) && isEmpty(CU_STREAM_LEGACY); });
 }
 
-Runtime::Kernel Runtime::meet(const HoneProgram &program, const void *hostFunction, Context &context) {
-  Kernel met{.program = &program, .table = nullptr};
+Runtime::Kernel Runtime::lookUp(const HoneProgram &program, const void *hostFunction, Context &context) {
+  Kernel kernel{.program = &program, .variants = nullptr};
   std::string name = fmt::format("the kernel at {}", hostFunction);
   try {
     if (!isEmbedded(program, hostFunction))
@@ -95,16 +96,15 @@ Runtime::Kernel Runtime::meet(const HoneProgram &program, const void *hostFuncti
       fail("{}", doubt);
     if (!summary.refusal.empty())
       fail("{}", summary.refusal);
-    if (summary.readsConstantsInLoop && !eager_ && (summary.tables.empty() || data_ == DataPolicy::Off))
-      fail("a variant would lose the constant bank, which it reads in a loop");
     summary.toolkitRoot = toolkitFor(summary);
-    met.table = std::make_shared<VariantTable>(Services{*driver_, queue_, context.loader, context.activity,
-                                                        context.hostBuffer, eager_, data_, form_},
-                                               generic, std::move(summary), image);
+    kernel.variants =
+        std::make_shared<KernelVariants>(ContextResources{policy_, *driver_, *clock_, queue_, context.loader,
+                                                          context.activity, context.hostBuffer},
+                                         generic, std::move(summary), image);
   } catch (const Error &error) {
     log("{}: stays generic: {}", name, error.what());
   }
-  return met;
+  return kernel;
 }
 
 HoneOutcome Runtime::launch(const HoneProgram &program, const HoneLaunch &launch) {
@@ -123,25 +123,25 @@ HoneOutcome Runtime::launch(const HoneProgram &program, const HoneLaunch &launch
   if (known == context->kernels.end()) {
     // CUDA loads the generic kernel now, and may wait for the device.
     lock.unlock();
-    Kernel met = meet(program, launch.hostFunction, *context);
+    Kernel kernel = lookUp(program, launch.hostFunction, *context);
     lock.lock();
-    known = context->kernels.try_emplace(launch.hostFunction, std::move(met)).first;
+    known = context->kernels.try_emplace(launch.hostFunction, std::move(kernel)).first;
   }
-  const std::shared_ptr<VariantTable> table = known->second.table;
+  const std::shared_ptr<KernelVariants> variants = known->second.variants;
   std::optional<Loader::SafePoint> safePoint;
   if (isFirstLoad(*context, launch.config.stream))
     safePoint.emplace(context->loader);
   context->activity.noteThread();
   // A graph's arguments can be changed after the guard has seen them.
-  const Choice choice =
-      table && !isCapturing(*driver_, launch.config.stream) ? table->choose(launch) : Choice();
+  const Dispatch dispatch =
+      variants && !isCapturing(*driver_, launch.config.stream) ? variants->choose(launch) : Dispatch();
   context->activity.noteStream(launch.config.stream);
   safePoint.reset();
   // A launch blocks while the device's queue is full, and other threads must get past meanwhile. But none
-  // may come between two parts.
-  if (!choice.second)
+  // may come between the kernels of a plan.
+  if (!dispatch.isExclusive())
     lock.unlock();
-  return choice.isOurs() ? table->device().launch(choice, launch) : HoneOutcome::Declined;
+  return dispatch.isOurs() ? variants->generic().launch(dispatch, launch) : HoneOutcome::Declined;
 }
 
 void Runtime::afterDeviceWait(const HoneProgram &program) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/variants/variant_table.h"
+#include "runtime/variants/kernel_variants.h"
 
 #include <map>
 #include <mutex>
@@ -10,12 +10,10 @@
 namespace hone::runtime {
 
 struct RuntimeSettings {
-  bool eager = false;
+  Policy policy;
   std::filesystem::path jit;
   cache::Cache cache;
   std::chrono::milliseconds compileTimeLimit = std::chrono::seconds(30);
-  DataPolicy data = DataPolicy::Cached;
-  std::string form = {};
 };
 
 /// Sees every launch of the process, and runs a variant in its place where it can. Thread-safe.
@@ -33,11 +31,11 @@ private:
   struct Kernel {
     const HoneProgram *program;
     /// Null if the kernel has no variants.
-    std::shared_ptr<VariantTable> table;
+    std::shared_ptr<KernelVariants> variants;
   };
   /// Each has its own lock: a load may wait for a kernel that waits for a launch on another device.
   struct Context {
-    Context(const DriverApi &driver, bool eager) : loader(driver, eager) {}
+    Context(const DriverApi &driver, const Policy &policy) : loader(driver, !policy.loadsOnlyAtSafePoints) {}
 
     std::mutex mutex;
     bool hasLoadedKernel = false;
@@ -50,14 +48,13 @@ private:
   bool connect(const HoneProgram &program);
   std::shared_ptr<Context> currentContext();
   bool isFirstLoad(Context &context, CUstream stream) const;
-  Kernel meet(const HoneProgram &program, const void *hostFunction, Context &context);
+  Kernel lookUp(const HoneProgram &program, const void *hostFunction, Context &context);
 
-  const bool eager_;
-  const DataPolicy data_;
-  const std::string form_;
+  const Policy policy_;
   CompileQueue queue_;
   std::once_flag connecting_;
   std::optional<DriverApi> driver_;
+  std::unique_ptr<Clock> clock_;
   std::mutex contextsMutex_;
   /// By id, which grows with each new context.
   std::map<uint64_t, std::shared_ptr<Context>> contexts_;

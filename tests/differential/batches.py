@@ -1,7 +1,9 @@
 """The programs of a batch share a file, and so a theme and options. Its number decides them."""
 
 import random
+import subprocess
 from dataclasses import dataclass
+from functools import cache
 
 from .marks import plain
 
@@ -10,9 +12,12 @@ THEMES = [
     *["integers", "pointers", "ordering", "language", "assembly", "loops"],
 ]
 HEADERS = {"assembly": "halves.h", "csmith": "csmith_math.h"}
-TUNED_FORMS = ["prefetch", "unroll_less", "unroll_more", "cap1", "cap2"] + [
-    f"coarse_{a}{n}" for a in "xy" for n in "24"
-]
+#: How the names begin of the transforms' steps that a theme's programs are written for.
+THEME_STEPS = {
+    "hungry": ["branch", "list", "loops", "capped"],
+    "loops": ["prefetch", "coarse_"],
+    "tables": ["coarse_"],
+}
 QUICK_PTXAS = "-Xptxas=-O0"
 VIRTUAL_MODES = ["auto", "coal", "type-pointer", "switch", "shared-oa", "auto", "indirect"]
 
@@ -24,7 +29,7 @@ class Batch:
     #: How floats are computed, for nvcc and honecc alike.
     numerics: list[str]
     hone_options: list[str]
-    forms: list[str]
+    recipes: list[str]
     #: The programs do what C++ leaves undefined, so a result counts only if both of nvcc's builds give it.
     tolerant: bool
     #: The programs also launch 1,024 threads, which a kernel with too many registers is refused.
@@ -53,6 +58,24 @@ class Batch:
         return f"{headers}{spaces}\nconst Program programs[] = {{{entries}{{}}}};\n"
 
 
+@cache
+def transforms() -> list[list[str]]:
+    """The steps of each transform that Hone has."""
+    listing = subprocess.run(["hone-jit", "--list-steps"], capture_output=True, text=True, check=True).stdout
+    return [line.split() for line in listing.splitlines()]
+
+
+def draw_recipes(number: int, theme: str) -> list[str]:
+    """One refusal refuses a whole recipe, so most start from a step that suits the theme, and many are short."""
+    rng = random.Random(f"recipes {number}")
+    recipes = []
+    for start in THEME_STEPS.get(theme, [""] * (rng.random() < 0.4)):
+        first = rng.choice([step for steps in transforms() for step in steps if step.startswith(start)])
+        others = rng.sample([steps for steps in transforms() if first not in steps], rng.choice([1, 1, 1, 2, 2, 3]))
+        recipes += [first, "+".join([first, *map(rng.choice, others)])]
+    return recipes
+
+
 def make_batch(number: int, csmith: bool) -> Batch:
     rng = random.Random(f"batch {number}")
     theme, round_number = "csmith" if csmith else THEMES[number % len(THEMES)], number // len(THEMES)
@@ -65,12 +88,6 @@ def make_batch(number: int, csmith: bool) -> Batch:
     tolerant = theme == "ordering" or (not csmith and rng.random() < (0.6 if theme == "integers" else 0.4))
     if theme == "virtual":
         options += [f"--hone-virtual={VIRTUAL_MODES[round_number % len(VIRTUAL_MODES)]}", "--hone-arena=8"]
-    forms = {
-        "hungry": ["branch", "list", "loops", "capped"],
-        "loops": [rng.choice(TUNED_FORMS[:3]), rng.choice(TUNED_FORMS[5:])],
-        "tables": [],
-        "csmith": [],
-    }.get(theme, [rng.choice(TUNED_FORMS)] * (rng.random() < 0.3))
     fills_blocks = counts_registers and theme not in ("hungry", "csmith")
     # Only code for the emulator's own architecture has registers there. Arithmetic on bfloat16 came with sm_80.
     archs = [90] if theme == "hungry" or fills_blocks else [80, 86, 90] + [75] * (theme != "assembly")
@@ -79,7 +96,7 @@ def make_batch(number: int, csmith: bool) -> Batch:
         rng.choice(archs),
         [] if csmith else rng.choice(numerics),
         options,
-        forms,
+        [] if csmith else draw_recipes(number, theme),
         tolerant,
         fills_blocks,
         specializes_all=not csmith and rng.random() < (0.6 if theme == "tables" else 0.25),

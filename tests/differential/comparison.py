@@ -23,13 +23,16 @@ SANITIZERS = ["-fsanitize=undefined", "-fsanitize-undefined-trap-on-error", "-fn
 TOLERANCE = 0.02
 TIME_LIMIT = 600
 #: What the log says when hone-jit has crashed or failed. The answer is still right, but it is a bug.
-JIT_FAILURE = re.compile(r"^hone: .*?(\w+)::\w+\(.*: no (?:variant|tuned forms):(?!.*stopped before)", re.MULTILINE)
+JIT_FAILURE = re.compile(
+    r"^hone: .*?(\w+)::\w+\(.*: (?:no (?:variant|tuned forms):(?!.*stopped before)|its compile has failed)", re.MULTILINE
+)
 PTXAS_CRASH = "ptxas failed with status 139"
 EVENTS = {
     "a variant": r"loaded ",
     "a variant with data": r"loaded .* bytes ",
     "a miss of the guard on the device": r"its data has changed",
     "the form ": r"taking the form '(\w+)'",
+    "a recipe of several steps": r"taking the form '\w+\+",
 }
 ENDLESS = "passed over, as it runs too long or traps on the host"
 LEFT_OPEN = "a result that nvcc's builds leave open"
@@ -240,8 +243,9 @@ class Trial:
         if batch.specializes_all:
             # Here the guards of the later launches' variants must turn the first away.
             modes |= {"a variant": eager, "a cached variant": auto}
-        for form in batch.forms:
-            modes[f"the form {form}"] = eager | {"HONE_SPECIALIZE_DATA": "off", "HONE_FORM": form}
+        data = "on" if batch.theme == "tables" else "off"
+        for recipe in batch.recipes:
+            modes[f"the form {recipe}"] = eager | {"HONE_SPECIALIZE_DATA": data, "HONE_FORM": recipe}
         programs = [name for name in self.programs if has_ended(generic[name])]
         for name, variables in modes.items():
             launches = 1 if "ONLY_FIRST" in variables else None

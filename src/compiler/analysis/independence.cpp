@@ -4,6 +4,7 @@
 #include "compiler/analysis/kernel_writes.h"
 #include "compiler/analysis/printing.h"
 #include "compiler/analysis/thread_dependence.h"
+#include "compiler/ir/launch_plan.h"
 
 using namespace llvm;
 
@@ -12,6 +13,7 @@ namespace {
 
 /// The pairs of accesses to one buffer that are compared, which bounds the time.
 constexpr size_t maxProofs = 10000;
+constexpr StringLiteral sameWork = "threads that differ in an index it never reads do the same work";
 
 /// Whether they are atomics that leave the same bits in either order, and tell their threads nothing.
 bool commute(const Instruction *first, const Instruction *second) {
@@ -105,7 +107,7 @@ Obstacle findConflict(Function &kernel, FunctionAnalysisManager &analyses, Axes 
         return explainConflict(*write, *other);
       if (axes.any() && !alongUnread)
         alongUnread = {other->access.instruction,
-                       "threads that differ in an index it never reads do the same work",
+sameWork,
                        "launch it with the size 1 along those axes"};
       open |= axes;
     }
@@ -131,6 +133,13 @@ Independence analyzeIndependence(Function &kernel, FunctionAnalysisManager &anal
     reach(FreeMapping, tie ? tie : findConflict(kernel, analyses, result.freeIfFlat));
   }
   return result;
+}
+
+void requireFlat(Function &kernel, Axes axes) {
+  const protocol::LaunchShape shape = ir::launchShapeOf(kernel);
+  for (unsigned axis = 0; axis < axisCount; ++axis)
+    if (axes[axis])
+      ir::addPrecondition(*kernel.getParent(), {isEqual((axis < 3 ? shape.block : shape.grid)[axis % 3], 1), sameWork.str()});
 }
 
 void print(raw_ostream &out, const Independence &independence) {

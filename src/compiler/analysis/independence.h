@@ -38,4 +38,7 @@ struct Independence {
   }
 };
 
+/// Keeps the kernel's launch plan from launches whose size along one of these axes is not 1.
+void requireFlat(llvm::Function &kernel, Axes axes);
+
 } // namespace hone::analysis

@@ -143,12 +143,9 @@ Obstacle ThreadRelations::againstReordering() const {
                  "move that to a kernel of its own; atomic sums of integers may stay"});
 }
 
-Obstacle ThreadRelations::againstRegrouping() const {
-  return either(againstReordering(), either(againstLeavingWarp(), askingForPlace(hiddenPlaceRead)));
-}
-
 Obstacle ThreadRelations::againstChangingLanes() const {
-  return either(againstRegrouping(), askingForPlace(readsLane ? readsLane : readsHardwarePlace));
+  const Instruction *read = hiddenPlaceRead ? hiddenPlaceRead : readsLane ? readsLane : readsHardwarePlace;
+  return either(againstReordering(), either(againstLeavingWarp(), askingForPlace(read)));
 }
 
 Obstacle ThreadRelations::againstLockStep() const {

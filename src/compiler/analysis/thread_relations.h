@@ -55,8 +55,6 @@ struct ThreadRelations {
   Obstacle againstLeavingWarp() const;
   /// Why the threads' effects may not come in another order.
   Obstacle againstReordering() const;
-  /// Why threads may not run in other warps and blocks, with their own indices handed to them.
-  Obstacle againstRegrouping() const;
   /// Why they may not do so without being told their old lanes.
   Obstacle againstChangingLanes() const;
   /// Why one hardware thread may not run several threads in lock step, each instruction for all in turn.

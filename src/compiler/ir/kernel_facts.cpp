@@ -14,6 +14,11 @@ constexpr std::array<StringLiteral, 3> sourceNames = {"parameter", "block", "gri
 constexpr std::array<StringLiteral, 4> kindNames = {"unknown", "equals", "below", "aligned"};
 constexpr std::array<StringLiteral, 3> accessNames = {"none", "read", "write"};
 
+protocol::Place placeIn(const MDNode *row) {
+  return {nameAt<protocol::Place::Source>(row, 0, sourceNames), numberAt<uint32_t>(row, 1),
+          numberAt<uint32_t>(row, 2), numberAt<uint32_t>(row, 3)};
+}
+
 } // namespace
 
 void attachFacts(Module &module, std::span<const protocol::Slot> slots,
@@ -28,14 +33,21 @@ void attachFacts(Module &module, std::span<const protocol::Slot> slots,
 KnownFacts attachedFacts(const Module &module) {
   KnownFacts facts;
   for (const MDNode *row : rowsOf(module, factsName)) {
-    const protocol::Place place{nameAt<protocol::Place::Source>(row, 0, sourceNames),
-                                numberAt<uint32_t>(row, 1), numberAt<uint32_t>(row, 2),
-                                numberAt<uint32_t>(row, 3)};
-    facts[place] = {{numberAt<uint64_t>(row, 5), nameAt<protocol::Fact::Kind>(row, 4, kindNames),
-                     numberAt<uint8_t>(row, 7)},
-                    nameAt<protocol::Slot::Access>(row, 6, accessNames)};
+    facts[placeIn(row)] = {{numberAt<uint64_t>(row, 5), nameAt<protocol::Fact::Kind>(row, 4, kindNames),
+                            numberAt<uint8_t>(row, 7)},
+                           nameAt<protocol::Slot::Access>(row, 6, accessNames)};
   }
   return facts;
+}
+
+void dropFact(Module &module, const protocol::Place &place) {
+  if (NamedMDNode *table = module.getNamedMetadata(factsName)) {
+    const SmallVector<MDNode *> rows(table->operands());
+    table->clearOperands();
+    for (MDNode *row : rows)
+      if (placeIn(row) != place)
+        table->addOperand(row);
+  }
 }
 
 void attachExtent(Module &module, const protocol::Place &place, protocol::Extent extent) {
@@ -49,12 +61,6 @@ protocol::Extent attachedExtent(const Module &module, const protocol::Place &pla
         numberAt(row, 1) == place.offset)
       return {numberAt(row, 2), numberAt(row, 3), numberAt(row, 4), numberAt(row, 5)};
   return {};
-}
-
-std::string extraParameterName(size_t position) { return "hone_extra$" + std::to_string(position); }
-
-Constant *extraParameter(Module &module, size_t position) {
-  return passedVariable(module, extraParameterName(position));
 }
 
 Constant *passedVariable(Module &module, StringRef name) {

@@ -26,16 +26,13 @@ using KnownFacts = std::map<protocol::Place, KnownFact>;
 void attachFacts(llvm::Module &module, std::span<const protocol::Slot> slots,
                  std::span<const protocol::Fact> facts);
 KnownFacts attachedFacts(const llvm::Module &module);
+void dropFact(llvm::Module &module, const protocol::Place &place);
 
 void attachExtent(llvm::Module &module, const protocol::Place &place, protocol::Extent extent);
 /// Unbounded if none was attached.
 protocol::Extent attachedExtent(const llvm::Module &module, const protocol::Place &place);
 
-/// Variables whose addresses stand for a variant's last parameters, and are passed as those of the program's
-/// are.
-std::string extraParameterName(size_t position);
-llvm::Constant *extraParameter(llvm::Module &module, size_t position);
-/// Declares it again if it has lost its last use, and been deleted.
+/// A variable whose address a variant takes as a parameter. It is declared if the module lacks it.
 llvm::Constant *passedVariable(llvm::Module &module, llvm::StringRef name);
 
 } // namespace hone::ir

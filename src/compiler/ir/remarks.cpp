@@ -12,7 +12,8 @@ namespace hone::ir {
 namespace {
 
 constexpr StringLiteral refusalName = "hone.refusal", explainedName = "hone.explained",
-                        remarksName = "hone.remarks";
+                        remarksName = "hone.remarks", lineName = "hone.transformed",
+                        successName = "hone.success";
 
 /// Clang names a file outside the current folder from the folder that the two have in common.
 std::string formatLine(const DIScope &scope, unsigned line) {
@@ -47,6 +48,20 @@ void attachRefusal(Module &module, const protocol::Remark &refusal) {
 Refusal attachedRefusal(const Module &module) {
   const auto rows = rowsOf(module, refusalName);
   return rows.empty() ? Refusal() : remarkIn(rows.front());
+}
+
+void attachTransformedLine(Module &module, StringRef line) { addRow(module, lineName, {line}); }
+
+void attachSuccess(Module &module) { addRow(module, successName, {}); }
+
+std::optional<protocol::Remark> takeOutcome(Module &module) {
+  std::optional<protocol::Remark> outcome = attachedRefusal(module);
+  if (const auto lines = rowsOf(module, lineName); module.getNamedMetadata(successName))
+    outcome = {.line = lines.empty() ? "" : textAt(lines.front(), 0).str()};
+  for (const StringRef name : {refusalName, lineName, successName})
+    if (NamedMDNode *table = module.getNamedMetadata(name))
+      table->eraseFromParent();
+  return outcome;
 }
 
 void markExplained(Module &module) { addRow(module, explainedName, {}); }

@@ -23,6 +23,14 @@ inline protocol::Remark refuse(const llvm::Instruction &culprit, std::string rea
 void attachRefusal(llvm::Module &module, const protocol::Remark &refusal);
 Refusal attachedRefusal(const llvm::Module &module);
 
+/// The line of the code that a transform has changed, if that is not the whole kernel.
+void attachTransformedLine(llvm::Module &module, llvm::StringRef line);
+/// Notes that a transform has been applied to a kernel.
+void attachSuccess(llvm::Module &module);
+/// Removes what the last three have attached. Gives the line after a success, even if another kernel was
+/// refused; else the refusal; and nothing if no transform has run.
+std::optional<protocol::Remark> takeOutcome(llvm::Module &module);
+
 /// The module is compiled for `hone explain`, and has debug information for that alone.
 void markExplained(llvm::Module &module);
 bool isExplained(const llvm::Module &module);

@@ -9,7 +9,6 @@ namespace hone::ir {
 namespace {
 
 constexpr StringLiteral variablesName = "hone.variables";
-constexpr StringLiteral windowsName = "hone.windows";
 constexpr std::array<StringLiteral, 3> kindNames = {"argument", "variable", "address"};
 
 protocol::Place pointerPlace(const MDNode *row, unsigned column) {
@@ -50,17 +49,6 @@ protocol::TableBytes attachedTables(const Module &module, StringRef name) {
     pieces.push_back({source, numberAt<uint8_t>(row, 3), numberAt(row, 4), textAt(row, 5).str()});
   }
   return pieces;
-}
-
-void attachWindow(Module &module, const protocol::Window &window) {
-  addRow(module, windowsName, {window.place.index, window.place.offset, window.size});
-}
-
-std::vector<protocol::Window> attachedWindows(const Module &module) {
-  std::vector<protocol::Window> windows;
-  for (const MDNode *row : rowsOf(module, windowsName))
-    windows.push_back({pointerPlace(row, 0), numberAt<uint32_t>(row, 2)});
-  return windows;
 }
 
 std::optional<protocol::TableSource> sourceOf(const Value *root, std::span<const std::string> variables) {

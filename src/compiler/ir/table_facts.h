@@ -11,19 +11,17 @@ namespace hone::ir {
 
 // What the passes for tables tell each other travels in the module, as the launch's facts do.
 //   !hone.variables  !{!"NAME"} for each of the summary's variables
-//   !hone.snapshot   !{KIND, index, offset, phase, start, !"BYTES"}, where KIND is !"argument" (the index and
-//   offset
-//                    are its place), !"variable" or !"address"
+//   !hone.snapshot   !{KIND, index, offset, phase, start, !"BYTES"}, where KIND is !"argument" (the index
+//                    and offset are its place), !"variable" or !"address"
 //   !hone.folded     the same, for the bytes that the code depends on
-//   !hone.windows    !{index, offset, size}
-// The variant's extra parameters are the guard's flag, and then one for each window.
 
 inline constexpr const char *snapshotName = "hone.snapshot";
 inline constexpr const char *foldedName = "hone.folded";
 /// On a kernel: the program has asked for its tables to be folded.
 inline constexpr const char *tablesWantedName = "hone-wants-tables";
-/// Called where the specialised and the generic body part. The guard takes its place.
-inline constexpr const char *guardMarkName = "hone.tables.match";
+/// A variable whose address is not null if the tables still have the folded bytes. Until the guard takes its
+/// place, after a recipe's transforms, it is to them just a value that all threads share.
+inline constexpr const char *tablesMatchName = "hone.tables.match";
 /// Called before an unrolled search. If it returns false, the loop runs as it was.
 inline constexpr const char *searchMarkName = "hone.search.fits";
 /// On a load of bytes that the program may not ask for.
@@ -34,9 +32,6 @@ std::vector<std::string> attachedVariables(const llvm::Module &module);
 
 void attachTables(llvm::Module &module, llvm::StringRef name, std::span<const protocol::TablePiece> pieces);
 protocol::TableBytes attachedTables(const llvm::Module &module, llvm::StringRef name);
-
-void attachWindow(llvm::Module &module, const protocol::Window &window);
-std::vector<protocol::Window> attachedWindows(const llvm::Module &module);
 
 /// The source that a pointer among the arguments, or one of `variables`, is.
 std::optional<protocol::TableSource> sourceOf(const llvm::Value *root,

@@ -1,17 +1,8 @@
 #pragma once
 
-#include "protocol/messages.h"
-
 namespace hone::ir {
 
 enum class Unrolling { Usual, Less, More };
-
-/// How a tuned form differs from the plain one.
-struct Tuning {
-  Unrolling unrolling = Unrolling::Usual;
-  bool prefetches = false;
-  protocol::Coarsening coarsening{};
-};
 
 /// An estimate for one thread. It serves only to compare the forms of a variant.
 struct ThreadWork {

@@ -7,27 +7,18 @@ using namespace llvm;
 namespace hone::ir {
 namespace {
 
-constexpr StringLiteral unrollingName = "hone.unrolling", coarseningName = "hone.coarsening",
-                        workName = "hone.work";
+constexpr StringLiteral unrollingName = "hone.unrolling", workName = "hone.work";
 constexpr std::array<StringLiteral, 3> unrollingNames = {"usual", "less", "more"};
 
 } // namespace
 
-void attachTuning(Module &module, const Tuning &tuning) {
-  addRow(module, unrollingName, {unrollingNames[to_underlying(tuning.unrolling)]});
-  addRow(module, coarseningName, {tuning.coarsening.axis, tuning.coarsening.factor});
+void attachUnrolling(Module &module, Unrolling unrolling) {
+  addRow(module, unrollingName, {unrollingNames[to_underlying(unrolling)]});
 }
 
 Unrolling attachedUnrolling(const Module &module) {
   const auto rows = rowsOf(module, unrollingName);
   return rows.empty() ? Unrolling::Usual : nameAt<Unrolling>(rows.front(), 0, unrollingNames);
-}
-
-protocol::Coarsening attachedCoarsening(const Module &module) {
-  const auto rows = rowsOf(module, coarseningName);
-  return rows.empty()
-             ? protocol::Coarsening()
-             : protocol::Coarsening{numberAt<unsigned>(rows.front(), 0), numberAt<unsigned>(rows.front(), 1)};
 }
 
 void attachWork(Module &module, const ThreadWork &work) {

@@ -10,15 +10,13 @@ namespace hone::ir {
 
 // What the passes for tuned forms are told, and tell, travels in the module.
 //   !hone.unrolling   !{!"less"} or !{!"more"}
-//   !hone.coarsening  !{axis, factor}
 //   !hone.work        !{instructions, regions}
 
 /// On a load whose value only the next trip needs.
 inline constexpr const char *prefetchedName = "hone.prefetched";
 
-void attachTuning(llvm::Module &module, const Tuning &tuning);
+void attachUnrolling(llvm::Module &module, Unrolling unrolling);
 Unrolling attachedUnrolling(const llvm::Module &module);
-protocol::Coarsening attachedCoarsening(const llvm::Module &module);
 
 void attachWork(llvm::Module &module, const ThreadWork &work);
 ThreadWork attachedWork(const llvm::Module &module);

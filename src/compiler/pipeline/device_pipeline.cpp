@@ -119,6 +119,7 @@ DeviceCode finishDevice(Module &module, const protocol::DeviceOptions &options,
   const Target target(options.arch, module);
   target.run(module, optimizingSteps(false), options.disabledPasses);
   target.run(module, loweringSteps(), options.disabledPasses);
+  target.run(module, finishingSteps(), options.disabledPasses);
   code.ptx = target.emitPtx(module, options.disabledPasses);
   return code;
 }

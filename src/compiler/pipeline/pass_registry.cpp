@@ -1,7 +1,10 @@
 #include "compiler/pipeline/pass_registry.h"
 
 #include "compiler/analysis/analyses.h"
+#include "compiler/ir/parameter_fields.h"
+#include "compiler/ir/remarks.h"
 #include "compiler/pipeline/pass_log.h"
+#include "compiler/pipeline/recipe.h"
 #include "protocol/device_options.h"
 
 #include <llvm/Passes/PassBuilder.h>
@@ -14,6 +17,11 @@ using namespace llvm;
   bool function(Unit &, AnalysisManager<Unit> &);                                                            \
   }
 #include "compiler/pipeline/passes.def"
+#define HONE_TRANSFORM(name, function, ...)                                                                  \
+  namespace hone::transforms {                                                                               \
+  ir::Refusal function(Function &, StringRef, FunctionAnalysisManager &);                                    \
+  }
+#include "compiler/transforms/transforms.def"
 
 namespace hone::pipeline {
 namespace {
@@ -38,6 +46,8 @@ ArrayRef<Switch> switches() {
   if (Need::need == Need::Optional)                                                                          \
     found.push_back({withoutParameter(name), withoutParameter("hone-" name)});
 #include "compiler/pipeline/passes.def"
+#define HONE_TRANSFORM(name, function, ...) found.push_back({name, "hone-" name});
+#include "compiler/transforms/transforms.def"
     return found;
   }();
   return all;
@@ -68,6 +78,39 @@ template <class Unit, auto function, Need need, class Name> void registerPass(Pa
       });
 }
 
+/// A transform, which leaves its outcome in the module.
+template <auto function, class Name> struct TransformPass : PassInfoMixin<TransformPass<function, Name>> {
+  static StringRef name() { return Name()(); }
+
+  PreservedAnalyses run(Function &kernel, FunctionAnalysisManager &analyses) const {
+    if (!ir::isKernel(kernel))
+      return PreservedAnalyses::all();
+    ir::Refusal refusal;
+    runLogged(name().drop_front(prefix.size()), kernel,
+              [&] { return !(refusal = function(kernel, parameter, analyses)); });
+    assert(!refusal || refusal->isRefusal());
+    refusal ? ir::attachRefusal(*kernel.getParent(), *refusal) : ir::attachSuccess(*kernel.getParent());
+    return PreservedAnalyses::none();
+  }
+
+  std::string parameter;
+};
+
+template <auto function, class Name> void registerTransform(PassBuilder &builder, Name) {
+  using Registered = TransformPass<function, Name>;
+  if (PassInstrumentationCallbacks *callbacks = builder.getPassInstrumentationCallbacks())
+    callbacks->addClassToPassName(Registered::name(), Registered::name());
+  builder.registerPipelineParsingCallback(
+      [](StringRef text, FunctionPassManager &passes, ArrayRef<PassBuilder::PipelineElement>) {
+        const auto [pass, rest] = text.split('<');
+        const StringRef parameter = rest.rtrim('>');
+        if (pass != Registered::name() || !findTransform(pass.drop_front(prefix.size()), parameter))
+          return false;
+        passes.addPass(Registered{.parameter = parameter.str()});
+        return true;
+      });
+}
+
 } // namespace
 
 void registerPasses(PassBuilder &builder) {
@@ -76,6 +119,9 @@ void registerPasses(PassBuilder &builder) {
 #define HONE_PASS(name, need, Unit, folder, function)                                                        \
   registerPass<Unit, folder::function, Need::need>(builder, [] { return StringRef("hone-" name); });
 #include "compiler/pipeline/passes.def"
+#define HONE_TRANSFORM(name, function, ...)                                                                  \
+  registerTransform<transforms::function>(builder, [] { return StringRef("hone-" name); });
+#include "compiler/transforms/transforms.def"
 }
 
 std::vector<std::string> optionalPassNames() {

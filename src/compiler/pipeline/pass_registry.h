@@ -11,7 +11,7 @@ class PassBuilder;
 
 namespace hone::pipeline {
 
-/// Makes the passes of passes.def known by name ("hone-...") in textual pipelines.
+/// Makes the passes of passes.def and transforms.def known by name ("hone-...") in textual pipelines.
 void registerPasses(llvm::PassBuilder &builder);
 
 /// What --hone-disable calls alias analysis by address space, and optimising across files at the device link.

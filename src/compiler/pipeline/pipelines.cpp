@@ -141,13 +141,13 @@ std::vector<Step> optimizingSteps(bool variant) {
         propagate,
     });
   add({"hone-mark-read-only"});
-  // Not before, as the passes above would take the guard's accesses for the program's.
-  if (variant)
-    add({"hone-guard-tables", foldFacts});
   return steps;
 }
 
-std::vector<Step> loweringSteps(bool prefetch) {
+// Not earlier, as the analyses would take the guard's accesses and its barrier for the program's.
+std::vector<Step> guardSteps() { return {"hone-guard-tables", foldFacts}; }
+
+std::vector<Step> loweringSteps() {
   return {
       "hone-narrow-integers",
       "instcombine<no-verify-fixpoint>,correlated-propagation,loop-mssa(licm)",
@@ -173,8 +173,12 @@ std::vector<Step> loweringSteps(bool prefetch) {
       "nary-reassociate",
       "early-cse,loop-mssa(licm),adce",
       "infer-alignment,hone-shield-indices,load-store-vectorizer",
-      // Once the loads have their final width, and no pass is left that would move them back.
-      prefetch ? "loop-simplify,hone-prefetch,early-cse,adce" : "no-op-function",
+  };
+}
+
+// None of these moves a load back.
+std::vector<Step> finishingSteps() {
+  return {
       "simplifycfg",
       // No pass that makes constants or prunes undefined behaviour may follow.
       "hone-unseal-arithmetic",

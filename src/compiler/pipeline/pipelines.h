@@ -20,17 +20,17 @@ std::vector<Step> devirtualizingSteps();
 /// For a variant with a snapshot attached, before the optimising steps.
 std::vector<Step> tableSteps();
 
-/// From that bitcode to where the forms of a variant part. A variant's facts must be attached to the module.
+/// From that bitcode to Stage::Optimized of a recipe. A variant's facts must be attached to the module.
 std::vector<Step> optimizingSteps(bool variant);
 
-// Each makes a rival form there.
-inline constexpr Step splitBranchStep = "hone-split-branches<branch>,sroa,adce,simplifycfg";
-inline constexpr Step splitByListStep = "hone-split-branches<list>,sroa,adce,simplifycfg";
-inline constexpr Step splitLoopsStep = "loop-simplify,lcssa,hone-split-loops,simplifycfg";
-inline constexpr Step coarsenStep = "hone-coarsen,early-cse,simplifycfg";
+/// For a variant with data, after the transforms of that stage.
+std::vector<Step> guardSteps();
 
-/// From there to what the back end takes. Only the form of that name prefetches.
-std::vector<Step> loweringSteps(bool prefetch = false);
+/// From there to Stage::Lowered.
+std::vector<Step> loweringSteps();
+
+/// From there to what the back end takes.
+std::vector<Step> finishingSteps();
 
 /// After those, for a form that may be pruned.
 inline constexpr Step estimateStep = "hone-estimate-thread-work";

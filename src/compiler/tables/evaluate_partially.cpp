@@ -209,8 +209,8 @@ void install(Function &kernel, Function &code) {
   ir::moveAllocas(*special, *entry);
   ir::moveAllocas(*generic, *entry);
   IRBuilder<> builder(entry);
-  builder.CreateCondBr(ir::createMark(builder, ir::guardMarkName), special, generic,
-                       MDBuilder(kernel.getContext()).createLikelyBranchWeights());
+  builder.CreateCondBr(builder.CreateIsNotNull(ir::passedVariable(*kernel.getParent(), ir::tablesMatchName)),
+                       special, generic, MDBuilder(kernel.getContext()).createLikelyBranchWeights());
 }
 
 /// Whether the runtime can check all that the kernel writes against the tables.

@@ -1,4 +1,4 @@
-// Before:  %ok = call @hone.tables.match()
+// Before:  %ok = @hone.tables.match != null
 // After:   same = true
 //          for (k = the thread's number in its block; k < count; k += the block's size)
 //            same &= load(table + checks[k].offset) == checks[k].value
@@ -10,12 +10,16 @@
 // were folded are read; the runtime has checked that they are allocated.
 
 #include "compiler/ir/address_spaces.h"
+#include "compiler/ir/entry_block.h"
+#include "compiler/ir/launch_plan.h"
 #include "compiler/ir/launch_shape.h"
+#include "compiler/ir/parameter_fields.h"
 #include "compiler/ir/table_facts.h"
 
 #include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/PassManager.h>
+#include <llvm/IR/ReplaceConstant.h>
 #include <llvm/Support/Endian.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
@@ -121,17 +125,20 @@ void raiseFlagUnless(IRBuilder<> &builder, Value *matches, Value *thread) {
     position = builder.CreateOr(position, builder.CreateIntrinsic(index, {}));
   builder.SetInsertPoint(
       SplitBlockAndInsertIfThen(builder.CreateIsNull(position), builder.GetInsertPoint(), false));
-  builder.CreateAlignedStore(builder.getInt8(1),
-                             ir::extraParameter(*builder.GetInsertBlock()->getModule(), 0), Align(1),
-                             /*isVolatile=*/true);
+  builder.CreateAlignedStore(
+      builder.getInt8(1),
+      ir::addExtraArgument(*builder.GetInsertBlock()->getModule(), {protocol::ExtraArgument::Kind::MissFlag}),
+      Align(1),
+      /*isVolatile=*/true);
 }
 
-void createGuard(CallInst &mark, const Checks &checks) {
-  IRBuilder<> builder(&mark);
+/// Returns whether the tables match, as it is known before `start`.
+Value *createGuard(Instruction &start, const Checks &checks) {
+  IRBuilder<> builder(&start);
   const auto [thread, threads] = ir::createFlatBlock(builder);
   Value *count = builder.getInt32(checks.list.size());
-  BasicBlock *before = mark.getParent();
-  Instruction *loopEnd = SplitBlockAndInsertIfThen(builder.CreateICmpULT(thread, count), &mark, false);
+  BasicBlock *before = start.getParent();
+  Instruction *loopEnd = SplitBlockAndInsertIfThen(builder.CreateICmpULT(thread, count), &start, false);
   BasicBlock *loop = loopEnd->getParent();
 
   builder.SetInsertPoint(loopEnd);
@@ -143,31 +150,42 @@ void createGuard(CallInst &mark, const Checks &checks) {
   // In this form it folds where the block is known to be large enough.
   Value *goesOn =
       builder.CreateAnd(builder.CreateICmpULT(threads, count), builder.CreateICmpULT(next, count));
-  builder.CreateCondBr(goesOn, loop, mark.getParent());
+  builder.CreateCondBr(goesOn, loop, start.getParent());
   loopEnd->eraseFromParent();
   index->addIncoming(thread, before);
   index->addIncoming(next, latch);
   sameSoFar->addIncoming(builder.getTrue(), before);
   sameSoFar->addIncoming(same, latch);
 
-  builder.SetInsertPoint(&mark);
+  builder.SetInsertPoint(&start);
   PHINode *verdict = builder.CreatePHI(builder.getInt1Ty(), 2);
   verdict->addIncoming(builder.getTrue(), before);
   verdict->addIncoming(same, latch);
   Value *matches = builder.CreateIntrinsic(Intrinsic::nvvm_barrier_cta_red_and_aligned_all,
                                            {builder.getInt32(0), verdict});
   raiseFlagUnless(builder, matches, thread);
-  mark.replaceAllUsesWith(matches);
-  mark.eraseFromParent();
+  return matches;
 }
 
 } // namespace
 
 bool guardTables(Function &function, FunctionAnalysisManager &) {
-  const SmallVector<CallInst *> marks = ir::findMarks(function, ir::guardMarkName);
-  for (CallInst *mark : marks)
-    createGuard(*mark, planChecks(ir::attachedTables(*function.getParent(), ir::foldedName)));
-  return !marks.empty();
+  Module &module = *function.getParent();
+  GlobalVariable *match = module.getNamedGlobal(ir::tablesMatchName);
+  if (!match || !ir::isKernel(function))
+    return false;
+  convertUsersOfConstantsToInstructions(match);
+  match->removeDeadConstantUsers();
+  BasicBlock &body = function.getEntryBlock();
+  BasicBlock *entry = BasicBlock::Create(function.getContext(), "", &function, &body);
+  ir::moveAllocas(body, *entry);
+  Instruction *start = BranchInst::Create(&body, entry);
+  Value *matches = createGuard(*start, planChecks(ir::attachedTables(module, ir::foldedName)));
+  IRBuilder<> builder(start);
+  match->replaceAllUsesWith(
+      builder.CreateIntToPtr(builder.CreateZExt(matches, builder.getInt64Ty()), match->getType()));
+  match->eraseFromParent();
+  return true;
 }
 
 } // namespace hone::tables

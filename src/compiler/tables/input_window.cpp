@@ -1,5 +1,6 @@
 #include "compiler/tables/input_window.h"
 
+#include "compiler/ir/launch_plan.h"
 #include "compiler/ir/parameter_fields.h"
 #include "compiler/ir/table_facts.h"
 
@@ -14,6 +15,8 @@ using namespace llvm;
 namespace hone::tables {
 namespace {
 
+/// Each takes one of the plan's arguments.
+constexpr size_t maxWindows = 4;
 /// Each word takes a register. Bytes further on are loaded when they are reached.
 constexpr int64_t maxBytes = 64;
 constexpr size_t leastLoads = 6;
@@ -93,8 +96,7 @@ std::optional<InputWindow> InputWindow::load(const SearchRegion &region,
     return group.second.size() < leastLoads || !place || !isFixed(*place);
   });
   Module &module = *region.mark().getModule();
-  const size_t position = ir::attachedWindows(module).size();
-  if (groups.empty() || position == protocol::maxWindows)
+  if (groups.empty() || ir::extraArgumentsOf(module).size() == maxWindows)
     return std::nullopt;
   auto &[origin, accesses] = *max_element(
       groups, [](const auto &left, const auto &right) { return left.second.size() < right.second.size(); });
@@ -125,12 +127,16 @@ std::optional<InputWindow> InputWindow::load(const SearchRegion &region,
   const auto addressOf = [&](Value *pointer) {
     return builder.CreatePtrToInt(pointer, builder.getInt64Ty());
   };
+  // The runtime says at how many offsets from the pointer the window lies within the allocation.
+  const protocol::Formula bytesLeft(protocol::Formula::Kind::BytesLeft, place);
+  Constant *fittingOffsets =
+      ir::addExtraArgument(module, {.formula = bytesLeft - ((wordCount + 1) * wordSize - 1)});
+  ir::addPrecondition(module, {bytesLeft, "the buffer that it searches is no plain allocation"});
   region.require(builder.CreateICmpULT(
       builder.CreateAdd(
           builder.CreateSub(addressOf(origin.pointer), addressOf(ir::createPointerAt(builder, place))),
           distance),
-      addressOf(ir::extraParameter(module, 1 + position))));
-  ir::attachWindow(module, {place, (wordCount + 1) * wordSize});
+      addressOf(fittingOffsets)));
 
   builder.SetInsertPoint(region.entry().getTerminator());
   window.words_ = window.createWords(builder, wordCount);

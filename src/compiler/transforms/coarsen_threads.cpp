@@ -13,8 +13,8 @@
 #include "compiler/analysis/thread_relations.h"
 #include "compiler/ir/entry_block.h"
 #include "compiler/ir/inline_ptx.h"
+#include "compiler/ir/launch_plan.h"
 #include "compiler/ir/launch_shape.h"
-#include "compiler/ir/parameter_fields.h"
 #include "compiler/ir/remarks.h"
 #include "compiler/ir/sealed.h"
 #include "compiler/ir/tuning_facts.h"
@@ -33,6 +33,12 @@ namespace hone::transforms {
 namespace {
 
 constexpr size_t maxInstructions = 8192;
+
+struct Coarsening {
+  unsigned axis;
+  /// How many blocks a thread works for.
+  unsigned factor;
+};
 
 /// Those that are done for each block.
 using Varying = SetVector<Instruction *>;
@@ -101,7 +107,7 @@ Value *createBlockIndex(CallInst &read, unsigned factor, Value *member) {
                            true);
 }
 
-void widenGrid(Function &kernel, const protocol::Coarsening &coarsening) {
+void widenGrid(Function &kernel, const Coarsening &coarsening) {
   for (Instruction &read : make_early_inc_range(instructions(kernel)))
     if (readsGrid(&read, coarsening.axis, false)) {
       IRBuilder<> builder(&read);
@@ -114,7 +120,7 @@ void widenGrid(Function &kernel, const protocol::Coarsening &coarsening) {
 
 /// Adds a copy of the kernel in a loop over the thread's blocks. Returns its start, which nothing leads to
 /// yet.
-BasicBlock *createSerialCopy(Function &kernel, const protocol::Coarsening &coarsening) {
+BasicBlock *createSerialCopy(Function &kernel, const Coarsening &coarsening) {
   LLVMContext &context = kernel.getContext();
   ValueToValueMapTy copies;
   SmallVector<BasicBlock *> blocks;
@@ -159,7 +165,7 @@ BasicBlock *createSerialCopy(Function &kernel, const protocol::Coarsening &coars
 }
 
 /// Gives each varying instruction a copy for each further block. `serial` is where disagreement leads.
-void interleave(const Varying &varying, const protocol::Coarsening &coarsening, BasicBlock *serial) {
+void interleave(const Varying &varying, const Coarsening &coarsening, BasicBlock *serial) {
   // For each original, its value in each block.
   DenseMap<Value *, SmallVector<Value *, 4>> values;
   SmallVector<std::pair<Instruction *, unsigned>> copies;
@@ -204,32 +210,34 @@ void interleave(const Varying &varying, const protocol::Coarsening &coarsening, 
     original->eraseFromParent();
 }
 
-/// Returns why not, if it fails. The kernel is then as it was.
-ir::Refusal coarsen(Function &kernel, const protocol::Coarsening &coarsening,
-                    FunctionAnalysisManager &analyses) {
-  if (ir::Refusal refusal = refuseLockStep(kernel, analyses))
-    return refusal;
-  const Varying varying = findVarying(kernel, coarsening.axis);
-  if (varying.size() * coarsening.factor > maxInstructions)
-    return protocol::Remark{"the code would be too large"};
-  auto branches = make_filter_range(varying, [](const Instruction *one) { return one->isTerminator(); });
-  if (any_of(branches, mayFollowWrite))
-    return protocol::Remark{"a branch that depends on the block comes after a write"};
-  interleave(varying, coarsening, branches.empty() ? nullptr : createSerialCopy(kernel, coarsening));
-  widenGrid(kernel, coarsening);
-  return {};
+void shrinkLaunch(Function &kernel, const Coarsening &coarsening) {
+  protocol::LaunchShape shape = ir::launchShapeOf(kernel);
+  protocol::Formula &blocks = shape.grid[coarsening.axis];
+  ir::addPrecondition(*kernel.getParent(), {isEqual(blocks % coarsening.factor, 0),
+                                            std::to_string(coarsening.factor) + " does not divide the grid"});
+  blocks = blocks / coarsening.factor;
+  ir::setLaunchShape(kernel, shape);
 }
 
 } // namespace
 
-bool coarsenThreads(Function &function, FunctionAnalysisManager &analyses) {
-  const protocol::Coarsening coarsening = ir::attachedCoarsening(*function.getParent());
-  if (!ir::isKernel(function) || coarsening.factor < 2)
-    return false;
-  const ir::Refusal refusal = coarsen(function, coarsening, analyses);
-  if (refusal)
-    ir::attachRefusal(*function.getParent(), *refusal);
-  return !refusal;
+/// The parameter is an axis and a factor, as in "x2".
+ir::Refusal coarsenThreads(Function &kernel, StringRef parameter, FunctionAnalysisManager &analyses) {
+  const Coarsening coarsening{static_cast<unsigned>(parameter[0] - 'x'),
+                              static_cast<unsigned>(parameter[1] - '0')};
+  if (ir::Refusal refusal = refuseLockStep(kernel, analyses))
+    return refusal;
+  const Varying varying = findVarying(kernel, coarsening.axis);
+  if (varying.size() * coarsening.factor > maxInstructions)
+    return protocol::Remark{"the code would be too large", "", "take a smaller factor"};
+  auto branches = make_filter_range(varying, [](const Instruction *one) { return one->isTerminator(); });
+  if (const auto late = find_if(branches, mayFollowWrite); late != branches.end())
+    return ir::refuse(**late, "a branch that depends on the block comes after a write",
+                      "test first, and write afterwards");
+  interleave(varying, coarsening, branches.empty() ? nullptr : createSerialCopy(kernel, coarsening));
+  widenGrid(kernel, coarsening);
+  shrinkLaunch(kernel, coarsening);
+  return {};
 }
 
 } // namespace hone::transforms

@@ -8,7 +8,6 @@
 
 #include "compiler/analysis/cost.h"
 #include "compiler/analysis/memory_accesses.h"
-#include "compiler/ir/parameter_fields.h"
 #include "compiler/ir/remarks.h"
 #include "compiler/ir/tuning_facts.h"
 
@@ -168,8 +167,8 @@ bool isReadOnlyLoad(const Instruction &instruction) {
 }
 
 /// Returns why not, if it adds no plan.
-StringRef planLoop(const Loop &loop, Function &function, FunctionAnalysisManager &analyses,
-                   std::vector<Plan> &plans) {
+ir::Refusal planLoop(const Loop &loop, Function &function, FunctionAnalysisManager &analyses,
+                     std::vector<Plan> &plans) {
   const LoopInfo &loops = analyses.getResult<LoopAnalysis>(function);
   const DominatorTree &dominators = analyses.getResult<DominatorTreeAnalysis>(function);
   ScalarEvolution &evolution = analyses.getResult<ScalarEvolutionAnalysis>(function);
@@ -180,12 +179,15 @@ StringRef planLoop(const Loop &loop, Function &function, FunctionAnalysisManager
       analysis::expectedTrips(loop, evolution, analysis::GuessedTrips::Long) < leastTrips)
     return {};
   BasicBlock *latch = loop.getLoopLatch();
+  const Instruction &start = *loop.getHeader()->getTerminator();
   if (!loop.isLoopSimplifyForm() || loop.getExitingBlock() != latch || !endsEachTrip(loop, evolution))
-    return "a thread may leave the loop in the middle of a trip";
+    return ir::refuse(start, "a thread may leave the loop in the middle of a trip",
+                      "leave it only by its condition");
   Foresight foresight(loop);
   const auto goesOn = testOfEdge(latch, loop.getHeader());
   if (!goesOn || !foresight.knows(goesOn->first, false))
-    return "the data decides whether there is another trip";
+    return ir::refuse(start, "the data decides whether there is another trip",
+                      "count the trips before the loop");
 
   Plan plan{loop.getLoopPreheader(), loop.getHeader(), latch, {}, *goesOn, {}};
   plan.blocks.insert_range(loop.blocks());
@@ -207,7 +209,7 @@ StringRef planLoop(const Loop &loop, Function &function, FunctionAnalysisManager
       plan.groups.push_back(std::move(group));
   }
   if (plan.groups.empty())
-    return "the data decides what the next trip loads";
+    return ir::refuse(start, "the data decides what the next trip loads", "index by the loop's counter");
   plans.push_back(std::move(plan));
   return {};
 }
@@ -285,18 +287,14 @@ private:
 
 } // namespace
 
-bool prefetchLoads(Function &function, FunctionAnalysisManager &analyses) {
-  if (!ir::isKernel(function))
-    return false;
-  StringRef refusal = "no long loop has a read-only load";
+ir::Refusal prefetchLoads(Function &function, StringRef, FunctionAnalysisManager &analyses) {
+  protocol::Remark refusal{"no long loop has a read-only load", "",
+                           "read from buffers that the kernel does not write"};
   std::vector<Plan> plans;
   for (const Loop *loop : analyses.getResult<LoopAnalysis>(function).getLoopsInPreorder())
-    if (const StringRef reason = planLoop(*loop, function, analyses, plans); !reason.empty())
-      refusal = reason;
-  if (plans.empty()) {
-    ir::attachRefusal(*function.getParent(), {refusal.str()});
-    return false;
-  }
+    refusal = planLoop(*loop, function, analyses, plans).value_or(refusal);
+  if (plans.empty())
+    return refusal;
   const std::vector<Rewrite> rewrites(plans.begin(), plans.end());
   for (const Rewrite &rewrite : rewrites)
     rewrite.replaceLoads();
@@ -304,7 +302,7 @@ bool prefetchLoads(Function &function, FunctionAnalysisManager &analyses) {
     for (const Group &group : plan.groups)
       for (LoadInst *load : group.loads)
         load->eraseFromParent();
-  return true;
+  return {};
 }
 
 } // namespace hone::transforms

@@ -10,13 +10,12 @@
 // again, without its effects. What it cannot repeat, such as a load of memory that the kernel writes, is in
 // the list.
 
+#include "compiler/analysis/independence.h"
 #include "compiler/analysis/kernel_writes.h"
-#include "compiler/analysis/thread_relations.h"
 #include "compiler/ir/address_spaces.h"
 #include "compiler/ir/inline_ptx.h"
 #include "compiler/ir/kernel_facts.h"
-#include "compiler/ir/parameter_fields.h"
-#include "compiler/ir/split_facts.h"
+#include "compiler/ir/launch_plan.h"
 #include "compiler/transforms/branch_arms.h"
 #include "compiler/transforms/thread_list.h"
 
@@ -144,16 +143,27 @@ void cutHeavyArm(Function &kernel, const BranchArms &arms, const ThreadList *lis
   removeUnreachableBlocks(kernel);
 }
 
-/// Returns why not, if it fails. The kernel is then as good as it was.
-ir::Refusal split(Function &kernel, FunctionAnalysisManager &analyses, bool listed) {
+} // namespace
+
+/// The parameter is "branch" or "list". After a refusal, the kernel is as good as it was.
+ir::Refusal splitBranch(Function &kernel, StringRef parameter, FunctionAnalysisManager &analyses) {
+  // The pass comes to the second kernel too.
+  if (!ir::partNameOf(kernel).empty())
+    return {};
+  const bool listed = parameter == "list";
   const DominatorTree dominators(kernel);
   const LoopInfo loops(dominators);
   const BranchArms arms = findArms(kernel, dominators, analyses);
   if (arms.refusal)
     return arms.refusal;
-  if (const auto obstacle = analysis::get<analysis::ThreadRelations>(kernel, analyses).againstRegrouping();
-      obstacle && listed)
-    return obstacle;
+  // A list puts a thread beside other lanes than its own, whose accesses it may count on coming in lock step.
+  analysis::Axes flat;
+  if (listed) {
+    const auto &independence = analysis::get<analysis::Independence>(kernel, analyses);
+    flat = independence.freeIfFlat;
+    if (independence.levelIfFlat(flat) != analysis::Independence::Level::FreeMapping)
+      return independence.obstacle;
+  }
   SmallVector<Instruction *> once = listed ? gatherThreadRegisters(kernel) : SmallVector<Instruction *>();
   analysis::invalidate(kernel, analyses);
   if (const Instruction *needed = findUnrepeatable(kernel, arms, once, analyses))
@@ -177,7 +187,7 @@ ir::Refusal split(Function &kernel, FunctionAnalysisManager &analyses, bool list
   for (const auto [original, standIn] : zip_equal(once, standIns))
     if (standIn)
       saved.push_back(original);
-  const ThreadList list(saved);
+  ThreadList list(saved);
   const auto isInLoop = [&](const Instruction *value) {
     return loops.getLoopFor(value->getParent()) != nullptr;
   };
@@ -190,33 +200,18 @@ ir::Refusal split(Function &kernel, FunctionAnalysisManager &analyses, bool list
   }
 
   if (listed) {
+    analysis::requireFlat(kernel, flat);
+    list.addToPlan(kernel, *second);
     erase(standIns, nullptr);
     for (const auto [standIn, value] : zip_equal(standIns, list.createWalk(*second)))
       standIn->replaceAllUsesWith(value);
-    ir::attachRecordSize(*kernel.getParent(), list.recordBytes());
   }
-  ir::attachSplitLine(*kernel.getParent(), ir::lineOf(arms.branch()));
-  second->setName(ir::secondPartName(kernel.getName()));
+  ir::attachTransformedLine(*kernel.getParent(), ir::lineOf(arms.branch()));
+  second->setName(kernel.getName() + ".heavy");
+  ir::setPartName(kernel, "light");
+  ir::setPartName(*second, "heavy");
   cutHeavyArm(kernel, arms, listed ? &list : nullptr, saved);
   return {};
-}
-
-bool splitKernel(Function &function, FunctionAnalysisManager &analyses, bool listed) {
-  if (!ir::isKernel(function) || ir::isSecondPart(function))
-    return false;
-  if (const ir::Refusal refusal = split(function, analyses, listed))
-    ir::attachRefusal(*function.getParent(), *refusal);
-  return true;
-}
-
-} // namespace
-
-bool splitBranch(Function &function, FunctionAnalysisManager &analyses) {
-  return splitKernel(function, analyses, false);
-}
-
-bool splitBranchByList(Function &function, FunctionAnalysisManager &analyses) {
-  return splitKernel(function, analyses, true);
 }
 
 } // namespace hone::transforms

@@ -6,8 +6,6 @@
 // Each statement runs in one of the loops, in its own order, so no sum changes. The loops alone would free no
 // register: what starts a part has to sink to it, and what ends it has to rise.
 
-#include "compiler/ir/parameter_fields.h"
-#include "compiler/ir/split_facts.h"
 #include "compiler/transforms/loop_groups.h"
 
 #include <llvm/Analysis/PostDominators.h>
@@ -186,9 +184,7 @@ SmallVector<Part, 4> distribute(Loop &loop, ArrayRef<LoopGroup> groups,
 
 } // namespace
 
-bool splitLoops(Function &function, FunctionAnalysisManager &analyses) {
-  if (!ir::isKernel(function))
-    return false;
+ir::Refusal splitLoops(Function &function, StringRef, FunctionAnalysisManager &analyses) {
   // Only the hungriest loop decides the kernel's registers. Of a nest, the outermost that can be split is
   // best.
   Loop *chosen = nullptr;
@@ -202,12 +198,10 @@ bool splitLoops(Function &function, FunctionAnalysisManager &analyses) {
       chosen = best.refusal ? nullptr : loop;
     }
   }
-  if (!chosen) {
-    ir::attachRefusal(*function.getParent(), *best.refusal);
-    return false;
-  }
+  if (!chosen)
+    return best.refusal;
 
-  ir::attachSplitLine(*function.getParent(), ir::lineOf(*chosen->getLoopLatch()->getTerminator()));
+  ir::attachTransformedLine(*function.getParent(), ir::lineOf(*chosen->getLoopLatch()->getTerminator()));
   BasicBlock *exit = chosen->getExitBlock();
   const SmallVector<Part, 4> parts =
       distribute(*chosen, best.groups, analyses.getResult<PostDominatorTreeAnalysis>(function));
@@ -216,7 +210,7 @@ bool splitLoops(Function &function, FunctionAnalysisManager &analyses) {
   mover.sinkStarts();
   mover.raiseEnds();
   EliminateUnreachableBlocks(function);
-  return true;
+  return {};
 }
 
 } // namespace hone::transforms

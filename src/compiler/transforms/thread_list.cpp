@@ -1,7 +1,7 @@
 #include "compiler/transforms/thread_list.h"
 
 #include "compiler/ir/entry_block.h"
-#include "compiler/ir/kernel_facts.h"
+#include "compiler/ir/launch_plan.h"
 #include "compiler/ir/launch_shape.h"
 
 #include <llvm/Analysis/ValueTracking.h>
@@ -17,11 +17,8 @@ constexpr unsigned wordBits = 32;
 constexpr unsigned maxBits = 8 * wordBits;
 constexpr Align wordAlign = Align::Constant<wordBits / 8>();
 
-enum Parameter { Count, NextCount, Records };
-
-Constant *parameter(IRBuilderBase &builder, Parameter which) {
-  return ir::extraParameter(*builder.GetInsertBlock()->getModule(), which);
-}
+/// A position in the list, and the next one of a thread that walks it, must not wrap in 32 bits.
+constexpr uint64_t maxThreads = uint64_t{1} << 30;
 
 } // namespace
 
@@ -44,10 +41,21 @@ ThreadList::ThreadList(ArrayRef<Instruction *> values) {
 
 bool ThreadList::fits() const { return bits_ <= maxBits; }
 
-unsigned ThreadList::recordBytes() const { return bits_ / 8; }
+void ThreadList::addToPlan(Function &first, Function &second) {
+  using Kind = protocol::ExtraArgument::Kind;
+  Module &module = *first.getParent();
+  protocol::LaunchShape shape = ir::launchShapeOf(first);
+  const protocol::Formula threads = shape.blocks() * shape.blockThreads();
+  ir::addPrecondition(module, {isAtMost(threads, maxThreads), "the grid has too many threads for a list"});
+  count_ = ir::addExtraArgument(module, {Kind::Counter});
+  nextCount_ = ir::addExtraArgument(module, {Kind::NextCounter});
+  records_ = ir::addExtraArgument(module, {Kind::Scratch, threads * recordBytes()});
+  shape.grid = {minimum(protocol::Formula(protocol::Formula::Kind::ResidentBlocks), shape.blocks()), 1, 1};
+  ir::setLaunchShape(second, shape);
+}
 
 Value *ThreadList::createPlace(IRBuilderBase &builder, Value *position) const {
-  return builder.CreatePtrAdd(parameter(builder, Records),
+  return builder.CreatePtrAdd(records_,
                               builder.CreateNUWMul(builder.CreateZExt(position, builder.getInt64Ty()),
                                                    builder.getInt64(recordBytes())));
 }
@@ -64,8 +72,8 @@ void ThreadList::createAppend(IRBuilderBase &builder, ArrayRef<Value *> values) 
         builder.CreateOr(builder.CreateShl(builder.CreateZExt(number, recordType), field.offset), record);
   }
   // ptxas makes it one addition for the warp, whose threads get neighbouring records.
-  Value *position = builder.CreateAtomicRMW(AtomicRMWInst::Add, parameter(builder, Count),
-                                            builder.getInt32(1), wordAlign, AtomicOrdering::Monotonic);
+  Value *position = builder.CreateAtomicRMW(AtomicRMWInst::Add, count_, builder.getInt32(1), wordAlign,
+                                            AtomicOrdering::Monotonic);
   builder.CreateAlignedStore(record, createPlace(builder, position), wordAlign);
 }
 
@@ -90,11 +98,11 @@ SmallVector<Value *> ThreadList::createWalk(Function &kernel) const {
       thread);
   Value *stride =
       builder.CreateNUWMul(builder.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_nctaid_x, {}), threads);
-  Value *count = builder.CreateAlignedLoad(builder.getInt32Ty(), parameter(builder, Count), wordAlign);
+  Value *count = builder.CreateAlignedLoad(builder.getInt32Ty(), count_, wordAlign);
   builder.CreateCondBr(builder.CreateIsNull(first), reset, start);
   // Launches take turns with two counts, which saves each a memset.
   builder.SetInsertPoint(reset);
-  builder.CreateAlignedStore(builder.getInt32(0), parameter(builder, NextCount), wordAlign);
+  builder.CreateAlignedStore(builder.getInt32(0), nextCount_, wordAlign);
   builder.CreateBr(start);
   builder.SetInsertPoint(start);
   builder.CreateCondBr(builder.CreateICmpULT(first, count), fetch, done);

@@ -4,8 +4,7 @@
 
 namespace hone::transforms {
 
-/// A list in global memory with a record for each thread that has come to the heavy arm. The variant's extra
-/// parameters are the count of records, the next launch's count, and the records.
+/// A list in global memory with a record for each thread that has come to the heavy arm.
 class ThreadList {
 public:
   /// The records hold these values, each in as few bits as it needs.
@@ -13,7 +12,9 @@ public:
 
   /// Whether the values can be kept, and are few enough.
   bool fits() const;
-  unsigned recordBytes() const;
+  /// Has the launch plan provide its memory, and give the second kernel a grid that just fills the device.
+  /// The next two need that.
+  void addToPlan(llvm::Function &first, llvm::Function &second);
 
   /// `values` stand for those of the constructor, as they are at the builder's place.
   void createAppend(llvm::IRBuilderBase &builder, llvm::ArrayRef<llvm::Value *> values) const;
@@ -29,10 +30,12 @@ private:
     unsigned bits;
   };
 
+  unsigned recordBytes() const { return bits_ / 8; }
   llvm::Value *createPlace(llvm::IRBuilderBase &builder, llvm::Value *position) const;
 
   llvm::SmallVector<Field> fields_;
   unsigned bits_ = 0;
+  llvm::Constant *count_ = nullptr, *nextCount_ = nullptr, *records_ = nullptr;
 };
 
 } // namespace hone::transforms

@@ -1,1 +1,1 @@
-hone_library(runtime_cuda hone_cache hone_gpu hone_cuda_headers)
+hone_library(runtime_cuda hone_protocol hone_gpu hone_cuda_headers)

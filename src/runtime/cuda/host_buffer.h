@@ -7,9 +7,6 @@
 
 namespace hone::runtime {
 
-/// How far kernels are specialised to the contents of memory.
-enum class DataPolicy { Off, InMemory, Cached };
-
 /// Device memory on its way to the host.
 struct TableCopy {
   /// The bytes are valid once `done` is set. Pieces that could not be copied are dropped.

@@ -1,5 +1,6 @@
 #include "runtime/cuda/loader.h"
 
+#include "protocol/messages.h"
 #include "support/error.h"
 
 #include <utility>
@@ -7,7 +8,7 @@
 namespace hone::runtime {
 namespace {
 
-std::string keyOf(const protocol::Part &part) { return protocol::digestOf(part.entryName + part.fatbin); }
+std::string keyOf(const Loader::Code &code) { return protocol::digestOf(code.entryName + code.fatbin); }
 
 } // namespace
 
@@ -28,50 +29,35 @@ void Loader::atSafePoint(std::function<void()> work) {
   work();
 }
 
-Loader::Module Loader::loadNow(const protocol::Part &part) const {
+Loader::Module Loader::loadNow(const Code &code) const {
   try {
     // Never unloaded, as that too waits for the device. It goes with the context.
     CUmodule module = nullptr;
     CUfunction function = nullptr;
-    checkDriver(driver_.moduleLoadData(&module, part.fatbin.data()), "cuModuleLoadData");
-    checkDriver(driver_.moduleGetFunction(&function, module, part.entryName.c_str()), "cuModuleGetFunction");
+    checkDriver(driver_.moduleLoadData(&module, code.fatbin.data()), "cuModuleLoadData");
+    checkDriver(driver_.moduleGetFunction(&function, module, code.entryName.c_str()), "cuModuleGetFunction");
     return {.function = function};
   } catch (const Error &error) {
     return {.error = error.what()};
   }
 }
 
-std::shared_ptr<const Loader::Module> Loader::load(protocol::Part part) {
+std::shared_ptr<const Loader::Module> Loader::load(Code code) {
   auto module = std::make_shared<Module>();
-  const auto takePreloaded = [this, module, key = keyOf(part)] {
+  const auto takePreloaded = [this, module, key = keyOf(code)] {
     auto found = preloaded_.extract(key);
     if (found)
       *module = std::move(found.mapped());
     return !found.empty();
   };
   if (!takePreloaded())
-    atSafePoint([=, this, part = std::move(part)] {
+    atSafePoint([=, this, code = std::move(code)] {
       if (!takePreloaded())
-        *module = loadNow(part);
+        *module = loadNow(code);
     });
   return module;
 }
 
-void Loader::preload(const cache::Cache &cache) {
-  constexpr size_t variantsPerKernel = 8, maxModules = 512;
-  const auto add = [&](const protocol::Part &part) {
-    if (!part.fatbin.empty())
-      preloaded_.emplace(keyOf(part), loadNow(part));
-  };
-  for (const std::string &key : cache.keysOfProgram()) {
-    if (preloaded_.size() >= maxModules)
-      return;
-    for (protocol::Variant &variant : cache.recent(key, variantsPerKernel)) {
-      add({variant.entryName, std::move(variant.fatbin)});
-      for (const protocol::Form &form : variant.forms)
-        std::ranges::for_each(form.parts, add);
-    }
-  }
-}
+void Loader::preload(const Code &code) { preloaded_.emplace(keyOf(code), loadNow(code)); }
 
 } // namespace hone::runtime

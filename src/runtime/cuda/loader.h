@@ -1,11 +1,12 @@
 #pragma once
 
-#include "cache/cache.h"
 #include "runtime/cuda/driver_api.h"
 
 #include <functional>
 #include <map>
 #include <memory>
+#include <string>
+#include <vector>
 
 namespace hone::runtime {
 
@@ -14,6 +15,11 @@ namespace hone::runtime {
 /// context's loader puts such calls off until a safe point, where the program itself could have waited.
 class Loader {
 public:
+  struct Code {
+    std::string entryName;
+    std::string fatbin;
+  };
+
   /// A kernel in a module of its own.
   struct Module {
     CUfunction function = nullptr;
@@ -34,17 +40,17 @@ public:
     bool wasSafe_;
   };
 
-  /// In eager mode every point counts as safe.
-  Loader(const DriverApi &driver, bool eager) : driver_(driver), isSafe_(eager) {}
+  Loader(const DriverApi &driver, bool isAlwaysSafe) : driver_(driver), isSafe_(isAlwaysSafe) {}
 
   void atSafePoint(std::function<void()> work);
 
-  std::shared_ptr<const Module> load(protocol::Part part);
-  /// Loads what earlier runs of the program have used, as there may be no later safe point.
-  void preload(const cache::Cache &cache);
+  std::shared_ptr<const Module> load(Code code);
+  /// Loads it now, for a later `load` to find. Only at a safe point.
+  void preload(const Code &code);
+  size_t preloadedCount() const { return preloaded_.size(); }
 
 private:
-  Module loadNow(const protocol::Part &part) const;
+  Module loadNow(const Code &code) const;
 
   const DriverApi &driver_;
   bool isSafe_;

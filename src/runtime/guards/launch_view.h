@@ -1,33 +1,32 @@
 #pragma once
 
-#include "protocol/messages.h"
-#include "runtime/cuda/driver_api.h"
+#include "protocol/kernel_summary.h"
+#include "runtime/cuda/dispatch.h"
 #include "runtime/guards/overlap.h"
 
 #include <array>
 
 namespace hone::runtime {
 
-inline uint64_t volume(const dim3 &shape) { return uint64_t{shape.x} * shape.y * shape.z; }
-template <class Shape> auto &along(Shape &shape, unsigned axis) {
-  return axis == 0 ? shape.x : axis == 1 ? shape.y : shape.z;
-}
-
 /// One launch, as the guards see it.
 class LaunchView {
 public:
-  LaunchView(const DriverApi &driver, const protocol::KernelSummary &kernel, const HoneLaunch &launch,
-             bool first);
+  LaunchView(PFN_cuPointerGetAttributes_v7000 pointerAttributes, const protocol::KernelSummary &kernel,
+             const HoneLaunch &launch, bool first);
 
   uint64_t read(const protocol::Place &place) const;
-  /// Whether the variant's facts hold. Its tables are another matter.
-  bool satisfies(const protocol::Variant &variant);
+  /// Whether the facts of a variant with these extents hold.
+  bool satisfies(const protocol::Facts &facts, std::span<const protocol::Extent> extents);
 
+  const protocol::KernelSummary &kernel;
   const HoneLaunch &launch;
   /// It is the kernel's first in this context.
   const bool first;
+  const double threads;
   /// A rough count of the instructions of all threads.
   const double work;
+  /// Where a variant with data is to report that its tables have changed.
+  uint64_t missFlag = 0;
 
 private:
   std::span<const uint64_t> readSlots(std::span<const protocol::Slot> slots);
@@ -37,32 +36,6 @@ public:
   /// One for each slot.
   const std::span<const uint64_t> values;
   Overlap overlap;
-};
-
-/// How much of the device's time a set of launches has taken.
-struct Heat {
-  uint64_t launches = 0;
-  double work = 0;
-
-  void add(const LaunchView &view) {
-    ++launches;
-    work += view.work;
-  }
-
-  /// Whether a compile for them would pay. What was seen once may never come again, but a kernel's first
-  /// launch will, in the program's next run.
-  bool paysAt(const LaunchView &view) const {
-    constexpr uint64_t hotLaunches = 16;
-    constexpr double hotWork = 1 << 24;
-    return launches >= hotLaunches || ((launches > 1 || view.first) && work >= hotWork);
-  }
-
-  /// Whether they can bear a second compile, and a few launches of forms that may be slower.
-  bool paysForTuning() const {
-    constexpr uint64_t longLaunches = 64, shortLaunches = 16384;
-    constexpr double tunedWork = 1 << 30;
-    return launches >= (work >= tunedWork ? longLaunches : shortLaunches);
-  }
 };
 
 } // namespace hone::runtime

@@ -1,1 +1,1 @@
-hone_library(runtime_variants hone_runtime_life)
+hone_library(runtime_variants hone_runtime_plans hone_cache)

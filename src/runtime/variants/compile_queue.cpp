@@ -1,5 +1,6 @@
 #include "runtime/variants/compile_queue.h"
 
+#include "cache/variant_entries.h"
 #include "protocol/naming.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -14,7 +15,7 @@
 namespace hone::runtime {
 namespace {
 
-using Clock = std::chrono::steady_clock;
+using SteadyClock = std::chrono::steady_clock;
 
 /// Changes with the program's version, and costs no process to find out.
 std::string fingerprint(const std::filesystem::path &program) {
@@ -23,10 +24,15 @@ std::string fingerprint(const std::filesystem::path &program) {
   return fmt::format("{}:{}.{}", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
 }
 
-void markDone(CompileJob &job) {
-  job.request = {};
-  job.done = true;
-  job.done.notify_all();
+void markDone(CompileResult &result) {
+  result.done = true;
+  result.done.notify_all();
+}
+
+const char *verbFor(protocol::FormReview::Outcome outcome) {
+  return outcome == protocol::FormReview::Outcome::Proposed ? "proposing"
+         : outcome == protocol::FormReview::Outcome::Pruned ? "pruning"
+                                                            : "no form";
 }
 
 } // namespace
@@ -41,21 +47,28 @@ void CompileQueue::setProgram(const std::string &identity) {
   cache_.setProgram(protocol::digestOf(fmt::format("{} {} {}", HONE_VERSION, fingerprint(jit_), identity)));
 }
 
-std::string CompileQueue::kernelKey(const protocol::KernelSummary &kernel, unsigned deviceArch) const {
-  return protocol::digestOf(fmt::format("{} {} {} {} {} {}", HONE_VERSION, fingerprint(jit_),
+std::string CompileQueue::kernelKey(const protocol::KernelSummary &kernel, unsigned deviceArch,
+                                    std::string_view recipe) const {
+  return protocol::digestOf(fmt::format("{} {} {} {} {} {} {}", HONE_VERSION, fingerprint(jit_),
                                         fingerprint(kernel.toolkitRoot + "/bin/ptxas"), deviceArch,
-                                        kernel.imageDigest, kernel.name));
+                                        kernel.imageDigest, kernel.name, recipe));
 }
 
-void CompileQueue::submit(const std::shared_ptr<CompileJob> &job) {
+std::shared_ptr<CompileResult> CompileQueue::submit(protocol::CompileRequest request,
+                                                    std::optional<std::string> cacheKey) {
+  auto result = std::make_shared<CompileResult>();
   const std::lock_guard lock(mutex_);
-  if (stopped_)
-    return markDone(*job);
+  if (stopped_) {
+    markDone(*result);
+    return result;
+  }
   if (!worker_.joinable())
     worker_ = startWithoutSignals([this] { work(); });
-  const auto tunes = [](const auto &queued) { return queued->request.tunes; };
-  jobs_.insert(tunes(job) ? jobs_.end() : std::ranges::find_if(jobs_, tunes), job);
+  Job job{std::move(request), std::move(cacheKey), result};
+  const auto place = job.tunes() ? jobs_.end() : std::ranges::find_if(jobs_, &Job::tunes);
+  jobs_.insert(place, std::move(job));
   changed_.notify_all();
+  return result;
 }
 
 void CompileQueue::stop() {
@@ -74,43 +87,57 @@ void CompileQueue::work() {
     changed_.wait(lock, [&] { return stopped_ || !jobs_.empty(); });
     if (jobs_.empty())
       return;
-    const std::shared_ptr<CompileJob> job = std::move(jobs_.front());
+    const Job job = std::move(jobs_.front());
     jobs_.pop_front();
     if (!stopped_) {
       lock.unlock();
-      finish(*job);
+      finish(job);
       lock.lock();
     }
-    markDone(*job);
+    markDone(*job.result);
   }
 }
 
-void CompileQueue::finish(CompileJob &job) {
+void CompileQueue::finish(const Job &job) {
   const std::string name = protocol::identifyEntry(job.request.kernel.name).name;
+  std::optional<protocol::Variant> &variant = job.result->variant;
   try {
-    const Clock::time_point start = Clock::now();
-    protocol::Variant variant = runJit(job.request);
-    if (!variant.refusal.empty())
-      return log("{}: not specialised to its data: {}", name, variant.refusal);
-    job.result = std::move(variant);
-    log("{}: {} {} in {} ms", name, job.request.tunes ? "tuned" : "compiled",
-        protocol::identifyEntry(job.result->entryName).variant,
-        std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now() - start).count());
-    for (const std::string &note : job.result->notes)
-      log("{}: {}", name, note);
-    // Pointers in tables will not be the same in another run.
-    if (!job.kernelKey.empty() && !protocol::hasAddresses(job.result->tables))
-      cache_.store(job.kernelKey, *job.result);
+    const SteadyClock::time_point start = SteadyClock::now();
+    protocol::CompileAnswer answer = runJit(job.request);
+    if (!answer.refusal.empty())
+      return log("{}: {}: {}", name,
+                 job.tunes()                          ? "not tuned"
+                 : job.request.assumed.tables.empty() ? "stays generic"
+                                                      : "not specialised to its data",
+                 answer.refusal);
+    variant = std::move(answer.variant);
+    log("{}: {} {} in {} ms", name, job.tunes() ? "tuned" : "compiled",
+        protocol::identifyEntry(variant->label.entryName).variant,
+        std::chrono::duration_cast<std::chrono::milliseconds>(SteadyClock::now() - start).count());
+    for (const protocol::FormReview &review : answer.reviews)
+      log("{}: {} '{}': {}", name, verbFor(review.outcome), review.recipe, review.remark.text);
+    // It is not cached, so that each run gives the warning.
+    if (answer.warning.empty())
+      store(job, *variant);
+    else if (!std::exchange(hasWarned_, true))
+      printNote(fmt::format("HONE_FORM={} is taken as plain: {}", job.request.recipe, answer.warning));
   } catch (const std::exception &error) {
     log("{}: {}: {}", name,
-        job.result          ? "not cached"
-        : job.request.tunes ? "no tuned forms"
-                            : "no variant",
+        variant       ? "not cached"
+        : job.tunes() ? "no tuned forms"
+                      : "no variant",
         error.what());
   }
 }
 
-protocol::Variant CompileQueue::runJit(const protocol::VariantRequest &request) {
+void CompileQueue::store(const Job &job, const protocol::Variant &variant) const {
+  if (job.cacheKey && job.tunes())
+    cache::store(cache_, *job.cacheKey, protocol::TunedForms{variant.label, variant.assumed, variant.forms});
+  else if (job.cacheKey)
+    cache::store(cache_, *job.cacheKey, variant);
+}
+
+protocol::CompileAnswer CompileQueue::runJit(const protocol::CompileRequest &request) {
   const MemoryFile input(protocol::encode(request));
   const MemoryFile output;
   const MemoryFile messages;
@@ -121,10 +148,10 @@ protocol::Variant CompileQueue::runJit(const protocol::VariantRequest &request) 
                                         {STDERR_FILENO, messages.descriptor()}},
                         .isolated = true,
                         .inheritsEnvironment = false};
-  const std::optional<int> status = runHidden(command, stopped_, Clock::now() + timeLimit_);
+  const std::optional<int> status = runHidden(command, stopped_, SteadyClock::now() + timeLimit_);
   if (!status) {
     // One that hangs once is likely to again, and a program may be waiting for each. Tuning may just be long.
-    if (!request.tunes)
+    if (request.round == protocol::Round::First)
       stopped_ = true;
     fail("hone-jit was stopped before it finished");
   }
@@ -133,11 +160,11 @@ protocol::Variant CompileQueue::runJit(const protocol::VariantRequest &request) 
     reportFailure(request, *status, said.substr(0, said.find_last_not_of('\n') + 1));
   if (!said.empty())
     log("hone-jit: {}", said);
-  return protocol::decode<protocol::Variant>(output.read());
+  return protocol::decode<protocol::CompileAnswer>(output.read());
 }
 
 /// The request may hold the program's data, and so is written only where the user has asked.
-void CompileQueue::reportFailure(const protocol::VariantRequest &request, int status,
+void CompileQueue::reportFailure(const protocol::CompileRequest &request, int status,
                                  const std::string &said) const {
   std::string reproducer = "HONE_DUMP_DIR would get a reproducer";
   if (const auto folder = environment_.find("HONE_DUMP_DIR");

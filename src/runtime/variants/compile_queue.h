@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cache/cache.h"
-#include "protocol/messages.h"
+#include "runtime/life/backend.h"
 #include "support/process.h"
 
 #include <atomic>
@@ -15,15 +15,6 @@
 
 namespace hone::runtime {
 
-struct CompileJob {
-  protocol::VariantRequest request;
-  /// Empty if the result is to stay off the disk.
-  std::string kernelKey;
-  /// May be read once `done` is set. Empty if the compile failed.
-  std::optional<protocol::Variant> result;
-  std::atomic<bool> done = false;
-};
-
 /// Runs hone-jit for one job at a time, from a thread that starts with the first, and caches what it makes.
 class CompileQueue {
 public:
@@ -34,18 +25,30 @@ public:
   /// To be called before any job. The cache then notes what this program uses.
   void setProgram(const std::string &identity);
   /// Digests all that a variant's code depends on, its facts aside.
-  std::string kernelKey(const protocol::KernelSummary &kernel, unsigned deviceArch) const;
+  std::string kernelKey(const protocol::KernelSummary &kernel, unsigned deviceArch,
+                        std::string_view recipe) const;
 
-  /// A kernel's first variants go before any tuned forms that are waiting.
-  void submit(const std::shared_ptr<CompileJob> &job);
+  /// A kernel's first variants go before any tuned forms that are waiting. Without a key, the result stays
+  /// off the disk.
+  std::shared_ptr<CompileResult> submit(protocol::CompileRequest request,
+                                        std::optional<std::string> cacheKey);
   /// Kills a compile under way. Its job, and all later ones, fail.
   void stop();
 
 private:
+  struct Job {
+    protocol::CompileRequest request;
+    std::optional<std::string> cacheKey;
+    std::shared_ptr<CompileResult> result;
+
+    bool tunes() const { return request.round == protocol::Round::Tuning; }
+  };
+
   void work();
-  void finish(CompileJob &job);
-  protocol::Variant runJit(const protocol::VariantRequest &request);
-  [[noreturn]] void reportFailure(const protocol::VariantRequest &request, int status,
+  void finish(const Job &job);
+  void store(const Job &job, const protocol::Variant &variant) const;
+  protocol::CompileAnswer runJit(const protocol::CompileRequest &request);
+  [[noreturn]] void reportFailure(const protocol::CompileRequest &request, int status,
                                   const std::string &said) const;
 
   std::filesystem::path jit_;
@@ -56,8 +59,9 @@ private:
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::deque<std::shared_ptr<CompileJob>> jobs_;
+  std::deque<Job> jobs_;
   std::atomic<bool> stopped_ = false;
+  bool hasWarned_ = false;
   std::thread worker_;
 };
 

@@ -4,6 +4,9 @@
 // DEFINE: %{explain} = hone explain --gpu=A100 -I %S/../splitting/Inputs %s
 // RUN: %{explain} | FileCheck %s
 // RUN: test -z "$(ls)"
+// RUN: %{explain} --dynamic-shared=100000 | FileCheck %s --check-prefix=SHARED
+// SHARED-LABEL: splits(
+// SHARED: splits {{ *}}none is needed
 #include "arms.h"
 
 #include <hone/specialize.h>

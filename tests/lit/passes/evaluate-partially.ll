@@ -2,7 +2,7 @@
 ; RUN: %opt -passes=hone-fold-tables,hone-guard-tables %s | FileCheck %s --check-prefix=GUARD
 
 ; The table is ADD, SQUARE, ADD, SQUARE, ADD, HALT, and a byte that is never read.
-; CHECK: call i1 @hone.tables.match()
+; CHECK: @hone.tables.match
 ; CHECK: [[A:%.*]] = add i32 %first, 1
 ; CHECK-NEXT: [[B:%.*]] = mul i32 [[A]], [[A]]
 ; CHECK-NEXT: [[C:%.*]] = add i32 [[B]], 1

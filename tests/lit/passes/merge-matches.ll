@@ -4,7 +4,7 @@
 
 ; CHECK: [[LAST:%.*]] = add i64 %i, 2
 ; CHECK: icmp ult i64 [[LAST]], %n
-; CHECK: icmp ult i64 {{.*}} @"hone_extra$1"
+; CHECK: icmp ult i64 {{.*}} @"hone_extra$0"
 ; CHECK: [[WORD:%.*]] = call i32 @llvm.fshr.i32
 ; CHECK-NOT: load
 ; CHECK: and i32 [[WORD]], 16777215
@@ -13,7 +13,7 @@
 ; CHECK: and i32 [[WORD]], 16777215
 ; CHECK-NEXT: icmp eq i32 {{.*}}, 5262658
 ; CHECK-NOT: load
-; CHECK: !hone.windows
+; CHECK: !hone.arguments
 define ptx_kernel void @kernel(ptr %s, i64 %i, i64 %n, ptr %out) {
 entry:
   %at = getelementptr i8, ptr %s, i64 %i

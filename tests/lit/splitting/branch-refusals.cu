@@ -1,7 +1,7 @@
 // Each reason not to split a branch.
 // NOT ON A GPU: it only reads the log
 // RUN: %build
-// RUN: %run-as-branch %t
+// RUN: %run-timed %t
 // RUN: FileCheck %s < %t.log
 #include "arms.h"
 
@@ -95,6 +95,12 @@ KERNEL(walksFirst) {
   out[I] = sum > 5 ? heavy(sum, steps) : 1;
 }
 
+// CHECK: swapsInWarp{{.*}}no form 'list': a thread may read what another writes
+KERNEL(swapsInWarp) {
+  if (mask[I / 2])
+    out[I] = heavy(out[I ^ 1], steps);
+}
+
 // CHECK: bothHeavy{{.*}}no form 'branch': {{[0-9]+}} registers for {{[0-9]+}} would reach no step in occupancy
 KERNEL(bothHeavy) { out[I] = mask[I] ? heavy<110>(I, steps) : heavy<90>(I + 1, steps); }
 
@@ -113,7 +119,7 @@ KERNEL(deepStack) {
 int main() {
   for (const auto kernel :
        {noBranch, inLoop, opaqueWrite, waits, sumsFloats, shufflesAfter, sharedSum, eitherSpace, votesFirst,
-        asksForLane, copiesFirst, changesMask, asksForPlace, walksFirst, bothHeavy, bounded, deepStack})
+        asksForLane, copiesFirst, changesMask, asksForPlace, walksFirst, swapsInWarp, bothHeavy, bounded, deepStack})
     kernel<<<1, 256>>>(upload(scatteredMask(256)), zeros<float>(256), zeros<int>(256), 3);
   CUDA(cudaDeviceSynchronize());
 }

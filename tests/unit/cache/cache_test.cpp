@@ -1,4 +1,4 @@
-#include "cache/cache.h"
+#include "cache/variant_entries.h"
 #include "support/error.h"
 #include "support/files.h"
 
@@ -11,13 +11,15 @@ namespace hone::cache {
 namespace {
 namespace fs = std::filesystem;
 
-protocol::Facts factsFor(uint64_t value) { return {{value, protocol::Fact::Kind::Equals}}; }
+using protocol::Variant;
 
-protocol::Variant variantFor(uint64_t value) {
-  return {.entryName = "entry",
-          .facts = factsFor(value),
-          .extents = {{0, 16}},
-          .fatbin = std::string(1000, static_cast<char>(value | 0x80))};
+protocol::Assumptions factsFor(uint64_t value) { return {{{value, protocol::Fact::Kind::Equals}}}; }
+
+/// About a kilobyte.
+Variant variantFor(uint64_t value) {
+  return {.label = {std::string(1000, static_cast<char>(value | 0x80))},
+          .assumed = factsFor(value),
+          .extents = {{0, 16}}};
 }
 
 class CacheTest : public testing::Test {
@@ -29,54 +31,54 @@ protected:
 };
 
 TEST_F(CacheTest, FindsOnlyTheSameKernelAndFacts) {
-  cache.store("kernel", variantFor(1));
-  ASSERT_TRUE(cache.find("kernel", factsFor(1)));
-  EXPECT_EQ(cache.find("kernel", factsFor(1))->fatbin, variantFor(1).fatbin);
-  EXPECT_FALSE(cache.find("kernel", factsFor(2)));
+  store(cache, "kernel", variantFor(1));
+  ASSERT_TRUE(find<Variant>(cache, "kernel", factsFor(1)));
+  EXPECT_EQ(find<Variant>(cache, "kernel", factsFor(1))->label.entryName, variantFor(1).label.entryName);
+  EXPECT_FALSE(find<Variant>(cache, "kernel", factsFor(2)));
   fs::copy(folder.path() / "variants/kernel", folder.path() / "variants/other");
-  EXPECT_FALSE(cache.find("other", factsFor(1)));
+  EXPECT_FALSE(find<Variant>(cache, "other", factsFor(1)));
 }
 
 TEST_F(CacheTest, AnyAlteredByteReadsAsAbsent) {
-  cache.store("kernel", variantFor(1));
+  store(cache, "kernel", variantFor(1));
   const std::string whole = readFile(onlyEntry());
   for (size_t at = 0; at < whole.size(); at += 7) {
     std::string altered = whole;
     altered[at] ^= 1;
     writeFileAtomically(onlyEntry(), altered);
-    EXPECT_FALSE(cache.find("kernel", factsFor(1))) << at;
+    EXPECT_FALSE(find<Variant>(cache, "kernel", factsFor(1))) << at;
     writeFileAtomically(onlyEntry(), whole.substr(0, at));
-    EXPECT_TRUE(cache.recent("kernel", 4).empty()) << at;
+    EXPECT_TRUE(recent<Variant>(cache, "kernel", 4).empty()) << at;
   }
 }
 
 TEST_F(CacheTest, IsPrivateAndIgnoredOnceOthersCanWriteIt) {
-  cache.store("kernel", variantFor(1));
+  store(cache, "kernel", variantFor(1));
   EXPECT_EQ(fs::status(folder.path() / "variants").permissions(), fs::perms::owner_all);
   fs::permissions(folder.path() / "variants", fs::perms::all);
-  EXPECT_FALSE(cache.find("kernel", factsFor(1)));
-  EXPECT_THROW(cache.store("kernel", variantFor(2)), Error);
+  EXPECT_FALSE(find<Variant>(cache, "kernel", factsFor(1)));
+  EXPECT_THROW(store(cache, "kernel", variantFor(2)), Error);
 }
 
 TEST_F(CacheTest, EvictsTheLeastRecentlyUsed) {
   const Cache small(folder.path(), 2700);
-  small.store("kernel", variantFor(1));
+  store(small, "kernel", variantFor(1));
   fs::last_write_time(onlyEntry(), fs::file_time_type::clock::now() - std::chrono::hours(1));
-  small.store("second", variantFor(2));
-  small.store("third", variantFor(3));
+  store(small, "second", variantFor(2));
+  store(small, "third", variantFor(3));
   EXPECT_EQ(small.usage().entries, 2U);
-  EXPECT_FALSE(small.find("kernel", factsFor(1)));
+  EXPECT_FALSE(find<Variant>(small, "kernel", factsFor(1)));
 }
 
 TEST_F(CacheTest, BoundsEachKernel) {
   for (size_t value = 0; value < Cache::limitPerKernel + 5; ++value)
-    cache.store("kernel", variantFor(value));
+    store(cache, "kernel", variantFor(value));
   EXPECT_EQ(cache.usage().entries, Cache::limitPerKernel);
 }
 
 TEST_F(CacheTest, ClearLeavesTheUsersFiles) {
   writeFileAtomically(folder.path() / "notes", "mine");
-  cache.store("kernel", variantFor(1));
+  store(cache, "kernel", variantFor(1));
   cache.clear();
   EXPECT_EQ(cache.usage().entries, 0U);
   EXPECT_EQ(readFile(folder.path() / "notes"), "mine");
@@ -87,8 +89,8 @@ TEST_F(CacheTest, ProcessesNeverSeeAHalfWrittenEntry) {
   for (int process = 0; process < processes; ++process)
     if (fork() == 0) {
       for (int round = 0; round < 50; ++round) {
-        cache.store("kernel", variantFor(round % 3));
-        if (!cache.find("kernel", factsFor(round % 3)))
+        store(cache, "kernel", variantFor(round % 3));
+        if (!find<Variant>(cache, "kernel", factsFor(round % 3)))
           _exit(1);
       }
       _exit(0);

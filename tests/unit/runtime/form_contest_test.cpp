@@ -1,4 +1,6 @@
+#include "cache/variant_entries.h"
 #include "fake_driver.h"
+#include "forms.h"
 #include "gpu/toolkit.h"
 #include "runtime/runtime.h"
 #include "support/files.h"
@@ -17,21 +19,20 @@ class FormContestTest : public testing::Test {
 protected:
   FormContestTest() {
     writeFileAtomically(jit, "#!/bin/sh\nexit 1\n", 0700);
-    cache.store(CompileQueue(jit, cache, {}).kernelKey(summary, 90),
-                {.entryName = "plain",
-                 .facts = {{1, protocol::Fact::Kind::Equals}},
-                 .extents = {protocol::Extent()},
-                 .fatbin = "code",
-                 .forms = {{"branch", {{"light", "code"}, {"heavy", "code"}}},
-                           {"list", {{"lister", "code"}, {"walker", "code"}}, 4},
-                           {"capped", {{"capped", "code"}}}}});
     driver.milliseconds = {{"plain", 10}, {"light", 4},  {"heavy", 4},
                            {"lister", 5}, {"walker", 4}, {"capped", 20}};
     start();
   }
 
   void start(const std::string &form = "") {
-    runtime.emplace(RuntimeSettings{.eager = false, .jit = jit, .cache = cache, .form = form});
+    const Policy policy{.form = form};
+    protocol::Form list = formOf("list", {"lister", "walker"});
+    list.plan.arguments = {{protocol::ExtraArgument::Kind::Scratch, 4 * 1024}};
+    std::vector rivals = {formOf("branch", {"light", "heavy"}), list, formOf("capped", {"capped"})};
+    std::erase_if(rivals, [&](const protocol::Form &rival) { return !form.empty() && rival.recipe != form; });
+    cache::store(cache, CompileQueue(jit, cache, {}).kernelKey(summary, 90, policy.recipe()),
+                 variantOf({{1, protocol::Fact::Kind::Equals}}, rivals));
+    runtime.emplace(RuntimeSettings{policy, jit, cache});
   }
 
   /// Returns what the last one has run.

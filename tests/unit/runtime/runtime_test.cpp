@@ -1,4 +1,6 @@
+#include "cache/variant_entries.h"
 #include "fake_driver.h"
+#include "forms.h"
 #include "gpu/toolkit.h"
 #include "runtime/runtime.h"
 #include "support/files.h"
@@ -21,13 +23,14 @@ protected:
     const std::filesystem::path jit = folder.path() / "hone-jit";
     if (!std::filesystem::exists(jit))
       writeFileAtomically(jit, "#!/bin/sh\nexec sleep 600\n", 0700);
-    const std::string key = CompileQueue(jit, cache, {}).kernelKey(summary, 90);
-    for (const uint64_t value : {1, 2})
-      cache.store(key, {.entryName = "entry",
-                        .facts = {{value, protocol::Fact::Kind::Equals}},
-                        .extents = {protocol::Extent()},
-                        .fatbin = std::to_string(value)});
-    runtime.emplace(RuntimeSettings{eager, jit, cache, std::chrono::milliseconds(50)});
+    const std::string key = CompileQueue(jit, cache, {}).kernelKey(summary, 90, "");
+    for (const uint64_t value : {1, 2}) {
+      protocol::Variant variant = variantOf({{value, protocol::Fact::Kind::Equals}});
+      variant.forms[0].plan.kernels[0].fatbin = std::to_string(value);
+      cache::store(cache, key, variant);
+    }
+    runtime.emplace(
+        RuntimeSettings{eager ? Policy::eager() : Policy(), jit, cache, std::chrono::milliseconds(50)});
   }
 
   bool launch(int value, CUstream stream = CU_STREAM_LEGACY) {

@@ -1,4 +1,6 @@
+#include "cache/variant_entries.h"
 #include "fake_driver.h"
+#include "forms.h"
 #include "gpu/toolkit.h"
 #include "runtime/runtime.h"
 #include "support/files.h"
@@ -25,23 +27,30 @@ protected:
                                     folder.path().string()),
                         0700);
     driver.milliseconds = {{"generic", 12}, {"plain", 10}, {"unrolled", 8}, {"coarse", 9}};
+    protocol::LaunchPlan &coarse = tunedForms.back().plan;
+    protocol::Formula &width = coarse.kernels[0].shape.grid[0];
+    coarse.preconditions = {{isEqual(width % 2, 0), "the grid is odd"}};
+    width = width / 2;
   }
 
   void start(const std::string &form = "") {
     runtime.reset();
     encoded = protocol::encode(summary);
     row = {this, encoded.data(), encoded.size(), "", 0};
-    if (!facts.empty())
-      cache.store(CompileQueue(jit, cache, {}).kernelKey(summary, 90),
-                  {.entryName = "plain", .facts = facts, .extents = {protocol::Extent()}, .fatbin = "code"});
-    runtime.emplace(RuntimeSettings{.eager = false, .jit = jit, .cache = cache, .form = form});
+    const Policy policy{.form = form};
+    if (!facts.empty() && policy.recipe().empty())
+      cache::store(cache, CompileQueue(jit, cache, {}).kernelKey(summary, 90, ""), variantOf(facts));
+    runtime.emplace(RuntimeSettings{policy, jit, cache});
   }
 
-  void releaseAnswer() {
+  void answerWith(std::vector<protocol::Form> forms) {
+    protocol::Variant variant = variantOf(facts);
+    variant.forms = std::move(forms);
     writeFileAtomically(folder.path() / "answer",
-                        protocol::encode(protocol::Variant{
-                            .entryName = "plain", .facts = facts, .fatbin = "code", .forms = tunedForms}));
+                        protocol::encode(protocol::CompileAnswer{.variant = variant}));
   }
+
+  void releaseAnswer() { answerWith(tunedForms); }
 
   /// Returns all that they have run. A launch that the runtime leaves to the program is "own".
   Names launch(int times = 1) {
@@ -85,9 +94,8 @@ protected:
                                   .slots = {{.wantsValue = true}},
                                   .work = 1 << 14};
   protocol::Facts facts = {{1, protocol::Fact::Kind::Equals}};
-  std::vector<protocol::Form> tunedForms = {
-      {.name = protocol::forms::unrollMore, .parts = {{"unrolled", "code"}}},
-      {.name = protocol::forms::coarseX2, .parts = {{"coarse", "code"}}, .coarsening = {0, 2}}};
+  std::vector<protocol::Form> tunedForms = {formOf("unroll_more", {"unrolled"}),
+                                            formOf("coarse_x2", {"coarse"})};
   std::string encoded;
   HoneKernel row{};
   HoneObject object{nullptr, &row, 1, ""};
@@ -157,9 +165,9 @@ TEST_F(TuningTest, TheFastestTunedFormWinsAndTheNextRunStartsWithIt) {
   start();
   tune();
   EXPECT_EQ(launch(100), Names{"unrolled"});
-  const auto asked = protocol::decode<protocol::VariantRequest>(readFile(request));
-  EXPECT_TRUE(asked.tunes);
-  EXPECT_EQ(asked.grid[0], blocks);
+  const auto asked = protocol::decode<protocol::CompileRequest>(readFile(request));
+  EXPECT_EQ(asked.round, protocol::Round::Tuning);
+  EXPECT_EQ(asked.launch.grid[0], blocks);
 
   std::filesystem::remove(request);
   start();
@@ -247,24 +255,22 @@ TEST_F(TuningTest, ATimedLaunchThatBlocksHoldsUpNoOtherThread) {
 TEST_F(TuningTest, AKernelWithoutFactsIsCompiledOnlyWhenHot) {
   summary.slots.clear();
   facts.clear();
-  const std::vector<protocol::Form> later = std::exchange(tunedForms, {});
-  releaseAnswer();
+  answerWith(variantOf({}).forms);
   start();
   EXPECT_EQ(launch(63), Names{"own"});
   EXPECT_FALSE(std::filesystem::exists(request));
   launch();
   ASSERT_TRUE(pollUntil(std::chrono::seconds(30), [&] { return cache.usage().entries > 0; }));
-  tunedForms = later;
   tune();
   EXPECT_EQ(launch(), Names{"unrolled"});
 }
 
 TEST_F(TuningTest, AFormThatIsAskedForNeedsNoHeatAndNoClock) {
-  releaseAnswer();
-  start(protocol::forms::coarseX2);
+  answerWith(variantOf(facts, {tunedForms.back()}).forms);
+  start("coarse_x2");
   EXPECT_TRUE(launchUntil("coarse"));
   EXPECT_EQ(launch(100), Names{"coarse"});
-  start(protocol::forms::generic);
+  start(protocol::genericName);
   EXPECT_EQ(launch(100), Names{"own"});
   EXPECT_TRUE(driver.stamps.empty());
 }

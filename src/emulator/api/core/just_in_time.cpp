@@ -3,6 +3,7 @@
 #include "cache/cache.h"
 #include "emulator/api/core/device.h"
 #include "gpu/assembler.h"
+#include "protocol/messages.h"
 #include "support/error.h"
 #include "support/hidden_process.h"
 #include "support/log.h"
@@ -45,13 +46,13 @@ std::optional<gpu::ResourcesByFunction> resourcesAfterAssembly(std::string_view 
     const std::string key =
         protocol::digestOf(fmt::format("{} {} {} {}", toolkit.root.string(), arch, options, ptx));
     const cache::Cache cache = cache::Cache::openEmulators();
-    if (const std::optional<protocol::Variant> cached = cache.find(key, {}))
-      return gpu::readCubinResources(cached->fatbin);
+    if (const std::optional<std::string> cached = cache.find(key, "cubin"))
+      return gpu::readCubinResources(*cached);
     std::vector<std::string> words = split(std::string(options), ' ');
     std::erase(words, "");
-    std::string cubin = gpu::assembleWith(runUnseen, toolkit, ptx, arch, words).cubin;
+    const std::string cubin = gpu::assembleWith(runUnseen, toolkit, ptx, arch, words).cubin;
     resources = gpu::readCubinResources(cubin);
-    cache.store(key, {.fatbin = std::move(cubin)});
+    cache.store(key, "cubin", cubin);
   } catch (const Error &error) {
     log("the emulator, assembling PTX: {}", error.what());
   }

@@ -1,0 +1,106 @@
+#include "compiler/pipeline/recipe.h"
+
+#include "protocol/variant.h"
+#include "support/error.h"
+
+#include <fmt/ranges.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Regex.h>
+
+using namespace llvm;
+
+namespace hone::pipeline {
+namespace {
+
+constexpr Transform transforms[] = {
+#define HONE_TRANSFORM(name, function, ...) {.pass = name, __VA_ARGS__},
+#include "compiler/transforms/transforms.def"
+    // The registers of so many steps further in occupancy.
+    {.prefix = "cap", .parameters = "[1-9]", .proposed = "1 2", .stage = Stage::Registers},
+    // The occupancy of the best split, which is as good if the spills lie in the rare arm.
+    {.prefix = "capped", .stage = Stage::Registers, .goal = Goal::Occupancy},
+};
+
+std::vector<RecipeStep> proposedSteps() {
+  std::vector<RecipeStep> steps;
+  for (const Transform &transform : transforms)
+    for (const StringRef parameter :
+         llvm::split(StringRef(transform.proposed.empty() ? "" : transform.proposed), ' '))
+      steps.push_back({&transform, parameter.str()});
+  return steps;
+}
+
+RecipeStep parseStep(std::string_view name) {
+  for (const Transform &transform : transforms)
+    if (name.starts_with(transform.prefix) && transform.takes(name.substr(transform.prefix.size())))
+      return {&transform, std::string(name.substr(transform.prefix.size()))};
+  std::vector<std::string> known;
+  for (const RecipeStep &step : proposedSteps())
+    known.push_back(step.name());
+  fail("'{}' is not one of {}", name, fmt::join(known, ", "));
+}
+
+} // namespace
+
+bool Transform::takes(std::string_view parameter) const {
+  return parameters.empty() ? parameter.empty() : Regex(fmt::format("^({})$", parameters)).match(parameter);
+}
+
+std::string RecipeStep::passes() const {
+  std::string text = fmt::format("hone-{}<{}>", transform->pass, parameter);
+  if (!transform->before.empty())
+    text = fmt::format("{},{}", transform->before, text);
+  return transform->after.empty() ? text : fmt::format("{},{}", text, transform->after);
+}
+
+Recipe Recipe::parse(std::string_view text) {
+  constexpr size_t maxSteps = 8;
+  if (std::cmp_greater_equal(std::ranges::count(text, '+'), maxSteps))
+    fail("a recipe has at most {} steps", maxSteps);
+  Recipe recipe;
+  for (const StringRef name : llvm::split(StringRef(text), '+'))
+    if (name != protocol::plainName) {
+      const RecipeStep step = parseStep(name);
+      recipe.steps.insert(std::ranges::upper_bound(recipe.steps, step.transform, {}, &RecipeStep::transform), step);
+    }
+  for (const auto [first, second] : zip(recipe.steps, drop_begin(recipe.steps, !recipe.steps.empty())))
+    if (first.transform == second.transform ? !first.transform->repeats
+                                            : first.transform->stage == Stage::Registers)
+      fail("'{}' and '{}' cannot be combined", first.name(), second.name());
+  return recipe;
+}
+
+std::vector<Recipe> Recipe::proposedFor(Goal goal) {
+  std::vector<Recipe> recipes;
+  for (const RecipeStep &step : proposedSteps())
+    if (step.transform->goal == goal)
+      recipes.push_back({{step}});
+  return recipes;
+}
+
+std::string Recipe::name() const {
+  return steps.empty() ? protocol::plainName : join(map_range(steps, std::mem_fn(&RecipeStep::name)), "+");
+}
+
+const RecipeStep *Recipe::cap() const {
+  return !steps.empty() && steps.back().transform->stage == Stage::Registers ? &steps.back() : nullptr;
+}
+
+std::string listSteps() {
+  std::string text;
+  const Transform *last = nullptr;
+  for (const RecipeStep &step : proposedSteps()) {
+    text += !last ? "" : last == step.transform || last->stage == Stage::Registers ? " " : "\n";
+    text += step.name();
+    last = step.transform;
+  }
+  return text;
+}
+
+const Transform *findTransform(std::string_view pass, std::string_view parameter) {
+  const auto *found = std::ranges::find_if(
+      transforms, [&](const Transform &one) { return one.pass == pass && one.takes(parameter); });
+  return found == std::end(transforms) ? nullptr : found;
+}
+
+} // namespace hone::pipeline

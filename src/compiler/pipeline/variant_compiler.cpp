@@ -1,0 +1,181 @@
+#include "compiler/pipeline/variant_compiler.h"
+
+#include "compiler/analysis/module_state.h"
+#include "compiler/ir/kernel_facts.h"
+#include "compiler/ir/launch_plan.h"
+#include "compiler/ir/parameter_fields.h"
+#include "compiler/ir/remarks.h"
+#include "compiler/ir/table_facts.h"
+#include "compiler/ir/tuning_facts.h"
+#include "compiler/pipeline/pipelines.h"
+#include "compiler/summary/module_image.h"
+#include "protocol/naming.h"
+#include "support/error.h"
+
+#include <llvm/Linker/Linker.h>
+#include <llvm/Transforms/IPO/Internalize.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+using namespace llvm;
+
+namespace hone::pipeline {
+namespace {
+
+/// Reads only the kernel and what it needs; a file that uses Thrust may hold hundreds of others.
+std::unique_ptr<Module> extractKernel(const protocol::ModuleImage &image, const std::string &name,
+                                      LLVMContext &context) {
+  std::unique_ptr<Module> whole = summary::openImage(image, context);
+  Function *kernel = whole->getFunction(name);
+  if (!kernel)
+    fail("the embedded bitcode has no kernel {}", name);
+  kernel->setLinkage(GlobalValue::ExternalLinkage);
+  for (GlobalVariable &list : make_early_inc_range(whole->globals()))
+    if (list.hasAppendingLinkage())
+      list.eraseFromParent();
+
+  auto module = std::make_unique<Module>(name, context);
+  module->getOrInsertFunction(name, kernel->getFunctionType());
+  if (Linker::linkModules(*module, std::move(whole), Linker::LinkOnlyNeeded))
+    fail("cannot extract {} from the embedded bitcode", name);
+  for (GlobalObject &object : module->global_objects())
+    object.setComdat(nullptr);
+  internalizeModule(*module, [&](const GlobalValue &value) { return value.getName() == name; });
+  return module;
+}
+
+/// Returns why the snapshot has not been folded in, or nothing.
+std::string foldTables(Module &module, const Target &target, const protocol::CompileRequest &request,
+                       const protocol::DeviceOptions &options) {
+  // The back end and ptxas would take too long.
+  constexpr unsigned maxGrowth = 16 << 10;
+  Function &kernel = *module.getFunction(request.kernel.name);
+  const unsigned before = module.getInstructionCount();
+  ir::attachVariables(module, request.kernel.variables);
+  ir::attachTables(module, ir::snapshotName, request.assumed.tables);
+  if (any_of(request.kernel.tables, [](const protocol::TableUse &table) { return table.wanted; }))
+    kernel.addFnAttr(ir::tablesWantedName);
+  target.run(module, tableSteps(), options.disabledPasses);
+  if (const ir::Refusal refusal = ir::attachedRefusal(module))
+    return refusal->text;
+  if (ir::attachedTables(module, ir::foldedName).empty())
+    return "that was disabled";
+  return module.getInstructionCount() > 2 * before + maxGrowth ? "the code would be too large" : "";
+}
+
+SmallVector<Function *> kernelsOf(Module &module) {
+  return to_vector(make_pointer_range(make_filter_range(module, ir::isKernel)));
+}
+
+/// Why the plan in the module is of no use for the launch that has asked, or nothing.
+ir::Refusal refusePlan(Module &form, const protocol::TypicalLaunch &launch) {
+  for (const auto &[formula, otherwise] : ir::preconditionsOf(form))
+    if (launch.evaluate(formula) == 0)
+      return protocol::Remark{otherwise, "", "launch it with other sizes"};
+  // Each would compare the tables by itself, and the two could disagree.
+  if (kernelsOf(form).size() > 1 && !ir::attachedTables(form, ir::foldedName).empty())
+    return protocol::Remark{"a variant with data must be one kernel", "", "set HONE_SPECIALIZE_DATA=off"};
+  return {};
+}
+
+} // namespace
+
+struct VariantCompiler::State {
+  State(const protocol::ModuleImage &image, const protocol::CompileRequest &request)
+      : disabled(image.options.disabledPasses), request(request),
+        module(extractKernel(image, request.kernel.name, context)), target(image.options.arch, *module) {}
+
+  void run(Module &form, std::span<const Step> steps) const { target.run(form, steps, disabled); }
+
+  /// Applies the recipe's steps of one stage. Gives a refusal, or adds the line of what they have changed.
+  ir::Refusal transform(Module &form, const Recipe &recipe, Stage stage, std::string &line) const {
+    for (const RecipeStep &step : recipe.steps) {
+      if (step.transform->stage != stage)
+        continue;
+      const std::string passes = step.passes();
+      run(form, std::array{Step(passes)});
+      const std::optional<protocol::Remark> outcome = ir::takeOutcome(form);
+      if (!outcome)
+        return protocol::Remark{"that was disabled", "", "take it out of --hone-disable"};
+      if (outcome->isRefusal())
+        return outcome;
+      if (line.empty())
+        line = outcome->line;
+    }
+    return refusePlan(form, request.launch);
+  }
+
+  /// Makes PTX of one of the kernels. It takes the module apart.
+  std::string emit(Module &form, StringRef name, const std::string &entryName) const {
+    if (const SmallVector<Function *> kernels = kernelsOf(form); kernels.size() > 1) {
+      for (Function *other : kernels)
+        if (other->getName() != name)
+          other->eraseFromParent();
+      run(form, std::array{Step("globaldce")});
+    }
+    std::vector<std::string> passed = request.kernel.variables;
+    for (const size_t extra : seq(ir::extraArgumentsOf(form).size()))
+      passed.push_back(ir::extraArgumentName(extra));
+    analysis::passVariables(*form.getFunction(name), passed).setName(entryName);
+    return target.emitPtx(form, disabled);
+  }
+
+  const std::set<std::string> &disabled;
+  const protocol::CompileRequest &request;
+  LLVMContext context;
+  const std::unique_ptr<Module> module;
+  const Target target;
+};
+
+VariantCompiler::VariantCompiler(const protocol::ModuleImage &image, const protocol::CompileRequest &request)
+    : state_(std::make_unique<State>(image, request)), description_{.assumed = {request.assumed.facts}} {
+  Module &module = *state_->module;
+  const protocol::KernelSummary &kernel = request.kernel;
+  protocol::Assumptions &assumed = description_.assumed;
+  analysis::detachVariables(module, kernel.variables);
+  ir::attachFacts(module, kernel.slots, assumed.facts);
+  if (!request.assumed.tables.empty()) {
+    refusal_ = foldTables(module, state_->target, request, image.options);
+    if (!refusal_.empty())
+      return;
+    assumed.tables = ir::attachedTables(module, ir::foldedName);
+  }
+  state_->run(module, optimizingSteps(true));
+  for (const protocol::Slot &slot : kernel.slots)
+    description_.extents.push_back(ir::attachedExtent(module, slot.place));
+  description_.label = {
+      protocol::variantEntryName(kernel.name,
+                                 protocol::digestOf(kernel.name + protocol::encode(assumed)).substr(0, 8)),
+      kernel.imageDigest, request.deviceArch,
+      protocol::describeFacts(kernel.slots, assumed.facts) +
+          protocol::describeTables(kernel, assumed.tables)};
+}
+
+VariantCompiler::~VariantCompiler() = default;
+
+FormCode VariantCompiler::compile(const Recipe &recipe) const {
+  const std::unique_ptr<Module> form = CloneModule(*state_->module);
+  FormCode code;
+  if (const ir::Refusal refusal = state_->transform(*form, recipe, Stage::Optimized, code.remark.line))
+    return {.remark = *refusal};
+  if (!description_.assumed.tables.empty())
+    state_->run(*form, guardSteps());
+  state_->run(*form, loweringSteps());
+  if (const ir::Refusal refusal = state_->transform(*form, recipe, Stage::Lowered, code.remark.line))
+    return {.remark = *refusal};
+  state_->run(*form, finishingSteps());
+  state_->run(*form, std::array{estimateStep});
+
+  code.work = ir::attachedWork(*form);
+  code.plan = {.arguments = ir::extraArgumentsOf(*form), .preconditions = ir::preconditionsOf(*form)};
+  const SmallVector<Function *> kernels = kernelsOf(*form);
+  for (const Function *kernel : kernels) {
+    code.plan.kernels.push_back(
+        {.entryName = ir::partNameOf(*kernel).str(), .shape = ir::launchShapeOf(*kernel)});
+    const std::unique_ptr<Module> copy = kernel == kernels.back() ? nullptr : CloneModule(*form);
+    code.ptx.push_back(
+        state_->emit(copy ? *copy : *form, kernel->getName().str(), description_.label.entryName));
+  }
+  return code;
+}
+
+} // namespace hone::pipeline

@@ -1,0 +1,85 @@
+#pragma once
+
+// What the cache holds for a kernel: variants, their tuned forms, and the verdicts of their contests.
+
+#include "protocol/facts.h"
+#include "protocol/launch_plan.h"
+
+#include <algorithm>
+
+namespace hone::protocol {
+
+/// What must hold of a launch for a variant to be right.
+struct Assumptions {
+  Facts facts;
+  /// The bytes that are folded in, sorted. The variant compares them on the device.
+  TableBytes tables{};
+
+  bool operator==(const Assumptions &) const = default;
+};
+
+/// How the log and `hone cache info` name a variant.
+struct VariantLabel {
+  std::string entryName;
+  std::string imageDigest{};
+  unsigned deviceArch = 0;
+  /// Its assumptions, in words.
+  std::string assumes{};
+};
+
+/// One way to get a variant's results. All give the same bits.
+struct Form {
+  /// The transforms that made it, such as "coarse_x2+cap1".
+  std::string recipe;
+  LaunchPlan plan;
+};
+
+/// The recipe without transforms, and the name under which the generic kernel takes part in a contest.
+inline constexpr const char *plainName = "plain", *genericName = "generic";
+
+/// A kernel, compiled for certain launches.
+struct Variant {
+  static constexpr const char *kind = "variant";
+
+  VariantLabel label;
+  Assumptions assumed;
+  /// One for each slot; they hold for any launch that the facts hold for.
+  std::vector<Extent> extents;
+  /// The first is the plain one.
+  std::vector<Form> forms;
+};
+
+/// The further forms that a variant has got once it was hot.
+struct TunedForms {
+  static constexpr const char *kind = "tuned";
+
+  VariantLabel label;
+  Assumptions assumed;
+  std::vector<Form> forms;
+};
+
+/// What the last contest among a variant's forms has found.
+struct Verdict {
+  static constexpr const char *kind = "verdict";
+
+  struct Result {
+    std::string recipe;
+    /// 0 if it has not run.
+    double nanoseconds = 0;
+  };
+
+  VariantLabel label;
+  Assumptions assumed;
+  /// Such as "GPU time on 132 multiprocessors".
+  std::string clock{};
+  /// The winner, and then the others from the fastest. Empty before a contest.
+  std::vector<Result> results{};
+
+  size_t placeOf(std::string_view recipe) const {
+    return std::ranges::find(results, recipe, &Result::recipe) - results.begin();
+  }
+  bool covers(std::string_view recipe) const { return placeOf(recipe) < results.size(); }
+  bool prefersGenericToPlain() const { return placeOf(genericName) < placeOf(plainName); }
+};
+
+} // namespace hone::protocol

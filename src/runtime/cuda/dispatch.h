@@ -1,0 +1,44 @@
+#pragma once
+
+#include "protocol/launch_plan.h"
+#include "runtime/cuda/clock.h"
+
+namespace hone::runtime {
+
+inline uint64_t volume(const dim3 &shape) { return uint64_t{shape.x} * shape.y * shape.z; }
+
+/// Whether each size is from 1 to its limit.
+inline bool isWithin(const dim3 &shape, const dim3 &limit) {
+  return shape.x - 1 < limit.x && shape.y - 1 < limit.y && shape.z - 1 < limit.z;
+}
+inline bool isValidGrid(const dim3 &grid) { return isWithin(grid, {INT32_MAX, 65535, 65535}); }
+inline bool isValidBlock(const dim3 &block, int maxThreads) {
+  return isWithin(block, {1024, 1024, 64}) && volume(block) <= static_cast<uint64_t>(maxThreads);
+}
+
+struct KernelLaunch {
+  CUfunction function = nullptr;
+  dim3 grid{};
+  dim3 block{};
+  size_t sharedBytes = 0;
+};
+
+/// A launch plan, worked out for one launch.
+struct Dispatch {
+  /// None stands for the generic kernel.
+  std::array<KernelLaunch, protocol::LaunchPlan::maxKernels> kernels;
+  size_t kernelCount = 0;
+  std::array<uint64_t, protocol::LaunchPlan::maxArguments> extras{};
+  size_t extraCount = 0;
+  /// If set, it counts the launches that were really made.
+  uint64_t *made = nullptr;
+  /// If set, it is to time the launch.
+  Stopwatch *watch = nullptr;
+
+  /// Whether the runtime makes the launch, and not the program's own call.
+  bool isOurs() const { return kernelCount || watch; }
+  /// Whether no other launch may come between working it out and the end of its kernels' launches.
+  bool isExclusive() const { return kernelCount > 1 || made; }
+};
+
+} // namespace hone::runtime

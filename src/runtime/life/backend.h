@@ -1,0 +1,75 @@
+#pragma once
+
+// All that the lives of one kernel's variants need from outside. Tests put a scripted world in its place.
+
+#include "protocol/messages.h"
+#include "runtime/life/policy.h"
+
+#include <atomic>
+
+namespace hone::runtime {
+
+struct CompileResult {
+  /// May be read once `done` is set. Empty if the compile has failed.
+  std::optional<protocol::Variant> variant;
+  std::atomic<bool> done = false;
+};
+
+class Compiler {
+public:
+  virtual ~Compiler() = default;
+  /// Starts a compile, whose result also goes to the cache.
+  virtual std::shared_ptr<CompileResult> compile(protocol::Round round, protocol::Assumptions assumed,
+                                                 const LaunchView &view) = 0;
+};
+
+/// Variants differ in how they are chosen, and have their limits apart.
+enum class VariantKind { ByFacts, WithData };
+
+/// The kernel's part of the cache.
+class Archive {
+public:
+  virtual ~Archive() = default;
+  virtual std::optional<protocol::Variant> findVariant(const protocol::Facts &facts) = 0;
+  /// The most recently used first.
+  virtual std::vector<protocol::Variant> recentVariants(VariantKind kind) = 0;
+  virtual void noteUse(const protocol::Assumptions &assumed) = 0;
+  virtual void removeVariant(const protocol::Assumptions &assumed) = 0;
+  virtual std::optional<protocol::TunedForms> findTunedForms(const protocol::Assumptions &assumed) = 0;
+  virtual std::optional<protocol::Verdict> findVerdict(const protocol::Assumptions &assumed) = 0;
+  virtual void store(protocol::Verdict verdict) = 0;
+};
+
+/// A launch plan on the device, or on its way there.
+class DevicePlan {
+public:
+  virtual ~DevicePlan() = default;
+  /// Loads it, and gets its memory for launches like this one. Returns false while that has to wait for a
+  /// safe point, and throws an Error if it cannot be done.
+  virtual bool load(LaunchView &view) = 0;
+  virtual void releaseMemory() = 0;
+  /// Nothing if it is not loaded, or cannot serve this launch.
+  virtual std::optional<Dispatch> dispatch(LaunchView &view) = 0;
+  /// The most that one of its loaded kernels needs for a thread.
+  virtual int localBytes() const = 0;
+};
+
+class Device {
+public:
+  virtual ~Device() = default;
+  virtual std::unique_ptr<DevicePlan> prepare(protocol::LaunchPlan plan) = 0;
+  /// Whether an event behind the kernel cannot hold up anything that it waits for.
+  virtual bool mayBeTimed() const = 0;
+};
+
+struct Backend {
+  const Policy &policy;
+  /// The kernel's, for the log.
+  std::string name;
+  Compiler &compiler;
+  Archive &archive;
+  Device &device;
+  const Clock &clock;
+};
+
+} // namespace hone::runtime

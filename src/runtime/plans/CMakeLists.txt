@@ -1,0 +1,1 @@
+hone_library(runtime_plans hone_runtime_life)

@@ -1,0 +1,158 @@
+#include "runtime/plans/loaded_plan.h"
+
+#include "runtime/guards/table_places.h"
+#include "support/arithmetic.h"
+#include "support/error.h"
+
+namespace hone::runtime {
+namespace {
+
+using ArgumentKind = protocol::ExtraArgument::Kind;
+using TermKind = protocol::Formula::Kind;
+
+bool isInScratch(const protocol::ExtraArgument &argument) {
+  return argument.kind == ArgumentKind::Scratch || argument.kind == ArgumentKind::Counter ||
+         argument.kind == ArgumentKind::NextCounter;
+}
+
+/// No device has so much, and a plan's parts can be added up without overflow.
+uint64_t sizeOfPart(uint64_t bytes) {
+  return roundUp(std::min(bytes, uint64_t{1} << 60), ScratchMemory::alignment);
+}
+
+} // namespace
+
+LoadedPlan::LoadedPlan(const DeviceKernel &generic, Loader &loader, const Activity &activity,
+                       protocol::LaunchPlan plan)
+    : generic_(generic), loader_(loader), activity_(activity), plan_(std::move(plan)),
+      usesScratch_(std::ranges::any_of(plan_.arguments, isInScratch)), scratch_(generic.driver(), loader) {}
+
+bool LoadedPlan::load(LaunchView &view) {
+  if (isLoaded())
+    return true;
+  if (plan_.kernels.size() > protocol::LaunchPlan::maxKernels ||
+      plan_.arguments.size() > protocol::LaunchPlan::maxArguments)
+    fail("its plan has too many kernels or arguments");
+  for (protocol::PlannedKernel &kernel : std::span(plan_.kernels).subspan(modules_.size()))
+    modules_.push_back(loader_.load({kernel.entryName, std::move(kernel.fatbin)}));
+  if (usesScratch_)
+    scratch_.request(scratchBytes(view), view.launch.config.stream);
+  if (scratch_.isPending() || std::ranges::any_of(modules_, &Loader::Module::isPending))
+    return false;
+  for (size_t i = kernels_.size(); i < modules_.size(); ++i)
+    kernels_.push_back({generic_.adopt(*modules_[i]), plan_.kernels[i].shape != protocol::LaunchShape()});
+  if (!isLoaded())
+    fail("it would take too much memory");
+  return true;
+}
+
+int LoadedPlan::localBytes() const {
+  int most = plan_.kernels.empty() ? generic_.localBytes() : 0;
+  for (const Kernel &kernel : kernels_)
+    most = std::max(most, kernel.loaded.localBytes);
+  return most;
+}
+
+/// `kernel` and `planned` are given for a grid, once the block and the shared memory are known.
+uint64_t LoadedPlan::evaluate(const protocol::Formula &formula, LaunchView &view, Kernel *kernel,
+                              const KernelLaunch *planned) const {
+  return formula.evaluate([&](const protocol::Formula::Term &term) -> uint64_t {
+    if (term.kind == TermKind::Value)
+      return view.read(term.place);
+    if (term.kind == TermKind::BytesLeft)
+      return TablePlaces(generic_, view).bytesLeft(term.place);
+    if (term.kind == TermKind::SharedBytes)
+      return view.launch.config.dynamicSmemBytes;
+    if (!kernel)
+      return 0;
+    auto &[threads, sharedBytes, blocks] = kernel->resident;
+    if (threads != volume(planned->block) || sharedBytes != planned->sharedBytes)
+      kernel->resident = {volume(planned->block), planned->sharedBytes, generic_.residentBlocks(*planned)};
+    return blocks;
+  });
+}
+
+uint64_t LoadedPlan::scratchBytes(LaunchView &view) const {
+  uint64_t bytes = 0;
+  for (const protocol::ExtraArgument &argument : plan_.arguments)
+    if (argument.kind == ArgumentKind::Scratch)
+      bytes += sizeOfPart(evaluate(argument.formula, view));
+  return bytes;
+}
+
+bool LoadedPlan::keepsMeaningOf(const HoneLaunch &launch) const {
+  if (kernels_.size() <= 1 && std::ranges::none_of(kernels_, &Kernel::isReshaped))
+    return true;
+  // Attributes such as a cluster or an early start speak of the program's own grid. And another thread's
+  // launch could come between two kernels, and see half of the work.
+  return !launch.cooperative && !launch.config.numAttrs &&
+         (kernels_.size() == 1 || !activity_.hasSeveralThreads());
+}
+
+bool LoadedPlan::addKernel(size_t index, LaunchView &view, Dispatch &dispatch) {
+  Kernel &kernel = kernels_[index];
+  const cudaLaunchConfig_t &config = view.launch.config;
+  KernelLaunch &planned = dispatch.kernels[dispatch.kernelCount++];
+  planned = {kernel.loaded.function, config.gridDim, config.blockDim, config.dynamicSmemBytes};
+  if (!kernel.isReshaped)
+    return generic_.prepare(kernel.loaded, planned, view.launch);
+
+  const protocol::LaunchShape &shape = plan_.kernels[index].shape;
+  const auto sizesOf = [&](const protocol::LaunchShape::Axes &axes, Kernel *forGrid) {
+    // CUDA takes no such size, so the plan is then turned down.
+    const auto along = [&](size_t axis) {
+      return static_cast<unsigned>(
+          std::min<uint64_t>(evaluate(axes[axis], view, forGrid, &planned), UINT32_MAX));
+    };
+    return dim3(along(0), along(1), along(2));
+  };
+  planned.block = sizesOf(shape.block, nullptr);
+  planned.sharedBytes = evaluate(shape.sharedBytes, view);
+  // The driver's count of resident blocks goes by the attributes that this sets.
+  if (!generic_.prepare(kernel.loaded, planned, view.launch) || kernel.loaded.clusterWidth != 0)
+    return false;
+  planned.grid = sizesOf(shape.grid, &kernel);
+  return isValidGrid(planned.grid);
+}
+
+bool LoadedPlan::addArguments(LaunchView &view, Dispatch &dispatch) {
+  std::optional<ScratchMemory::Loan> loan;
+  if (usesScratch_) {
+    if (loan = scratch_.lend(scratchBytes(view), view.launch.config.stream); !loan)
+      return false;
+    dispatch.made = loan->launches;
+  }
+  const auto valueOf = [&](const protocol::ExtraArgument &argument) -> uint64_t {
+    switch (argument.kind) {
+    case ArgumentKind::Scratch:
+      return std::exchange(loan->start, loan->start + sizeOfPart(evaluate(argument.formula, view)));
+    case ArgumentKind::Counter:
+      return loan->counter;
+    case ArgumentKind::NextCounter:
+      return loan->nextCounter;
+    case ArgumentKind::MissFlag:
+      return view.missFlag;
+    case ArgumentKind::Number:
+      break;
+    }
+    return evaluate(argument.formula, view);
+  };
+  for (const protocol::ExtraArgument &argument : plan_.arguments)
+    dispatch.extras[dispatch.extraCount++] = valueOf(argument);
+  return true;
+}
+
+std::optional<Dispatch> LoadedPlan::dispatch(LaunchView &view) {
+  const auto holds = [&](const protocol::Precondition &condition) {
+    return evaluate(condition.formula, view) != 0;
+  };
+  if (!isLoaded() || !keepsMeaningOf(view.launch) || !std::ranges::all_of(plan_.preconditions, holds))
+    return std::nullopt;
+  Dispatch dispatch;
+  for (size_t i = 0; i < kernels_.size(); ++i)
+    if (!addKernel(i, view, dispatch))
+      return std::nullopt;
+  return addArguments(view, dispatch) ? std::optional(dispatch) : std::nullopt;
+}
+
+} // namespace hone::runtime

@@ -1,0 +1,268 @@
+#include "forms.h"
+#include "runtime/life/variant_life.h"
+#include "support/error.h"
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <map>
+#include <random>
+#include <set>
+
+namespace hone::runtime {
+namespace {
+
+using State = VariantLife::State;
+using Counts = std::map<std::string, unsigned>;
+
+const protocol::Facts facts = {{1, protocol::Fact::Kind::Equals}};
+
+/// A compiler, cache, device and clock that follow a script. Time is counted in launches.
+struct Script final : Compiler, Archive, Device, Clock {
+  struct Plan final : DevicePlan {
+    Plan(Script &script, std::string name) : script(script), name(std::move(name)) {}
+
+    bool load(LaunchView &) override {
+      if (!loaded && script.isAtSafePoint() && script.unloadable.contains(name))
+        fail("the driver has refused it");
+      return loaded = loaded || script.isAtSafePoint();
+    }
+    void releaseMemory() override {}
+    std::optional<Dispatch> dispatch(LaunchView &view) override {
+      if (name == protocol::genericName)
+        return Dispatch();
+      if (!loaded || (name == "coarse" && view.launch.config.gridDim.x % 2))
+        return std::nullopt;
+      return Dispatch{.kernels = {{{reinterpret_cast<CUfunction>(this)}}}, .kernelCount = 1};
+    }
+    int localBytes() const override { return 0; }
+
+    Script &script;
+    const std::string name;
+    bool loaded = name == protocol::genericName;
+  };
+
+  struct Watch final : Stopwatch {
+    explicit Watch(const Script &script) : script(script) {}
+
+    void arm() override { due = UINT64_MAX; }
+    void start(CUstream) override {}
+    void stop(CUstream, bool) override { due = script.now + script.lag; }
+    std::optional<double> read() const override {
+      return script.now > due ? std::optional(time) : std::nullopt;
+    }
+
+    const Script &script;
+    uint64_t due = UINT64_MAX;
+    double time = 0;
+  };
+
+  std::shared_ptr<CompileResult> compile(protocol::Round round, protocol::Assumptions,
+                                         const LaunchView &) override {
+    auto result = std::make_shared<CompileResult>();
+    if (!compileFails)
+      result->variant =
+          round == protocol::Round::First ? variantOf(facts, rivals) : protocol::Variant{.forms = tuned};
+    ++compiles;
+    compiling.emplace(now + compileTime, result);
+    return result;
+  }
+
+  std::optional<protocol::Variant> findVariant(const protocol::Facts &) override { return {}; }
+  std::vector<protocol::Variant> recentVariants(VariantKind) override { return {}; }
+  void noteUse(const protocol::Assumptions &) override {}
+  void removeVariant(const protocol::Assumptions &) override {}
+  std::optional<protocol::TunedForms> findTunedForms(const protocol::Assumptions &) override {
+    return cachedTuned;
+  }
+  std::optional<protocol::Verdict> findVerdict(const protocol::Assumptions &) override { return verdict; }
+  void store(protocol::Verdict stored) override { verdict = std::move(stored); }
+
+  std::unique_ptr<DevicePlan> prepare(protocol::LaunchPlan plan) override {
+    return std::make_unique<Plan>(*this,
+                                  plan.kernels.empty() ? protocol::genericName : plan.kernels[0].entryName);
+  }
+  bool mayBeTimed() const override { return true; }
+
+  const char *name() const override { return "scripted time"; }
+  std::unique_ptr<Stopwatch> makeStopwatch() const override { return std::make_unique<Watch>(*this); }
+
+  bool isAtSafePoint() const { return safePointInterval && now % safePointInterval == 0; }
+
+  /// Takes one launch through the variant's life as the runtime does, and returns what has run.
+  std::string launch() {
+    ++now;
+    for (auto due = compiling.begin(); due != compiling.upper_bound(now); due = compiling.erase(due))
+      due->second->done = true;
+    int value = 1;
+    void *arguments[] = {&value};
+    const HoneLaunch made{this, arguments, {blocks, 256, 0, nullptr, nullptr, 0}, false};
+    LaunchView view(nullptr, summary, made, now == 1);
+    if (life->state() == State::Counting && policy.paysForCompile(life->count(view), view))
+      life->compile(view);
+    states.insert(life->state());
+    life->collect();
+    states.insert(life->state());
+    life->load(view);
+    const Dispatch dispatch = life->serve(view).value_or(Dispatch());
+    states.insert(life->state());
+
+    std::string ran = dispatch.kernelCount ? reinterpret_cast<Plan *>(dispatch.kernels[0].function)->name
+                                           : protocol::genericName;
+    if (auto *watch = static_cast<Watch *>(dispatch.watch)) {
+      watch->time = times.at(ran) * blocks * std::exp(noise * std::normal_distribution()(random));
+      watch->stop(nullptr, true);
+      ++timed;
+    }
+    return ran;
+  }
+
+  Counts launch(unsigned count) {
+    Counts ran;
+    while (count--)
+      ++ran[launch()];
+    return ran;
+  }
+
+  /// The program's next run, which finds the variant in the cache.
+  void restart() {
+    life.emplace(backend, facts);
+    life->adopt(variantOf(facts, rivals));
+    timed = compiles = 0;
+  }
+
+  // The script.
+  std::vector<protocol::Form> rivals = {formOf("branch", {"branch"})};
+  std::vector<protocol::Form> tuned = {formOf("unrolled", {"unrolled"}), formOf("coarse", {"coarse"})};
+  std::map<std::string, double> times = {
+      {"generic", 12}, {"plain", 10}, {"branch", 11}, {"unrolled", 8}, {"coarse", 6}};
+  /// The standard deviation of a time's logarithm.
+  double noise = 0;
+  /// How far the host runs ahead of the device.
+  uint64_t lag = 0;
+  uint64_t compileTime = 10;
+  /// 0 for a program that never waits for the device.
+  uint64_t safePointInterval = 1;
+  bool compileFails = false;
+  std::set<std::string> unloadable;
+  unsigned blocks = 4;
+  std::mt19937 random;
+
+  // What has happened.
+  uint64_t now = 0;
+  unsigned compiles = 0, timed = 0;
+  std::set<State> states;
+  std::multimap<uint64_t, std::shared_ptr<CompileResult>> compiling;
+  std::optional<protocol::TunedForms> cachedTuned;
+  std::optional<protocol::Verdict> verdict;
+
+  Policy policy;
+  /// Hot after 64 launches.
+  const protocol::KernelSummary summary{
+      .name = "kernel", .parameterCount = 1, .slots = {{.wantsValue = true}}, .work = 1 << 14};
+  const Backend backend{policy, "kernel", *this, *this, *this, *this};
+  std::optional<VariantLife> life{std::in_place, backend, facts};
+};
+
+TEST(VariantLife, GoesThroughItsStatesAndEndsWithTheFastestForm) {
+  Script script;
+  script.safePointInterval = 7;
+  EXPECT_EQ(script.launch(10), (Counts{{"generic", 10}}));
+  script.launch(200);
+  EXPECT_EQ(script.states,
+            (std::set{State::Compiling, State::Loading, State::Serving, State::Gathering, State::Timing}));
+  EXPECT_EQ(script.launch(100), (Counts{{"coarse", 100}}));
+  EXPECT_EQ(script.compiles, 2U);
+}
+
+TEST(VariantLife, IsRetiredForGoodIfItCannotBeCompiledOrLoaded) {
+  for (const bool compiles : {false, true}) {
+    Script script;
+    script.compileFails = !compiles;
+    script.unloadable = {"plain"};
+    EXPECT_EQ(script.launch(1000), (Counts{{"generic", 1000}}));
+    EXPECT_EQ(script.life->state(), State::Retired);
+    EXPECT_EQ(script.compiles, 1U);
+  }
+}
+
+TEST(VariantLife, AFormThatCannotBeLoadedLeavesTheContestToTheOthers) {
+  Script script;
+  script.unloadable = {"coarse"};
+  script.launch(200);
+  EXPECT_EQ(script.launch(), "unrolled");
+}
+
+TEST(VariantLife, WaitsForASafePointHoweverLong) {
+  Script script;
+  script.safePointInterval = 0;
+  EXPECT_EQ(script.launch(5000), (Counts{{"generic", 5000}}));
+  script.safePointInterval = 1;
+  EXPECT_EQ(script.launch(), "plain");
+}
+
+TEST(VariantLife, ABusyDeviceDelaysTheVerdictButGetsNoMoreTrials) {
+  Script idle, busy;
+  busy.lag = 500;
+  idle.launch(200);
+  const Counts ran = busy.launch(3500);
+  EXPECT_EQ(busy.launch(), "coarse");
+  EXPECT_LE(busy.timed, idle.timed);
+  EXPECT_LE(ran.at("branch"), 2 * Ranking::rounds);
+}
+
+TEST(VariantLife, ALaunchThatTheChampionCannotServeGetsTheNextBest) {
+  Script script;
+  script.launch(200);
+  script.blocks = 5;
+  EXPECT_EQ(script.launch(), "plain");
+}
+
+TEST(VariantLife, TheNextRunStartsWithTheWinner) {
+  Script script;
+  script.launch(200);
+  script.cachedTuned = {.forms = script.tuned};
+  script.restart();
+  EXPECT_EQ(script.launch(1000), (Counts{{"coarse", 1000}}));
+  EXPECT_EQ(script.timed + script.compiles, 0U);
+}
+
+TEST(VariantLife, NoiseSeldomHidesAClearWinner) {
+  unsigned right = 0;
+  for (unsigned seed = 0; seed < 100; ++seed) {
+    Script script;
+    script.random.seed(seed);
+    script.noise = 0.1;
+    script.launch(200);
+    right += script.launch() == "coarse";
+  }
+  EXPECT_GE(right, 95U);
+}
+
+TEST(VariantLife, OnRandomTracesFewLaunchesAreTrialsAndTheWinnerIsNearTheBest) {
+  for (unsigned seed = 0; seed < 50; ++seed) {
+    SCOPED_TRACE(seed);
+    Script script;
+    script.random.seed(seed);
+    const auto upTo = [&](unsigned most) { return std::uniform_int_distribution(1U, most)(script.random); };
+    script.lag = upTo(100);
+    script.compileTime = upTo(300);
+    script.safePointInterval = upTo(100);
+    script.noise = 0.01;
+    double best = INFINITY;
+    for (auto &[name, time] : script.times)
+      best = std::min(best, time = 10 + upTo(20));
+
+    constexpr unsigned launches = 5000;
+    script.launch(launches);
+    EXPECT_LE(script.timed, launches / 100);
+    EXPECT_EQ(script.compiles, 2U);
+    ASSERT_TRUE(script.verdict);
+    const double won = script.times.at(script.verdict->results.front().recipe);
+    EXPECT_LE(won, 1.1 * best);
+    EXPECT_LE(won, script.times.at("generic"));
+  }
+}
+
+} // namespace
+} // namespace hone::runtime
