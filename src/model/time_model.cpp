@@ -3,15 +3,20 @@
 #include "support/arithmetic.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace hone::model {
 namespace {
 
-constexpr double warpSize = 32, sectorBytes = 32, bankBytes = 4;
+constexpr unsigned warpSize = gpu::Architecture::warpSize, sectorsPerWord = 4;
+constexpr double sectorBytes = 32, bankBytes = 4;
 // The same in every multiprocessor from sm_75 to sm_90, and taken to be so in later ones.
-constexpr double schedulers = 4, specialLanes = 16, logicLanes = 64;
+constexpr unsigned schedulers = 4;
+constexpr double specialLanes = 16, logicLanes = 64;
 /// Refresh and turning the bus around take the rest.
 constexpr double dramEfficiency = 0.9;
+/// The devices' latencies are those of an idle GPU. On a busy one, a miss also waits in queues.
+constexpr double queueing = 1.5;
 
 double dramNanoseconds(const gpu::Device &device, const Workload &work) {
   const double transfersPerNanosecond = 2 * (device.memoryClockKilohertz / 1e6);
@@ -27,9 +32,33 @@ double cyclesPerMiss(const gpu::Device &device, const Workload &work) {
   return fromDram * device.caches.dramLatency + (1 - fromDram) * device.caches.l2Latency;
 }
 
+/// Each spilled word is taken to be stored and loaded once. It reaches DRAM as far as the L2 cannot hold
+/// those of all resident threads.
+void addSpills(const gpu::Device &device, const Profile &profile, Workload &work) {
+  const uint64_t words =
+      profile.blocks * divideRoundingUp(profile.threads, warpSize) * (profile.spillBytes / 4);
+  const double footprint =
+      1.0 * profile.spillBytes * profile.threads * profile.residentBlocksOn(device) * device.multiprocessors;
+  const auto toDram =
+      static_cast<uint64_t>(static_cast<double>(words * sectorsPerWord) *
+                            (1 - device.l2Bytes / std::max<double>(footprint, device.l2Bytes)));
+  work.units.issued += 2 * static_cast<double>(words);
+  work.accesses += 2 * words;
+  work.wavefronts += 2 * words;
+  work.l2SectorsWritten += words * sectorsPerWord;
+  work.l2SectorsRead += toDram;
+  work.dramSectorsRead += toDram;
+  work.dramSectorsWritten += toDram;
+}
+
 } // namespace
 
-Demands demandsOf(const gpu::Device &device, const Workload &work, uint64_t blocks, unsigned residentBlocks) {
+Demands demandsOf(const gpu::Device &device, const Profile &profile) {
+  Workload work = profile.work;
+  addSpills(device, profile, work);
+  work.allBlocks.misses *= queueing;
+  const uint64_t blocks = profile.blocks;
+  const unsigned residentBlocks = profile.residentBlocksOn(device);
   const gpu::Throughput &perCycle = device.architecture.throughput;
   const UnitLoad &units = work.units;
   const double nanosecondsPerCycle = 1e6 / device.clockKilohertz;
@@ -57,20 +86,36 @@ Demands demandsOf(const gpu::Device &device, const Workload &work, uint64_t bloc
   demands.of[Demands::Latency] =
       std::max(work.allBlocks.inCycles(miss) * shareOfBusiest / overlap, work.longestBlock.inCycles(miss)) *
       nanosecondsPerCycle;
+  // A block that has a multiprocessor to itself waits for the scheduler with the most of its warps.
+  if (const uint64_t warps = divideRoundingUp(profile.threads, warpSize);
+      residentBlocks == 1 || blocks <= device.multiprocessors)
+    for (double &demand : std::span(demands.of).first(Demands::L1))
+      demand *= static_cast<double>(roundUp(warps, schedulers)) / static_cast<double>(warps);
+  // The whole GPU starts about one block in a cycle.
+  double &latency = demands.of[Demands::Latency];
+  latency = std::max(latency, static_cast<double>(blocks) * nanosecondsPerCycle);
   return demands;
 }
 
-double TimeBounds::modelled() const { return launchNanoseconds + std::max({issue, memory, latency}); }
-
 double Demands::issue() const { return *std::max_element(&of[Schedulers], &of[L1]); }
 
-TimeBounds boundTime(const gpu::Device &device, const Workload &work, uint64_t blocks,
-                     unsigned residentBlocks) {
-  const Demands demands = demandsOf(device, work, blocks, residentBlocks);
+double predictNanoseconds(const Demands &demands) {
   const auto &of = demands.of;
-  return {.issue = demands.issue(),
-          .memory = *std::max_element(&of[Demands::L1], &of[Demands::Latency]),
-          .latency = of[Demands::Latency]};
+  double squares = 0;
+  for (const double demand :
+       {demands.issue(), of[Demands::L1], of[Demands::L2], of[Demands::Dram], of[Demands::Latency]})
+    squares += demand * demand;
+  return launchNanoseconds + std::sqrt(squares);
+}
+
+PaperMetrics paperMetrics(const gpu::Device &device, const Profile &profile) {
+  const auto warpsPerBlock = static_cast<unsigned>(divideRoundingUp(profile.threads, warpSize));
+  const double blocks = static_cast<double>(profile.blocks), warps = blocks * warpsPerBlock;
+  return paperMetrics({.instructions = profile.work.units.issued / warps,
+                       .regions = static_cast<double>(profile.work.waits) / warps + 1,
+                       .threads = blocks * profile.threads,
+                       .warpsPerBlock = warpsPerBlock,
+                       .residentBlocks = profile.residentBlocksOn(device)});
 }
 
 } // namespace hone::model

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "gpu/devices.h"
+#include "gpu/occupancy.h"
+#include "model/paper_metrics.h"
 #include "model/workload.h"
 
 #include <array>
@@ -9,6 +11,21 @@ namespace hone::model {
 
 /// For starting and ending a kernel.
 constexpr double launchNanoseconds = 2000;
+
+/// What is known of a launch that has not been timed.
+struct Profile {
+  Workload work;
+  uint64_t blocks = 1;
+  unsigned threads = 1;
+  uint64_t sharedBytes = 0;
+  /// From ptxas. Until it has run they are 0, which gives the shortest time that it could leave.
+  unsigned registers = 0;
+  unsigned spillBytes = 0;
+
+  unsigned residentBlocksOn(const gpu::Device &device) const {
+    return gpu::residentBlocks(device.architecture, {threads, registers, sharedBytes});
+  }
+};
 
 /// The nanoseconds that each part of a GPU would need by itself.
 struct Demands {
@@ -20,23 +37,13 @@ struct Demands {
   double issue() const;
 };
 
-/// `residentBlocks` is how many of the grid's `blocks` one multiprocessor holds at once.
-Demands demandsOf(const gpu::Device &device, const Workload &work, uint64_t blocks, unsigned residentBlocks);
+/// At least one block must fit.
+Demands demandsOf(const gpu::Device &device, const Profile &profile);
 
-/// A kernel cannot end sooner than any of these, which are in nanoseconds.
-struct TimeBounds {
-  /// The schedulers, or the busiest arithmetic unit.
-  double issue = 0;
-  /// The busiest of the L1 cache, the L2 cache and DRAM.
-  double memory = 0;
-  /// The blocks' own delays, as far as occupancy cannot overlap them.
-  double latency = 0;
+/// The modelled time. The other demands overlap with the largest well, but not perfectly, so it tells apart
+/// rivals that have the same bottleneck.
+double predictNanoseconds(const Demands &demands);
 
-  /// The largest, and the launch.
-  double modelled() const;
-};
-
-TimeBounds boundTime(const gpu::Device &device, const Workload &work, uint64_t blocks,
-                     unsigned residentBlocks);
+PaperMetrics paperMetrics(const gpu::Device &device, const Profile &profile);
 
 } // namespace hone::model

@@ -106,9 +106,7 @@ Obstacle findConflict(Function &kernel, FunctionAnalysisManager &analyses, Axes 
       if (!haveSameBase(*write, *other) || (axes & all.variables.axesRead()).any())
         return explainConflict(*write, *other);
       if (axes.any() && !alongUnread)
-        alongUnread = {other->access.instruction,
-sameWork,
-                       "launch it with the size 1 along those axes"};
+        alongUnread = {other->access.instruction, sameWork, "launch it with the size 1 along those axes"};
       open |= axes;
     }
   unreadAxes = open;
@@ -139,7 +137,8 @@ void requireFlat(Function &kernel, Axes axes) {
   const protocol::LaunchShape shape = ir::launchShapeOf(kernel);
   for (unsigned axis = 0; axis < axisCount; ++axis)
     if (axes[axis])
-      ir::addPrecondition(*kernel.getParent(), {isEqual((axis < 3 ? shape.block : shape.grid)[axis % 3], 1), sameWork.str()});
+      ir::addPrecondition(*kernel.getParent(),
+                          {isEqual((axis < 3 ? shape.block : shape.grid)[axis % 3], 1), sameWork.str()});
 }
 
 void print(raw_ostream &out, const Independence &independence) {

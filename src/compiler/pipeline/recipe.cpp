@@ -61,7 +61,8 @@ Recipe Recipe::parse(std::string_view text) {
   for (const StringRef name : llvm::split(StringRef(text), '+'))
     if (name != protocol::plainName) {
       const RecipeStep step = parseStep(name);
-      recipe.steps.insert(std::ranges::upper_bound(recipe.steps, step.transform, {}, &RecipeStep::transform), step);
+      recipe.steps.insert(std::ranges::upper_bound(recipe.steps, step.transform, {}, &RecipeStep::transform),
+                          step);
     }
   for (const auto [first, second] : zip(recipe.steps, drop_begin(recipe.steps, !recipe.steps.empty())))
     if (first.transform == second.transform ? !first.transform->repeats

@@ -89,7 +89,6 @@ public:
 
   const char *name() const override { return "modelled time"; }
   bool runs() const override { return now_() >= 0; }
-  bool seesSpills() const override { return false; }
   std::unique_ptr<Stopwatch> makeStopwatch() const override {
     return std::make_unique<ModelledStopwatch>(now_);
   }

@@ -30,8 +30,6 @@ public:
   virtual const char *name() const = 0;
   /// Whether it can time anything now. The emulator's runs only while it counts for a report.
   virtual bool runs() const { return true; }
-  /// Whether its times include what spilled registers cost.
-  virtual bool seesSpills() const { return true; }
   virtual std::unique_ptr<Stopwatch> makeStopwatch() const = 0;
 };
 

@@ -262,12 +262,8 @@ void VariantLife::gather(LaunchView &view) {
   ranking_.emplace(contenders_.size());
   threads_ = view.threads;
   stalled_ = 0;
-  const auto spillsUnseen = [&](size_t i) {
-    return !backend_.clock.seesSpills() && i != genericKernel && contenders_[i].plan &&
-           contenders_[i].plan->localBytes() > contenders_[plainForm].plan->localBytes();
-  };
   for (size_t i = 0; i < contenders_.size(); ++i)
-    if (std::ranges::count(entrants_, i) == 0 || spillsUnseen(i))
+    if (std::ranges::count(entrants_, i) == 0)
       ranking_->withdraw(i);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/prediction.h"
+#include "model/time_model.h"
 #include "tune/spec/value.h"
 
 namespace hone::tune {

@@ -117,9 +117,9 @@ KERNEL(deepStack) {
 }
 
 int main() {
-  for (const auto kernel :
-       {noBranch, inLoop, opaqueWrite, waits, sumsFloats, shufflesAfter, sharedSum, eitherSpace, votesFirst,
-        asksForLane, copiesFirst, changesMask, asksForPlace, walksFirst, swapsInWarp, bothHeavy, bounded, deepStack})
+  for (const auto kernel : {noBranch, inLoop, opaqueWrite, waits, sumsFloats, shufflesAfter, sharedSum,
+                            eitherSpace, votesFirst, asksForLane, copiesFirst, changesMask, asksForPlace,
+                            walksFirst, swapsInWarp, bothHeavy, bounded, deepStack})
     kernel<<<1, 256>>>(upload(scatteredMask(256)), zeros<float>(256), zeros<int>(256), 3);
   CUDA(cudaDeviceSynchronize());
 }

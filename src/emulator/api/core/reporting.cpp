@@ -54,15 +54,19 @@ void reportLaunch(const Function &function, const Launch &launch, const Measurem
   const std::string_view name = function.declaration().name;
   report::KernelReport &kernel = pending->report.noteLaunch(name);
   kernel.registers = function.attributes.numRegs;
-  if (const auto code = function.module.resources.find(name); code != function.module.resources.end())
+  model::Profile profile{.work = measurements.totalWork(),
+                         .blocks = volumeOf(launch.grid),
+                         .threads = static_cast<unsigned>(volumeOf(launch.block)),
+                         .sharedBytes = function.attributes.sharedSizeBytes + launch.dynamicSharedBytes,
+                         .registers = kernel.registers};
+  if (const auto code = function.module.resources.find(name); code != function.module.resources.end()) {
     kernel.machineInstructions = code->second.instructions;
+    profile.spillBytes = code->second.spillBytes;
+  }
 
-  const model::Workload work = measurements.totalWork();
   kernel.counters += measurements.totalCounters();
-  kernel.issueCost += work.units.issued;
-  const double time = model::boundTime(launch.device, work, volumeOf(launch.grid),
-                                       launch.residentBlocks / launch.device.multiprocessors)
-                          .modelled();
+  kernel.issueCost += profile.work.units.issued;
+  const double time = model::predictNanoseconds(model::demandsOf(launch.device, profile));
   kernel.modelledNanoseconds += time;
   pending->modelledTime += time;
 }
