@@ -60,6 +60,11 @@ std::string describeVariants(const cache::Cache &cache) {
   for (const protocol::Verdict &verdict : cache::recent<protocol::Verdict>(cache, "", SIZE_MAX))
     joinedFor(verdict.label).verdicts += describeVerdict(verdict);
 
+  // What is left of a variant that has been evicted is never used.
+  for (auto &[kernel, variants] : kernels)
+    std::erase_if(variants, [](const auto &variant) { return variant.second.registers == 0; });
+  std::erase_if(kernels, [](const auto &kernel) { return kernel.second.empty(); });
+
   std::string text;
   for (const auto &[kernel, variants] : kernels) {
     text += fmt::format("\n{}\n", kernel);

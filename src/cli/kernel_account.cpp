@@ -70,12 +70,14 @@ protocol::Remarks describeOccupancy(const gpu::KernelResources &resources, const
   return remarks;
 }
 
-/// Pointers are aligned and apart, and of numbers nothing is known.
+/// Pointers are aligned and apart, a thread's index fits an int, and of other numbers nothing is known.
 protocol::Facts usualFacts(const protocol::KernelSummary &kernel) {
   protocol::Facts facts(kernel.slots.size());
   for (size_t slot = 0; slot < facts.size(); ++slot)
     if (kernel.slots[slot].type == protocol::Slot::Type::Pointer)
       facts[slot] = {16, protocol::Fact::Kind::Aligned, static_cast<uint8_t>(slot)};
+    else if (kernel.slots[slot].place.source == protocol::Place::Source::Grid)
+      facts[slot] = protocol::smallGrid;
   return facts;
 }
 

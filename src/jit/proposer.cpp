@@ -12,7 +12,7 @@ namespace {
 using Outcome = protocol::FormReview::Outcome;
 using pipeline::Recipe;
 
-/// No form is begun after this. The runtime stops a compile after 30 seconds, and then has nothing.
+/// No tuned form is begun after this. The runtime stops a compile after 30 seconds, and then has nothing.
 constexpr std::chrono::seconds timeBudget{5};
 /// A few spilled registers may be worth more warps.
 constexpr unsigned maxNewStackBytes = 32;
@@ -33,8 +33,18 @@ public:
   Proposer(FormBuilder &builder, const protocol::CompileRequest &request, protocol::CompileAnswer &answer)
       : builder_(builder), request_(request), answer_(answer), plain_(builder.plain()) {}
 
-  void proposeAskedFor(const Recipe &recipe) {
-    if (const BuiltForm *form = tryRecipe(recipe))
+  /// Leaves out the steps that are refused.
+  void proposeAskedFor(const Recipe &asked) {
+    Recipe recipe;
+    const BuiltForm *form = nullptr;
+    for (const pipeline::RecipeStep &step : asked.steps) {
+      recipe.steps.push_back(step);
+      if (const BuiltForm *longer = tryRecipe(recipe))
+        form = longer;
+      else
+        recipe.steps.pop_back();
+    }
+    if (form)
       propose(*form, describeRegisters(*form));
   }
 
@@ -74,7 +84,7 @@ public:
 private:
   /// Null after a refusal.
   const BuiltForm *tryRecipe(const Recipe &recipe) {
-    if (request_.recipe.empty() && std::chrono::steady_clock::now() > deadline_)
+    if (request_.round == protocol::Round::Tuning && std::chrono::steady_clock::now() > deadline_)
       return refuse(recipe.name(), {"there was no time left to compile it", "", "ask for it with HONE_FORM"});
     const BuiltForm &form = builder_.build(recipe);
     if (form.isRefused())
@@ -163,8 +173,7 @@ void proposeForms(FormBuilder &builder, const protocol::CompileRequest &request,
   } catch (const Error &error) {
     answer.warning = error.what();
   }
-  if (!recipe.steps.empty())
-    proposer.proposeAskedFor(recipe);
+  proposer.proposeAskedFor(recipe);
 }
 
 } // namespace hone::jit

@@ -43,6 +43,9 @@ struct Fact {
   }
 };
 
+/// With fewer blocks than this, a thread's index in the grid fits an int.
+inline constexpr Fact smallGrid{1 << 21, Fact::Kind::Below};
+
 /// One fact for each slot of a kernel.
 using Facts = std::vector<Fact>;
 

@@ -4,7 +4,6 @@
 #include "support/environment.h"
 #include "support/log.h"
 
-#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <cstdlib>

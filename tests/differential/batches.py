@@ -66,13 +66,14 @@ def transforms() -> list[list[str]]:
 
 
 def draw_recipes(number: int, theme: str) -> list[str]:
-    """One refusal refuses a whole recipe, so most start from a step that suits the theme, and many are short."""
+    """Each starts from a step that suits the theme. Hone leaves out the steps that it refuses."""
     rng = random.Random(f"recipes {number}")
     recipes = []
     for start in THEME_STEPS.get(theme, [""] * (rng.random() < 0.4)):
         first = rng.choice([step for steps in transforms() for step in steps if step.startswith(start)])
-        others = rng.sample([steps for steps in transforms() if first not in steps], rng.choice([1, 1, 1, 2, 2, 3]))
-        recipes += [first, "+".join([first, *map(rng.choice, others)])]
+        others = rng.sample([steps for steps in transforms() if first not in steps], rng.randrange(5))
+        again = ["coarse_y2"] * (rng.random() < 0.15)
+        recipes.append("+".join([first, *again, *map(rng.choice, others)]))
     return recipes
 
 

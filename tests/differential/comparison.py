@@ -31,8 +31,9 @@ EVENTS = {
     "a variant": r"loaded ",
     "a variant with data": r"loaded .* bytes ",
     "a miss of the guard on the device": r"its data has changed",
-    "the form ": r"taking the form '(\w+)'",
+    "the form ": r"taking the form '([\w+]+)'",
     "a recipe of several steps": r"taking the form '\w+\+",
+    "a recipe on a variant with data": r"loaded .* bytes .*\n.*taking the form",
 }
 ENDLESS = "passed over, as it runs too long or traps on the host"
 LEFT_OPEN = "a result that nvcc's builds leave open"
@@ -166,7 +167,8 @@ class Trial:
             self.findings.failures.setdefault(program, f"hone-jit fails for {name}")
         for event, pattern in EVENTS.items():
             for match in re.finditer(rf"^hone: (\w+)::kernel\(.*?: {pattern}", log, re.MULTILINE):
-                self.findings.reached[event + "".join(match.groups()[1:])].add(match[1])
+                for step in "".join(match.groups()[1:]).split("+"):
+                    self.findings.reached[event + step].add(match[1])
 
     def output_of(self, name: str, command: list[str], programs: Iterable[str], **variables: str) -> dict[str, Lines]:
         """After a crash, the programs that are left run in a new process."""

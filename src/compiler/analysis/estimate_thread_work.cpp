@@ -14,7 +14,9 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/PassManager.h>
+#include <llvm/IR/ProfDataUtils.h>
 
 using namespace llvm;
 
@@ -53,6 +55,20 @@ unsigned waitsOf(const BasicBlock &block) {
   return waits;
 }
 
+/// Whether the only way there is an edge that is marked as unlikely, as that to the generic body of a variant
+/// with data is.
+bool isUnlikely(const BasicBlock &block, const DominatorTree &dominators) {
+  constexpr uint64_t odds = 1000;
+  for (const DomTreeNode *node = dominators.getNode(&block); node; node = node->getIDom()) {
+    const BasicBlock *parent = node->getBlock()->getSinglePredecessor();
+    const auto *branch = parent ? dyn_cast<BranchInst>(parent->getTerminator()) : nullptr;
+    if (uint64_t first = 0, second = 0; branch && extractBranchWeights(*branch, first, second))
+      if (branch->getSuccessor(0) == node->getBlock() ? first * odds < second : second * odds < first)
+        return true;
+  }
+  return false;
+}
+
 } // namespace
 
 bool estimateThreadWork(Function &function, FunctionAnalysisManager &analyses) {
@@ -62,6 +78,8 @@ bool estimateThreadWork(Function &function, FunctionAnalysisManager &analyses) {
   ScalarEvolution &evolution = analyses.getResult<ScalarEvolutionAnalysis>(function);
   ir::ThreadWork work;
   for (const BasicBlock &block : function) {
+    if (isUnlikely(block, analyses.getResult<DominatorTreeAnalysis>(function)))
+      continue;
     const double runs = expectedRuns(block, loops, evolution, GuessedTrips::Long);
     for (const Instruction &instruction : block)
       work.instructions += runs * issueCost(instruction);

@@ -133,12 +133,16 @@ Independence analyzeIndependence(Function &kernel, FunctionAnalysisManager &anal
   return result;
 }
 
-void requireFlat(Function &kernel, Axes axes) {
+ir::Refusal requireNoConflicts(Function &kernel, FunctionAnalysisManager &analyses) {
+  Axes axes;
+  if (const Obstacle conflict = findConflict(kernel, analyses, axes); axes.none())
+    return conflict;
   const protocol::LaunchShape shape = ir::launchShapeOf(kernel);
   for (unsigned axis = 0; axis < axisCount; ++axis)
     if (axes[axis])
       ir::addPrecondition(*kernel.getParent(),
                           {isEqual((axis < 3 ? shape.block : shape.grid)[axis % 3], 1), sameWork.str()});
+  return {};
 }
 
 void print(raw_ostream &out, const Independence &independence) {

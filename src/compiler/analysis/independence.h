@@ -38,7 +38,9 @@ struct Independence {
   }
 };
 
-/// Keeps the kernel's launch plan from launches whose size along one of these axes is not 1.
-void requireFlat(llvm::Function &kernel, Axes axes);
+/// For a transform that parts the lanes of a warp, whose accesses the program may count on coming in lock
+/// step. It refuses unless no thread touches what another writes in global memory. Where that holds only for
+/// launches that are flat along some axes, it adds this to the plan's preconditions.
+ir::Refusal requireNoConflicts(llvm::Function &kernel, llvm::FunctionAnalysisManager &analyses);
 
 } // namespace hone::analysis

@@ -35,8 +35,7 @@ hash_code fingerprint(const Function &function) {
 
 bool runLogged(StringRef name, Function &function, function_ref<bool()> pass) {
   const bool changed = pass();
-  // A refusal counts as a change for the pass manager.
-  if (changed && logPath() && !ir::attachedRefusal(*function.getParent()))
+  if (changed && logPath())
     append(name, function);
   return changed;
 }

@@ -24,8 +24,7 @@ constexpr Transform transforms[] = {
 std::vector<RecipeStep> proposedSteps() {
   std::vector<RecipeStep> steps;
   for (const Transform &transform : transforms)
-    for (const StringRef parameter :
-         llvm::split(StringRef(transform.proposed.empty() ? "" : transform.proposed), ' '))
+    for (const StringRef parameter : llvm::split(StringRef(transform.proposed), ' '))
       steps.push_back({&transform, parameter.str()});
   return steps;
 }

@@ -31,7 +31,7 @@ struct Transform {
   /// A regular expression.
   std::string_view parameters{};
   /// The parameters that are tried unasked, between spaces.
-  std::string_view proposed{};
+  std::string_view proposed = "";
   Stage stage = Stage::Optimized;
   Goal goal = Goal::Speed;
   /// A recipe may have it more than once.

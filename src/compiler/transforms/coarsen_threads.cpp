@@ -8,9 +8,10 @@
 //
 // At a branch that depends on the block, such as a test of the bounds, the thread checks that all its blocks
 // agree. If not, it starts again and does them one after the other. So no write may come before such a
-// branch.
+// branch. Unless the threads are proved independent, a warp decides as one, so that its lanes stay in lock
+// step.
 
-#include "compiler/analysis/thread_relations.h"
+#include "compiler/analysis/independence.h"
 #include "compiler/ir/entry_block.h"
 #include "compiler/ir/inline_ptx.h"
 #include "compiler/ir/launch_plan.h"
@@ -18,12 +19,16 @@
 #include "compiler/ir/remarks.h"
 #include "compiler/ir/sealed.h"
 #include "compiler/ir/tuning_facts.h"
+#include "compiler/transforms/outer_loop.h"
 
 #include <llvm/ADT/DepthFirstIterator.h>
 #include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/CycleAnalysis.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/IR/PassManager.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
@@ -94,6 +99,16 @@ bool mayFollowWrite(Instruction *branch) {
                 [](const BasicBlock *block) { return any_of(*block, leavesTrace); });
 }
 
+/// Whether all lanes that will write come to the branch, and do so once.
+bool guardsAllWrites(Instruction &branch, FunctionAnalysisManager &analyses) {
+  Function &kernel = *branch.getFunction();
+  const DominatorTree &dominators = analyses.getResult<DominatorTreeAnalysis>(kernel);
+  return !analyses.getResult<CycleAnalysis>(kernel).getCycle(branch.getParent()) &&
+         all_of(make_filter_range(instructions(kernel), leavesTrace), [&](const Instruction &write) {
+           return dominators.dominates(branch.getParent(), write.getParent());
+         });
+}
+
 /// Which of the launch's blocks is the thread's `member`th.
 Value *createBlockIndex(CallInst &read, unsigned factor, Value *member) {
   IRBuilder<> builder(&read);
@@ -144,10 +159,7 @@ BasicBlock *createSerialCopy(Function &kernel, const Coarsening &coarsening) {
   member->addIncoming(builder.getInt32(0), start);
   member->addIncoming(next, latch);
   // It is rare, and must not set the kernel's size or registers.
-  const auto hint = [&](StringRef name) { return MDNode::get(context, MDString::get(context, name)); };
-  MDNode *loop = MDNode::getDistinct(context, {nullptr, hint("llvm.loop.unroll.disable"),
-                                               hint("llvm.licm.disable"), hint(ir::coldLoopName)});
-  loop->replaceOperandWith(0, loop);
+  MDNode *loop = createOuterLoopId(context, {ir::coldLoopName});
   builder.CreateCondBr(builder.CreateICmpULT(next, builder.getInt32(coarsening.factor)), header, done)
       ->setMetadata(LLVMContext::MD_loop, loop);
 
@@ -165,7 +177,7 @@ BasicBlock *createSerialCopy(Function &kernel, const Coarsening &coarsening) {
 }
 
 /// Gives each varying instruction a copy for each further block. `serial` is where disagreement leads.
-void interleave(const Varying &varying, const Coarsening &coarsening, BasicBlock *serial) {
+void interleave(const Varying &varying, const Coarsening &coarsening, BasicBlock *serial, bool votes) {
   // For each original, its value in each block.
   DenseMap<Value *, SmallVector<Value *, 4>> values;
   SmallVector<std::pair<Instruction *, unsigned>> copies;
@@ -202,7 +214,11 @@ void interleave(const Varying &varying, const Coarsening &coarsening, BasicBlock
     SmallVector<Value *> agreements;
     for (Value *other : conditions.drop_front())
       agreements.push_back(builder.CreateICmpEQ(conditions.front(), other));
-    builder.CreateCondBr(builder.CreateAnd(agreements), rest, serial);
+    Value *agree = builder.CreateAnd(agreements);
+    if (votes)
+      agree = builder.CreateIntrinsic(Intrinsic::nvvm_vote_all_sync,
+                                      {builder.CreateIntrinsic(Intrinsic::nvvm_activemask, {}), agree});
+    builder.CreateCondBr(agree, rest, serial);
   }
   for (Instruction *original : originals)
     original->dropAllReferences();
@@ -234,7 +250,12 @@ ir::Refusal coarsenThreads(Function &kernel, StringRef parameter, FunctionAnalys
   if (const auto late = find_if(branches, mayFollowWrite); late != branches.end())
     return ir::refuse(**late, "a branch that depends on the block comes after a write",
                       "test first, and write afterwards");
-  interleave(varying, coarsening, branches.empty() ? nullptr : createSerialCopy(kernel, coarsening));
+  const ir::Refusal conflict =
+      branches.empty() ? ir::Refusal() : analysis::requireNoConflicts(kernel, analyses);
+  if (conflict && !all_of(branches, [&](Instruction *branch) { return guardsAllWrites(*branch, analyses); }))
+    return conflict;
+  interleave(varying, coarsening, branches.empty() ? nullptr : createSerialCopy(kernel, coarsening),
+             conflict.has_value());
   widenGrid(kernel, coarsening);
   shrinkLaunch(kernel, coarsening);
   return {};

@@ -5,10 +5,10 @@
 //          kernel:        log[i] = 1; if (mask[i]) list[count++] = i; else out[i] = light(i);
 //          kernel.heavy:  for (i : list) out[i] = heavy(i);
 //
-// Threads that do not synchronise may run in any order, so those that come to the heavy arm may pause there
-// until all others are done. The second kernel brings them back to that point by running the code before it
-// again, without its effects. What it cannot repeat, such as a load of memory that the kernel writes, is in
-// the list.
+// Threads that do not synchronise, and touch nothing that another writes, may run in any order, so those that
+// come to the heavy arm may pause there until all others are done. The second kernel brings them back to that
+// point by running the code before it again, without its effects. What it cannot repeat, such as a load of
+// memory that the kernel writes, is in the list.
 
 #include "compiler/analysis/independence.h"
 #include "compiler/analysis/kernel_writes.h"
@@ -156,14 +156,11 @@ ir::Refusal splitBranch(Function &kernel, StringRef parameter, FunctionAnalysisM
   const BranchArms arms = findArms(kernel, dominators, analyses);
   if (arms.refusal)
     return arms.refusal;
-  // A list puts a thread beside other lanes than its own, whose accesses it may count on coming in lock step.
-  analysis::Axes flat;
-  if (listed) {
-    const auto &independence = analysis::get<analysis::Independence>(kernel, analyses);
-    flat = independence.freeIfFlat;
-    if (independence.levelIfFlat(flat) != analysis::Independence::Level::FreeMapping)
-      return independence.obstacle;
-  }
+  if (const auto tie = analysis::get<analysis::ThreadRelations>(kernel, analyses).againstChangingLanes();
+      tie && listed)
+    return tie;
+  // The reasons below say more, if they hold too.
+  ir::Refusal refusal = analysis::requireNoConflicts(kernel, analyses);
   SmallVector<Instruction *> once = listed ? gatherThreadRegisters(kernel) : SmallVector<Instruction *>();
   analysis::invalidate(kernel, analyses);
   if (const Instruction *needed = findUnrepeatable(kernel, arms, once, analyses))
@@ -191,16 +188,17 @@ ir::Refusal splitBranch(Function &kernel, StringRef parameter, FunctionAnalysisM
   const auto isInLoop = [&](const Instruction *value) {
     return loops.getLoopFor(value->getParent()) != nullptr;
   };
-  if (listed ? !list.fits() || any_of(saved, isInLoop) : !saved.empty()) {
+  if (listed ? !list.fits() || any_of(saved, isInLoop) : !saved.empty())
+    refusal = ir::refuse(saved.empty() ? arms.branch() : *saved.back(),
+                         listed ? "the heavy arm needs too much of what the kernel reads and also writes"
+                                : "the second part could find other values before the branch",
+                         "write the results to other buffers than those that are read before the branch");
+  if (refusal) {
     second->eraseFromParent();
-    return ir::refuse(saved.empty() ? arms.branch() : *saved.back(),
-                      listed ? "the heavy arm needs too much of what the kernel reads and also writes"
-                             : "the second part could find other values before the branch",
-                      "write the results to other buffers than those that are read before the branch");
+    return refusal;
   }
 
   if (listed) {
-    analysis::requireFlat(kernel, flat);
     list.addToPlan(kernel, *second);
     erase(standIns, nullptr);
     for (const auto [standIn, value] : zip_equal(standIns, list.createWalk(*second)))

@@ -3,6 +3,7 @@
 #include "compiler/ir/entry_block.h"
 #include "compiler/ir/launch_plan.h"
 #include "compiler/ir/launch_shape.h"
+#include "compiler/transforms/outer_loop.h"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Module.h>
@@ -126,10 +127,7 @@ SmallVector<Value *> ThreadList::createWalk(Function &kernel) const {
   position->addIncoming(first, start);
   position->addIncoming(next, latch);
   // What is hoisted out of so long a body holds registers throughout it, and a thread has few records.
-  const auto hint = [&](StringRef name) { return MDNode::get(context, MDString::get(context, name)); };
-  MDNode *loop =
-      MDNode::getDistinct(context, {nullptr, hint("llvm.loop.unroll.disable"), hint("llvm.licm.disable")});
-  loop->replaceOperandWith(0, loop);
+  MDNode *loop = createOuterLoopId(context);
   builder.CreateCondBr(builder.CreateICmpULT(next, count), fetch, done)
       ->setMetadata(LLVMContext::MD_loop, loop);
   builder.SetInsertPoint(done);

@@ -166,8 +166,9 @@ HoneOutcome DeviceKernel::launch(const Dispatch &dispatch, const HoneLaunch &lau
       log("CUDA has refused a later part of a split kernel");
       outcome = HoneOutcome::Failed;
     }
+  // A plan that has stopped halfway has left its counters in any state.
   if (started && dispatch.made)
-    ++*dispatch.made;
+    *dispatch.made = outcome == HoneOutcome::Launched ? *dispatch.made + 1 : 0;
   if (dispatch.watch)
     dispatch.watch->stop(launch.config.stream, outcome == HoneOutcome::Launched);
   return outcome;

@@ -30,7 +30,8 @@ struct Dispatch {
   size_t kernelCount = 0;
   std::array<uint64_t, protocol::LaunchPlan::maxArguments> extras{};
   size_t extraCount = 0;
-  /// If set, it counts the launches that were really made.
+  /// If set, it counts the whole launches since the plan's counters were cleared. At 0 they are cleared
+  /// again.
   uint64_t *made = nullptr;
   /// If set, it is to time the launch.
   Stopwatch *watch = nullptr;

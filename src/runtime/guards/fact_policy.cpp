@@ -9,9 +9,10 @@ protocol::Fact magnitudeFact(const protocol::Slot &slot, uint64_t value) {
   if (slot.type != protocol::Slot::Type::Integer || slot.place.size < 4 ||
       slot.place.source == protocol::Place::Source::Block)
     return {};
-  // With fewer blocks than this, a thread's index in the grid fits an int.
-  const uint64_t limit = uint64_t{1} << (slot.place.source == protocol::Place::Source::Grid ? 21 : 31);
-  return value < limit ? protocol::Fact{limit, protocol::Fact::Kind::Below} : protocol::Fact{};
+  const protocol::Fact fact = slot.place.source == protocol::Place::Source::Grid
+                                  ? protocol::smallGrid
+                                  : protocol::Fact{uint64_t{1} << 31, protocol::Fact::Kind::Below};
+  return fact.holdsFor(value) ? fact : protocol::Fact{};
 }
 
 protocol::Fact strongestFact(const protocol::Slot &slot, uint64_t value) {

@@ -27,6 +27,8 @@ public:
   const double work;
   /// Where a variant with data is to report that its tables have changed.
   uint64_t missFlag = 0;
+  /// The last that the driver was asked about for a table. Neighbouring pieces mostly share one.
+  Allocation lastAllocation{};
 
 private:
   std::span<const uint64_t> readSlots(std::span<const protocol::Slot> slots);

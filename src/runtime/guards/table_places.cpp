@@ -16,15 +16,15 @@ AddressRange TablePlaces::homeOf(const protocol::TableSource &source, uint64_t a
   const std::span variables = generic_.variables();
   if (source.kind == Kind::Variable)
     return variables[source.variable];
-  if (!lastHome_.holds({address, address + 1})) {
-    lastHome_ = plainAllocation(generic_.driver().pointerGetAttributes, address);
+  Allocation &last = view_.lastAllocation;
+  if (!last.holds({address, address + 1})) {
+    last = plainAllocation(generic_.driver().pointerGetAttributes, address);
     // The kernel may write a variable by its name, which no argument shows.
-    if (std::ranges::any_of(variables,
-                            [&](const AddressRange &variable) { return variable.meets(lastHome_); }))
-      lastHome_ = {};
+    if (std::ranges::any_of(variables, [&](const AddressRange &variable) { return variable.meets(last); }))
+      last = {};
   }
-  const bool isForeign = lastHome_.device >= 0 && lastHome_.device != generic_.ordinal();
-  return isForeign || (lastHome_.pooled && source.kind == Kind::Address) ? Allocation{} : lastHome_;
+  const bool isForeign = last.device >= 0 && last.device != generic_.ordinal();
+  return isForeign || (last.pooled && source.kind == Kind::Address) ? Allocation{} : last;
 }
 
 bool TablePlaces::isSafe(const protocol::TableSource &source, AddressRange bytes) {

@@ -27,8 +27,6 @@ private:
 
   const DeviceKernel &generic_;
   LaunchView &view_;
-  /// Neighbouring pieces mostly share an allocation.
-  Allocation lastHome_{};
 };
 
 } // namespace hone::runtime

@@ -72,8 +72,8 @@ struct Policy {
   }
 
   /// The recipe that hone-jit is to make for `form`, if that needs one.
-  std::string recipe() const {
-    return form == protocol::plainName || form == protocol::genericName ? "" : form;
+  std::string_view recipe() const {
+    return form == protocol::plainName || form == protocol::genericName ? "" : std::string_view(form);
   }
 };
 

@@ -181,22 +181,21 @@ void VariantLife::becomeHot() {
 }
 
 void VariantLife::fetchTunedForms(const LaunchView &view) {
-  const auto receive = [&](std::span<protocol::Form> forms) {
-    const size_t first = contenders_.size();
-    admit(forms);
-    consultVerdict(first);
-    tuning_ = Tuning::Done;
-  };
   if (tuning_ == Tuning::Wanted) {
     if (std::optional<protocol::TunedForms> cached = backend_.archive.findTunedForms(assumed_))
-      return receive(cached->forms);
-    startCompile(protocol::Round::Tuning, assumed_, view);
+      compile_ = std::make_shared<CompileResult>(protocol::Variant{.forms = std::move(cached->forms)}, true);
+    else
+      startCompile(protocol::Round::Tuning, assumed_, view);
     tuning_ = Tuning::Compiling;
   }
-  if (tuning_ == Tuning::Compiling && compile_->done) {
-    std::optional<protocol::Variant> tuned = std::move(std::exchange(compile_, nullptr)->variant);
-    receive(tuned ? std::span(tuned->forms) : std::span<protocol::Form>());
-  }
+  // They wait for the next contest.
+  if (tuning_ != Tuning::Compiling || !compile_->done || state_ == State::Timing)
+    return;
+  const size_t first = contenders_.size();
+  if (std::optional<protocol::Variant> tuned = std::move(std::exchange(compile_, nullptr)->variant))
+    admit(tuned->forms);
+  consultVerdict(first);
+  tuning_ = Tuning::Done;
 }
 
 /// Returns false while it has to wait for a safe point.
@@ -223,8 +222,7 @@ std::optional<Dispatch> VariantLife::serve(LaunchView &view) {
   heat_.add(view);
   if (!isHot() && heat_.paysForTuning() && backend_.clock.runs())
     becomeHot();
-  if (state_ != State::Timing)
-    fetchTunedForms(view);
+  fetchTunedForms(view);
 
   if (state_ == State::Serving && heat_.launches >= nextContest_)
     enter(State::Gathering);

@@ -1,8 +1,10 @@
 #include "runtime/plans/loaded_plan.h"
 
+#include "protocol/naming.h"
 #include "runtime/guards/table_places.h"
 #include "support/arithmetic.h"
 #include "support/error.h"
+#include "support/log.h"
 
 namespace hone::runtime {
 namespace {
@@ -89,6 +91,18 @@ bool LoadedPlan::keepsMeaningOf(const HoneLaunch &launch) const {
          (kernels_.size() == 1 || !activity_.hasSeveralThreads());
 }
 
+bool LoadedPlan::meetsPreconditions(LaunchView &view) {
+  for (const auto &[formula, otherwise] : plan_.preconditions)
+    if (evaluate(formula, view) == 0) {
+      if (!std::exchange(hasExplained_, true)) {
+        const protocol::KernelIdentity kernel = protocol::identifyEntry(plan_.kernels.front().entryName);
+        log("{}: a launch cannot use {}: {}", kernel.name, kernel.variant, otherwise);
+      }
+      return false;
+    }
+  return true;
+}
+
 bool LoadedPlan::addKernel(size_t index, LaunchView &view, Dispatch &dispatch) {
   Kernel &kernel = kernels_[index];
   const cudaLaunchConfig_t &config = view.launch.config;
@@ -143,10 +157,7 @@ bool LoadedPlan::addArguments(LaunchView &view, Dispatch &dispatch) {
 }
 
 std::optional<Dispatch> LoadedPlan::dispatch(LaunchView &view) {
-  const auto holds = [&](const protocol::Precondition &condition) {
-    return evaluate(condition.formula, view) != 0;
-  };
-  if (!isLoaded() || !keepsMeaningOf(view.launch) || !std::ranges::all_of(plan_.preconditions, holds))
+  if (!isLoaded() || !keepsMeaningOf(view.launch) || !meetsPreconditions(view))
     return std::nullopt;
   Dispatch dispatch;
   for (size_t i = 0; i < kernels_.size(); ++i)

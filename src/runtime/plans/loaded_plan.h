@@ -35,6 +35,7 @@ private:
                     const KernelLaunch *planned = nullptr) const;
   uint64_t scratchBytes(LaunchView &view) const;
   bool keepsMeaningOf(const HoneLaunch &launch) const;
+  bool meetsPreconditions(LaunchView &view);
   bool addKernel(size_t index, LaunchView &view, Dispatch &dispatch);
   bool addArguments(LaunchView &view, Dispatch &dispatch);
 
@@ -46,6 +47,8 @@ private:
   std::vector<std::shared_ptr<const Loader::Module>> modules_;
   std::vector<Kernel> kernels_;
   ScratchMemory scratch_;
+  /// The log has named a precondition that a launch did not meet.
+  bool hasExplained_ = false;
 };
 
 } // namespace hone::runtime

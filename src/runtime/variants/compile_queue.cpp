@@ -104,12 +104,17 @@ void CompileQueue::finish(const Job &job) {
   try {
     const SteadyClock::time_point start = SteadyClock::now();
     protocol::CompileAnswer answer = runJit(job.request);
-    if (!answer.refusal.empty())
-      return log("{}: {}: {}", name,
-                 job.tunes()                          ? "not tuned"
-                 : job.request.assumed.tables.empty() ? "stays generic"
-                                                      : "not specialised to its data",
-                 answer.refusal);
+    if (!answer.refusal.empty()) {
+      log("{}: {}: {}", name,
+          job.tunes()                          ? "not tuned"
+          : job.request.assumed.tables.empty() ? "stays generic"
+                                               : "not specialised to its data",
+          answer.refusal);
+      // Else every later run would ask again.
+      if (job.tunes())
+        store(job, {.assumed = job.request.assumed});
+      return;
+    }
     variant = std::move(answer.variant);
     log("{}: {} {} in {} ms", name, job.tunes() ? "tuned" : "compiled",
         protocol::identifyEntry(variant->label.entryName).variant,

@@ -59,7 +59,7 @@ std::shared_ptr<CompileResult> KernelBackend::compile(protocol::Round round, pro
                                .image = std::string(image_),
                                .launch = {{grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, sharedBytes},
                                .round = round,
-                               .recipe = context.policy.recipe()},
+                               .recipe = std::string(context.policy.recipe())},
                               std::move(key));
 }
 
@@ -81,6 +81,8 @@ void KernelBackend::noteUse(const protocol::Assumptions &assumed) {
 void KernelBackend::removeVariant(const protocol::Assumptions &assumed) {
   if (const auto key = keyFor(kindOf(assumed)))
     cache().remove(*key, cache::nameOf<protocol::Variant>(assumed));
+  if (const auto key = keyFor(kindOf(assumed), tunedPurpose))
+    cache().remove(*key, cache::nameOf<protocol::TunedForms>(assumed));
 }
 
 std::optional<protocol::TunedForms> KernelBackend::findTunedForms(const protocol::Assumptions &assumed) {

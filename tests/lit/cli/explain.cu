@@ -88,7 +88,8 @@ __global__ void throughPointer(float (*function)(float), float *out) { out[I] = 
 
 // CHECK-LABEL: splits(
 // CHECK: limited by registers; {{[0-9]+}} would allow
-// CHECK: splits {{ *}}form 'branch': {{.*}}explain.cu:[[@LINE+2]])
+// CHECK: splits {{ *}}form 'branch': {{.*}}explain.cu:[[@LINE+3]])
+// CHECK-NEXT: {{^ *}}form 'list'
 __global__ void splits(const int *mask, float *out, int steps) {
   if (mask[I])
     out[I] = heavy(I, steps);

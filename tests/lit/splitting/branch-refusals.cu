@@ -90,11 +90,13 @@ KERNEL(asksForPlace) {
 // CHECK: walksFirst{{.*}}no form 'list': the heavy arm needs too much of what the kernel reads and also writes
 KERNEL(walksFirst) {
   float sum = 0;
-  for (int k = 0; k <= *other; ++k)
-    sum += out[I + 256 * k];
-  out[I] = sum > 5 ? heavy(sum, steps) : 1;
+#pragma unroll 1
+  for (int k = 0; k < 16; ++k)
+    sum += out[I * 16 + k];
+  out[I * 16] = sum > 5 ? heavy(sum, steps) : 1;
 }
 
+// CHECK: swapsInWarp{{.*}}no form 'branch': a thread may read what another writes
 // CHECK: swapsInWarp{{.*}}no form 'list': a thread may read what another writes
 KERNEL(swapsInWarp) {
   if (mask[I / 2])
@@ -120,6 +122,6 @@ int main() {
   for (const auto kernel : {noBranch, inLoop, opaqueWrite, waits, sumsFloats, shufflesAfter, sharedSum,
                             eitherSpace, votesFirst, asksForLane, copiesFirst, changesMask, asksForPlace,
                             walksFirst, swapsInWarp, bothHeavy, bounded, deepStack})
-    kernel<<<1, 256>>>(upload(scatteredMask(256)), zeros<float>(256), zeros<int>(256), 3);
+    kernel<<<1, 256>>>(upload(scatteredMask(256)), zeros<float>(256 * 16), zeros<int>(256), 3);
   CUDA(cudaDeviceSynchronize());
 }

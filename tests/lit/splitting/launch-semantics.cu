@@ -5,7 +5,7 @@
 // RUN: %forms | FileCheck %s -DFORM=branch
 // RUN: %run-as-list %t
 // RUN: %forms | FileCheck %s -DFORM=list
-// RUN: env HONE_FORM=lsit %emulate %t 2>&1 | grep 'HONE_FORM=lsit is not one of plain, branch, list, loops, capped'
+// RUN: env HONE_FORM=lsit %run-eager %t && grep "HONE_FORM=lsit is taken as plain: 'lsit' is not one of .*list" %t.log
 // CHECK: step: {{.*}}[[FORM]]_light={{[1-9]}}
 #include "arms.h"
 

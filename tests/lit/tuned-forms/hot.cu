@@ -13,8 +13,9 @@
 // CHECK: sums{{.*}}pruning
 // CHECK: sums{{.*}}the form '[[WINNER:.*]]' wins; modelled time in microseconds: plain {{[0-9.]+}}, generic {{[0-9.]+}},
 
-// A variant with data meets only the generic kernel.
-// RUN: grep "divide.*the form 'plain' wins; .*: plain [0-9.]*, generic [0-9.]*$" %t.log
+// So is a variant with data.
+// RUN: grep 'divide.*tuning the variant for its data' %t.log
+// RUN: grep "divide.* wins; .*: plain [0-9.]*, generic [0-9.]*, coarse_x" %t.log
 
 // RUN: sed -n "s/.*sums.*the form '\(.*\)' wins.*/\1/p" %t.log > %t.winner
 // RUN: env HONE_CACHE_DIR=%t.cache hone cache info | grep "'$(cat %t.winner)' wins, by [0-9.]* times over 'generic'; modelled time"
@@ -55,12 +56,12 @@ __global__ void divide(const int *divisors, int *out, int count) {
 int main(int argc, char **argv) {
   constexpr int rows = 8, columns = 4, count = blocks * threads;
   const float *in = upload(counting<float>(rows * columns * count));
-  const int *divisors = upload(std::vector{3, 5, 7, 11});
+  const int *divisors = upload(std::vector{3, 5, 7, 11, 13, 17, 19, 23});
   float *out = zeros<float>(count);
   int *quotients = zeros<int>(count);
   for (int launch = argc > 1 ? std::atoi(argv[1]) : 100; launch > 0; --launch) {
     sums<<<blocks, threads>>>(in, out, rows, columns);
-    divide<<<blocks, threads>>>(divisors, quotients, 4);
+    divide<<<blocks, threads>>>(divisors, quotients, 8);
   }
   printDigest("out", out, count);
   printDigest("quotients", quotients, count);

@@ -31,6 +31,7 @@ constexpr int threads = 256, blocks = 4, size = threads * blocks, side = 32;
 
 __global__ void withTable(const int *divisors, int count, float *out) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  hone::specializeData(divisors);
   int sum = 0;
   for (int k = 0; k < count; ++k)
     sum += (i + 1000) / (divisors[k] | 1);

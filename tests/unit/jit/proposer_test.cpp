@@ -108,6 +108,9 @@ TEST_F(ProposerTest, ARecipeThatIsAskedForNeedNotGainButMustFit) {
   codes["coarse_x2"] = {128, 5000};
   request.recipe = "cap1+coarse_x2";
   EXPECT_EQ(propose(protocol::Round::First), (Names{"plain", "coarse_x2+cap1"}));
+  request.recipe = "coarse_x2+loops";
+  EXPECT_EQ(propose(protocol::Round::First), (Names{"plain", "coarse_x2"}));
+  EXPECT_EQ(reviewOf("coarse_x2+loops"), "it does not apply");
   codes["plain"] = {64};
   request.launch.block[0] = 1024;
   request.recipe = "coarse_x2";

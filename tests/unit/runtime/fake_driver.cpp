@@ -82,7 +82,9 @@ void *entryPoint(std::string_view name) {
       {"cuMemGetInfo", address([](size_t *free, size_t *) { return give(free, fake->freeMemory); })},
       {"cuMemAlloc", address([](CUdeviceptr *start, size_t) { return give(start, ++fake->allocations); })},
       {"cuMemFree", address([](CUdeviceptr) { return give(&fake->allocations, fake->allocations - 1); })},
-      {"cuMemsetD32Async", address([](CUdeviceptr, unsigned, size_t, CUstream) { return CUDA_SUCCESS; })},
+      {"cuMemsetD32Async", address([](CUdeviceptr, unsigned, size_t, CUstream) {
+         return give(&fake->memsets, fake->memsets + 1);
+       })},
       {"cuEventQuery", address([](CUevent) { return fake->busy ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS; })},
       {"cuGetProcAddress", address([](const char *, void **, int, cuuint64_t,
                                       CUdriverProcAddressQueryResult *) { return CUDA_ERROR_NOT_FOUND; })},

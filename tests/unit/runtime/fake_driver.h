@@ -53,6 +53,7 @@ struct FakeDriver {
   std::vector<std::string> launchedNames;
   size_t freeMemory = size_t{1} << 32;
   unsigned allocations = 0;
+  unsigned memsets = 0;
 };
 
 } // namespace hone::runtime

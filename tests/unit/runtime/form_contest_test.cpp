@@ -123,6 +123,17 @@ TEST_F(FormContestTest, ARefusedSecondPartFailsTheLaunchAndARefusedFirstLeavesIt
   EXPECT_EQ(outcome, HoneOutcome::Declined);
 }
 
+TEST_F(FormContestTest, AListsCountersAreClearedAtFirstAndAfterALaunchThatStoppedHalfway) {
+  start("list");
+  launch(3);
+  driver.refused = "walker";
+  launch();
+  EXPECT_EQ(driver.memsets, 1U);
+  driver.refused = "";
+  launch(3);
+  EXPECT_EQ(driver.memsets, 2U);
+}
+
 TEST_F(FormContestTest, AFormWhoseLaunchWouldWaitForALargerStackIsNotUsed) {
   driver.whileLoading = [&] {
     driver.whileLoading = [&] { driver.variant[CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES] = 2048; };

@@ -205,7 +205,9 @@ TEST(VariantLife, ABusyDeviceDelaysTheVerdictButGetsNoMoreTrials) {
   Script idle, busy;
   busy.lag = 500;
   idle.launch(200);
-  const Counts ran = busy.launch(3500);
+  // Each round takes as long as the device is behind, in a first contest and in one with the tuned forms.
+  const Counts ran = busy.launch(2 * Ranking::rounds * (busy.lag + 10));
+  busy.launch(busy.lag);
   EXPECT_EQ(busy.launch(), "coarse");
   EXPECT_LE(busy.timed, idle.timed);
   EXPECT_LE(ran.at("branch"), 2 * Ranking::rounds);
