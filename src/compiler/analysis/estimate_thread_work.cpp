@@ -55,18 +55,16 @@ unsigned waitsOf(const BasicBlock &block) {
   return waits;
 }
 
-/// Whether the only way there is an edge that is marked as unlikely, as that to the generic body of a variant
-/// with data is.
-bool isUnlikely(const BasicBlock &block, const DominatorTree &dominators) {
+/// The edges that are marked as unlikely, as that to the generic body of a variant with data is.
+SmallVector<BasicBlockEdge> findUnlikelyEdges(const Function &function) {
   constexpr uint64_t odds = 1000;
-  for (const DomTreeNode *node = dominators.getNode(&block); node; node = node->getIDom()) {
-    const BasicBlock *parent = node->getBlock()->getSinglePredecessor();
-    const auto *branch = parent ? dyn_cast<BranchInst>(parent->getTerminator()) : nullptr;
-    if (uint64_t first = 0, second = 0; branch && extractBranchWeights(*branch, first, second))
-      if (branch->getSuccessor(0) == node->getBlock() ? first * odds < second : second * odds < first)
-        return true;
-  }
-  return false;
+  SmallVector<BasicBlockEdge> edges;
+  for (const BasicBlock &block : function)
+    if (uint64_t first = 0, second = 0; isa<BranchInst>(block.back()) &&
+                                        extractBranchWeights(block.back(), first, second) &&
+                                        std::min(first, second) * odds < std::max(first, second))
+      edges.emplace_back(&block, block.back().getSuccessor(second < first));
+  return edges;
 }
 
 } // namespace
@@ -76,9 +74,11 @@ bool estimateThreadWork(Function &function, FunctionAnalysisManager &analyses) {
     return false;
   const LoopInfo &loops = analyses.getResult<LoopAnalysis>(function);
   ScalarEvolution &evolution = analyses.getResult<ScalarEvolutionAnalysis>(function);
+  const DominatorTree &dominators = analyses.getResult<DominatorTreeAnalysis>(function);
+  const SmallVector<BasicBlockEdge> unlikely = findUnlikelyEdges(function);
   ir::ThreadWork work;
   for (const BasicBlock &block : function) {
-    if (isUnlikely(block, analyses.getResult<DominatorTreeAnalysis>(function)))
+    if (any_of(unlikely, [&](const BasicBlockEdge &edge) { return dominators.dominates(edge, &block); }))
       continue;
     const double runs = expectedRuns(block, loops, evolution, GuessedTrips::Long);
     for (const Instruction &instruction : block)

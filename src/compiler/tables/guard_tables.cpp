@@ -17,6 +17,7 @@
 #include "compiler/ir/table_facts.h"
 
 #include <llvm/IR/IntrinsicsNVPTX.h>
+#include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/PassManager.h>
 #include <llvm/IR/ReplaceConstant.h>
@@ -119,7 +120,8 @@ Value *createCheck(IRBuilder<> &builder, const Checks &checks, Value *index) {
 
 void raiseFlagUnless(IRBuilder<> &builder, Value *matches, Value *thread) {
   using namespace Intrinsic;
-  builder.SetInsertPoint(SplitBlockAndInsertIfElse(matches, builder.GetInsertPoint(), false));
+  builder.SetInsertPoint(SplitBlockAndInsertIfElse(
+      matches, builder.GetInsertPoint(), false, MDBuilder(builder.getContext()).createLikelyBranchWeights()));
   Value *position = thread;
   for (const ID index : {nvvm_read_ptx_sreg_ctaid_x, nvvm_read_ptx_sreg_ctaid_y, nvvm_read_ptx_sreg_ctaid_z})
     position = builder.CreateOr(position, builder.CreateIntrinsic(index, {}));
