@@ -1,7 +1,6 @@
 ; RUN: %opt -passes=hone-fold-tables,sccp,simplifycfg %s | FileCheck %s
 ; RUN: %opt -passes=hone-fold-tables,hone-guard-tables %s | FileCheck %s --check-prefix=GUARD
-; RUN: %opt -passes='hone-fold-tables,hone-guard-tables,instcombine<no-verify-fixpoint>,simplifycfg,hone-estimate-thread-work' %s \
-; RUN:   | FileCheck %s --check-prefix=WORK
+; RUN: %opt -passes=hone-fold-tables,hone-estimate-thread-work %s | FileCheck %s --check-prefix=WORK
 
 ; The generic body's loop, which would count 256 times, is no part of a thread's estimated work.
 ; WORK: !hone.work = !{[[WORK:![0-9]+]]}
@@ -21,6 +20,7 @@
 ; One word and two bytes.
 ; GUARD: @"hone_checks$" = {{.*}} [i32 0, i32 0, i32 33620481, i32 1, i32 4, i32 0, i32 1, i32 0, i32 5, i32 0, i32 0, i32 0]
 ; GUARD: call i1 @llvm.nvvm.barrier.cta.red.and.aligned.all
+; GUARD-NEXT: br i1 {{.*}} !prof
 ; GUARD: store volatile i8 1, ptr addrspace(1) @"hone_extra$0"
 define ptx_kernel void @kernel(ptr %code, i32 %first, ptr %out) {
 entry:
