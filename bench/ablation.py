@@ -8,6 +8,7 @@ pass divided by the cost with it: above 1, the pass helps. A program that fails 
 import argparse
 import json
 import os
+import re
 import statistics
 import subprocess
 import sys
@@ -20,19 +21,19 @@ ROOT = Path(__file__).resolve().parent.parent
 BIN = ROOT / "build" / "bin"
 PROGRAMS = ROOT / "bench" / "programs"
 OPTIONS = ("-O3", "-std=c++17", "-arch=sm_90", "--expt-relaxed-constexpr", "-isystem", "/usr/include/eigen3")
+TRANSFORMS = re.findall(
+    r'^HONE_TRANSFORM\("(.*?)"', (ROOT / "src/compiler/transforms/transforms.def").read_text(), re.MULTILINE
+)
 # These act only on variants or at a device link.
-NOT_AHEAD_OF_TIME = (
+NOT_AHEAD_OF_TIME = {
     "fold-facts",
     "separate-pointers",
     "split-arrays",
     "fold-tables",
     "merge-matches",
-    "split-branches",
-    "split-loops",
-    "prefetch",
-    "coarsen",
     "link-files",
-)
+    *TRANSFORMS,
+} - {"unroll"}
 
 
 @dataclass(frozen=True)

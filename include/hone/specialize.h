@@ -10,14 +10,14 @@
 #endif
 
 #if defined(__HONE__) && defined(__CUDA_ARCH__)
-#define HONE_MARK_VALUE(wish, value)                                                                         \
+#define HONE_MARK_VALUE(verb, value)                                                                         \
   unsigned long long bits = 0;                                                                               \
   __builtin_memcpy(&bits, &value, sizeof value);                                                             \
-  asm volatile("// hone " wish " value" ::"l"(bits))
-#define HONE_MARK_DATA(wish, data) asm volatile("// hone " wish " data" ::"l"(data))
+  asm volatile("// hone " verb " value" ::"l"(bits))
+#define HONE_MARK_DATA(verb, data) asm volatile("// hone " verb " data" ::"l"(data))
 #else
-#define HONE_MARK_VALUE(wish, value) (void)value
-#define HONE_MARK_DATA(wish, data) (void)data
+#define HONE_MARK_VALUE(verb, value) (void)value
+#define HONE_MARK_DATA(verb, data) (void)data
 #endif
 
 namespace hone {

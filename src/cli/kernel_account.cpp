@@ -86,9 +86,10 @@ protocol::Remarks describeSplits(const protocol::ModuleExplanation &module,
                                  const AssumedLaunch &launch) {
   if (!kernel.refusal.empty())
     return {};
-  if (!resources.stackBytes &&
-      !gpu::nextRegisterStep(launch.architecture, {launch.threads, resources.registers,
-                                                   resources.sharedBytes + launch.dynamicSharedBytes}))
+  if (!gpu::isLimitedByRegisters(
+          launch.architecture,
+          {launch.threads, resources.registers, resources.sharedBytes + launch.dynamicSharedBytes},
+          resources.stackBytes))
     return {{"none is needed: registers do not limit it"}};
   const MemoryFile request(protocol::encode(protocol::CompileRequest{
       .kernel = kernel,

@@ -56,6 +56,13 @@ std::optional<unsigned> nextRegisterStep(const Architecture &architecture, const
   return nextStep(architecture, block, &BlockResources::registers);
 }
 
+bool isLimitedByRegisters(const Architecture &architecture, const BlockResources &block,
+                          unsigned stackBytes) {
+  // No multiprocessor holds more warps for fewer.
+  constexpr unsigned leastRegisters = 32;
+  return block.registers > leastRegisters && (stackBytes || nextRegisterStep(architecture, block));
+}
+
 std::optional<uint64_t> nextSharedStep(const Architecture &architecture, const BlockResources &block) {
   return nextStep(architecture, block, &BlockResources::sharedBytes);
 }

@@ -23,6 +23,9 @@ unsigned residentBlocks(const Architecture &architecture, const BlockResources &
 /// Nothing if fewer registers alone would add no block.
 std::optional<unsigned> nextRegisterStep(const Architecture &architecture, const BlockResources &block);
 
+/// Whether needing fewer registers would add a block, or could shrink a stack that may hold spills.
+bool isLimitedByRegisters(const Architecture &architecture, const BlockResources &block, unsigned stackBytes);
+
 /// The next step in occupancy by bytes of shared memory, in the same way.
 std::optional<uint64_t> nextSharedStep(const Architecture &architecture, const BlockResources &block);
 

@@ -5,8 +5,6 @@
 namespace hone::jit {
 namespace {
 
-/// No multiprocessor holds more warps for fewer.
-constexpr unsigned leastRegisters = 32;
 /// CUDA reserves this much for every thread. For more it would wait for the device and take memory.
 constexpr unsigned freeStackBytes = 1024;
 
@@ -152,9 +150,7 @@ unsigned FormBuilder::residentBlocks(const BuiltForm &form) const {
 }
 
 bool FormBuilder::hasHighRegisterPressure() const {
-  const gpu::KernelResources &resources = plain_->resources();
-  return resources.registers > leastRegisters &&
-         (resources.stackBytes || gpu::nextRegisterStep(architecture_, blockOf(*plain_)));
+  return gpu::isLimitedByRegisters(architecture_, blockOf(*plain_), plain_->resources().stackBytes);
 }
 
 bool FormBuilder::gainsOccupancy(const BuiltForm &form) const {

@@ -91,11 +91,11 @@ private:
       return refuse(form.recipe, form.code.remark);
     const auto same =
         std::ranges::find_if(candidates_, [&](const BuiltForm *other) { return areAlike(form, *other); });
-    if (const BuiltForm *twin = areAlike(form, plain_)      ? &plain_
-                                : same == candidates_.end() ? nullptr
-                                                            : *same)
+    if (const BuiltForm *duplicate = areAlike(form, plain_)      ? &plain_
+                                     : same == candidates_.end() ? nullptr
+                                                                 : *same)
       return refuse(form.recipe,
-                    {fmt::format("its machine code is that of '{}'", twin->recipe), "", "leave it out"});
+                    {fmt::format("its machine code is that of '{}'", duplicate->recipe), "", "leave it out"});
     return &form;
   }
 

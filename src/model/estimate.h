@@ -8,7 +8,7 @@ namespace hone::model {
 
 /// What the steps of `issueCosts` share. Each follows one thing that ptxas does.
 struct Estimate {
-  CodeTarget target;
+  BodyTarget target;
   /// Simplified.
   const ptx::Body &body;
   const ptx::ControlFlow &flow;

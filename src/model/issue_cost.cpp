@@ -5,7 +5,7 @@
 
 namespace hone::model {
 
-std::vector<IssueCost> issueCosts(const ptx::Body &body, CodeTarget target) {
+std::vector<IssueCost> issueCosts(const ptx::Body &body, BodyTarget target) {
   const ptx::ControlFlow flow(body);
   const ptx::Body simple = simplified(body, flow);
   const ptx::DataFlow values(simple, flow);

@@ -5,7 +5,7 @@
 namespace hone::model {
 
 /// What a body is compiled as.
-struct CodeTarget {
+struct BodyTarget {
   /// 90 for sm_90.
   unsigned arch = 90;
   bool isKernel = true;
@@ -23,6 +23,6 @@ struct IssueCost {
 };
 
 /// Predicts, for each instruction of the body, what ptxas makes of it.
-std::vector<IssueCost> issueCosts(const ptx::Body &body, CodeTarget target);
+std::vector<IssueCost> issueCosts(const ptx::Body &body, BodyTarget target);
 
 } // namespace hone::model

@@ -4,7 +4,7 @@
 #include "support/text.h"
 
 #include <algorithm>
-#include <cinttypes>
+#include <charconv>
 
 namespace hone::protocol {
 namespace {
@@ -46,14 +46,18 @@ Formula::Term termFor(const std::string &word) {
   for (const Place::Source source : {Place::Source::Block, Place::Source::Grid})
     for (uint32_t axis = 0; axis < 3; ++axis)
       readings.push_back({Kind::Value, {source, axis}});
-  if (uint64_t number = 0; std::sscanf(word.c_str(), "%" SCNu64, &number) == 1)
-    readings.push_back({.number = number});
-  if (Place place{.size = sizeof(uint64_t)};
-      std::sscanf(word.c_str(), "left:arg%u+%u", &place.index, &place.offset) == 2)
-    readings.push_back({Kind::BytesLeft, place});
-  if (Place place; std::sscanf(word.c_str(), "arg%u+%u:%u", &place.index, &place.offset, &place.size) == 3 &&
-                   place.size <= sizeof(uint64_t))
-    readings.push_back({Kind::Value, place});
+  std::array<uint64_t, 3> numbers{};
+  const char *next = word.data(), *const end = next + word.size();
+  for (uint64_t &number : numbers)
+    next = std::from_chars(std::find_if(next, end, [](char c) { return c >= '0' && c <= '9'; }), end, number)
+               .ptr;
+  readings.push_back({.number = numbers[0]});
+  Place place{.index = static_cast<uint32_t>(numbers[0]),
+              .offset = static_cast<uint32_t>(numbers[1]),
+              .size = sizeof(uint64_t)};
+  readings.push_back({Kind::BytesLeft, place});
+  place.size = std::min<uint64_t>(numbers[2], place.size);
+  readings.push_back({Kind::Value, place});
   const auto found = std::ranges::find(readings, word, wordFor);
   if (found == readings.end())
     fail("a formula cannot hold '{}'", word);

@@ -5,6 +5,8 @@
 
 namespace hone_shim_v3 {
 
+/// The shim links none of Hone's libraries, and so cannot use gpu/driver_calls.
+///
 /// Null if the driver lacks it. The driver's calls leave the program's last error alone.
 template <class Call> Call driverCall(const char *name) {
   constexpr unsigned version = 13000;

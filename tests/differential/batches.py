@@ -8,13 +8,13 @@ from functools import cache
 from .marks import plain
 
 THEMES = [
-    *["mixed", "collective", "tables", "loops", "virtual", "hungry"],
+    *["mixed", "collective", "tables", "loops", "virtual", "registers"],
     *["integers", "pointers", "ordering", "language", "assembly", "loops"],
 ]
 HEADERS = {"assembly": "halves.h", "csmith": "csmith_math.h"}
 #: How the names begin of the transforms' steps that a theme's programs are written for.
 THEME_STEPS = {
-    "hungry": ["branch", "list", "loops", "capped"],
+    "registers": ["branch", "list", "loops", "capped"],
     "loops": ["prefetch", "coarse_"],
     "tables": ["coarse_"],
 }
@@ -85,13 +85,13 @@ def make_batch(number: int, csmith: bool) -> Batch:
     # The emulator runs PTX, so ptxas's effort matters only where registers decide on forms or on a launch.
     counts_registers = theme != "virtual" and rng.random() < (0.25 if theme in ("loops", "mixed") else 0.05)
     if not counts_registers:
-        options += ["--hone-disable=fit-registers"] + [QUICK_PTXAS] * (theme != "hungry")
+        options += ["--hone-disable=fit-registers"] + [QUICK_PTXAS] * (theme != "registers")
     tolerant = theme == "ordering" or (not csmith and rng.random() < (0.6 if theme == "integers" else 0.4))
     if theme == "virtual":
         options += [f"--hone-virtual={VIRTUAL_MODES[round_number % len(VIRTUAL_MODES)]}", "--hone-arena=8"]
-    fills_blocks = counts_registers and theme not in ("hungry", "csmith")
+    fills_blocks = counts_registers and theme not in ("registers", "csmith")
     # Only code for the emulator's own architecture has registers there. Arithmetic on bfloat16 came with sm_80.
-    archs = [90] if theme == "hungry" or fills_blocks else [80, 86, 90] + [75] * (theme != "assembly")
+    archs = [90] if theme == "registers" or fills_blocks else [80, 86, 90] + [75] * (theme != "assembly")
     return Batch(
         theme,
         rng.choice(archs),

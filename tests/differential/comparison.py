@@ -24,7 +24,8 @@ TOLERANCE = 0.02
 TIME_LIMIT = 600
 #: What the log says when hone-jit has crashed or failed. The answer is still right, but it is a bug.
 JIT_FAILURE = re.compile(
-    r"^hone: .*?(\w+)::\w+\(.*: (?:no (?:variant|tuned forms):(?!.*stopped before)|its compile has failed)", re.MULTILINE
+    r"^hone: .*?(\w+)::\w+\(.*: (?:no (?:variant|tuned forms):(?!.*stopped before)|its compile has failed)",
+    re.MULTILINE,
 )
 PTXAS_CRASH = "ptxas failed with status 139"
 EVENTS = {

@@ -9,7 +9,6 @@ from .batches import Batch
 from .classes import add_classes
 from .dialect import add_dialect
 from .halves import add_halves
-from .hungry import heavy_branch, loop_of_groups
 from .inline_ptx import add_inline_ptx
 from .integers import add_integers
 from .lambdas import add_lambdas
@@ -18,6 +17,7 @@ from .marks import part
 from .ordering import add_ordering
 from .pointers import add_pointers, probe
 from .queries import add_queries
+from .register_pressure import heavy_branch, loop_of_groups
 from .sections import Sections
 from .statements import Place, Statements
 from .tolerated import add_tolerated
@@ -101,7 +101,7 @@ def helpers(g: Statements) -> str:
 def hints(g: Statements, theme: str) -> str:
     chances = {
         "hone::specializeData(table);": 0.7 if theme == "tables" else 0.05,
-        "hone::neverSpecialize(n);": 0.7 if theme in ("loops", "hungry") else 0.1,
+        "hone::neverSpecialize(n);": 0.7 if theme in ("loops", "registers") else 0.1,
         "hone::specialize(seed);": 0.05,
     }
     return "".join(part(f"ON_DEVICE({hint})\n") for hint, chance in chances.items() if g.chance(chance))
@@ -129,7 +129,7 @@ def choose_features(g: Statements, theme: str) -> list[Feature]:
 def body(g: Statements, theme: str) -> str:
     place = Place(depth=3 if theme in ("mixed", "loops") else 2, together=g.collective, may_return=True)
     text = part("if (int(i) >= count) return;\n") * (not g.collective and g.chance(0.4))
-    if theme == "hungry":
+    if theme == "registers":
         return text + (heavy_branch if g.chance(0.65) else loop_of_groups)(g, place)
     special = g.exchanges or g.extras
     first = g.pick(*special) if special and g.chance(0.3 if theme == "loops" else 0.6) else g.loop(place)
@@ -139,13 +139,13 @@ def body(g: Statements, theme: str) -> str:
 def make_program(number: int, batch: Batch) -> str:
     """With marks for shrinking."""
     rng, theme = random.Random(number), batch.theme
-    tables = {"tables": 0.55, "loops": 0.03, "hungry": 0.03}.get(theme, 0.12)
+    tables = {"tables": 0.55, "loops": 0.03, "registers": 0.03}.get(theme, 0.12)
     g = Statements(rng, batch.exact, batch.tolerant, tables)
-    g.collective = g.chance({"collective": 1, "ordering": 1, "tables": 0.2, "hungry": 0}.get(theme, 0.08))
-    g.tame = g.chance({"loops": 0.9, "hungry": 0.85, "tables": 0.7, "ordering": 0.6}.get(theme, 0.2))
+    g.collective = g.chance({"collective": 1, "ordering": 1, "tables": 0.2, "registers": 0}.get(theme, 0.08))
+    g.tame = g.chance({"loops": 0.9, "registers": 0.85, "tables": 0.7, "ordering": 0.6}.get(theme, 0.2))
     g.restricted = restricted = g.chance(0.6 if theme == "ordering" else 0.15)
-    g.masks_table = solo = not g.collective and not restricted and theme != "hungry" and g.chance(0.15)
-    g.extra_weight = {"tables": 0.08, "mixed": 0.25, "loops": 0.15, "hungry": 0.15}.get(theme, 0.55)
+    g.masks_table = solo = not g.collective and not restricted and theme != "registers" and g.chance(0.15)
+    g.extra_weight = {"tables": 0.08, "mixed": 0.25, "loops": 0.15, "registers": 0.15}.get(theme, 0.55)
     fills_block = batch.fills_blocks and not g.collective
 
     sections = Sections(helpers(g), prologue="if (t >= 256) return;\n" * fills_block + hints(g, theme))
@@ -163,7 +163,7 @@ def make_program(number: int, batch: Batch) -> str:
         **sections.parameters,
     }
     shapes = launches.SHAPES + launches.PARTIAL_WARPS * (not g.collective)
-    shapes = launches.LARGE_BLOCKS if theme == "hungry" else shapes
+    shapes = launches.LARGE_BLOCKS if theme == "registers" else shapes
     steps = launches.sequence(rng, shapes, not restricted, max(g.tables, 0.1), solo, sections.changes)
     if theme in ("mixed", "pointers") and g.chance(0.3):
         statement, launch = probe(rng, not restricted)

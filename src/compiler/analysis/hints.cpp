@@ -26,33 +26,33 @@ bool isHint(const Instruction &instruction) {
   return marker && is_contained({WantsValue, WantsData, ForbidsValue, ForbidsData}, *marker);
 }
 
-void nameValue(const Value *value, Wishes &wishes) {
+void nameValue(const Value *value, HintTargets &targets) {
   SmallSetVector<const Value *, 8> sources;
   sources.insert(value);
   for (size_t next = 0; next < sources.size(); ++next)
     if (const auto place = ir::placeOf(sources[next]))
-      wishes.values.insert(*place);
+      targets.values.insert(*place);
     else if (const auto shape = ir::shapeReadOf(sources[next]))
-      wishes.values.insert(shape->place);
+      targets.values.insert(shape->place);
     else if (const auto *instruction = dyn_cast<Instruction>(sources[next]))
       sources.insert_range(instruction->operand_values());
 }
 
-void nameData(const Value *pointer, Wishes &wishes) {
+void nameData(const Value *pointer, HintTargets &targets) {
   SmallVector<const Value *> objects;
   getUnderlyingObjects(pointer, objects, nullptr, /*MaxLookup=*/0);
   for (const Value *object : objects)
     if (const auto place = ir::placeOf(object))
-      wishes.buffers.insert(*place);
+      targets.buffers.insert(*place);
     else if (isa<GlobalVariable>(object))
-      wishes.variables.insert(object);
+      targets.variables.insert(object);
     else
-      wishes.otherData = true;
+      targets.otherData = true;
 }
 
 } // namespace
 
-bool Wishes::namesData(const Value *root) const {
+bool HintTargets::namesData(const Value *root) const {
   const auto place = ir::placeOf(root);
   return otherData || (place ? buffers.contains(*place) : variables.contains(root));
 }

@@ -10,7 +10,7 @@
 namespace hone::analysis {
 
 /// The arguments and variables that the program has named through hone/specialize.h.
-struct Wishes {
+struct HintTargets {
   std::set<protocol::Place> values;
   std::set<protocol::Place> buffers;
   llvm::SmallPtrSet<const llvm::Value *, 2> variables;
@@ -23,8 +23,8 @@ struct Wishes {
 };
 
 struct Hints {
-  Wishes wanted;
-  Wishes forbidden;
+  HintTargets wanted;
+  HintTargets forbidden;
 };
 
 Hints findHints(llvm::Function &kernel);

@@ -37,8 +37,8 @@ constexpr uint64_t pragmaBudget = 4096;
 constexpr uint64_t functionBudget = 8192;
 /// The budget of a whole function for the loops whose source gives both the pragma and the count. Register
 /// tiles rely on such unrolling to share their loads, and nvcc obeys at any size.
-constexpr uint64_t insistedBudget = 1 << 17;
-constexpr const char *insistedMark = "hone.loop.insisted";
+constexpr uint64_t pragmaLoopBudget = 1 << 17;
+constexpr const char *pragmaMark = "hone.loop.pragma";
 constexpr uint64_t partialBudget = 256;
 constexpr uint64_t remainderBudget = 128;
 constexpr uint64_t maxConvergentSize = 32;
@@ -166,7 +166,7 @@ unsigned fullCount(const Loop &loop, ScalarEvolution &evolution, uint64_t functi
     return 0;
   const Body body = measure(loop);
   const uint64_t size = body.size * bound;
-  if (exact && getBooleanLoopAttribute(&loop, insistedMark) && functionSize + size <= insistedBudget)
+  if (exact && getBooleanLoopAttribute(&loop, pragmaMark) && functionSize + size <= pragmaLoopBudget)
     return bound;
   if (bound > 1 && functionSize + size > functionBudget)
     return 0;
@@ -236,12 +236,12 @@ unsigned partialCount(const Loop &loop, const Body &body, ScalarEvolution &evolu
 
 } // namespace
 
-bool markInsistedLoops(Function &function, FunctionAnalysisManager &analyses) {
+bool markPragmaLoops(Function &function, FunctionAnalysisManager &analyses) {
   bool changed = false;
   for (Loop *loop : analyses.getResult<LoopAnalysis>(function).getLoopsInPreorder())
     if ((hasUnrollTransformation(loop) & TM_Enable) &&
         analyses.getResult<ScalarEvolutionAnalysis>(function).getSmallConstantTripCount(loop)) {
-      addStringMetadataToLoop(loop, insistedMark, 1);
+      addStringMetadataToLoop(loop, pragmaMark, 1);
       changed = true;
     }
   return changed;

@@ -14,7 +14,7 @@ using namespace llvm;
 #define HONE_LLVM_PASS(name, pass)
 #define HONE_PASS(name, need, Unit, folder, function)                                                        \
   namespace hone::folder {                                                                                   \
-  bool function(Unit &, AnalysisManager<Unit> &);                                                            \
+  bool function(std::add_lvalue_reference_t<Unit>, AnalysisManager<Unit> &);                                 \
   }
 #include "compiler/pipeline/passes.def"
 #define HONE_TRANSFORM(name, function, ...)                                                                  \

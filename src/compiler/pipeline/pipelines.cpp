@@ -51,9 +51,9 @@ std::vector<Step> definingSteps(const protocol::DeviceOptions &options) {
       simplify,
       // No function may be released while another still has calls to fold.
       "function(hone-fold-math),function(hone-release-math),always-inline,ipsccp,globaldce",
-      "sroa,hone-scope-restrict,hone-fold-sealed,instcombine<no-verify-fixpoint>,simplifycfg,early-cse,"
+      "sroa,hone-scope-restrict,hone-fold-sealed,instcombine<no-verify-fixpoint>,simplifycfg,early-cse",
       "correlated-propagation,simplifycfg",
-      "loop-mssa(licm),hone-mark-insisted-loops",
+      "loop-mssa(licm),hone-mark-pragma-loops",
       copyParameters,
       "hone-approximate-math,hone-fuse-multiply-add,hone-join-rotations,hone-seal-arithmetic",
   };

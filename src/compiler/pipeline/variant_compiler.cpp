@@ -93,7 +93,7 @@ struct VariantCompiler::State {
         continue;
       const std::string passes = step.passes();
       run(form, std::array{Step(passes)});
-      const std::optional<protocol::Remark> outcome = ir::takeOutcome(form);
+      std::optional<protocol::Remark> outcome = ir::takeOutcome(form);
       if (!outcome)
         return protocol::Remark{"that was disabled", "", "take it out of --hone-disable"};
       if (outcome->isRefusal())

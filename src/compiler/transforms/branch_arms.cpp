@@ -59,7 +59,8 @@ BranchArms chooseEdge(Function &kernel, const DominatorTree &dominators) {
     need += 2 * Log2_64(block->size());
   const unsigned peak = *max_element(make_second_range(needs));
 
-  BranchArms best{.refusal = protocol::Remark{"no branch is much hungrier than the rest", ir::lineOf(kernel),
+  BranchArms best{.refusal = protocol::Remark{"no branch needs many more registers than the rest",
+                                              ir::lineOf(kernel),
                                               "put the work that few threads need behind a test"}};
   std::pair<unsigned, size_t> least{UINT_MAX, 0};
   for (BasicBlock &block : kernel) {

@@ -7,7 +7,7 @@
 
 namespace hone::transforms {
 
-/// A kernel, divided at the edge into its hungriest arm.
+/// A kernel, divided at the edge into the arm that needs the most registers.
 struct BranchArms {
   using Blocks = llvm::SmallPtrSet<const llvm::BasicBlock *, 16>;
 

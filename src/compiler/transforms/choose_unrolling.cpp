@@ -1,4 +1,4 @@
-// Loops are unrolled later, once their integers are narrow. This only leaves the wish in the module.
+// Loops are unrolled later, once their integers are narrow. This only leaves the choice in the module.
 
 #include "compiler/ir/remarks.h"
 #include "compiler/ir/tuning_facts.h"

@@ -250,8 +250,7 @@ ir::Refusal coarsenThreads(Function &kernel, StringRef parameter, FunctionAnalys
   if (const auto late = find_if(branches, mayFollowWrite); late != branches.end())
     return ir::refuse(**late, "a branch that depends on the block comes after a write",
                       "test first, and write afterwards");
-  const ir::Refusal conflict =
-      branches.empty() ? ir::Refusal() : analysis::requireNoConflicts(kernel, analyses);
+  ir::Refusal conflict = branches.empty() ? ir::Refusal() : analysis::requireNoConflicts(kernel, analyses);
   if (conflict && !all_of(branches, [&](Instruction *branch) { return guardsAllWrites(*branch, analyses); }))
     return conflict;
   interleave(varying, coarsening, branches.empty() ? nullptr : createSerialCopy(kernel, coarsening),

@@ -185,7 +185,7 @@ SmallVector<Part, 4> distribute(Loop &loop, ArrayRef<LoopGroup> groups,
 } // namespace
 
 ir::Refusal splitLoops(Function &function, StringRef, FunctionAnalysisManager &analyses) {
-  // Only the hungriest loop decides the kernel's registers. Of a nest, the outermost that can be split is
+  // Only the loop with the most registers decides the kernel's. Of a nest, the outermost that can be split is
   // best.
   Loop *chosen = nullptr;
   LoopGroups best{.refusal = refuseLightLoops(function)};

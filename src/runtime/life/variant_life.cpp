@@ -132,12 +132,12 @@ void VariantLife::startServing() {
   if (const std::string &forced = backend_.policy.form; !forced.empty()) {
     tuning_ = Tuning::Done;
     // A variant that was made for a recipe has no other form, and lacks that one if it was refused.
-    champion_ = forced == protocol::genericName ? genericKernel
-                : !backend_.policy.recipe().empty() && contenders_.size() > genericKernel + 1
-                    ? genericKernel + 1
-                    : plainForm;
-    if (champion_ != plainForm)
-      log("{}: taking the form '{}'", backend_.name, contenders_[champion_].recipe);
+    winner_ = forced == protocol::genericName ? genericKernel
+              : !backend_.policy.recipe().empty() && contenders_.size() > genericKernel + 1
+                  ? genericKernel + 1
+                  : plainForm;
+    if (winner_ != plainForm)
+      log("{}: taking the form '{}'", backend_.name, contenders_[winner_].recipe);
     return;
   }
 
@@ -147,7 +147,7 @@ void VariantLife::startServing() {
   // won.
   const bool assumesNothing = assumed_.facts.empty() && assumed_.tables.empty();
   if (verdict_.results.empty() ? assumesNothing : verdict_.prefersGenericToPlain())
-    champion_ = fallback_ = genericKernel;
+    winner_ = fallback_ = genericKernel;
   if (verdict_.covers(protocol::genericName)) {
     tuning_ = Tuning::Wanted;
     nextContest_ = firstInterval * intervalGrowth;
@@ -159,7 +159,7 @@ void VariantLife::startServing() {
   consultVerdict(genericKernel);
 }
 
-/// For the contenders from `first` on: the last winner is the champion, and one never timed calls for a
+/// For the contenders from `first` on: the last winner is the winner, and one never timed calls for a
 /// contest.
 void VariantLife::consultVerdict(size_t first) {
   for (size_t i = first; i < contenders_.size(); ++i) {
@@ -168,7 +168,7 @@ void VariantLife::consultVerdict(size_t first) {
       if (i != genericKernel)
         nextContest_ = std::min(nextContest_, backend_.policy.launchesBeforeContest);
     } else if (verdict_.placeOf(recipe) == 0) {
-      champion_ = i;
+      winner_ = i;
       log("{}: taking the form '{}'", backend_.name, recipe);
     }
   }
@@ -234,10 +234,10 @@ std::optional<Dispatch> VariantLife::serve(LaunchView &view) {
     if (std::optional<Dispatch> turn = takeTurn(view))
       return turn;
 
-  if (champion_ == plainForm)
+  if (winner_ == plainForm)
     return plain;
-  loadContender(champion_, view);
-  const std::optional<Dispatch> best = dispatchOf(champion_, view);
+  loadContender(winner_, view);
+  const std::optional<Dispatch> best = dispatchOf(winner_, view);
   return best ? best : fallback_ == plainForm ? plain : Dispatch();
 }
 
@@ -250,7 +250,7 @@ void VariantLife::gather(LaunchView &view) {
       entrants_.push_back(i);
   // A program without safe points must not keep the variant from being checked against the generic kernel.
   const bool cannotWait = isHot() && !verdict_.covers(protocol::genericName);
-  if (hasAbsentees() && !cannotWait) {
+  if (hasUnloadedForms() && !cannotWait) {
     if (++stalled_ >= maxStalled)
       postpone();
     return;
@@ -319,10 +319,10 @@ void VariantLife::conclude(size_t winner) {
   if (!decideAlike(earlier, verdict_))
     backend_.archive.store(verdict_);
 
-  champion_ = winner;
+  winner_ = winner;
   fallback_ = verdict_.prefersGenericToPlain() ? genericKernel : plainForm;
-  resumeServing(hasAbsentees() ? backend_.policy.launchesBeforeContest
-                               : std::max(firstInterval, heat_.launches * intervalGrowth));
+  resumeServing(hasUnloadedForms() ? backend_.policy.launchesBeforeContest
+                                   : std::max(firstInterval, heat_.launches * intervalGrowth));
 }
 
 void VariantLife::postpone() { resumeServing(std::max(firstInterval, 2 * heat_.launches)); }
@@ -333,7 +333,7 @@ void VariantLife::resumeServing(uint64_t nextContest) {
   stalled_ = 0;
   nextContest_ = nextContest;
   for (size_t i = 0; i < contenders_.size(); ++i)
-    if (i != champion_ && contenders_[i].plan && heat_.launches < nextContest_)
+    if (i != winner_ && contenders_[i].plan && heat_.launches < nextContest_)
       contenders_[i].plan->releaseMemory();
 }
 

@@ -21,7 +21,7 @@ public:
     Compiling,
     /// It has code, and its plain form waits for a safe point.
     Loading,
-    /// The champion runs.
+    /// The winner runs.
     Serving,
     /// A contest is due, and its entrants are being loaded.
     Gathering,
@@ -85,7 +85,7 @@ private:
   std::optional<Dispatch> dispatchOf(size_t index, LaunchView &view) const;
 
   bool isHot() const { return tuning_ != Tuning::Cold; }
-  bool hasAbsentees() const { return entrants_.size() + !isHot() < contenders_.size(); }
+  bool hasUnloadedForms() const { return entrants_.size() + !isHot() < contenders_.size(); }
   void gather(LaunchView &view);
   std::optional<Dispatch> takeTurn(LaunchView &view);
   void collectTimes();
@@ -105,8 +105,8 @@ private:
   std::vector<Contender> contenders_;
   unsigned plainRegisters_ = 0;
   protocol::Verdict verdict_;
-  size_t champion_ = plainForm;
-  /// It serves the launches that the champion cannot.
+  size_t winner_ = plainForm;
+  /// It serves the launches that the winner cannot.
   size_t fallback_ = plainForm;
   /// The launch at which the next contest is due.
   uint64_t nextContest_ = UINT64_MAX;

@@ -130,20 +130,20 @@ bool LoadedPlan::addKernel(size_t index, LaunchView &view, Dispatch &dispatch) {
 }
 
 bool LoadedPlan::addArguments(LaunchView &view, Dispatch &dispatch) {
-  std::optional<ScratchMemory::Loan> loan;
+  std::optional<ScratchMemory::Addresses> addresses;
   if (usesScratch_) {
-    if (loan = scratch_.lend(scratchBytes(view), view.launch.config.stream); !loan)
+    if (addresses = scratch_.addressesFor(scratchBytes(view), view.launch.config.stream); !addresses)
       return false;
-    dispatch.made = loan->launches;
+    dispatch.made = addresses->launches;
   }
   const auto valueOf = [&](const protocol::ExtraArgument &argument) -> uint64_t {
     switch (argument.kind) {
     case ArgumentKind::Scratch:
-      return std::exchange(loan->start, loan->start + sizeOfPart(evaluate(argument.formula, view)));
+      return std::exchange(addresses->start, addresses->start + sizeOfPart(evaluate(argument.formula, view)));
     case ArgumentKind::Counter:
-      return loan->counter;
+      return addresses->counter;
     case ArgumentKind::NextCounter:
-      return loan->nextCounter;
+      return addresses->nextCounter;
     case ArgumentKind::MissFlag:
       return view.missFlag;
     case ArgumentKind::Number:

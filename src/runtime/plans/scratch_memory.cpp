@@ -33,7 +33,7 @@ void ScratchMemory::release() {
     });
 }
 
-std::optional<ScratchMemory::Loan> ScratchMemory::lend(uint64_t bytes, CUstream stream) {
+std::optional<ScratchMemory::Addresses> ScratchMemory::addressesFor(uint64_t bytes, CUstream stream) {
   // A new stream may have the handle of one that was destroyed while its work was still running, but not its
   // id.
   unsigned long long id = 0;
@@ -42,8 +42,8 @@ std::optional<ScratchMemory::Loan> ScratchMemory::lend(uint64_t bytes, CUstream 
   const CUdeviceptr counters = start_->value_or(0);
   if (launches_ == 0 && driver_.memsetD32Async(counters, 0, 2, stream) != CUDA_SUCCESS)
     return std::nullopt;
-  return Loan{counters + alignment, counters + launches_ % 2 * sizeof(uint32_t),
-              counters + (launches_ + 1) % 2 * sizeof(uint32_t), &launches_};
+  return Addresses{counters + alignment, counters + launches_ % 2 * sizeof(uint32_t),
+                   counters + (launches_ + 1) % 2 * sizeof(uint32_t), &launches_};
 }
 
 } // namespace hone::runtime

@@ -12,7 +12,7 @@ public:
   /// What each part of it is aligned to. The counters are one part.
   static constexpr uint64_t alignment = 128;
 
-  struct Loan {
+  struct Addresses {
     uint64_t start, counter, nextCounter;
     /// To be increased if the launch is made.
     uint64_t *launches;
@@ -27,7 +27,7 @@ public:
   bool isAllocated() const { return start_ && start_->value_or(0) != 0; }
 
   /// Nothing if it cannot serve the launch.
-  std::optional<Loan> lend(uint64_t bytes, CUstream stream);
+  std::optional<Addresses> addressesFor(uint64_t bytes, CUstream stream);
 
 private:
   const DriverApi &driver_;

@@ -163,7 +163,9 @@ VariantLife *DataSelector::resolve(PendingSnapshot taken, const LaunchView &view
 }
 
 void DataSelector::spendRetry(const char *reason) {
-  if (retryBudget_ == 0 || --retryBudget_ > 0)
+  if (retryBudget_ == 0)
+    return;
+  if (--retryBudget_ > 0)
     return;
   log("{}: no more variants for its data: {}", backend_.name, reason);
   // The next run would begin with one of them, and miss.

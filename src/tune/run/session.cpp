@@ -22,8 +22,8 @@ fs::path outputOf(const Settings &settings, const Spec &spec) {
 
 } // namespace
 
-Session::Session(const Settings &wishes)
-    : settings(wishes), spec(readSpec(settings.spec)), output(outputOf(settings, spec)),
+Session::Session(const Settings &given)
+    : settings(given), spec(readSpec(settings.spec)), output(outputOf(settings, spec)),
       picture(fs::path(output).replace_extension(".svg")), journalFolder(output.string() + ".journal"),
       target(chooseTarget(settings.device, settings.gpu, spec, rank)),
       compiler(spec, settings.compiler, target.model.capability()),

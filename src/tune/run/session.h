@@ -8,7 +8,7 @@ namespace hone::tune {
 
 /// What the stages of one tuning run share.
 struct Session {
-  explicit Session(const Settings &wishes);
+  explicit Session(const Settings &given);
 
   const std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
   const Settings &settings;

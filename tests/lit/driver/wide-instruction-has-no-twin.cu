@@ -2,8 +2,8 @@
 // RUN: mkdir -p %t.dir
 // RUN: honecc -gencode arch=compute_90a,code=sm_90a -fatbin --keep --keep-dir %t.dir %s -o %t
 // RUN: llvm-nm %t.dir/*.cubin | FileCheck %s --implicit-check-not='T wide{{.}}'
-// CHECK: T hungry{{$}}
-// CHECK: T hungry{{.+}}
+// CHECK: T manyRegisters{{$}}
+// CHECK: T manyRegisters{{.+}}
 // CHECK: T wide{{$}}
 
 #define EIGHT(i)                                                                                             \
@@ -24,7 +24,7 @@ extern "C" __global__ void wide(float *out, unsigned long long descriptor) {
     out[i * 128 + threadIdx.x] = sums[i];
 }
 
-extern "C" __global__ void hungry(float *values) {
+extern "C" __global__ void manyRegisters(float *values) {
   float own[90];
 #pragma unroll
   for (int i = 0; i < 90; ++i)

@@ -8,7 +8,7 @@
 #define KERNEL(name) __global__ void name(int *mask, float *out, int *other, int steps)
 #define I (blockIdx.x * blockDim.x + threadIdx.x)
 
-// CHECK: noBranch{{.*}}no form 'branch': no branch is much hungrier than the rest
+// CHECK: noBranch{{.*}}no form 'branch': no branch needs many more registers than the rest
 KERNEL(noBranch) { out[I] = heavy(mask[I], steps); }
 
 // CHECK: inLoop{{.*}}no form 'branch': its heavy branch is inside a loop

@@ -16,7 +16,7 @@
 // RUN: %forms | FileCheck %s --check-prefix=UNROLL -DFORM=unroll_less
 // RUN: env HONE_FORM=unroll_more %run-eager %t | diff %t.generic -
 // RUN: %forms | FileCheck %s --check-prefix=UNROLL -DFORM=unroll_more
-// RUN: grep "hungry.*no form 'unroll_more': it changes nothing" %t.log
+// RUN: grep "manyRegisters.*no form 'unroll_more': it changes nothing" %t.log
 // UNROLL: columns: [[FORM]]=9@
 // UNROLL: gather: [[FORM]]=9@
 
@@ -25,8 +25,8 @@
 // RUN: env HONE_FORM=cap2 %run-eager %t | diff %t.generic -
 // RUN: %forms | FileCheck %s --check-prefix=CAP2
 // RUN: grep "bounded.*no form 'cap2': the kernel has a limit on its registers already" %t.log
-// CAP1: hungry: cap1=9@64;
-// CAP2: hungry: cap2=9@48;
+// CAP1: manyRegisters: cap1=9@64;
+// CAP2: manyRegisters: cap2=9@48;
 
 // RUN: %build --hone-disable=prefetch
 // RUN: env HONE_FORM=prefetch %run-eager %t | diff %t.generic -
@@ -84,12 +84,12 @@ KERNEL(
       sum += in[k * threads + t];
     })
 
-KERNEL(hungry, sum = heavy<68>(in[t] * 1e-3f, n % 3))
+KERNEL(manyRegisters, sum = heavy<68>(in[t] * 1e-3f, n % 3))
 KERNEL(__launch_bounds__(threads) bounded, sum = heavy<68>(in[t] * 1e-3f, n % 3))
 
 int main() {
   for (const auto kernel :
-       {columns, gather, throughLdg, tiled, inPlace, wavefront, search, leavesEarly, hungry, bounded})
+       {columns, gather, throughLdg, tiled, inPlace, wavefront, search, leavesEarly, manyRegisters, bounded})
     for (const int n : {1, 2, 5, 16, 17, 32, 47, 64, 101}) {
       // A buffer must hold a loop's first step for its pointer to be told from the others.
       const int size = std::max(n, 2) * threads;

@@ -38,7 +38,7 @@ TEST(Formula, ItsTextReadsBackAsItself) {
 TEST(Formula, RefusesOtherText) {
   std::string deep = "1";
   for (int level = 0; level < 16; ++level)
-    deep = "1 " + deep + " +";
+    deep.insert(0, "1 ").append(" +");
   for (const std::string text : {"", "+", "1 +", "1 2", "grid.w", "-1", "1x", "arg0+0:9", deep.c_str()})
     EXPECT_THROW(Formula::parse(text), Error) << text;
 }

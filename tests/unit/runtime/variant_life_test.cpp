@@ -19,6 +19,8 @@ const protocol::Facts facts = {{1, protocol::Fact::Kind::Equals}};
 
 /// A compiler, cache, device and clock that follow a script. Time is counted in launches.
 struct Script final : Compiler, Archive, Device, Clock {
+  explicit Script(unsigned seed = 0) : random(seed) {}
+
   struct Plan final : DevicePlan {
     Plan(Script &script, std::string name) : script(script), name(std::move(name)) {}
 
@@ -213,7 +215,7 @@ TEST(VariantLife, ABusyDeviceDelaysTheVerdictButGetsNoMoreTrials) {
   EXPECT_LE(ran.at("branch"), 2 * Ranking::rounds);
 }
 
-TEST(VariantLife, ALaunchThatTheChampionCannotServeGetsTheNextBest) {
+TEST(VariantLife, ALaunchThatTheWinnerCannotServeGetsTheNextBest) {
   Script script;
   script.launch(200);
   script.blocks = 5;
@@ -232,8 +234,7 @@ TEST(VariantLife, TheNextRunStartsWithTheWinner) {
 TEST(VariantLife, NoiseSeldomHidesAClearWinner) {
   unsigned right = 0;
   for (unsigned seed = 0; seed < 100; ++seed) {
-    Script script;
-    script.random.seed(seed);
+    Script script(seed);
     script.noise = 0.1;
     script.launch(200);
     right += script.launch() == "coarse";
@@ -244,8 +245,7 @@ TEST(VariantLife, NoiseSeldomHidesAClearWinner) {
 TEST(VariantLife, OnRandomTracesFewLaunchesAreTrialsAndTheWinnerIsNearTheBest) {
   for (unsigned seed = 0; seed < 50; ++seed) {
     SCOPED_TRACE(seed);
-    Script script;
-    script.random.seed(seed);
+    Script script(seed);
     const auto upTo = [&](unsigned most) { return std::uniform_int_distribution(1U, most)(script.random); };
     script.lag = upTo(100);
     script.compileTime = upTo(300);

@@ -55,7 +55,7 @@ bool keepsTypes(Instruction &instruction) {
 
 } // namespace
 
-bool scopeTypeTests(Function &function, FunctionAnalysisManager &) {
+bool hoistTypes(Function &function, FunctionAnalysisManager &) {
   MDNode *scopes = MDNode::get(function.getContext(), scopeOfTypes(function.getContext()));
   const auto add = [&](Instruction &instruction, unsigned kind) {
     instruction.setMetadata(kind, MDNode::concatenate(instruction.getMetadata(kind), scopes));

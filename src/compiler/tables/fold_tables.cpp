@@ -257,7 +257,7 @@ StringRef evaluate(Function &kernel, Strategy strategy, FunctionAnalysisManager 
 
 } // namespace
 
-bool evaluatePartially(Function &function, FunctionAnalysisManager &analyses) {
+bool foldTables(Function &function, FunctionAnalysisManager &analyses) {
   if (!ir::isKernel(function) || !function.getParent()->getNamedMetadata(ir::snapshotName))
     return false;
   // Each makes fewer copies than the one before.

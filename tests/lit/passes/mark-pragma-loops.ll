@@ -1,10 +1,10 @@
-; RUN: %opt -passes=hone-mark-insisted-loops %s | FileCheck %s
+; RUN: %opt -passes=hone-mark-pragma-loops %s | FileCheck %s
 ; The source must give both the count and the pragma.
-; RUN: sed 's/%%next, 100/%%next, %%n/' %s | %opt -passes=hone-mark-insisted-loops | not grep '"hone'
-; RUN: sed 's/unroll.enable/mustprogress/' %s | %opt -passes=hone-mark-insisted-loops | not grep '"hone'
+; RUN: sed 's/%%next, 100/%%next, %%n/' %s | %opt -passes=hone-mark-pragma-loops | not grep '"hone'
+; RUN: sed 's/unroll.enable/mustprogress/' %s | %opt -passes=hone-mark-pragma-loops | not grep '"hone'
 target triple = "nvptx64-nvidia-cuda"
 
-; CHECK: !{!"hone{{.*}}insisted", i32 1}
+; CHECK: !{!"hone{{.*}}pragma", i32 1}
 define void @loop(i32 %n) {
 entry:
   br label %loop

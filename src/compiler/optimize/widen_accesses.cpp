@@ -56,7 +56,7 @@ bool expand(MemIntrinsic &operation) {
 
 } // namespace
 
-bool widenCopies(Function &function, FunctionAnalysisManager &) {
+bool widenAccesses(Function &function, FunctionAnalysisManager &) {
   bool changed = false;
   // An array that stays on the stack can be accessed in wide words too.
   for (Instruction &instruction : function.getEntryBlock())
