@@ -216,9 +216,15 @@ std::optional<Dispatch> VariantLife::dispatchOf(size_t index, LaunchView &view) 
 }
 
 std::optional<Dispatch> VariantLife::serve(LaunchView &view) {
-  std::optional<Dispatch> plain = isLoaded() ? dispatchOf(plainForm, view) : std::nullopt;
-  if (!plain)
-    return plain;
+  std::optional<Dispatch> dispatch = isLoaded() ? dispatchOf(plainForm, view) : std::nullopt;
+  if (dispatch) {
+    advanceTuning(view);
+    chooseForm(view, *dispatch);
+  }
+  return dispatch;
+}
+
+void VariantLife::advanceTuning(LaunchView &view) {
   heat_.add(view);
   if (!isHot() && heat_.paysForTuning() && backend_.clock.runs())
     becomeHot();
@@ -230,15 +236,22 @@ std::optional<Dispatch> VariantLife::serve(LaunchView &view) {
     gather(view);
   if (state_ == State::Timing)
     collectTimes();
-  if (state_ == State::Timing)
-    if (std::optional<Dispatch> turn = takeTurn(view))
-      return turn;
+}
 
+/// Replaces the plain form's dispatch if it is another's turn, or another has won.
+void VariantLife::chooseForm(LaunchView &view, Dispatch &dispatch) {
+  if (state_ == State::Timing)
+    if (const std::optional<Dispatch> turn = takeTurn(view)) {
+      dispatch = *turn;
+      return;
+    }
   if (winner_ == plainForm)
-    return plain;
+    return;
   loadContender(winner_, view);
-  const std::optional<Dispatch> best = dispatchOf(winner_, view);
-  return best ? best : fallback_ == plainForm ? plain : Dispatch();
+  if (const std::optional<Dispatch> best = dispatchOf(winner_, view))
+    dispatch = *best;
+  else if (fallback_ != plainForm)
+    dispatch = {};
 }
 
 void VariantLife::gather(LaunchView &view) {

@@ -79,6 +79,8 @@ private:
   void admit(std::span<protocol::Form> forms);
   void startServing();
   void consultVerdict(size_t first);
+  void advanceTuning(LaunchView &view);
+  void chooseForm(LaunchView &view, Dispatch &dispatch);
   void becomeHot();
   void fetchTunedForms(const LaunchView &view);
   bool loadContender(size_t index, LaunchView &view);

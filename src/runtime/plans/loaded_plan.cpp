@@ -157,13 +157,14 @@ bool LoadedPlan::addArguments(LaunchView &view, Dispatch &dispatch) {
 }
 
 std::optional<Dispatch> LoadedPlan::dispatch(LaunchView &view) {
-  if (!isLoaded() || !keepsMeaningOf(view.launch) || !meetsPreconditions(view))
-    return std::nullopt;
-  Dispatch dispatch;
-  for (size_t i = 0; i < kernels_.size(); ++i)
-    if (!addKernel(i, view, dispatch))
-      return std::nullopt;
-  return addArguments(view, dispatch) ? std::optional(dispatch) : std::nullopt;
+  // A Dispatch is large, so it is made in the place that is returned.
+  std::optional<Dispatch> dispatch(std::in_place);
+  bool serves = isLoaded() && keepsMeaningOf(view.launch) && meetsPreconditions(view);
+  for (size_t i = 0; serves && i < kernels_.size(); ++i)
+    serves = addKernel(i, view, *dispatch);
+  if (!serves || !addArguments(view, *dispatch))
+    dispatch.reset();
+  return dispatch;
 }
 
 } // namespace hone::runtime
