@@ -89,13 +89,12 @@ private:
     const BuiltForm &form = builder_.build(recipe);
     if (form.isRefused())
       return refuse(form.recipe, form.code.remark);
-    const auto same =
-        std::ranges::find_if(candidates_, [&](const BuiltForm *other) { return areAlike(form, *other); });
-    if (const BuiltForm *duplicate = areAlike(form, plain_)      ? &plain_
-                                     : same == candidates_.end() ? nullptr
-                                                                 : *same)
-      return refuse(form.recipe,
-                    {fmt::format("its machine code is that of '{}'", duplicate->recipe), "", "leave it out"});
+    std::vector known = {&plain_};
+    known.insert(known.end(), candidates_.begin(), candidates_.end());
+    for (const BuiltForm *other : known)
+      if (areAlike(form, *other))
+        return refuse(form.recipe,
+                      {fmt::format("its machine code is that of '{}'", other->recipe), "", "leave it out"});
     return &form;
   }
 

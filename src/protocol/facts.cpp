@@ -7,13 +7,6 @@
 namespace hone::protocol {
 namespace {
 
-std::string describePlace(const Place &place) {
-  if (place.source != Place::Source::Parameter)
-    return fmt::format("{}.{}", place.source == Place::Source::Block ? "block" : "grid", "xyz"[place.index]);
-  return place.offset ? fmt::format("arg{}+{}", place.index, place.offset)
-                      : fmt::format("arg{}", place.index);
-}
-
 std::string describeFact(const Slot &slot, const Fact &fact) {
   switch (fact.kind) {
   case Fact::Kind::Unknown:

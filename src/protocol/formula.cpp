@@ -34,8 +34,7 @@ std::string wordFor(const Formula::Term &term) {
         std::ranges::find(words, term.kind, &std::pair<Kind, std::string_view>::first)->second);
   return place.source == Place::Source::Parameter
              ? fmt::format("arg{}+{}:{}", place.index, place.offset, place.size)
-             : fmt::format("{}.{}", place.source == Place::Source::Block ? "block" : "grid",
-                           "xyz"[place.index]);
+             : describePlace(place);
 }
 
 /// The reading that gives the same word again.

@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <string>
 
 namespace hone::protocol {
 
@@ -17,5 +18,8 @@ struct Place {
 
   auto operator<=>(const Place &) const = default;
 };
+
+/// As in "arg2+8" or "grid.x".
+std::string describePlace(const Place &place);
 
 } // namespace hone::protocol

@@ -50,11 +50,6 @@ bool AffineAccess::isAffine() const {
   }) && all_of(offset.terms(), [&](const Term &term) { return count_if(term.monomial, varies) <= 1; });
 }
 
-std::optional<Polynomial> AffineAccess::strideAlong(const Variable &variable) const {
-  assert(variable.kind == Variable::Kind::Index || variable.kind == Variable::Kind::Counter);
-  return isAffine() ? std::optional(offset.dividedBy({{&variable}, Integer(1)}).first) : std::nullopt;
-}
-
 bool haveSameBase(const AffineAccess &first, const AffineAccess &second) {
   if (const auto place = ir::placeOf(first.base))
     return place == ir::placeOf(second.base);

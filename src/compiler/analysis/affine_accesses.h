@@ -28,9 +28,6 @@ struct AffineAccess {
   bool hasFixedBase() const;
   /// Whether the base is fixed, and each term is uniform or a uniform multiple of one index or counter.
   bool isAffine() const;
-  /// The bytes, the same for the whole launch, by which the address moves when an index or a counter grows by
-  /// one. Nothing unless the access is affine.
-  std::optional<Polynomial> strideAlong(const Variable &variable) const;
 };
 
 /// The addresses of the loads, stores, atomics and copies in a kernel's own body.

@@ -33,8 +33,6 @@ public:
   /// Those whose size it reads.
   Axes sizesRead() const { return sizesRead_; }
 
-  /// The counter of the loop, or null if nothing has asked for it.
-  const Variable *findCounter(const llvm::Loop &loop) const { return counters_.lookup(&loop); }
   const Variable &counter(const llvm::Loop &loop);
   /// The variable that stands for an integer which is not taken apart.
   const Variable &opaque(const llvm::SCEV &value);

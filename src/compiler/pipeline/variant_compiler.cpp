@@ -44,8 +44,8 @@ std::unique_ptr<Module> extractKernel(const protocol::ModuleImage &image, const 
 }
 
 /// Returns why the snapshot has not been folded in, or nothing.
-std::string foldTables(Module &module, const Target &target, const protocol::CompileRequest &request,
-                       const protocol::DeviceOptions &options) {
+std::string foldSnapshot(Module &module, const Target &target, const protocol::CompileRequest &request,
+                         const protocol::DeviceOptions &options) {
   // The back end and ptxas would take too long.
   constexpr unsigned maxGrowth = 16 << 10;
   Function &kernel = *module.getFunction(request.kernel.name);
@@ -134,7 +134,7 @@ VariantCompiler::VariantCompiler(const protocol::ModuleImage &image, const proto
   analysis::detachVariables(module, kernel.variables);
   ir::attachFacts(module, kernel.slots, assumed.facts);
   if (!request.assumed.tables.empty()) {
-    refusal_ = foldTables(module, state_->target, request, image.options);
+    refusal_ = foldSnapshot(module, state_->target, request, image.options);
     if (!refusal_.empty())
       return;
     assumed.tables = ir::attachedTables(module, ir::foldedName);
