@@ -82,6 +82,10 @@ Action declareRun(CLI::App &app, Values &values) {
                "Find races, uninitialised reads and divergent barriers on the emulator, and fail on any");
   addOption(app, "--report", "FILE", request.report,
             "Write each kernel's time on a GPU, or its counters on the emulator, as JSON");
+  app.add_flag("--sample", request.samples,
+               "Model long launches from a sample of their blocks, and skip the rest");
+  app.add_flag("--as-profiled", request.asProfiled,
+               "Model each launch as Nsight Compute times it: base clock, empty caches");
   return [&] { return runCommand(request); };
 }
 

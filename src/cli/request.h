@@ -15,6 +15,8 @@ struct Request {
   std::string device = "auto";
   std::string report;
   bool checks = false;
+  bool samples = false;
+  bool asProfiled = false;
   /// The shell command that builds `program`, if `hone compare` is given one.
   std::string buildCommand;
   /// What that command and the program only read.

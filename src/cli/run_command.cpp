@@ -66,6 +66,13 @@ int run(const Request &request, const fs::path &file, const std::string &name,
 measure::Device deviceFor(const Request &request) {
   if (request.checks && request.device == "gpu")
     fail("--check needs the emulator; leave out --device=gpu, or use NVIDIA's compute-sanitizer there");
+  if (request.samples || request.asProfiled) {
+    if (request.device == "gpu" || request.report.empty())
+      fail("--sample and --as-profiled are for modelled times; add --report=FILE, and use the emulator");
+    if (request.samples && request.checks)
+      fail("--check needs every block to run; leave out --sample");
+    return measure::chooseDevice(request.device == "auto" ? "emulator" : request.device);
+  }
   if (!request.checks || request.device != "auto")
     return measure::chooseDevice(request.device);
   printNote("checking on the emulator");
@@ -78,8 +85,12 @@ int runCommand(const Request &request) {
   if (request.program.empty() && request.buildArguments.empty())
     fail("nothing to run; give CUDA sources or a program");
   const measure::Device device = deviceFor(request);
-  const Environment environment =
+  Environment environment =
       measure::environmentFor(device, request.report.empty() ? fs::path() : prepareReport(request.report));
+  if (request.samples)
+    environment["HONE_EMULATOR_SAMPLE"] = environmentValue("HONE_EMULATOR_SAMPLE").value_or("100");
+  if (request.asProfiled)
+    environment["HONE_EMULATOR_AS_PROFILED"] = "1";
 
   if (!request.program.empty()) {
     const fs::path program = findProgram(request.program);

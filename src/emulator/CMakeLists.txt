@@ -19,7 +19,7 @@ set(CMAKE_CXX_VISIBILITY_PRESET default)
 file(READ ${HONE_CUDA_INCLUDE}/cuda.h driver_header)
 
 # From the bottom up.
-foreach(layer machine check decode instructions frontend api/core api/runtime api/driver preload)
+foreach(layer meter machine check decode instructions frontend api/core api/runtime api/driver preload)
   add_subdirectory(${layer})
 endforeach()
 

@@ -12,14 +12,27 @@ namespace {
 
 constexpr unsigned KiB = 1024;
 
-constexpr Throughput ofSm75{
-    .singleLanes = 64, .singleToDoubleRatio = 32, .loadStoreLanes = 16, .l1Bytes = 64};
-constexpr Throughput ofSm80{
-    .singleLanes = 64, .singleToDoubleRatio = 2, .loadStoreLanes = 32, .l1Bytes = 128};
-constexpr Throughput ofSm86{
-    .singleLanes = 128, .singleToDoubleRatio = 64, .loadStoreLanes = 16, .l1Bytes = 128};
-constexpr Throughput ofSm90{
-    .singleLanes = 128, .singleToDoubleRatio = 2, .loadStoreLanes = 32, .l1Bytes = 128};
+constexpr Throughput ofSm75{.singleLanes = 64,
+                            .singleToDoubleRatio = 32,
+                            .loadStoreLanes = 16,
+                            .l1Bytes = 64,
+                            .tensorMultiplyAdds = 512,
+                            .multipliesOnSingleLanes = false};
+constexpr Throughput ofSm80{.singleLanes = 64,
+                            .singleToDoubleRatio = 2,
+                            .loadStoreLanes = 32,
+                            .l1Bytes = 128,
+                            .tensorMultiplyAdds = 1024};
+constexpr Throughput ofSm86{.singleLanes = 128,
+                            .singleToDoubleRatio = 64,
+                            .loadStoreLanes = 16,
+                            .l1Bytes = 128,
+                            .tensorMultiplyAdds = 512};
+constexpr Throughput ofSm90{.singleLanes = 128,
+                            .singleToDoubleRatio = 2,
+                            .loadStoreLanes = 32,
+                            .l1Bytes = 128,
+                            .tensorMultiplyAdds = 2048};
 
 constexpr Throughput withFewDoubleLanes(Throughput throughput) {
   throughput.singleToDoubleRatio = 64;
@@ -45,51 +58,52 @@ constexpr Architecture table[] = {
      .capacity = {.threads = 1024,
                   .blocks = 16,
                   .sharedBytes = 64 * KiB,
+                  .cacheBytes = 96 * KiB,
                   .sharedReservedPerBlock = 0,
                   .sharedGranularity = 256},
      .throughput = ofSm75},
     {.capability = 80,
-     .capacity = {.threads = 2048, .blocks = 32, .sharedBytes = 164 * KiB},
+     .capacity = {.threads = 2048, .blocks = 32, .sharedBytes = 164 * KiB, .cacheBytes = 192 * KiB},
      .throughput = ofSm80,
      .features = ampere},
     {.capability = 86,
-     .capacity = {.threads = 1536, .blocks = 16, .sharedBytes = 100 * KiB},
+     .capacity = {.threads = 1536, .blocks = 16, .sharedBytes = 100 * KiB, .cacheBytes = 128 * KiB},
      .throughput = ofSm86,
      .features = ampere},
     {.capability = 87,
-     .capacity = {.threads = 1536, .blocks = 16, .sharedBytes = 164 * KiB},
+     .capacity = {.threads = 1536, .blocks = 16, .sharedBytes = 164 * KiB, .cacheBytes = 192 * KiB},
      .throughput = ofSm86,
      .features = ampere},
     {.capability = 88,
-     .capacity = {.threads = 1536, .blocks = 16, .sharedBytes = 100 * KiB},
+     .capacity = {.threads = 1536, .blocks = 16, .sharedBytes = 100 * KiB, .cacheBytes = 128 * KiB},
      .throughput = ofSm86,
      .features = ampere},
     {.capability = 89,
-     .capacity = {.threads = 1536, .blocks = 24, .sharedBytes = 100 * KiB},
+     .capacity = {.threads = 1536, .blocks = 24, .sharedBytes = 100 * KiB, .cacheBytes = 128 * KiB},
      .throughput = ofSm86,
      .features = ampere},
     {.capability = 90,
-     .capacity = {.threads = 2048, .blocks = 32, .sharedBytes = 228 * KiB},
+     .capacity = {.threads = 2048, .blocks = 32, .sharedBytes = 228 * KiB, .cacheBytes = 256 * KiB},
      .throughput = ofSm90,
      .features = hopper},
     {.capability = 100,
-     .capacity = {.threads = 2048, .blocks = 32, .sharedBytes = 228 * KiB},
+     .capacity = {.threads = 2048, .blocks = 32, .sharedBytes = 228 * KiB, .cacheBytes = 256 * KiB},
      .throughput = ofSm90,
      .features = blackwell},
     {.capability = 103,
-     .capacity = {.threads = 2048, .blocks = 32, .sharedBytes = 228 * KiB},
+     .capacity = {.threads = 2048, .blocks = 32, .sharedBytes = 228 * KiB, .cacheBytes = 256 * KiB},
      .throughput = withFewDoubleLanes(ofSm90),
      .features = blackwell},
     {.capability = 110,
-     .capacity = {.threads = 1536, .blocks = 24, .sharedBytes = 228 * KiB},
+     .capacity = {.threads = 1536, .blocks = 24, .sharedBytes = 228 * KiB, .cacheBytes = 256 * KiB},
      .throughput = ofSm86,
      .features = blackwell},
     {.capability = 120,
-     .capacity = {.threads = 1536, .blocks = 24, .sharedBytes = 100 * KiB},
+     .capacity = {.threads = 1536, .blocks = 24, .sharedBytes = 100 * KiB, .cacheBytes = 128 * KiB},
      .throughput = ofSm86,
      .features = blackwell},
     {.capability = 121,
-     .capacity = {.threads = 1536, .blocks = 24, .sharedBytes = 100 * KiB},
+     .capacity = {.threads = 1536, .blocks = 24, .sharedBytes = 100 * KiB, .cacheBytes = 128 * KiB},
      .throughput = ofSm86,
      .features = blackwell},
 };

@@ -9,6 +9,8 @@ struct Capacity {
   unsigned threads;
   unsigned blocks;
   unsigned sharedBytes;
+  /// The L1 cache and shared memory together.
+  unsigned cacheBytes;
   /// The shared memory that the system takes from each block.
   unsigned sharedReservedPerBlock = 1024;
   unsigned sharedGranularity = 128;
@@ -23,6 +25,12 @@ struct Throughput {
   unsigned singleToDoubleRatio;
   unsigned loadStoreLanes;
   unsigned l1Bytes;
+  /// Of dense matrices of halves.
+  unsigned tensorMultiplyAdds;
+  /// Whether integers are multiplied in the lanes for single precision.
+  bool multipliesOnSingleLanes = true;
+
+  static constexpr unsigned integerLanes = 64, specialLanes = 16;
 };
 
 /// What only some architectures can do.
@@ -53,6 +61,8 @@ struct Architecture {
   /// The shared memory that a block can have without opting in to more.
   static constexpr unsigned sharedPerBlock = 48 * 1024;
   static constexpr unsigned constantBytes = 64 * 1024;
+  /// The machine instructions that a multiprocessor's largest cache for them holds.
+  static constexpr unsigned cachedInstructions = 8192;
 };
 
 /// Every architecture that CUDA 13 compiles for, in rising order.

@@ -4,6 +4,8 @@
 #include "gpu/elf_file.h"
 
 #include <algorithm>
+#include <numeric>
+#include <set>
 
 namespace hone::gpu {
 namespace {
@@ -38,32 +40,73 @@ unsigned countInstructions(std::string_view code) {
   return count;
 }
 
-/// The bytes that an instruction stores to local memory. Its width is in bits 73 to 75.
-unsigned bytesStoredLocally(std::string_view instruction) {
-  constexpr uint16_t opcodeMask = 0x1ff, storeLocal = 0x187;
+constexpr uint16_t opcodeMask = 0x1ff, storeLocal = 0x187, branch = 0x147;
+
+uint16_t opcodeOf(std::string_view instruction) { return recordAt<uint16_t>(instruction, 0) & opcodeMask; }
+
+/// Of a load or store. They are in bits 73 to 75.
+unsigned bytesMoved(std::string_view instruction) {
   constexpr unsigned widths[] = {1, 1, 2, 2, 4, 8, 16, 16};
-  if ((recordAt<uint16_t>(instruction, 0) & opcodeMask) != storeLocal)
-    return 0;
   return widths[recordAt<uint8_t>(instruction, 9) >> 1 & 7];
 }
 
-/// The bytes that a function spills. ptxas annotates each instruction that spills or refills a register.
-unsigned countSpillBytes(std::string_view info, std::string_view code) {
+/// In instructions, from the one after the branch. The distance in words starts at bit 34, but from sm_90 its
+/// lowest 8 bits are at bit 16.
+int64_t distanceOfBranch(std::string_view instruction, unsigned capability) {
+  const int64_t words = recordAt<int64_t>(instruction, 0) >> 34;
+  return (capability >= 90 ? words * 256 + recordAt<uint8_t>(instruction, 2) : words) / 4;
+}
+
+/// For each instruction, the loops around it. A loop reaches from a target to the last branch back there.
+std::vector<unsigned> loopDepths(std::string_view code, size_t count, unsigned capability) {
+  std::map<size_t, size_t> ends;
+  for (size_t index = 0; index < count; ++index)
+    if (const std::string_view instruction = code.substr(index * instructionBytes);
+        opcodeOf(instruction) == branch)
+      if (const size_t target = index + 1 + distanceOfBranch(instruction, capability); target < index)
+        ends[target] = index;
+  std::vector<unsigned> depths(count + 1);
+  for (const auto &[start, end] : ends) {
+    ++depths[start];
+    --depths[end + 1];
+  }
+  std::partial_sum(depths.begin(), depths.end(), depths.begin());
+  return depths;
+}
+
+/// ptxas annotates each instruction that spills or refills a register.
+std::set<size_t> findSpillsAndRefills(std::string_view info) {
   struct Annotation {
     uint32_t kind;
     uint32_t offset;
   };
   constexpr uint32_t spillOrRefill = 1;
-  unsigned bytes = 0;
+  std::set<size_t> indices;
   forEachAttribute(info, [&](Attribute attribute, std::string_view data) {
-    for (; attribute == Attribute::Annotations && !data.empty(); data.remove_prefix(sizeof(Annotation))) {
-      // Another kind may have another size.
-      if (recordAt<uint32_t>(data, 0) != spillOrRefill)
-        return;
-      bytes += bytesStoredLocally(sliceOf(code, recordAt<Annotation>(data, 0).offset, instructionBytes));
-    }
+    // Another kind may have another size.
+    for (;
+         attribute == Attribute::Annotations && !data.empty() && recordAt<uint32_t>(data, 0) == spillOrRefill;
+         data.remove_prefix(sizeof(Annotation)))
+      indices.insert(recordAt<Annotation>(data, 0).offset / instructionBytes);
   });
-  return bytes;
+  return indices;
+}
+
+void countCode(KernelResources &function, std::string_view info, std::string_view code, unsigned capability) {
+  function.instructions = countInstructions(code);
+  const std::vector<unsigned> depths = loopDepths(code, function.instructions, capability);
+  const std::set<size_t> spills = findSpillsAndRefills(info);
+  for (size_t index = 0; index < function.instructions; ++index) {
+    CodeAtDepth &counts = function.code[std::min<size_t>(depths[index], function.code.size() - 1)];
+    const std::string_view instruction = code.substr(index * instructionBytes);
+    if (!spills.contains(index)) {
+      ++counts.others;
+      continue;
+    }
+    const bool stores = opcodeOf(instruction) == storeLocal;
+    function.spillBytes += stores ? bytesMoved(instruction) : 0;
+    (stores ? counts.wordsSpilled : counts.wordsRefilled) += std::max(bytesMoved(instruction) / 4, 1U);
+  }
 }
 
 } // namespace
@@ -87,10 +130,9 @@ ResourcesByFunction readCubinResources(std::string_view cubin) {
 
   // From sm_90, the shared memory of a linked kernel begins with the part that the system reserves.
   const uint64_t reserved = !file.isRelocatable() && sections.contains(".nv.shared.reserved.0") ? 1024 : 0;
+  const unsigned capability = recordAt<Elf64_Ehdr>(cubin, 0).e_flags >> 8 & 0xff;
   for (auto &[name, function] : functions) {
-    const std::string_view code = contentsOf(".text." + name);
-    function.instructions = countInstructions(code);
-    function.spillBytes = countSpillBytes(contentsOf(".nv.info." + name), code);
+    countCode(function, contentsOf(".nv.info." + name), contentsOf(".text." + name), capability);
     if (const auto shared = sections.find(".nv.shared." + name); shared != sections.end())
       function.sharedBytes = std::max(shared->second.sh_size, reserved) - reserved;
   }

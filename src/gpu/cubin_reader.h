@@ -1,10 +1,21 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <string>
 #include <string_view>
 
 namespace hone::gpu {
+
+/// A static count of the machine code that lies in so many nested loops.
+struct CodeAtDepth {
+  /// The instructions that neither spill nor refill a register.
+  unsigned others = 0;
+  unsigned wordsSpilled = 0;
+  unsigned wordsRefilled = 0;
+};
+/// The last also has all that is deeper.
+using CodeByDepth = std::array<CodeAtDepth, 4>;
 
 /// What a kernel takes in machine code, with the functions that ptxas has put into it.
 struct KernelResources {
@@ -17,6 +28,7 @@ struct KernelResources {
   unsigned sharedBytes = 0;
   /// A static count, without the padding at the end.
   unsigned instructions = 0;
+  CodeByDepth code{};
 };
 
 using ResourcesByFunction = std::map<std::string, KernelResources, std::less<>>;

@@ -15,11 +15,11 @@ namespace {
 constexpr unsigned KiB = 1024, MiB = 1024 * KiB;
 constexpr uint64_t GiB = uint64_t{1024} * MiB;
 
-constexpr CacheSpeeds ofT4{.l2BytesPerCycle = 1024, .l2Latency = 160, .dramLatency = 400};
-constexpr CacheSpeeds ofA100{.l2BytesPerCycle = 3072, .l2Latency = 200, .dramLatency = 450};
-constexpr CacheSpeeds ofRtx3090{.l2BytesPerCycle = 1536, .l2Latency = 190, .dramLatency = 440};
-constexpr CacheSpeeds ofRtx4090{.l2BytesPerCycle = 2048, .l2Latency = 240, .dramLatency = 500};
-constexpr CacheSpeeds ofH100{.l2BytesPerCycle = 3072, .l2Latency = 230, .dramLatency = 520};
+constexpr CacheSpeeds ofT4{.l2BytesPerCycle = 1024, .l2Latency = 160, .dramNanoseconds = 150};
+constexpr CacheSpeeds ofA100{.l2BytesPerCycle = 3072, .l2Latency = 200, .dramNanoseconds = 220};
+constexpr CacheSpeeds ofRtx3090{.l2BytesPerCycle = 1536, .l2Latency = 190, .dramNanoseconds = 150};
+constexpr CacheSpeeds ofRtx4090{.l2BytesPerCycle = 2048, .l2Latency = 240, .dramNanoseconds = 120};
+constexpr CacheSpeeds ofH100{.l2BytesPerCycle = 3328, .l2Latency = 300, .dramNanoseconds = 230};
 
 /// Another product's speeds, for one whose own have not been measured. The L2 widens with the memory bus.
 constexpr CacheSpeeds borrowed(CacheSpeeds speeds, double ratioOfBuses) {
@@ -50,6 +50,7 @@ std::span<const Device> products() {
        .architecture = architectureOf(75),
        .multiprocessors = 40,
        .clockKilohertz = 1590'000,
+       .baseClockKilohertz = 585'000,
        .l2Bytes = 4 * MiB,
        .memoryBytes = 16 * GiB,
        .memoryClockKilohertz = 5001'000,
@@ -59,6 +60,7 @@ std::span<const Device> products() {
        .architecture = architectureOf(75),
        .multiprocessors = 68,
        .clockKilohertz = 1545'000,
+       .baseClockKilohertz = 1350'000,
        .l2Bytes = 5632 * KiB,
        .memoryBytes = 11 * GiB,
        .memoryClockKilohertz = 7000'000,
@@ -68,6 +70,7 @@ std::span<const Device> products() {
        .architecture = architectureOf(80),
        .multiprocessors = 108,
        .clockKilohertz = 1410'000,
+       .baseClockKilohertz = 1095'000,
        .l2Bytes = 40 * MiB,
        .memoryBytes = 40 * GiB,
        .memoryClockKilohertz = 1215'000,
@@ -77,6 +80,7 @@ std::span<const Device> products() {
        .architecture = architectureOf(86),
        .multiprocessors = 82,
        .clockKilohertz = 1695'000,
+       .baseClockKilohertz = 1395'000,
        .l2Bytes = 6 * MiB,
        .memoryBytes = 24 * GiB,
        .memoryClockKilohertz = 9751'000,
@@ -86,6 +90,7 @@ std::span<const Device> products() {
        .architecture = architectureOf(89),
        .multiprocessors = 128,
        .clockKilohertz = 2520'000,
+       .baseClockKilohertz = 2235'000,
        .l2Bytes = 72 * MiB,
        .memoryBytes = 24 * GiB,
        .memoryClockKilohertz = 10501'000,
@@ -95,6 +100,7 @@ std::span<const Device> products() {
        .architecture = architectureOf(90),
        .multiprocessors = 132,
        .clockKilohertz = 1980'000,
+       .baseClockKilohertz = 1590'000,
        .l2Bytes = 50 * MiB,
        .memoryBytes = 80 * GiB,
        .memoryClockKilohertz = 2619'000,
@@ -104,6 +110,7 @@ std::span<const Device> products() {
        .architecture = architectureOf(100),
        .multiprocessors = 148,
        .clockKilohertz = 1965'000,
+       .baseClockKilohertz = 1665'000,
        .l2Bytes = 129536 * KiB,
        .memoryBytes = 180 * GiB,
        .memoryClockKilohertz = 3996'000,
@@ -113,6 +120,7 @@ std::span<const Device> products() {
        .architecture = architectureOf(103),
        .multiprocessors = 148,
        .clockKilohertz = 1965'000, // Both clocks and the bus are borrowed from the B200.
+       .baseClockKilohertz = 1665'000,
        .l2Bytes = 129536 * KiB,
        .memoryBytes = 268 * GiB,
        .memoryClockKilohertz = 3996'000,
@@ -122,6 +130,7 @@ std::span<const Device> products() {
        .architecture = architectureOf(120),
        .multiprocessors = 170,
        .clockKilohertz = 2407'000,
+       .baseClockKilohertz = 2017'000,
        .l2Bytes = 96 * MiB,
        .memoryBytes = 32 * GiB,
        .memoryClockKilohertz = 14001'000,

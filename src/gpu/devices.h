@@ -11,9 +11,10 @@ namespace hone::gpu {
 struct CacheSpeeds {
   /// The bandwidth of the whole L2.
   unsigned l2BytesPerCycle;
-  /// The cycles that a load takes longer than a hit in the L1.
+  /// The cycles that a hit in the L2 takes longer than one in the L1.
   unsigned l2Latency;
-  unsigned dramLatency;
+  /// What a miss in the L2 adds.
+  unsigned dramNanoseconds;
 };
 
 /// One GPU: some multiprocessors of an architecture, with their clocks and memory.
@@ -23,6 +24,8 @@ struct Device {
   Architecture architecture;
   unsigned multiprocessors;
   unsigned clockKilohertz;
+  /// The clock to which Nsight Compute holds it.
+  unsigned baseClockKilohertz;
   unsigned l2Bytes;
   uint64_t memoryBytes;
   unsigned memoryClockKilohertz;
@@ -31,6 +34,8 @@ struct Device {
 
   /// 90 for sm_90.
   unsigned capability() const { return architecture.capability; }
+  /// The peak. There are two transfers in a cycle.
+  double dramBytesPerNanosecond() const { return 2 * (memoryClockKilohertz / 1e6) * memoryBusBits / 8; }
 };
 
 /// The products that Hone can emulate and model. The name of an architecture means its first product.

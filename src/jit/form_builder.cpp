@@ -83,9 +83,14 @@ BuiltForm FormBuilder::cap(const pipeline::Recipe &recipe) {
   if (form.code.ptx == base.code.ptx)
     return refused(recipe, refusal);
   assemble(form);
-  // Only the machine code shows what ptxas has to recompute or spill.
-  form.code.work.instructions *=
-      static_cast<double>(form.resources().instructions) / std::max(base.resources().instructions, 1U);
+  // Only the machine code shows what ptxas has to recompute.
+  const auto sizeOf = [](const BuiltForm &built) {
+    double size = 0;
+    for (const gpu::CodeAtDepth &depth : built.resources().code)
+      size += depth.others;
+    return std::max(size, 1.0);
+  };
+  form.code.work.allBlocks.load[model::Pipe::Issue] *= sizeOf(form) / sizeOf(base);
   return form;
 }
 

@@ -1,7 +1,6 @@
 #include "jit/proposer.h"
 
 #include "jit/shortlist.h"
-#include "support/arithmetic.h"
 #include "support/error.h"
 
 #include <chrono>
@@ -112,31 +111,29 @@ private:
     return fmt::format("{} registers for {}", form.resources().registers, plain_.resources().registers);
   }
 
-  model::PaperMetrics measure(const BuiltForm &form) const {
-    const uint64_t blocks =
-        request_.launch.evaluate(form.code.plan.kernels.front().shape.blocks()).value_or(1);
-    const unsigned threads = builder_.blockOf(form).threads;
-    const uint64_t resident =
-        std::min<uint64_t>(builder_.residentBlocks(form), divideRoundingUp(blocks, request_.multiprocessors));
-    return model::paperMetrics(
-        {.instructions = form.code.work.instructions,
-         .regions = form.code.work.regions,
-         .threads = static_cast<double>(blocks) * threads,
-         .warpsPerBlock = static_cast<unsigned>(divideRoundingUp(threads, gpu::Architecture::warpSize)),
-         .residentBlocks = static_cast<unsigned>(std::max<uint64_t>(resident, 1))});
+  model::Demands demandsOf(const BuiltForm &form) const {
+    const gpu::BlockResources block = builder_.blockOf(form);
+    return model::demandsOf(
+        gpu::modelOfDevice(request_.deviceArch, std::max(request_.multiprocessors, 1U)),
+        {.work = form.code.work,
+         .blocks = request_.launch.evaluate(form.code.plan.kernels.front().shape.blocks()).value_or(1),
+         .threads = block.threads,
+         .sharedBytes = block.sharedBytes,
+         .registers = block.registers,
+         .code = form.resources().code});
   }
 
   void proposeShortlist() {
-    std::vector<model::PaperMetrics> metrics(candidates_.size());
-    std::ranges::transform(candidates_, metrics.begin(),
-                           [&](const BuiltForm *form) { return measure(*form); });
-    const model::PaperMetrics plain = measure(plain_);
-    const std::vector<size_t> kept = shortlist(plain, metrics);
+    std::vector<model::Demands> demands(candidates_.size());
+    std::ranges::transform(candidates_, demands.begin(),
+                           [&](const BuiltForm *form) { return demandsOf(*form); });
+    const model::Demands plain = demandsOf(plain_);
+    const std::vector<size_t> kept = shortlist(plain, demands);
     for (size_t i = 0; i < candidates_.size(); ++i) {
       std::string text =
-          fmt::format("{} registers, {:.2f} of plain's efficiency, {:.2f} of its utilization",
-                      candidates_[i]->resources().registers, metrics[i].efficiency / plain.efficiency,
-                      plain.utilization > 0 ? metrics[i].utilization / plain.utilization : 1);
+          fmt::format("{} registers, an estimated {:.1f} us for {:.1f}, limited by {}",
+                      candidates_[i]->resources().registers, model::predictNanoseconds(demands[i]) / 1e3,
+                      model::predictNanoseconds(plain) / 1e3, nameOf(model::limiterOf(demands[i])));
       if (std::ranges::count(kept, i))
         propose(*candidates_[i], std::move(text));
       else

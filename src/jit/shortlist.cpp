@@ -6,22 +6,23 @@ namespace hone::jit {
 
 /// Each costs a load and up to three of the program's launches.
 constexpr size_t maxKept = 4;
-/// The clock would not tell a smaller gain from noise.
-constexpr double leastGain = 1.02;
+/// This is less than the contest asks for. The estimate may have the wrong limiter, which hides most of a
+/// gain.
+constexpr double leastGain = 1.005;
 
-std::vector<size_t> shortlist(const model::PaperMetrics &plain,
-                              std::span<const model::PaperMetrics> proposals) {
-  std::vector<model::PaperMetrics> points(proposals.begin(), proposals.end());
-  points.push_back({plain.efficiency * leastGain, plain.utilization * leastGain});
-  std::vector<size_t> front = model::paretoFront(points);
-  std::erase(front, proposals.size());
-
-  // The metrics cannot say which of the two matters, so both ends of the front stay.
-  std::ranges::sort(front, {}, [&](size_t index) { return points[index].efficiency; });
-  if (front.size() > maxKept)
-    front.erase(front.begin() + maxKept / 2, front.end() - maxKept / 2);
-  std::ranges::sort(front);
-  return front;
+std::vector<size_t> shortlist(const model::Demands &plain, std::span<const model::Demands> proposals) {
+  // No form shortens the launch itself.
+  const auto timeOf = [](const model::Demands &demands) {
+    return model::predictNanoseconds(demands) - demands[model::Limiter::Launch];
+  };
+  std::vector<size_t> kept;
+  for (size_t index = 0; index < proposals.size(); ++index)
+    if (timeOf(proposals[index]) * leastGain < timeOf(plain))
+      kept.push_back(index);
+  std::ranges::sort(kept, {}, [&](size_t index) { return std::pair(timeOf(proposals[index]), index); });
+  kept.resize(std::min(kept.size(), maxKept));
+  std::ranges::sort(kept);
+  return kept;
 }
 
 } // namespace hone::jit

@@ -1,12 +1,11 @@
 #pragma once
 
-#include "model/paper_metrics.h"
+#include "model/time_model.h"
 
 namespace hone::jit {
 
-/// The indices of the few proposals that are worth timing: those on the Pareto front that also gain on
-/// `plain`.
-std::vector<size_t> shortlist(const model::PaperMetrics &plain,
-                              std::span<const model::PaperMetrics> proposals);
+/// The indices, in order, of the few proposals that are worth timing: the fastest of those that the model
+/// expects to gain on `plain`.
+std::vector<size_t> shortlist(const model::Demands &plain, std::span<const model::Demands> proposals);
 
 } // namespace hone::jit

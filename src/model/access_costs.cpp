@@ -126,10 +126,17 @@ void combineAtomics(Estimate &estimate) {
       const auto has = [&](std::initializer_list<std::string_view> words) {
         return std::ranges::any_of(words, [&](std::string_view word) { return atomic.has(word); });
       };
-      if (atomic.is(Opcode::Atom, Opcode::Red) && !countsInSharedMemory(atomic) &&
-          has({"add", "min", "max", "and", "or", "xor"}) && has({"u32", "s32", "b32"}) && addressOf(atomic) &&
-          !estimate.values.varies(addressOf(atomic)->elements[0]))
-        estimate.costs[index].issued += combining + (std::exchange(hasLeader, true) ? 0 : electing);
+      if (!atomic.is(Opcode::Atom, Opcode::Red) || !has({"add", "min", "max", "and", "or", "xor"}) ||
+          !addressOf(atomic))
+        continue;
+      const bool addsLiteral = has({"add"}) && has({"u64"}) && atomic.operands.back().isImmediate();
+      if (!has({"u32", "s32", "b32"}) && !addsLiteral)
+        continue;
+      IssueCost &cost = estimate.costs[index];
+      cost.combinesLanes =
+          countsInSharedMemory(atomic) || !estimate.values.varies(addressOf(atomic)->elements[0]);
+      if (cost.combinesLanes && !countsInSharedMemory(atomic))
+        cost.issued += combining + (std::exchange(hasLeader, true) ? 0 : electing);
     }
   }
 }

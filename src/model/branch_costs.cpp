@@ -14,7 +14,7 @@ constexpr unsigned none = ptx::ControlFlow::none;
 
 /// In machine instructions.
 constexpr float longestUnrolled = 42, longestPredicated = 12;
-constexpr float unrollFactor = 4;
+constexpr uint8_t unrollFactor = 4;
 /// The tests that choose among an unrolled loop and its remainders.
 constexpr float remainderTests = 12;
 
@@ -146,6 +146,7 @@ void unrollLoops(Estimate &estimate) {
     if (!hasKnownCount(estimate, *test, loop))
       estimate.chargeBefore(loop, remainderTests);
     const Block &block = estimate.flow[loop];
+    estimate.costs[block.last].unrolled = unrollFactor;
     for (size_t index = block.first; index <= block.last; ++index)
       if (index == block.last || (estimate[index].is(Opcode::Add, Opcode::Setp) &&
                                   followsCounter(estimate, estimate[index], loop))) {
@@ -169,8 +170,10 @@ void layOutBranches(Estimate &estimate) {
       dropBranch(estimate, block);
       if (endsInJump(estimate, *arm))
         dropBranch(estimate, *arm);
-      for (IssueCost &cost : costsOf(estimate, *arm))
+      for (IssueCost &cost : costsOf(estimate, *arm)) {
         estimate.costs[block.last].issued += std::exchange(cost.issued, 0);
+        cost.isPredicated = true;
+      }
     }
     const auto leadsOut = [&](unsigned next) { return estimate.flow[next].onlyExits; };
     if (arms.empty() && block.join != none && estimate.values.varies(*branch.guard) &&

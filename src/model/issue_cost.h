@@ -20,6 +20,12 @@ struct IssueCost {
   float operations = 0;
   /// For a load or store that ptxas merges into its neighbour or serves from registers.
   bool skipsMemory = false;
+  /// Whether it runs under a predicate, in place of a branch around it.
+  bool isPredicated = false;
+  /// For an atomic whose lanes make one update where they have one address.
+  bool combinesLanes = false;
+  /// For a loop's branch: the copies that ptxas makes of the body.
+  uint8_t unrolled = 1;
 };
 
 /// Predicts, for each instruction of the body, what ptxas makes of it.

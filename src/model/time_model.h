@@ -1,16 +1,22 @@
 #pragma once
 
+#include "gpu/cubin_reader.h"
 #include "gpu/devices.h"
 #include "gpu/occupancy.h"
+#include "model/cache_model.h"
 #include "model/paper_metrics.h"
 #include "model/workload.h"
 
-#include <array>
-
 namespace hone::model {
 
-/// For starting and ending a kernel.
-constexpr double launchNanoseconds = 2000;
+/// How a launch comes to the GPU.
+enum class Start : uint8_t {
+  InStream,
+  InGraph,
+  /// As Nsight Compute times it: at the base clock, with empty caches, and without the writes that are still
+  /// in the L2 at the end.
+  InProfiler
+};
 
 /// What is known of a launch that has not been timed.
 struct Profile {
@@ -20,29 +26,50 @@ struct Profile {
   uint64_t sharedBytes = 0;
   /// From ptxas. Until it has run they are 0, which gives the shortest time that it could leave.
   unsigned registers = 0;
-  unsigned spillBytes = 0;
+  gpu::CodeByDepth code{};
+  Start start = Start::InStream;
 
   unsigned residentBlocksOn(const gpu::Device &device) const {
     return gpu::residentBlocks(device.architecture, {threads, registers, sharedBytes});
   }
 };
 
-/// The nanoseconds that each part of a GPU would need by itself.
-struct Demands {
-  enum Part { Schedulers, SinglePrecision, DoublePrecision, Special, Logic, L1, L2, Dram, Latency, Count };
-
-  std::array<double, Count> of{};
-
-  /// The largest of the schedulers' and the arithmetic units', which count the same instructions.
-  double issue() const;
+/// What can decide a launch's time.
+enum class Limiter : uint8_t {
+  Issue,
+  SinglePrecision,
+  IntegerMultiply,
+  DoublePrecision,
+  Special,
+  Logic,
+  Tensor,
+  InstructionFetch,
+  L1,
+  L2,
+  Dram,
+  HostLink,
+  Atomics,
+  Heap,
+  BlockStarts,
+  Latency,
+  Launch,
+  Count
 };
+
+/// As reports have it.
+std::string_view nameOf(Limiter limiter);
+
+/// The nanoseconds that each would take by itself.
+using Demands = Amounts<Limiter>;
 
 /// At least one block must fit.
 Demands demandsOf(const gpu::Device &device, const Profile &profile);
 
 /// The modelled time. The other demands overlap with the largest well, but not perfectly, so it tells apart
-/// rivals that have the same bottleneck.
+/// rivals that have the same limiter.
 double predictNanoseconds(const Demands &demands);
+
+Limiter limiterOf(const Demands &demands);
 
 PaperMetrics paperMetrics(const gpu::Device &device, const Profile &profile);
 

@@ -33,6 +33,10 @@ Json toJson(const KernelReport &kernel, bool timed) {
     json[key] = kernel.counters.*counter;
   json["sass_instructions"] = kernel.machineInstructions;
   json["modelled_ns"] = std::llround(kernel.modelledNanoseconds);
+  json["first_modelled_ns"] = std::llround(kernel.firstModelledNanoseconds);
+  json["limiter"] = kernel.limiter;
+  if (kernel.partialLaunches > 0)
+    json["partial_launches"] = kernel.partialLaunches;
   return json;
 }
 
@@ -43,7 +47,10 @@ KernelReport kernelFromJson(const Json &json) {
                       .nanoseconds = json.value("time_ns", uint64_t{0}),
                       .machineInstructions = json.value("sass_instructions", 0U),
                       .issueCost = json.value("issue_cost", 0.0),
-                      .modelledNanoseconds = json.value("modelled_ns", 0.0)};
+                      .modelledNanoseconds = json.value("modelled_ns", 0.0),
+                      .firstModelledNanoseconds = json.value("first_modelled_ns", 0.0),
+                      .limiter = json.value("limiter", ""),
+                      .partialLaunches = json.value("partial_launches", uint64_t{0})};
   for (const auto &[key, counter] : eventCounters)
     kernel.counters.*counter = json.value(key, uint64_t{0});
   return kernel;
@@ -54,6 +61,12 @@ KernelReport kernelFromJson(const Json &json) {
 Counters &Counters::operator+=(const Counters &other) {
   for (const auto &[key, counter] : eventCounters)
     this->*counter += other.*counter;
+  return *this;
+}
+
+Counters &Counters::operator*=(double factor) {
+  for (const auto &[key, counter] : eventCounters)
+    this->*counter = std::llround(static_cast<double>(this->*counter) * factor);
   return *this;
 }
 

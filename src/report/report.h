@@ -22,6 +22,7 @@ struct Counters {
   uint64_t l2SectorsWritten = 0;
 
   Counters &operator+=(const Counters &other);
+  Counters &operator*=(double factor);
 };
 
 /// The sums over the launches of one variant of a kernel.
@@ -36,6 +37,12 @@ struct KernelReport {
   unsigned machineInstructions = 0;
   double issueCost = 0;
   double modelledNanoseconds = 0;
+  /// Of the first launch.
+  double firstModelledNanoseconds = 0;
+  /// What decides the most of the modelled time.
+  std::string limiter;
+  /// Those of which only a sample of blocks has run.
+  uint64_t partialLaunches = 0;
   Counters counters;
 };
 

@@ -1,25 +1,21 @@
 #pragma once
 
-#include "compiler/ir/tuning.h"
-
 namespace llvm {
 class Module;
 } // namespace llvm
 
 namespace hone::ir {
 
-// What the passes for tuned forms are told, and tell, travels in the module.
+enum class Unrolling { Usual, Less, More };
+
+// What the passes for tuned forms are told travels in the module.
 //   !hone.unrolling   !{!"less"} or !{!"more"}
-//   !hone.work        !{instructions, regions}
 
 /// On a load whose value only the next trip needs.
 inline constexpr const char *prefetchedName = "hone.prefetched";
 
 void attachUnrolling(llvm::Module &module, Unrolling unrolling);
 Unrolling attachedUnrolling(const llvm::Module &module);
-
-void attachWork(llvm::Module &module, const ThreadWork &work);
-ThreadWork attachedWork(const llvm::Module &module);
 
 /// For a loop whose work is left out of the estimate.
 inline constexpr const char *coldLoopName = "hone.loop.cold";

@@ -32,9 +32,6 @@ std::vector<Step> loweringSteps();
 /// From there to what the back end takes.
 std::vector<Step> finishingSteps();
 
-/// After those, for a form that may be pruned.
-inline constexpr Step estimateStep = "hone-estimate-thread-work";
-
 /// All that is done under -G.
 std::vector<Step> debugSteps();
 

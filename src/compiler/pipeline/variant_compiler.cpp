@@ -1,14 +1,15 @@
 #include "compiler/pipeline/variant_compiler.h"
 
+#include "compiler/analysis/analyses.h"
 #include "compiler/analysis/module_state.h"
 #include "compiler/ir/kernel_facts.h"
 #include "compiler/ir/launch_plan.h"
 #include "compiler/ir/parameter_fields.h"
 #include "compiler/ir/remarks.h"
 #include "compiler/ir/table_facts.h"
-#include "compiler/ir/tuning_facts.h"
 #include "compiler/pipeline/pipelines.h"
 #include "compiler/summary/module_image.h"
+#include "compiler/workload/estimate.h"
 #include "protocol/naming.h"
 #include "support/error.h"
 
@@ -75,6 +76,17 @@ ir::Refusal refusePlan(Module &form, const protocol::TypicalLaunch &launch) {
   if (kernelsOf(form).size() > 1 && !ir::attachedTables(form, ir::foldedName).empty())
     return protocol::Remark{"a variant with data must be one kernel", "", "set HONE_SPECIALIZE_DATA=off"};
   return {};
+}
+
+model::Workload estimateWorkload(Function &kernel, const protocol::CompileRequest &request) {
+  const protocol::LaunchShape shape = ir::launchShapeOf(kernel);
+  workload::LaunchSizes sizes{.multiprocessors = request.multiprocessors};
+  for (size_t axis = 0; axis < sizes.grid.size(); ++axis) {
+    sizes.grid[axis] = std::max<uint64_t>(request.launch.evaluate(shape.grid[axis]).value_or(1), 1);
+    sizes.block[axis] = std::max<uint64_t>(request.launch.evaluate(shape.block[axis]).value_or(1), 1);
+  }
+  FunctionAnalysisManager analyses = analysis::createAnalysisManager();
+  return workload::estimate(kernel, analyses, sizes);
 }
 
 } // namespace
@@ -162,10 +174,11 @@ FormCode VariantCompiler::compile(const Recipe &recipe) const {
   state_->run(*form, loweringSteps());
   if (const ir::Refusal refusal = state_->transform(*form, recipe, Stage::Lowered, code.remark.line))
     return {.remark = *refusal};
+  // The last steps hide addresses from the analyses.
+  if (state_->request.round == protocol::Round::Tuning)
+    code.work = estimateWorkload(*kernelsOf(*form).front(), state_->request);
   state_->run(*form, finishingSteps());
-  state_->run(*form, std::array{estimateStep});
 
-  code.work = ir::attachedWork(*form);
   code.plan = {.arguments = ir::extraArgumentsOf(*form), .preconditions = ir::preconditionsOf(*form)};
   const SmallVector<Function *> kernels = kernelsOf(*form);
   for (const Function *kernel : kernels) {

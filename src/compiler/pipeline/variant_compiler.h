@@ -1,7 +1,7 @@
 #pragma once
 
-#include "compiler/ir/tuning.h"
 #include "compiler/pipeline/recipe.h"
+#include "model/workload.h"
 #include "protocol/messages.h"
 
 #include <memory>
@@ -14,8 +14,8 @@ struct FormCode {
   protocol::LaunchPlan plan;
   /// A module for each kernel, in which that has the variant's entry name.
   std::vector<std::string> ptx;
-  /// Of the first kernel.
-  ir::ThreadWork work{};
+  /// An estimate for the first kernel in the launch that has asked. Only the round of tuning makes it.
+  model::Workload work{};
   /// Why there are no kernels, if so; else only the line of what was transformed.
   protocol::Remark remark{};
 };

@@ -8,7 +8,7 @@ namespace hone::emulator {
 namespace {
 
 /// The subroutine takes 26 to 36 instructions for zeros and NaNs, and more for subnormal numbers.
-constexpr double slowDivisionInstructions = 30;
+constexpr double slowDivisionInstructions = 30, slowDivisionCycles = 200;
 
 /// The inline code of a division is for normal numbers. If a lane has another, the warp calls a subroutine.
 void countSlowDivision(const Op &op, Warp &warp) {
@@ -18,7 +18,12 @@ void countSlowDivision(const Op &op, Warp &warp) {
               !std::isnormal(warp.read<float>(op.slots[1], lane));
   });
   if (isSlow && warp.meter)
-    warp.meter->countSubroutine(warp.index, slowDivisionInstructions);
+    warp.meter->countSubroutine(warp.index, slowDivisionInstructions, slowDivisionCycles);
+}
+
+void expectAccess(const Op &op, Warp &warp) {
+  if (warp.meter)
+    warp.meter->expect(std::bit_cast<model::AccessCost>(static_cast<uint32_t>(op.immediate)));
 }
 
 bool isExactDivision(const ptx::Body &body, const ptx::Instruction &instruction) {
@@ -34,21 +39,33 @@ bool isExactDivision(const ptx::Body &body, const ptx::Instruction &instruction)
 
 } // namespace
 
-Counting::Counting(const PtxRoutine &routine) : body_(routine.body) {
-  if (countsAreWanted())
-    costs_ = model::issueCosts(body_, {routine.module->target, routine.function->isKernel});
+Counting::Counting(const PtxRoutine &routine, std::span<const unsigned> blockOf) : body_(routine.body) {
+  bodyCost_.blocks.resize(blockOf.back() + 1);
+  if (!countsAreWanted())
+    return;
+  costs_ = model::issueCosts(body_, {routine.module->target, routine.function->isKernel});
+  bodyCost_ = model::bodyCost(body_, costs_, blockOf);
 }
 
-std::vector<BasicBlock> Counting::emptyBlocks(std::span<const unsigned> blockOf) const {
-  std::vector<BasicBlock> blocks(blockOf.back() + 1);
-  for (auto block = blocks.begin(); const model::BlockCost &cost : model::blockCosts(body_, costs_, blockOf))
-    block++->cost = cost;
+std::vector<BasicBlock> Counting::emptyBlocks(Kernel &kernel) const {
+  kernel.drawsFromCounter |= bodyCost_.drawsFromCounter;
+  std::vector<BasicBlock> blocks;
+  blocks.reserve(bodyCost_.blocks.size());
+  for (const model::BlockCost &cost : bodyCost_.blocks)
+    blocks.push_back({.cost = cost, .number = kernel.basicBlocks++});
   return blocks;
 }
 
-void Counting::countSubroutines(Decoder &decoder) const {
-  if (!costs_.empty() && costs_[decoder.instructionIndex()].operations > 0 &&
-      isExactDivision(body_, decoder.instruction()))
+void Counting::announce(Decoder &decoder) const {
+  if (costs_.empty())
+    return;
+  const size_t index = decoder.instructionIndex();
+  const ptx::Instruction &instruction = decoder.instruction();
+  if (const std::optional<model::AccessCost> &access = bodyCost_.accesses[index]) {
+    decoder.emit({.run = expectAccess, .immediate = std::bit_cast<uint32_t>(*access)});
+    decoder.kernel().mayWaitForBlocks |= effectsOf(instruction).has(ptx::Effect::Volatile);
+  }
+  if (costs_[index].operations > 0 && isExactDivision(body_, instruction))
     decoder.emit({countSlowDivision, {decoder.source(1, ptx::Type::F32), decoder.source(2, ptx::Type::F32)}});
 }
 

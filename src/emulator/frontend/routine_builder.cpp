@@ -51,8 +51,8 @@ void applyLoopControl(PtxRoutine &routine, const LoopControl &loopControl, Regis
 void decodeRoutine(PtxRoutine &routine, KernelLinkage &linkage) {
   const ptx::Body &body = routine.body;
   const std::vector<unsigned> blockOf = splitIntoBlocks(body, mayEndBlock);
-  const Counting counting(routine);
-  routine.blocks = counting.emptyBlocks(blockOf);
+  const Counting counting(routine, blockOf);
+  routine.blocks = counting.emptyBlocks(linkage.kernel);
   if (!routine.module->isForDebugging)
     contract(routine.body);
   RegisterFile registers(body, blockOf);
@@ -61,7 +61,7 @@ void decodeRoutine(PtxRoutine &routine, KernelLinkage &linkage) {
     BasicBlock &block = routine.blocks[blockOf[index]];
     registers.moveTo(index);
     Decoder decoder(routine, linkage, registers, blockOf, body.instructions[index], block);
-    counting.countSubroutines(decoder);
+    counting.announce(decoder);
     const size_t firstOp = block.ops.size();
     if (linkage.kernel.observers)
       instrumentGuard(decoder);

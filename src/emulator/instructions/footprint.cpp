@@ -11,11 +11,11 @@ void checkEachLane(const Op &op, Warp &warp, ptx::Space space, unsigned width) {
 void countAccess(const Warp &warp, ptx::Space space, Meter::Access access, Meter::Ranges ranges,
                  unsigned width) {
   if (space == ptx::Space::Global)
-    warp.meter->countGlobal(warp.index, access, ranges);
+    warp.meter->countGlobal(warp.index, access, ranges, width);
   else if (space == ptx::Space::Shared)
-    warp.meter->countShared(access, ranges);
+    warp.meter->countShared(warp.index, access, ranges, width);
   else
-    warp.meter->countConstant(ranges, width);
+    warp.meter->countConstant(warp.index, ranges, width);
 }
 
 void countLocalAccess(const Warp &warp, Meter::Access access, const Footprint<uint32_t> &footprint) {
@@ -25,7 +25,7 @@ void countLocalAccess(const Warp &warp, Meter::Access access, const Footprint<ui
   forEachLane(warp.active, [&](unsigned lane) {
     starts[count++] = (uint64_t{footprint[lane]} / word * warpSize + lane) * word;
   });
-  warp.meter->countLocal(access, {std::span(starts).first(count), word},
+  warp.meter->countLocal(warp.index, access, {std::span(starts).first(count), word},
                          std::max(footprint.width / word, 1U));
 }
 

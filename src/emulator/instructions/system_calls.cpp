@@ -74,7 +74,13 @@ void print(const Op &op, Warp &warp) {
   });
 }
 
+void countHeapCalls(const Warp &warp) {
+  if (warp.meter)
+    warp.meter->countHeapCalls(std::popcount(warp.active));
+}
+
 void allocate(const Op &op, Warp &warp) {
+  countHeapCalls(warp);
   Lanes<uint64_t> &values = warp.lanes<uint64_t>(op.slots[0]);
   forEachLane(warp.active, [&](unsigned lane) {
     values[lane] = warp.launch->heap->allocate(values[lane], warp.read<uint64_t>(op.slots[1], lane));
@@ -82,6 +88,7 @@ void allocate(const Op &op, Warp &warp) {
 }
 
 void release(const Op &op, Warp &warp) {
+  countHeapCalls(warp);
   warp.block->forgetAllocations();
   forEachLane(warp.active, [&](unsigned lane) {
     const auto address = warp.read<uint64_t>(op.slots[0], lane);

@@ -72,18 +72,44 @@ Texel texelFor(const Access &access, const Texture &texture, const Warp &warp, u
   return texture.sample(point, access.level ? warp.read<float>(access.level, lane) : 0);
 }
 
+/// The address of the texel that is nearest to where the lane looks, in the finest level.
+uint64_t placeInTexture(const Access &access, const Texture &texture, const Warp &warp, unsigned lane) {
+  const Image &image = texture.levels[0];
+  const std::array<float, 3> coordinates = readTriple<float, float>(warp, access.coordinates, lane);
+  const std::array<double, 3> indices = readTriple<double, int32_t>(warp, access.coordinates, lane);
+  std::array<size_t, 3> at{};
+  for (unsigned axis = 0; axis < access.dimensions; ++axis) {
+    const auto size = static_cast<double>(image.size[axis]);
+    const double place = access.integerCoordinates
+                             ? indices[axis]
+                             : coordinates[axis] * (texture.sampler.normalizedCoords ? size : 1);
+    at[axis] = static_cast<size_t>(std::fmin(std::fmax(place, 0), size - 1));
+  }
+  if (access.layer)
+    at[2] = std::min<size_t>(warp.read<uint32_t>(access.layer, lane), image.size[2] - 1);
+  return reinterpret_cast<uint64_t>(image.row(at[1], at[2]) + at[0] * image.texelBytes());
+}
+
 void readTexture(const Op &op, Warp &warp) {
   const Access &access = accessOf(op);
   const Texture *texture = nullptr;
   uint64_t knownHandle = 0;
+  Lanes<uint64_t> places;
+  size_t count = 0;
   forEachLane(warp.active, [&](unsigned lane) {
     if (const auto handle = warp.read<uint64_t>(access.handle, lane);
         std::exchange(knownHandle, handle) != handle || !texture)
       texture = &objectFor(access, warp, lane, false);
+    if (warp.meter)
+      places[count++] = placeInTexture(access, *texture, warp, lane);
     const Texel texel = texelFor(access, *texture, warp, lane);
     for (size_t channel = 0; channel < texel.size(); ++channel)
       warp.lanes<uint32_t>(access.values[channel])[lane] = texel[channel];
   });
+  if (count > 0) {
+    const auto bytes = static_cast<unsigned>(texture->levels[0].texelBytes());
+    warp.meter->countGlobal(warp.index, Meter::Access::Load, {std::span(places).first(count), bytes}, bytes);
+  }
 }
 
 /// Null for an access that is to be ignored. The first coordinate counts bytes.
@@ -114,8 +140,12 @@ std::byte *locateOnSurface(const Access &access, const Warp &warp, unsigned lane
 
 template <class W, bool Stores> void moveOnSurface(const Op &op, Warp &warp) {
   const Access &access = accessOf(op);
+  Lanes<uint64_t> places;
+  size_t count = 0;
   forEachLane(warp.active, [&](unsigned lane) {
     std::byte *place = locateOnSurface(access, warp, lane);
+    if (place)
+      places[count++] = reinterpret_cast<uint64_t>(place);
     warp.spinning.progress += Stores;
     if (Stores && place && warp.observer)
       warp.launch->memory.noteWrite(place, access.valueBytes * access.values.size());
@@ -129,6 +159,9 @@ template <class W, bool Stores> void moveOnSurface(const Op &op, Warp &warp) {
         std::memcpy(&value, place + element * access.valueBytes, access.valueBytes);
     }
   });
+  if (const auto bytes = static_cast<unsigned>(access.valueBytes * access.values.size()); warp.meter)
+    warp.meter->countGlobal(warp.index, Stores ? Meter::Access::Store : Meter::Access::Load,
+                            {std::span(places).first(count), bytes}, bytes);
 }
 
 template <class W> void reduceOnSurface(const Op &op, Warp &warp) {

@@ -1,4 +1,4 @@
-hone_library(machine hone_model hone_report hone_cuda_headers)
+hone_library(machine hone_meter hone_cuda_headers)
 # Each operation rounds by itself, and sqrt must vectorise.
 target_compile_options(hone_machine PUBLIC -ffp-contract=off -fno-math-errno -Wno-deprecated-declarations)
 target_precompile_headers(hone_machine PRIVATE <algorithm> <chrono> <cmath> <deque> <functional> <map> <memory>

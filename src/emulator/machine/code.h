@@ -111,6 +111,8 @@ struct BasicBlock {
   unsigned rank = 0;
   Terminator end;
   model::BlockCost cost;
+  /// Among all of its kernel's.
+  unsigned number = 0;
   /// The number of the instruction behind each op, and then of that behind the terminator.
   std::vector<unsigned> origins;
 
@@ -191,6 +193,10 @@ struct Kernel {
   uint32_t fixedSharedBytes = 0;
   /// From the start of the bank.
   uint32_t dynamicSharedOffset = 0;
+  unsigned basicBlocks = 0;
+  // These two are known only if counts are wanted.
+  bool mayWaitForBlocks = false;
+  bool drawsFromCounter = false;
   bool usesHeap = false;
   bool usesWarpgroups = false;
   /// Null unless it has been decoded to be watched.

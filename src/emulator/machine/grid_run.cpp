@@ -2,6 +2,7 @@
 
 #include "emulator/machine/cluster.h"
 #include "emulator/machine/default_floating_point.h"
+#include "emulator/machine/launch_measurements.h"
 #include "emulator/machine/worker_pool.h"
 
 #include <thread>
@@ -13,6 +14,9 @@ namespace {
 /// started.
 constexpr unsigned roundsBeforeStartingMore = 8;
 constexpr unsigned roundsBeforeSeekingProof = 4, roundsBetweenProofs = 256;
+/// In clusters. Two show what blocks share.
+constexpr uint64_t firstStage = 2;
+constexpr double stageGrowth = 4;
 
 /// Kept between launches, as allocating registers would dominate short ones.
 std::vector<std::unique_ptr<Cluster>> &spareClusters() {
@@ -41,12 +45,49 @@ struct GridRun::Share {
 };
 
 GridRun::GridRun(const Launch &launch)
-    : launch_(launch),
-      clusterCount_(launch.sample.empty() ? volumeOf(launch.gridInClusters()) : launch.sample.size()) {}
+    : launch_(launch), order_(launch),
+      footprint_(launch.measured ? std::make_unique<GridFootprint>() : nullptr),
+      clusterCount_(launch.sampling && launch.gridWorkspace == 0 && !launch.mayHaveWorkQueue()
+                        ? std::min(order_.size(), firstStage)
+                        : order_.size()) {}
 
 GridRun::~GridRun() = default;
 
 Progress GridRun::takeTurn(bool (*othersWantATurn)()) {
+  for (;;) {
+    const Progress progress = runStage(othersWantATurn);
+    if (clusterCount_ == order_.size() || (progress != Progress::Finished && progress < Progress::Polling))
+      return progress;
+    nextCluster_ = std::min<uint64_t>(nextCluster_, clusterCount_);
+    if (progress != Progress::Finished) // They may be waiting for a cluster that the sample lacks.
+      clusterCount_ = std::min(2 * clusterCount_, order_.size());
+    else if (!startNextStage())
+      return progress;
+  }
+}
+
+/// False if the launch is to end with what has run.
+bool GridRun::startNextStage() {
+  double counted = 0;
+  for (const auto &share : shares_)
+    counted += static_cast<double>(share->output.measurements.counters.warpInstructions);
+  const auto done = static_cast<double>(clusterCount_), all = static_cast<double>(order_.size());
+  const double wanted = done * launch_.sampling->counted / std::max(counted, 1.0);
+  if (wanted > 1.5 * done || 2 * done > all) {
+    const double next = std::min(std::max(wanted, 2 * done), stageGrowth * done);
+    clusterCount_ = 2 * next > all ? order_.size() : static_cast<uint64_t>(next);
+    return true;
+  }
+  countedClusters_ = clusterCount_;
+  if (counted * all / done > launch_.sampling->finished)
+    return false;
+  clusterCount_ = order_.size();
+  for (const auto &share : shares_)
+    share->output.footprint = nullptr;
+  return true;
+}
+
+Progress GridRun::runStage(bool (*othersWantATurn)()) {
   othersWantATurn_ = othersWantATurn;
   sharesTaken_ = 0;
   anyWorked_ = false;
@@ -87,6 +128,15 @@ void GridRun::collect(LaunchOutput &output) {
     output.printed.merge(share->output.printed);
     spareClusters().push_back(std::move(share->clusters.front()));
   }
+  if (!footprint_)
+    return;
+  const auto all = static_cast<double>(order_.size());
+  output.partRun = static_cast<double>(clusterCount_) / all;
+  GridFootprint::Sample sample;
+  if (countedClusters_)
+    sample = {all / static_cast<double>(*countedClusters_),
+              order_.runAfter(*countedClusters_) * volumeOf(launch_.cluster)};
+  completeMeasurements(output.measurements, launch_, *footprint_, sample);
 }
 
 /// One that no worker has taken in this turn.
@@ -98,6 +148,10 @@ GridRun::Share *GridRun::takeShare(bool mayCreate) {
     return nullptr;
   Share &share = *shares_.emplace_back(std::make_unique<Share>());
   ++sharesTaken_;
+  if (footprint_ && !countedClusters_) {
+    share.output.footprint = footprint_.get();
+    share.output.measurements.runs.resize(launch_.kernel.basicBlocks);
+  }
   if (spareClusters().empty())
     spareClusters().push_back(std::make_unique<Cluster>());
   share.clusters.push_back(std::move(spareClusters().back()));
@@ -179,7 +233,7 @@ Progress GridRun::runRound(Share &share) {
     }
     anyEnded = true;
     if (const uint64_t index = nextCluster_++; index < clusterCount_) {
-      cluster.start(clusterAt(index));
+      cluster.start(order_[index]);
       ++position;
     } else {
       std::swap(share.clusters[position], share.clusters[--share.running]);
@@ -227,7 +281,7 @@ bool GridRun::startNext(Share &share) {
     share.clusters.push_back(std::make_unique<Cluster>());
   Cluster &cluster = *share.clusters[share.running++];
   cluster.prepare(launch_, share.output);
-  cluster.start(clusterAt(index));
+  cluster.start(order_[index]);
   return true;
 }
 

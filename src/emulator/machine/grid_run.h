@@ -1,6 +1,6 @@
 #pragma once
 
-#include "emulator/machine/launch.h"
+#include "emulator/machine/block_order.h"
 
 #include <atomic>
 #include <chrono>
@@ -24,8 +24,7 @@ enum class Progress : uint8_t {
 constexpr std::chrono::milliseconds shortestTurn{2};
 constexpr std::chrono::seconds longRunningTime{2};
 
-/// A grid that runs in turns, between which memory may change and other grids may run. Clusters start in the
-/// order of their index, which algorithms that look back at earlier blocks rely on.
+/// A grid that runs in turns, between which memory may change and other grids may run.
 class GridRun {
 public:
   explicit GridRun(const Launch &launch);
@@ -47,17 +46,24 @@ private:
   struct Share;
   using Clock = std::chrono::steady_clock;
 
+  Progress runStage(bool (*othersWantATurn)());
+  bool startNextStage();
   Share *takeShare(bool mayCreate);
   void work();
   void runShares(Share &own);
   Progress runRound(Share &share);
   bool startNext(Share &share);
   bool hasRoomForMore() const;
-  uint64_t clusterAt(uint64_t index) const { return launch_.sample.empty() ? index : launch_.sample[index]; }
   bool turnIsOver(std::optional<Clock::time_point> &wantedSince) const;
 
   const Launch &launch_;
-  const uint64_t clusterCount_;
+  const BlockOrder order_;
+  /// Null unless the launch is measured.
+  const std::unique_ptr<GridFootprint> footprint_;
+  /// A sampled launch runs in stages, each of which raises this. Any other has one.
+  uint64_t clusterCount_;
+  /// Set once no more clusters are to be counted.
+  std::optional<uint64_t> countedClusters_;
   std::atomic<uint64_t> nextCluster_ = 0;
   std::atomic<uint64_t> residentClusters_ = 0;
   std::mutex mutex_;

@@ -2,8 +2,8 @@
 
 #include "emulator/machine/code.h"
 #include "emulator/machine/device_memory.h"
-#include "emulator/machine/meter.h"
 #include "emulator/machine/texture.h"
+#include "emulator/meter/meter.h"
 #include "gpu/devices.h"
 
 #include <atomic>
@@ -23,6 +23,14 @@ inline uint64_t nextLaunchId() {
   static std::atomic<uint64_t> last = 0;
   return ++last;
 }
+
+/// How a measured launch is cut short. Both are in PTX instructions of warps.
+struct Sampling {
+  /// Blocks are counted until they have run so many, and then stand for the rest.
+  double counted;
+  /// The rest run uncounted, so that the results are right, if the whole launch has at most so many.
+  double finished = 0;
+};
 
 /// Everything a grid needs to run; it stays constant meanwhile.
 struct Launch {
@@ -46,10 +54,17 @@ struct Launch {
   bool explicitCluster = false;
   const Textures *textures = nullptr;
   DeviceRuntime *runtime = nullptr;
-  /// The indices of the only clusters to run; empty for all.
-  std::span<const uint64_t> sample;
+  std::optional<Sampling> sampling;
+  /// What earlier launches have left, which a measured one reads and changes. Null for an empty L2.
+  L2Contents *l2 = nullptr;
   /// For %gridid.
   uint64_t id = nextLaunchId();
+
+  /// Whether its blocks may take their work from a queue, so that a few of them are no sample.
+  bool mayHaveWorkQueue() const {
+    constexpr uint64_t mostWaves = 8;
+    return kernel.drawsFromCounter && volumeOf(grid) <= mostWaves * residentBlocks;
+  }
 
   ptx::Extent gridInClusters() const {
     return {grid[0] / cluster[0], grid[1] / cluster[1], grid[2] / cluster[2]};
@@ -59,6 +74,10 @@ struct Launch {
 /// What a launch, or a part of it, did besides changing memory.
 struct LaunchOutput {
   Measurements measurements;
+  /// Where its blocks note their lines. Null while they are not counted.
+  GridFootprint *footprint = nullptr;
+  /// The part of the grid that has run.
+  double partRun = 1;
   /// What each block printed, by its index.
   std::map<uint64_t, std::string> printed;
 };

@@ -47,7 +47,7 @@ void ThreadBlock::start(uint64_t index) {
   std::ranges::fill(shared_, Row{});
   unfinishedWarps_ = warpCount_;
   if (meter())
-    meter_.start(output_->measurements);
+    meter_.start(output_->measurements, warpCount_);
   for (unsigned warp = 0; warp < warpCount_; ++warp)
     warps_[warp]->start(*this, warp);
 }
@@ -80,7 +80,7 @@ bool ThreadBlock::run() {
       reportDeadlock();
   }
   if (meter())
-    meter_.finish();
+    meter_.finish(*output_->footprint, index_);
   return true;
 }
 

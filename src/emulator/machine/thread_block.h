@@ -29,7 +29,7 @@ public:
   void forgetAllocations() { recentAllocations_.fill({}); }
 
   const Launch &launch() const { return *launch_; }
-  Meter *meter() { return launch_->measured ? &meter_ : nullptr; }
+  Meter *meter() { return output_->footprint ? &meter_ : nullptr; }
   Cluster &cluster() const { return *cluster_; }
   unsigned rank() const { return rank_; }
   std::span<const std::unique_ptr<Warp>> warps() const { return std::span(warps_).first(warpCount_); }

@@ -97,14 +97,14 @@ inline void Warp::followBlocks(Path &path, unsigned horizon) {
   for (;;) {
     const BasicBlock &current = *path.block;
     block_ = &current;
+    if (meter)
+      meter->countBasicBlock(index, current.number, current.cost);
     for (const Op &op : current.ops) {
       op_ = &op;
       op.run(op, *this);
     }
     op_ = nullptr;
     assert(active == path.lanes && converged == path.lanes);
-    if (meter)
-      meter->countBasicBlock(index, current.cost);
 
     const Terminator &end = current.end;
     Mask taking = end.kind == Kind::Continue ? 0 : path.lanes;

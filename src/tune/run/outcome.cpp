@@ -2,13 +2,16 @@
 
 namespace hone::model {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UnitLoad, issued, singlePrecision, doublePrecision, special, logic,
-                                   shuffles)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Delay, cycles, misses)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Workload, units, wavefronts, accesses, waits, l2SectorsRead,
-                                   l2SectorsWritten, dramSectorsRead, dramSectorsWritten, allBlocks,
-                                   longestBlock)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Profile, work, blocks, threads, sharedBytes, registers, spillBytes)
+// A profile is all numbers, and the journal that holds it is only for the build that wrote it.
+static_assert(std::is_trivially_copyable_v<Profile> && sizeof(Profile) % sizeof(uint64_t) == 0);
+using ProfileWords = std::array<uint64_t, sizeof(Profile) / sizeof(uint64_t)>;
+
+// NOLINTBEGIN(readability-identifier-naming, misc-use-internal-linkage): the JSON library looks for these.
+void to_json(tune::Value &json, const Profile &profile) { json = std::bit_cast<ProfileWords>(profile); }
+void from_json(const tune::Value &json, Profile &profile) {
+  profile = std::bit_cast<Profile>(json.get<ProfileWords>());
+}
+// NOLINTEND(readability-identifier-naming, misc-use-internal-linkage)
 
 } // namespace hone::model
 

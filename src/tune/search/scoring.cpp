@@ -16,7 +16,7 @@ Outcome scoreOne(const Session &session, Configuration configuration, double bar
     return outcome;
   const gpu::KernelResources resources = session.compiler.assemble(code).resources;
   outcome.profile.registers = resources.registers;
-  outcome.profile.spillBytes = resources.spillBytes;
+  outcome.profile.code = resources.code;
   if (outcome.profile.residentBlocksOn(device) == 0)
     throw Rejection(Validity::Unfit,
                     fmt::format("{} registers are too many for its block", resources.registers));

@@ -36,13 +36,14 @@ double errorIn(uint64_t sample, Cause cause, uint64_t thing) {
 std::vector<double> speedsIn(uint64_t sample, const Space &space, std::span<const Rival> rivals) {
   const size_t parameters = space.parameters().size();
   model::Demands demandErrors;
-  for (size_t part = 0; part < model::Demands::Count; ++part)
-    demandErrors.of[part] = errorIn(sample, Cause::Demand, part);
+  for (size_t part = 0; part < demandErrors.values.size(); ++part)
+    demandErrors.values[part] = errorIn(sample, Cause::Demand, part);
   std::map<uint64_t, double> valueErrors;
   std::vector<double> speeds;
   for (const Rival &rival : rivals) {
     model::Demands demands;
-    std::ranges::transform(rival.demands.of, demandErrors.of, demands.of.begin(), std::multiplies());
+    std::ranges::transform(rival.demands.values, demandErrors.values, demands.values.begin(),
+                           std::multiplies());
     double time = model::predictNanoseconds(demands) * errorIn(sample, Cause::Own, rival.configuration);
     for (size_t parameter = 0; parameter < parameters; ++parameter) {
       const auto [entry, isNew] =

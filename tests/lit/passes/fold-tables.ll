@@ -1,10 +1,5 @@
 ; RUN: %opt -passes=hone-fold-tables,sccp,simplifycfg %s | FileCheck %s
 ; RUN: %opt -passes=hone-fold-tables,hone-guard-tables %s | FileCheck %s --check-prefix=GUARD
-; RUN: %opt -passes=hone-fold-tables,hone-estimate-thread-work %s | FileCheck %s --check-prefix=WORK
-
-; The generic body's loop, which would count 256 times, is no part of a thread's estimated work.
-; WORK: !hone.work = !{[[WORK:![0-9]+]]}
-; WORK: [[WORK]] = !{i64 {{[0-9][0-9]?}}, i64
 
 ; The table is ADD, SQUARE, ADD, SQUARE, ADD, HALT, and a byte that is never read.
 ; CHECK: @hone.tables.match

@@ -1,10 +1,12 @@
-#include "emulator/machine/meter.h"
+#include "emulator/meter/meter.h"
 #include "run_ptx.h"
 
 #include <gtest/gtest.h>
 
 namespace hone::emulator {
 namespace {
+
+using model::Pipe, model::Step, model::Touch;
 
 TEST(Counters, CountWhatAWarpDoes) {
   const report::Counters empty = runPtx("").counters;
@@ -41,7 +43,8 @@ TEST(Counters, SharedMemoryTakesARoundForEachWordOfABank) {
   EXPECT_EQ(rounds(128, "ld.shared.u32 r, [r0];"), 32U);
   EXPECT_EQ(rounds(132, "ld.shared.u32 r, [r0];"), 1U);
   EXPECT_EQ(rounds(16, "ld.shared.v2.u64 {d0, d1}, [r0];"), 4U);
-  EXPECT_EQ(rounds(0, "red.shared.add.u32 [r0], 1;"), 32U);
+  EXPECT_EQ(rounds(0, "red.shared.add.u32 [r0], tid;"), 32U);
+  EXPECT_EQ(rounds(0, "red.shared.add.u32 [r0], 1;"), 1U);
 }
 
 TEST(Counters, MergedNeighboursTakeTheRoundsOfOneVector) {
@@ -68,7 +71,7 @@ TEST(Workload, NoCostIsWorkedOutOnceCountsAreForgone) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   const auto issuedWithout = [] {
     forgoCounts();
-    return static_cast<int>(runPtx("div.rn.f32 r, r, r;").work.units.issued);
+    return static_cast<int>(runPtx("div.rn.f32 r, r, r;").work.allBlocks.load[Pipe::Issue]);
   };
   EXPECT_EXIT(std::_Exit(issuedWithout()), testing::ExitedWithCode(0), "");
 }
@@ -76,17 +79,67 @@ TEST(Workload, NoCostIsWorkedOutOnceCountsAreForgone) {
 TEST(Workload, ADivisionIsSlowIfAnyLaneHasAZero) {
   const auto issued = [](const std::string &offset) {
     return runPtx("add.u32 r0, tid, " + offset + "; cvt.rn.f32.u32 r1, r0; div.rn.f32 r, r1, 0f40400000;")
-        .work.units.issued;
+        .work.allBlocks.load[Pipe::Issue];
   };
   EXPECT_NEAR(issued("0") - issued("1"), 30, 5);
 }
 
 TEST(Workload, ASectorComesFromTheL2ForEachBlockAndFromDramOnce) {
-  const model::Workload work =
-      runPtx("mad.wide.u32 d0, %tid.x, 4, memory; ld.u32 r, [d0]; ld.u32 r1, [d0];", 64, 10).work;
-  EXPECT_EQ(work.l2SectorsRead, 10U * 8);
-  EXPECT_EQ(work.dramSectorsRead, 8U);
-  EXPECT_EQ(work.dramSectorsWritten, 10U * 64 * 8 / 32);
+  const PtxRun run = runPtx("mad.wide.u32 d0, %tid.x, 4, memory; ld.u32 r, [d0]; ld.u32 r1, [d0];", 64, 10);
+  const model::GridLocality &locality = run.work.locality.acrossBlocks;
+  EXPECT_EQ(run.counters.l2SectorsRead, 10U * 8);
+  EXPECT_EQ(locality.compulsory[Touch::SectorsRead], 8);
+  EXPECT_EQ(locality.compulsory[Touch::SectorsWritten], 10 * 64 * 8 / 32);
+  EXPECT_EQ(locality.reuses.buckets[0][Touch::SectorsRead], 9 * 8);
+}
+
+// The cycles of an H200, by RRZE-HPC/gpu-benches.
+TEST(Workload, AStridedLoadTakesTheL1AsLongAsOnAGpu) {
+  const auto passes = [](unsigned stride) {
+    return runPtx("mad.wide.u32 d0, tid, " + std::to_string(4 * stride) + ", memory; ld.global.u32 r, [d0];")
+        .work.allBlocks.load[Pipe::L1];
+  };
+  for (const auto [stride, cycles] : {std::pair{2U, 2.0}, {4, 4}, {8, 8}, {9, 3}, {11, 3.4}, {15, 4.6}})
+    EXPECT_NEAR(passes(stride) - passes(1) + 1, cycles, 0.1 * cycles) << stride;
+}
+
+TEST(Workload, WarpsThatReadOneTableAdvanceSideBySide) {
+  // Each of 8 warps reads the same 32 lines in turn. On the emulator they run one after another.
+  const model::Histogram reuses = runPtx("mov.u64 d0, memory; mov.u32 r0, 0; again: ld.global.u32 r1, [d0]; "
+                                         "add.u32 r, r, r1; add.u64 d0, d0, 128;"
+                                         "add.u32 r0, r0, 1; setp.lt.u32 p0, r0, 32; @p0 bra again;",
+                                         256)
+                                      .work.locality.withinBlocks.reuses;
+  EXPECT_EQ(reuses.buckets[0][Touch::Lines], 7 * 32);
+}
+
+TEST(Workload, OnlyTheFirstLoadOfASectorWaitsForIt) {
+  const model::Chain chain =
+      runPtx("mov.u32 r0, 0; again: .pragma \"nounroll\"; mad.wide.u32 d0, r0, 4, memory; ld.global.u32 r1, "
+             "[d0];"
+             "add.u32 r, r, r1; add.u32 r0, r0, 1; setp.lt.u32 p0, r0, 64; @p0 bra again;")
+          .work.longestBlock.chain;
+  EXPECT_EQ(chain[Step::FirstTouch], 8);
+  EXPECT_EQ(chain[Step::Reuse], 56);
+}
+
+TEST(Workload, AnUnrolledLoopWaitsForSeveralTripsAtOnce) {
+  const auto waits = [](const std::string &pragma) {
+    return runPtx("mov.u32 r0, 0; again: " + pragma +
+                  "mad.wide.u32 d0, r0, 128, memory; ld.global.u32 r1, [d0];"
+                  "add.u32 r, r, r1; add.u32 r0, r0, 1; setp.lt.u32 p0, r0, 32; @p0 bra again;")
+        .work.longestBlock.chain[Step::FirstTouch];
+  };
+  EXPECT_EQ(waits(".pragma \"nounroll\";"), 32);
+  EXPECT_EQ(waits(""), 8);
+}
+
+TEST(Workload, AtomicsTakeTurnsUnlessPtxasCombinesThem) {
+  const auto turns = [](const std::string &code) { return runPtx(code, 64, 5).work.turnsAtHottestSpot; };
+  EXPECT_EQ(turns("red.global.add.u32 [memory], tid;"), 10);
+  EXPECT_EQ(turns("red.global.inc.u32 [memory], 99;"), 320);
+  EXPECT_GT(turns("red.global.add.f32 [memory], 0f3f800000;"), 2 * 320);
+  EXPECT_EQ(turns("ld.global.u32 r, [memory];"), 0);
 }
 
 TEST(Workload, ABlockWaitsForItsSlowestWarpBetweenEachPairOfBarriers) {
@@ -96,7 +149,7 @@ TEST(Workload, ABlockWaitsForItsSlowestWarpBetweenEachPairOfBarriers) {
            "skip: }";
   };
   const auto cycles = [](const std::string &code) {
-    return runPtx("shr.u32 r3, tid, 5;" + code, 64).work.longestBlock.cycles;
+    return runPtx("shr.u32 r3, tid, 5;" + code, 64).work.longestBlock.chain[Step::Cycles];
   };
   const double together = cycles(slowIn("0") + slowIn("1"));
   EXPECT_NEAR(cycles(slowIn("0") + "bar.sync 0;" + slowIn("1")) / together, 2, 0.05);

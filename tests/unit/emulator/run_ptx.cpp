@@ -38,7 +38,7 @@ PtxRun runPtx(const std::string &code, unsigned threads, unsigned blocks, const 
           output);
   std::ranges::copy(results.bytes(), std::as_writable_bytes(std::span(run.results)).begin());
   run.counters = output.measurements.counters;
-  run.work = output.measurements.totalWork();
+  run.work = output.measurements.work;
   return run;
 }
 

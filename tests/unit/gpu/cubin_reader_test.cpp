@@ -47,12 +47,41 @@ TEST(CubinReader, AgreesWithPtxas) {
           assemble(Toolkit::find(), spillingKernel(), fmt::format("sm_{}", architecture.capability), options);
       const KernelResources read = readCubinResources(assembly.cubin).at("work");
       EXPECT_GT(read.spillBytes, 0U);
+      EXPECT_EQ(read.code[0].wordsSpilled * 4, read.spillBytes);
+      EXPECT_GT(read.code[0].wordsRefilled, 0U);
       for (const std::string &figure :
            {fmt::format(" {} bytes stack frame, {} bytes spill stores", read.stackBytes, read.spillBytes),
             fmt::format("Used {} registers", read.registers),
             fmt::format(" {} bytes smem", read.sharedBytes)})
         EXPECT_NE(assembly.messages.find(figure), std::string::npos) << figure << " in " << assembly.messages;
     }
+}
+
+TEST(CubinReader, FindsNestedLoops) {
+  std::string inner;
+  for (int count = 0; count < 300; ++count)
+    inner += "st.volatile.global.u32 [a], j;\n";
+  const std::string text = R"(.version 9.0
+.target sm_75
+.address_size 64
+.visible .entry work(.param .u64 data) {
+.reg .b64 a; .reg .b32 i, j; .reg .pred p;
+ld.param.u64 a, [data];
+outer: .pragma "nounroll"; st.volatile.global.u32 [a+4], 0;
+inner: .pragma "nounroll"; ld.volatile.global.u32 j, [a];
+)" + inner + R"(setp.ne.u32 p, j, 0; @p bra inner;
+ld.volatile.global.u32 i, [a+8]; setp.ne.u32 p, i, 0; @p bra outer;
+})";
+  for (const Architecture &architecture : architectures()) {
+    const CodeByDepth code =
+        readCubinResources(
+            assemble(Toolkit::find(), text, fmt::format("sm_{}", architecture.capability), {}).cubin)
+            .at("work")
+            .code;
+    EXPECT_NEAR(code[1].others, 8, 5) << architecture.capability;
+    EXPECT_NEAR(code[2].others, 306, 5) << architecture.capability;
+    EXPECT_EQ(code[3].others, 0U);
+  }
 }
 
 } // namespace

@@ -52,7 +52,12 @@ private:
       fail("the back end has failed");
     if (!codes.contains(name))
       return {.remark = {"it does not apply", "", "leave it out"}};
-    return {{{protocol::PlannedKernel()}}, {name}, {codes.at(name).instructions, 10}};
+    pipeline::FormCode code{{{protocol::PlannedKernel()}}, {name}};
+    const double instructions = codes.at(name).instructions;
+    code.work.addBlocks({.load = {{model::Pipe::Issue, 8 * instructions}},
+                         .chain = {{model::Step::Cycles, 16 * instructions}}},
+                        request.launch.grid[0]);
+    return code;
   }
 
   AssembledKernel assemble(const std::string &entryName, std::string ptx) const override {
@@ -100,7 +105,7 @@ TEST_F(ProposerTest, TuningKeepsWhatGainsAndSaysWhyNotOfTheRest) {
 
 TEST_F(ProposerTest, ATransformThatCostsBlocksIsAlsoTriedWithACap) {
   codes = {{"plain", {32}}, {"unroll_more", {40, 500}}};
-  EXPECT_EQ(propose(protocol::Round::Tuning), Names{"unroll_more+cap1"});
+  EXPECT_EQ(propose(protocol::Round::Tuning), (Names{"unroll_more", "unroll_more+cap1"}));
   EXPECT_EQ(answer.variant.forms.back().plan.kernels[0].registers, 32U);
 }
 

@@ -7,19 +7,22 @@ namespace {
 
 using Indices = std::vector<size_t>;
 
-Indices keptOf(const std::vector<model::PaperMetrics> &proposals) { return shortlist({1, 1}, proposals); }
-
-TEST(Shortlist, DropsWhatPlainOrAnotherProposalBeatsInBothMetrics) {
-  EXPECT_EQ(keptOf({{0.9, 0.9}, {1.5, 0.8}, {1.4, 0.7}, {0.5, 2}}), (Indices{1, 3}));
+/// Of forms with these times, where the plain one has 1.
+Indices keptOf(const std::vector<double> &times) {
+  const auto demandsOf = [](double time) {
+    return model::Demands{{model::Limiter::Issue, time}, {model::Limiter::Launch, 100}};
+  };
+  std::vector<model::Demands> proposals(times.size());
+  std::ranges::transform(times, proposals.begin(), demandsOf);
+  return shortlist(demandsOf(1), proposals);
 }
 
-TEST(Shortlist, DropsAGainTooSmallToMeasure) {
-  EXPECT_EQ(keptOf({{1, 1}, {1.01, 1.01}}), Indices{});
-  EXPECT_EQ(keptOf({{1, 1.03}}), Indices{0});
+TEST(Shortlist, DropsWhatDoesNotGainHoweverLongTheLaunchItselfTakes) {
+  EXPECT_EQ(keptOf({1.1, 0.9, 1, 0.999, 0.98}), (Indices{1, 4}));
 }
 
-TEST(Shortlist, KeepsBothEndsOfALongFront) {
-  EXPECT_EQ(keptOf({{4, 5}, {2, 7}, {7, 2}, {5, 4}, {3, 6}, {6, 3}}), (Indices{1, 2, 4, 5}));
+TEST(Shortlist, KeepsTheFourFastest) {
+  EXPECT_EQ(keptOf({0.5, 0.9, 0.3, 0.8, 0.4, 0.6}), (Indices{0, 2, 4, 5}));
 }
 
 } // namespace

@@ -42,7 +42,9 @@ TEST(Survivors, AreNotAllOfTheModelsFavouriteKind) {
   std::vector<Rival> rivals;
   for (const Configuration configuration : space.configurations()) {
     const double times[] = {1e6, 1.03e6, 5e6};
-    rivals.push_back({configuration, {{times[space.positionIn(configuration, 0)] + 1.0 * configuration}}});
+    rivals.push_back(
+        {configuration,
+         {{model::Limiter::Issue, times[space.positionIn(configuration, 0)] + 1.0 * configuration}}});
   }
   const std::vector<Configuration> order = orderForRunning(space, rivals, 4);
   EXPECT_TRUE(std::ranges::is_permutation(order, space.configurations()));

@@ -4,6 +4,7 @@
 #include "emulator/api/core/events.h"
 #include "emulator/api/core/module.h"
 #include "emulator/check/findings.h"
+#include "emulator/meter/grid_footprint.h"
 
 #include <atomic>
 
@@ -72,6 +73,7 @@ public:
   std::unordered_map<const void *, Function *> functionsByStub;
   Streams streams;
   Textures textures;
+  L2Contents l2;
   /// Those whose memory its kernels may use.
   std::set<const Context *> peers;
 

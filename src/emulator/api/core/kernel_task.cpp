@@ -39,7 +39,7 @@ public:
       : function_(function), context_(function.module.context), arguments_(std::move(arguments)),
         workspace_(request.cooperative ? context_.memory.allocate(workspaceBytes, Allocation::Kind::Variable)
                                        : Allocation{}),
-        launch_(describe(request, runtime)), run_(launch_) {}
+        launch_(describe(request, runtime)), isInGraph_(request.isInGraph), run_(launch_) {}
   Grid(const Grid &) = delete;
   Grid &operator=(const Grid &) = delete;
 
@@ -49,7 +49,7 @@ public:
     run_.collect(output);
     if (workspace_.start)
       context_.memory.release(workspace_.start);
-    reportLaunch(function_, launch_, output.measurements);
+    reportLaunch(function_, launch_, output, isInGraph_);
     for (const auto &[block, text] : output.printed)
       context_.printed += text;
     if (context_.failure != cudaSuccess)
@@ -80,23 +80,24 @@ private:
 
   Launch describe(const LaunchRequest &request, DeviceRuntime &runtime) {
     const std::optional<ptx::Extent> cluster = clusterOf(function_, request);
-    return {.kernel = *function_.kernel,
-            .device = emulatedDevice(),
-            .memory = context_.memory,
-            .heap = function_.kernel->usesHeap || context_.heapInUse() ? &context_.heap() : nullptr,
-            .grid = extentOf(request.grid),
-            .block = extentOf(request.block),
-            .dynamicSharedBytes = static_cast<uint32_t>(request.dynamicSharedBytes),
-            .parameters = arguments_,
-            // The kernel's limit on shared memory may have been lowered since the launch was checked.
-            .residentBlocks =
-                std::max<uint64_t>(residentBlocksOf(function_, request), emulatedDevice().multiprocessors),
-            .gridWorkspace = workspace_.address(),
-            .measured = reportIsWanted(),
-            .cluster = cluster.value_or(ptx::Extent{1, 1, 1}),
-            .explicitCluster = cluster.has_value(),
-            .textures = &context_.textures,
-            .runtime = &runtime};
+    Launch launch{.kernel = *function_.kernel,
+                  .device = emulatedDevice(),
+                  .memory = context_.memory,
+                  .heap = function_.kernel->usesHeap || context_.heapInUse() ? &context_.heap() : nullptr,
+                  .grid = extentOf(request.grid),
+                  .block = extentOf(request.block),
+                  .dynamicSharedBytes = static_cast<uint32_t>(request.dynamicSharedBytes),
+                  .parameters = arguments_,
+                  // The kernel's limit on shared memory may have been lowered since the launch was checked.
+                  .residentBlocks = std::max<uint64_t>(residentBlocksOf(function_, request),
+                                                       emulatedDevice().multiprocessors),
+                  .gridWorkspace = workspace_.address(),
+                  .cluster = cluster.value_or(ptx::Extent{1, 1, 1}),
+                  .explicitCluster = cluster.has_value(),
+                  .textures = &context_.textures,
+                  .runtime = &runtime};
+    prepareForReport(launch, context_);
+    return launch;
   }
 
   const Function &function_;
@@ -104,6 +105,7 @@ private:
   std::vector<std::byte> arguments_;
   const Allocation workspace_;
   const Launch launch_;
+  const bool isInGraph_;
   GridRun run_;
 };
 

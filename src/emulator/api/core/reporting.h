@@ -9,11 +9,12 @@ namespace hone::emulator {
 /// emulator preloaded never calls this.
 void claimReport();
 
-bool reportIsWanted();
-
 /// The nanoseconds of all launches that have ended, or -1 without a report.
 double modelledTimeSoFar();
 
-void reportLaunch(const Function &function, const Launch &launch, const Measurements &measurements);
+/// Sets whether and how the launch is measured.
+void prepareForReport(Launch &launch, Context &context);
+
+void reportLaunch(const Function &function, const Launch &launch, const LaunchOutput &output, bool isInGraph);
 
 } // namespace hone::emulator

@@ -24,7 +24,10 @@ OperationPtr enqueueGraph(Context &context, const Graph &graph, const Operations
     Operations before{start};
     for (const Edge &edge : node->dependencies)
       before.push_back(ends[edge.from->position]);
-    ends[node->position] = enqueue(context, node->isEnabled ? node->work : EmptyWork{}, before);
+    Work work = node->isEnabled ? node->work : EmptyWork{};
+    if (auto *kernel = std::get_if<KernelWork>(&work))
+      kernel->request.isInGraph = true;
+    ends[node->position] = enqueue(context, std::move(work), before);
   }
   ends.push_back(start);
   // The launch keeps the program's objects alive.

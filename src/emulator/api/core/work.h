@@ -25,6 +25,7 @@ struct LaunchRequest {
   bool cooperative = false;
   /// In blocks.
   std::optional<ptx::Extent> cluster = std::nullopt;
+  bool isInGraph = false;
 
   /// The runtime's and the driver's launch attributes have one layout.
   void apply(std::span<const cudaLaunchAttribute> attributes);

@@ -1,0 +1,1 @@
+hone_library(meter hone_model hone_report)
