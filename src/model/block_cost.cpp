@@ -235,9 +235,9 @@ Region describe(const ptx::Body &body, std::span<const IssueCost> costs, const I
     const ptx::Instruction &instruction = body.instructions[index];
     if (instruction.is(Opcode::Membar, Opcode::Fence) && !instruction.has("proxy"))
       region.chain[Step::L2Trip] += instruction.has("cta") ? tripsOfBlockFence : tripsOfFence;
-    // So many groups of copies may still be on their way.
+
     if (instruction.opcode == Opcode::Cp && instruction.has("wait_group") && !instruction.operands.empty())
-      region.tripsTogether = std::min<uint64_t>(instruction.operands[0].value, mostLoadsInFlight) + 1;
+      region.stages = std::min<uint64_t>(instruction.operands[0].value, mostLoadsInFlight) + 1;
   }
   return region;
 }
@@ -290,12 +290,15 @@ BodyCost bodyCost(const ptx::Body &body, std::span<const IssueCost> issueCosts,
     scheduler.schedule(code);
     scheduler.forEachLoad([&](size_t index, uint16_t round) {
       const ptx::Instruction &load = body.instructions[index];
-      if (load.opcode != Opcode::Atom || !values.readers(load.operands[0]).empty())
-        cost.accesses[index]->round = round;
-      cost.drawsFromCounter |= cost.accesses[index]->round != AccessCost::neverAwaited &&
-                               load.opcode == Opcode::Atom && (load.has("add") || load.has("inc")) &&
-                               flow.loopOf(index) != ptx::ControlFlow::none &&
-                               !values.varies(addressOf(load)->elements[0]);
+      if (load.opcode == Opcode::Atom && values.readers(load.operands[0]).empty())
+        return;
+      cost.accesses[index]->round = round;
+      const bool polls = load.opcode == Opcode::Atom || effectsOf(load).has(ptx::Effect::Volatile);
+      const bool pollsInLoop = polls && flow.loopOf(index) != ptx::ControlFlow::none;
+      cost.polls |= polls;
+      cost.pollsInLoop |= pollsInLoop;
+      cost.drawsFromCounter |=
+          pollsInLoop && (load.has("add") || load.has("inc")) && !values.varies(addressOf(load)->elements[0]);
     });
     cost.blocks[blockOf[code.front()]].region = describe(body, issueCosts, code, scheduler);
   }

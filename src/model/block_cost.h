@@ -20,6 +20,8 @@ struct Region {
   /// If it is a loop, the trips whose loads are in flight together.
   unsigned tripsTogether = 1;
   Needs needs = Needs::Never;
+  /// The groups of asynchronous copies that are in flight together, which it waits for one in each run.
+  uint16_t stages = 1;
 };
 
 /// What one warp spends on a basic block.
@@ -50,6 +52,8 @@ struct BodyCost {
   std::vector<std::optional<AccessCost>> accesses;
   /// Whether a loop takes numbers from one counter in global memory, as from a queue of work.
   bool drawsFromCounter = false;
+  /// Whether it uses what an atomic or a volatile load reads from global memory, and whether in a loop.
+  bool polls = false, pollsInLoop = false;
 };
 
 /// `blockOf` has the basic block of each instruction, where barriers and calls end one too.

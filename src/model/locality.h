@@ -13,13 +13,16 @@ namespace hone::model {
 
 constexpr unsigned sectorBytes = 32, sectorsPerLine = 4, lineBytes = sectorBytes * sectorsPerLine;
 
+/// Of a line, given a bit for each. The emulator is built for processors that may lack an instruction for it.
+constexpr unsigned countSectors(unsigned sectors) { return 0x4332322132212110 >> 4 * sectors & 0xf; }
+
 /// DRAM gives two sectors at a time. `sectors` has a bit for each of a line's.
 constexpr uint8_t withPairs(uint8_t sectors) {
   return sectors | (sectors & 0b0101) << 1 | (sectors & 0b1010) >> 1;
 }
 
 constexpr unsigned pairsSkipped(uint8_t sectors) {
-  return (sectorsPerLine - std::popcount(withPairs(sectors))) / 2;
+  return (sectorsPerLine - countSectors(withPairs(sectors))) / 2;
 }
 
 enum class Touch : uint8_t {
@@ -38,13 +41,15 @@ using Touches = Amounts<Touch>;
 struct Histogram {
   static constexpr unsigned size = 26;
 
-  static unsigned bucketOf(double distance) {
-    return std::min<unsigned>(std::bit_width(static_cast<uint64_t>(distance) / 2), size - 1);
+  static unsigned bucketOf(uint64_t distance) {
+    return std::min<unsigned>(std::bit_width(distance / 2), size - 1);
   }
   /// The typical one in that bucket.
   static double distanceOf(unsigned bucket) { return bucket == 0 ? 1 : 1.4 * (1U << bucket); }
 
-  Touches &at(double distance) { return buckets[bucketOf(distance)]; }
+  Touches &at(double distance) {
+    return buckets[bucketOf(static_cast<uint64_t>(std::min(distance, 0x1p60)))];
+  }
   Touches sum() const {
     Touches all;
     for (const Touches &bucket : buckets)

@@ -45,7 +45,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant, label, assumed, extents, forms)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TunedForms, label, assumed, forms)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict::Result, recipe, nanoseconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict, label, assumed, clock, results)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TypicalLaunch, grid, block, dynamicSharedBytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TypicalLaunch, grid, block, dynamicSharedBytes, values)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileRequest, kernel, assumed, deviceArch, multiprocessors, image,
                                    launch, round, recipe)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FormReview, recipe, outcome, remark)

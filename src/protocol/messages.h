@@ -26,6 +26,8 @@ struct TypicalLaunch {
   std::array<unsigned, 3> grid = {1, 1, 1};
   std::array<unsigned, 3> block = {1, 1, 1};
   uint64_t dynamicSharedBytes = 0;
+  /// For each of the kernel's slots, if they are known.
+  std::vector<uint64_t> values{};
 
   /// Nothing if it depends on more than these figures.
   std::optional<uint64_t> evaluate(const Formula &formula) const;

@@ -80,13 +80,16 @@ ir::Refusal refusePlan(Module &form, const protocol::TypicalLaunch &launch) {
 
 model::Workload estimateWorkload(Function &kernel, const protocol::CompileRequest &request) {
   const protocol::LaunchShape shape = ir::launchShapeOf(kernel);
-  workload::LaunchSizes sizes{.multiprocessors = request.multiprocessors};
-  for (size_t axis = 0; axis < sizes.grid.size(); ++axis) {
-    sizes.grid[axis] = std::max<uint64_t>(request.launch.evaluate(shape.grid[axis]).value_or(1), 1);
-    sizes.block[axis] = std::max<uint64_t>(request.launch.evaluate(shape.block[axis]).value_or(1), 1);
+  workload::Launch launch{.multiprocessors = request.multiprocessors};
+  for (size_t axis = 0; axis < launch.grid.size(); ++axis) {
+    launch.grid[axis] = std::max<uint64_t>(request.launch.evaluate(shape.grid[axis]).value_or(1), 1);
+    launch.block[axis] = std::max<uint64_t>(request.launch.evaluate(shape.block[axis]).value_or(1), 1);
   }
+  for (const auto &[slot, value] : zip(request.kernel.slots, request.launch.values))
+    if (slot.type == protocol::Slot::Type::Integer)
+      launch.arguments[slot.place] = value;
   FunctionAnalysisManager analyses = analysis::createAnalysisManager();
-  return workload::estimate(kernel, analyses, sizes);
+  return workload::estimate(kernel, analyses, launch);
 }
 
 } // namespace

@@ -2,11 +2,14 @@
 
 #include "compiler/analysis/cost.h"
 #include "compiler/analysis/thread_relations.h"
+#include "compiler/ir/parameter_fields.h"
 #include "compiler/ir/sealed.h"
 #include "compiler/ir/tuning_facts.h"
 #include "compiler/workload/memory_estimate.h"
 #include "model/block_cost.h"
 #include "model/pipe_load.h"
+
+#include <llvm/ADT/MapVector.h>
 
 #include <cmath>
 
@@ -96,12 +99,10 @@ public:
   model::Chain chain() const {
     const double cycles = std::hypot(end_.cycles, load_[Pipe::Issue]) + model::branchLatency;
     const double firsts = std::min<double>(novelty_, end_.rounds);
-    return {
-        {Step::Cycles, cycles},
-        {Step::FirstTouch, firsts},
-        {Step::Reuse, end_.rounds - firsts},
-        {Step::Overlap, isPrefetched_ ? std::min(cycles, model::longestOverlap) * std::min(firsts, 1.0) : 0}};
+    return {{Step::Cycles, cycles}, {Step::FirstTouch, firsts}, {Step::Reuse, end_.rounds - firsts}};
   }
+  /// The chance that it starts a load for the next trip that brings something new.
+  double prefetches() const { return isPrefetched_ ? std::min(novelty_, 1.0) : 0; }
 
 private:
   struct Moment {
@@ -125,22 +126,47 @@ private:
 
 } // namespace
 
-model::Workload estimate(Function &kernel, FunctionAnalysisManager &analyses, const LaunchSizes &launch) {
+ConstantInt *Launch::argumentAt(const Value *value) const {
+  const std::optional<protocol::Place> place =
+      value->getType()->isIntegerTy() ? ir::placeOf(value) : std::nullopt;
+  const auto found = place ? arguments.find(*place) : arguments.end();
+  return found == arguments.end()
+             ? nullptr
+             : ConstantInt::get(value->getContext(),
+                                APInt(64, found->second).zextOrTrunc(value->getType()->getIntegerBitWidth()));
+}
+
+model::Workload estimate(Function &kernel, FunctionAnalysisManager &analyses, const Launch &launch) {
   const RunsByBlock runs = countRuns(kernel, analyses, launch);
   const MemoryEstimate memory = estimateMemory(kernel, analyses, launch, runs);
   model::Workload work{.locality = memory.locality, .turnsAtHottestSpot = memory.turnsAtHottestSpot};
   work.events[Event::AtomicSectors] = memory.atomicSectors;
   model::BlockWork block{.load = memory.load};
+  struct LoopWork {
+    double cycles = 0, prefetches = 0;
+  };
+  MapVector<const Loop *, LoopWork> byLoop;
   for (BasicBlock &code : kernel) {
     const double count = runs.lookup(&code).mean;
     Schedule schedule(memory);
     for (Instruction &instruction : code)
       schedule.add(instruction);
     block.load += schedule.load() * (count * launch.warps());
-    block.chain += schedule.chain() * runs.lookup(&code).most;
+    const double most = runs.lookup(&code).most;
+    block.chain += schedule.chain() * most;
+    if (const Loop *loop = analyses.getResult<LoopAnalysis>(kernel).getLoopFor(&code)) {
+      byLoop[loop].prefetches += schedule.prefetches() * most;
+      for (; loop; loop = loop->getParentLoop())
+        byLoop[loop].cycles += schedule.chain()[Step::Cycles] * most;
+    }
     work.events[Event::Stops] += schedule.stops() * count * launch.warps() * launch.blocks();
     work.instructionsReached += count > 0 ? schedule.load()[Pipe::Issue] : 0;
   }
+  // A whole trip runs while the next one's loads are on their way.
+  for (const auto &[loop, ofLoop] : byLoop)
+    block.chain[Step::Overlap] +=
+        ofLoop.prefetches *
+        std::min(ofLoop.cycles / std::max(runs.lookup(loop->getHeader()).most, 1.0), model::longestOverlap);
   work.locality.withinBlocks.firstGroups = block.chain[Step::FirstTouch] * launch.blocks();
   work.addBlocks(block, launch.blocks());
   return work;

@@ -6,10 +6,14 @@
 
 #include "compiler/analysis/affine_accesses.h"
 #include "compiler/analysis/analyses.h"
+
 #include "compiler/ir/address_spaces.h"
+#include "compiler/ir/launch_shape.h"
+#include "compiler/ir/parameter_fields.h"
 #include "compiler/workload/lattice.h"
 #include "model/access_pattern.h"
 
+#include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 
 #include <cmath>
@@ -25,26 +29,45 @@ using analysis::AffineAccess, analysis::Polynomial, analysis::Variable;
 using model::lineBytes, model::sectorBytes, model::Pipe, model::Touch, model::Touches;
 
 constexpr unsigned warpSize = 32;
-/// For an argument whose value the variant does not know. In an address it is mostly a pitch.
+/// For a value that is the same for the launch, but is not known. In an address it is mostly a pitch.
 constexpr int64_t guessedArgument = 1024;
 /// For what an index from memory can reach.
 constexpr double guessedTableBytes = 16 << 20;
 
-bool comesFromMemory(const Value *value, unsigned depth = 0) {
-  constexpr unsigned deepest = 6;
-  const auto *instruction = dyn_cast<Instruction>(value);
-  return instruction && (isa<LoadInst, AtomicRMWInst>(instruction) ||
-                         (depth < deepest &&
-                          any_of(
-                              instruction->operand_values(),
-                              [&](const Value *operand) { return comesFromMemory(operand, depth + 1); })));
+using Test = function_ref<bool(const Value *)>;
+
+/// Whether `test` holds for the value, or for one of the nearest that it is computed from.
+bool comesFrom(const Value *value, Test test) {
+  constexpr size_t mostSeen = 64;
+  SmallSetVector<const Value *, 16> seen;
+  seen.insert(value);
+  for (size_t next = 0; next < std::min(seen.size(), mostSeen); ++next)
+    if (const auto *instruction = dyn_cast<Instruction>(seen[next]);
+        instruction && !ir::placeOf(instruction)) {
+      if (test(instruction))
+        return true;
+      seen.insert_range(instruction->operand_values());
+    }
+  return false;
 }
 
-bool comesFromMemory(const Variable &variable) {
-  return variable.kind == Variable::Kind::Irregular && SCEVExprContains(variable.value, [](const SCEV *part) {
-           const auto *leaf = dyn_cast<SCEVUnknown>(part);
-           return leaf && comesFromMemory(leaf->getValue());
+/// Whether the base or an irregular part of the offset comes from such a value.
+bool dependsOn(const AffineAccess &access, Test test) {
+  const auto passes = [&](const SCEV *part) {
+    return isa<SCEVUnknown>(part) && comesFrom(cast<SCEVUnknown>(part)->getValue(), test);
+  };
+  return (!access.hasFixedBase() && comesFrom(access.base, test)) ||
+         access.offset.mentions([&](const Variable &variable) {
+           return variable.kind == Variable::Kind::Irregular && SCEVExprContains(variable.value, passes);
          });
+}
+
+/// A footprint has all threads, though only some may make the access.
+Touches atMost(Touches footprint, const Touches &all) {
+  footprint[Touch::PairsSkipped] *= std::min(all[Touch::Lines] / footprint[Touch::Lines], 1.0);
+  for (const Touch touch : {Touch::Lines, Touch::SectorsRead, Touch::SectorsWritten})
+    footprint[touch] = std::min(footprint[touch], all[touch]);
+  return footprint;
 }
 
 struct Stream {
@@ -62,17 +85,22 @@ struct Stream {
 
 class MemoryEstimator {
 public:
-  MemoryEstimator(Function &kernel, FunctionAnalysisManager &analyses, const LaunchSizes &launch,
+  MemoryEstimator(Function &kernel, FunctionAnalysisManager &analyses, const Launch &launch,
                   const RunsByBlock &runs)
       : affine_(analysis::get<analysis::AffineAccesses>(kernel, analyses)),
         loops_(analyses.getResult<LoopAnalysis>(kernel)), launch_(launch), runs_(runs) {}
 
   MemoryEstimate run() && {
     std::vector<Stream> streams = findStreams();
+    DenseMap<const Value *, double> gathers;
     for (Stream &stream : streams) {
       findStrides(stream);
       addRequests(stream);
+      gathers[stream.accesses.front()->base] += std::isfinite(stream.reach);
     }
+    // The copies of a gather are streams of their own, but have one table between them.
+    for (Stream &stream : streams)
+      stream.reach /= std::max(gathers[stream.accesses.front()->base], 1.0);
     for (const Stream &stream : streams)
       if (stream.space != ir::sharedSpace && stream.space != ir::constantSpace)
         addTraffic(stream);
@@ -125,6 +153,12 @@ private:
     for (unsigned axis = 0; axis < analysis::axisCount; ++axis)
       if (&variable == &affine_.variables.size(axis))
         return sizeOf(axis);
+    const SCEV *value = variable.value;
+    while (isa_and_nonnull<SCEVIntegralCastExpr>(value))
+      value = cast<SCEVIntegralCastExpr>(value)->getOperand();
+    if (const auto *leaf = dyn_cast_or_null<SCEVUnknown>(value))
+      if (const ConstantInt *argument = launch_.argumentAt(leaf->getValue()))
+        return static_cast<double>(argument->getSExtValue());
     return static_cast<double>(static_cast<int64_t>(
         std::clamp(analysis::Integer(guessedArgument), variable.range.low, variable.range.high)));
   }
@@ -157,26 +191,32 @@ private:
       stream.loops.emplace_back(
           loop, slopeOf(offset, [&](const Variable &variable) { return variable.loop == loop; }));
 
-    const bool isIrregular =
-        offset.mentions([](const Variable &variable) { return variable.kind == Variable::Kind::Irregular; });
+    const auto followsIndexOf = [&](protocol::Place::Source source) {
+      return dependsOn(access, [&](const Value *value) {
+        const auto read = ir::shapeReadOf(value);
+        return read && read->isIndex && read->place.source == source;
+      });
+    };
+    const bool isLocal = stream.space == ir::localSpace;
+    const bool followsThread = isLocal || followsIndexOf(protocol::Place::Source::Block);
+    const bool followsBlock = followsIndexOf(protocol::Place::Source::Grid);
     const bool isLoaded =
-        offset.mentions([](const Variable &variable) { return comesFromMemory(variable); }) ||
-        (!access.hasFixedBase() && comesFromMemory(access.base));
+        dependsOn(access, [](const Value *value) { return isa<LoadInst, AtomicRMWInst>(value); });
     // A lane's local memory is its own, and interleaved with the others'.
-    if (stream.space == ir::localSpace) {
+    if (isLocal) {
       stream.axes = {};
       for (auto &[loop, stride] : stream.loops)
         stride *= static_cast<double>(launch_.threads());
-    } else if (!isIrregular && access.hasFixedBase()) {
-      return;
     }
     // Where the lanes have no stride of their own, an index from memory scatters them. Any other is mostly a
     // quotient, a remainder or a clamp of a linear one, which keeps neighbours together.
-    const bool scatters = isLoaded && stream.axes[0] == 0 && stream.space != ir::localSpace;
+    const bool scatters = isLoaded && followsThread && stream.axes[0] == 0 && !isLocal;
     double stride = scatters ? lineBytes + stream.width : stream.width;
-    for (unsigned axis = 0; axis < analysis::axisCount; stride *= sizeOf(axis++))
-      if (stream.axes[axis] == 0)
-        stream.axes[axis] = stride;
+    for (unsigned axis = 0; axis < analysis::axisCount; ++axis)
+      if (axis < 3 ? followsThread : followsBlock) {
+        stream.axes[axis] = stream.axes[axis] == 0 ? stride : stream.axes[axis];
+        stride *= sizeOf(axis);
+      }
     if (isLoaded && !stream.loops.empty() && stream.loops.front().second == 0)
       stream.loops.front().second = stride;
     if (isLoaded) {
@@ -283,8 +323,7 @@ private:
       if (reads && writes)
         addAtomic(stream, *access->access.instruction, sectors * blocks);
     }
-    for (const Touch touch : {Touch::Lines, Touch::SectorsRead, Touch::SectorsWritten})
-      first[touch] = std::min(first[touch], all[touch]);
+    first = atMost(first, all);
 
     // Where warps share data, the one in front waits for all of it.
     const double novelty = std::min(first[Touch::SectorsRead] / std::max(loads * stream.sectors, 1.0), 1.0);
@@ -316,8 +355,7 @@ private:
   void addSharing(const Stream &stream, const Touches &ofBlock) {
     const double blocks = launch_.blocks();
     model::SharedLines lines{.touches = ofBlock * blocks, .distinct = footprintOf(stream, 3)};
-    for (const Touch touch : {Touch::Lines, Touch::SectorsRead, Touch::SectorsWritten})
-      lines.distinct[touch] = std::min(lines.distinct[touch], lines.touches[touch]);
+    lines.distinct = atMost(lines.distinct, lines.touches);
     lines.distinct[Touch::Waits] = lines.touches[Touch::Waits];
     // The blocks that share a line are neighbours along x if a row of them shares any, and else a row apart.
     const bool sharesAlongX = footprintOf(stream, 1)[Touch::Lines] < ofBlock[Touch::Lines] * sizeOf(3) * 0.9;
@@ -341,7 +379,7 @@ private:
 
   const analysis::AffineAccesses &affine_;
   const LoopInfo &loops_;
-  const LaunchSizes &launch_;
+  const Launch &launch_;
   const RunsByBlock &runs_;
   /// By one block in each loop, and under null in all.
   DenseMap<const Loop *, double> linesAccessed_;
@@ -350,7 +388,7 @@ private:
 
 } // namespace
 
-MemoryEstimate estimateMemory(Function &kernel, FunctionAnalysisManager &analyses, const LaunchSizes &launch,
+MemoryEstimate estimateMemory(Function &kernel, FunctionAnalysisManager &analyses, const Launch &launch,
                               const RunsByBlock &runs) {
   return MemoryEstimator(kernel, analyses, launch, runs).run();
 }

@@ -17,6 +17,6 @@ struct MemoryEstimate {
 };
 
 MemoryEstimate estimateMemory(llvm::Function &kernel, llvm::FunctionAnalysisManager &analyses,
-                              const LaunchSizes &launch, const RunsByBlock &runs);
+                              const Launch &launch, const RunsByBlock &runs);
 
 } // namespace hone::workload

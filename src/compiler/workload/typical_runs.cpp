@@ -18,7 +18,9 @@ namespace {
 using Coordinates = std::array<uint64_t, 3>;
 
 constexpr uint64_t warpSize = 32, sampledBlocks = 4, sampledWarps = 3;
-/// For a loop of unknown length around another loop, so that a nest of guesses stays plausible.
+/// A loop that cannot make more trips may be unrolled away in some forms.
+constexpr unsigned longestBounded = 256;
+/// For a loop of unknown length around another, so that a nest of guesses stays plausible.
 constexpr double guessedOuterTrips = 4;
 
 Coordinates coordinatesOf(uint64_t index, const Coordinates &sizes) {
@@ -28,7 +30,7 @@ Coordinates coordinatesOf(uint64_t index, const Coordinates &sizes) {
 /// What follows from one thread's indices.
 class Thread : public SCEVRewriteVisitor<Thread> {
 public:
-  Thread(ScalarEvolution &evolution, const LaunchSizes &launch, uint64_t block, uint64_t thread)
+  Thread(ScalarEvolution &evolution, const Launch &launch, uint64_t block, uint64_t thread)
       : SCEVRewriteVisitor(evolution), launch_(launch), block_(coordinatesOf(block, launch.grid)),
         thread_(coordinatesOf(thread, launch.block)) {}
 
@@ -50,13 +52,14 @@ public:
   double tripsOf(const Loop &loop) {
     if (getBooleanLoopAttribute(&loop, ir::coldLoopName))
       return 0;
-    if (const auto *count = dyn_cast<SCEVConstant>(visit(SE.getBackedgeTakenCount(&loop))))
-      // That of a loop which the thread does not enter may have wrapped.
-      return count->getAPInt().getActiveBits() < 30
-                 ? static_cast<double>(count->getAPInt().getZExtValue()) + 1
-                 : 1;
-    const double guess = loop.isInnermost() ? analysis::expectedTrips(loop, SE, analysis::GuessedTrips::Long)
-                                            : guessedOuterTrips;
+    if (const std::optional<double> trips = knownTripsOf(loop))
+      return *trips;
+    const bool hasGuessInside = any_of(drop_begin(loop.getLoopsInPreorder()), [&](const Loop *inner) {
+      return SE.getSmallConstantMaxTripCount(inner) - 1 >= longestBounded &&
+             !isa<SCEVConstant>(SE.getBackedgeTakenCount(inner));
+    });
+    const double guess =
+        hasGuessInside ? guessedOuterTrips : analysis::expectedTrips(loop, SE, analysis::GuessedTrips::Long);
     const unsigned most = SE.getSmallConstantMaxTripCount(&loop);
     return most > 0 ? std::min<double>(most, guess) : guess;
   }
@@ -73,7 +76,24 @@ public:
         SE.getConstant(SE.getEffectiveSCEVType(counter->getType()), middle, false), SE));
   }
 
+  /// The count of an unrolled loop that the thread does not enter is the quotient of a negative number.
+  const SCEV *visitUDivExpr(const SCEVUDivExpr *quotient) {
+    const SCEV *dividend = visit(quotient->getLHS());
+    const auto *known = dyn_cast<SCEVConstant>(dividend);
+    return known && known->getAPInt().isNegative() ? SE.getMinusOne(known->getType())
+                                                   : SE.getUDivExpr(dividend, visit(quotient->getRHS()));
+  }
+
 private:
+  std::optional<double> knownTripsOf(const Loop &loop) {
+    const auto *count = dyn_cast<SCEVConstant>(visit(SE.getBackedgeTakenCount(&loop)));
+    if (!count)
+      return std::nullopt;
+    // That of a loop which the thread does not enter may have wrapped.
+    const APInt &taken = count->getAPInt();
+    return taken.getActiveBits() > 31 ? 0 : static_cast<double>(taken.getZExtValue()) + 1;
+  }
+
   BasicBlock *onlySuccessorOf(BasicBlock &block) {
     constexpr uint64_t odds = 1000;
     auto *branch = dyn_cast<BranchInst>(block.getTerminator());
@@ -89,6 +109,8 @@ private:
   /// Null if it depends on anything else.
   Constant *valueOf(Value *value, unsigned depth = 0) {
     constexpr unsigned deepest = 64;
+    if (ConstantInt *argument = launch_.argumentAt(value))
+      return argument;
     auto *instruction = dyn_cast<Instruction>(value);
     if (!instruction)
       return dyn_cast<Constant>(value);
@@ -112,7 +134,7 @@ private:
                       : ConstantFoldInstOperands(instruction, operands, instruction->getDataLayout());
   }
 
-  const LaunchSizes &launch_;
+  const Launch &launch_;
   const Coordinates block_, thread_;
   DenseMap<const Instruction *, Constant *> values_;
 };
@@ -124,7 +146,7 @@ struct WarpRuns {
 };
 
 DenseMap<const BasicBlock *, WarpRuns> followWarp(Function &kernel, FunctionAnalysisManager &analyses,
-                                                  const LaunchSizes &launch, uint64_t block, uint64_t warp) {
+                                                  const Launch &launch, uint64_t block, uint64_t warp) {
   // Squares of it must stay finite.
   constexpr double mostRuns = 1e12;
   const LoopInfo &loops = analyses.getResult<LoopAnalysis>(kernel);
@@ -145,7 +167,7 @@ DenseMap<const BasicBlock *, WarpRuns> followWarp(Function &kernel, FunctionAnal
 
 } // namespace
 
-RunsByBlock countRuns(Function &kernel, FunctionAnalysisManager &analyses, const LaunchSizes &launch) {
+RunsByBlock countRuns(Function &kernel, FunctionAnalysisManager &analyses, const Launch &launch) {
   const auto warps = static_cast<uint64_t>(launch.warps());
   const uint64_t warpsSeen = std::min(warps, sampledWarps);
   RunsByBlock runs;

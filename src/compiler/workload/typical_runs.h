@@ -15,7 +15,6 @@ using RunsByBlock = llvm::DenseMap<const llvm::BasicBlock *, Runs>;
 
 /// Follows a few threads from all over the launch. Their indices decide some branches and the trips of some
 /// loops. At any other branch they take both arms, unless one is marked as unlikely.
-RunsByBlock countRuns(llvm::Function &kernel, llvm::FunctionAnalysisManager &analyses,
-                      const LaunchSizes &launch);
+RunsByBlock countRuns(llvm::Function &kernel, llvm::FunctionAnalysisManager &analyses, const Launch &launch);
 
 } // namespace hone::workload

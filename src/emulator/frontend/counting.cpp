@@ -39,16 +39,19 @@ bool isExactDivision(const ptx::Body &body, const ptx::Instruction &instruction)
 
 } // namespace
 
-Counting::Counting(const PtxRoutine &routine, std::span<const unsigned> blockOf) : body_(routine.body) {
+Counting::Counting(const PtxRoutine &routine, std::span<const unsigned> blockOf)
+    : body_(routine.body), isKernel_(routine.function->isKernel) {
   bodyCost_.blocks.resize(blockOf.back() + 1);
   if (!countsAreWanted())
     return;
-  costs_ = model::issueCosts(body_, {routine.module->target, routine.function->isKernel});
+  costs_ = model::issueCosts(body_, {routine.module->target, isKernel_});
   bodyCost_ = model::bodyCost(body_, costs_, blockOf);
 }
 
 std::vector<BasicBlock> Counting::emptyBlocks(Kernel &kernel) const {
   kernel.drawsFromCounter |= bodyCost_.drawsFromCounter;
+  // A function may be called in a loop.
+  kernel.mayWaitForBlocks |= bodyCost_.pollsInLoop || (bodyCost_.polls && !isKernel_);
   std::vector<BasicBlock> blocks;
   blocks.reserve(bodyCost_.blocks.size());
   for (const model::BlockCost &cost : bodyCost_.blocks)
@@ -63,7 +66,6 @@ void Counting::announce(Decoder &decoder) const {
   const ptx::Instruction &instruction = decoder.instruction();
   if (const std::optional<model::AccessCost> &access = bodyCost_.accesses[index]) {
     decoder.emit({.run = expectAccess, .immediate = std::bit_cast<uint32_t>(*access)});
-    decoder.kernel().mayWaitForBlocks |= effectsOf(instruction).has(ptx::Effect::Volatile);
   }
   if (costs_[index].operations > 0 && isExactDivision(body_, instruction))
     decoder.emit({countSlowDivision, {decoder.source(1, ptx::Type::F32), decoder.source(2, ptx::Type::F32)}});

@@ -19,6 +19,7 @@ public:
 
 private:
   const ptx::Body &body_;
+  const bool isKernel_;
   std::vector<model::IssueCost> costs_;
   model::BodyCost bodyCost_;
 };

@@ -145,8 +145,11 @@ Allocation DeviceMemory::allocate(size_t size, Allocation::Kind kind, bool ownPa
   return allocation;
 }
 
-bool DeviceMemory::registerRange(void *start, size_t size) {
-  const Allocation range{static_cast<std::byte *>(start), size, Allocation::Kind::Registered};
+bool DeviceMemory::registerRange(void *start, size_t size, bool isOfDevice) {
+  const Allocation range{.start = static_cast<std::byte *>(start),
+                         .size = size,
+                         .kind = Allocation::Kind::Registered,
+                         .isOfDevice = isOfDevice};
   const auto next = allocations_.upper_bound(range.address());
   if (next != allocations_.end() && next->second.address() < range.address() + size)
     return false;

@@ -20,13 +20,15 @@ struct Allocation {
   bool *written = nullptr;
   /// Whether it has whole pages to itself.
   bool isMapped = false;
+  /// Whether, though it is registered, it stands for the memory of some device.
+  bool isOfDevice = false;
 
   uint64_t address() const { return reinterpret_cast<uint64_t>(start); }
   bool contains(uint64_t first, size_t count) const {
     return first - address() < size && count <= size - (first - address());
   }
   std::span<std::byte> bytes() const { return {start, size}; }
-  bool isOnHost() const { return kind == Kind::Pinned || kind == Kind::Registered; }
+  bool isOnHost() const { return kind == Kind::Pinned || (kind == Kind::Registered && !isOfDevice); }
 };
 
 /// The host memory that kernels may touch; a device address is the host's. It must not change while a kernel
@@ -42,7 +44,7 @@ public:
   /// Zeroed. Throws std::bad_alloc.
   Allocation allocate(size_t size, Allocation::Kind kind, bool ownPages = false);
   /// Lets kernels use memory that the program owns. False if it overlaps an allocation.
-  bool registerRange(void *start, size_t size);
+  bool registerRange(void *start, size_t size, bool isOfDevice);
   void release(const void *start);
 
   const Allocation *find(uint64_t address) const;

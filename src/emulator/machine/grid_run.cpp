@@ -131,7 +131,7 @@ void GridRun::collect(LaunchOutput &output) {
   if (!footprint_)
     return;
   const auto all = static_cast<double>(order_.size());
-  output.partRun = static_cast<double>(clusterCount_) / all;
+  output.partRun = countedClusters_ ? static_cast<double>(clusterCount_) / all : 1;
   GridFootprint::Sample sample;
   if (countedClusters_)
     sample = {all / static_cast<double>(*countedClusters_),

@@ -63,7 +63,9 @@ struct Launch {
   /// Whether its blocks may take their work from a queue, so that a few of them are no sample.
   bool mayHaveWorkQueue() const {
     constexpr uint64_t mostWaves = 8;
-    return kernel.drawsFromCounter && volumeOf(grid) <= mostWaves * residentBlocks;
+    // The counter of a cooperative launch is that of its barrier.
+    return kernel.drawsFromCounter && gridWorkspace == 0 && volumeOf(grid) > 1 &&
+           volumeOf(grid) <= mostWaves * residentBlocks;
   }
 
   ptx::Extent gridInClusters() const {

@@ -15,11 +15,13 @@ void BlockTrace::start(model::BlockLocality &locality, std::span<model::Chain, m
   if (lines_.bucket_count() > 8 * lines_.size() + 256)
     lines_ = decltype(lines_)(&pool_);
   lines_.clear();
+  recent_.fill(nullptr);
   pending_ = now_ = 0;
   for (WarpTrace &warp : warps_) {
     warp.entries.clear();
     warp.rounds.clear();
     warp.inFlight = Nowhere;
+    warp.stagesPassed = 0;
   }
 }
 
@@ -37,8 +39,10 @@ void BlockTrace::replay() {
       entry.kind != Kind::Wait ? touch(warp, entry) : await(warp, chains_[index], entry);
       if (step + 1 < warp.entries.size())
         busy[kept++] = index;
-      else
+      else if (warp.entries.size() < mostPending / maxWarps)
         warp.entries.clear();
+      else // Each warp in turn may have had them all.
+        warp.entries = std::vector<Entry>();
     }
     count = kept;
   }
@@ -51,12 +55,16 @@ void BlockTrace::finish() {
   for (const auto &[line, use] : lines_)
     if (line & localLine)
       locality_->reuses.at(static_cast<double>(now_)) +=
-          {{Touch::SectorsWritten, std::popcount(use.written)}};
+          {{Touch::SectorsWritten, model::countSectors(use.written)}};
 }
 
 void BlockTrace::touch(WarpTrace &warp, const Entry &entry) {
-  const auto [place, isNew] = lines_.try_emplace(entry.line);
+  constexpr uint64_t goldenRatio = 0x9e3779b97f4a7c15;
+  auto *&place = recent_[entry.line * goldenRatio >> 56];
+  if (!place || place->first != entry.line)
+    place = &*lines_.try_emplace(entry.line).first;
   LineUse &use = place->second;
+  const bool isNew = use.firstTouch == 0;
   const unsigned bucket = model::Histogram::bucketOf(++now_ - use.lastTouch);
   model::Touches &firsts = locality_->firsts, &reuses = locality_->reuses.buckets[bucket];
   model::Touches &pastL1 = locality_->pastL1;
@@ -70,14 +78,13 @@ void BlockTrace::touch(WarpTrace &warp, const Entry &entry) {
   const uint8_t known = use.read | use.written, missing = entry.sectors & ~known;
   if (entry.kind != Kind::Store) {
     use.read |= missing;
-    firsts[Touch::SectorsRead] += std::popcount(missing);
-    (entry.bypassesL1 ? pastL1 : reuses)[Touch::SectorsRead] +=
-        std::popcount<uint8_t>(entry.sectors & ~missing);
+    firsts[Touch::SectorsRead] += model::countSectors(missing);
+    (entry.bypassesL1 ? pastL1 : reuses)[Touch::SectorsRead] += model::countSectors(entry.sectors & ~missing);
     pastL1[Touch::Lines] += !isNew && missing && !entry.bypassesL1;
   }
   if (entry.kind != Kind::Load) {
-    pastL1[Touch::SectorsWritten] += std::popcount(entry.sectors);
-    reuses[Touch::SectorsWritten] += std::popcount<uint8_t>(entry.sectors & use.written);
+    pastL1[Touch::SectorsWritten] += model::countSectors(entry.sectors);
+    reuses[Touch::SectorsWritten] += model::countSectors(entry.sectors & use.written);
     use.written |= entry.sectors;
     use.bytesWritten = std::min<unsigned>(use.bytesWritten + entry.bytes, model::lineBytes);
     use.atomicTurns += entry.amount;
@@ -100,7 +107,8 @@ void BlockTrace::touch(WarpTrace &warp, const Entry &entry) {
 void BlockTrace::await(WarpTrace &warp, model::Chain &chain, const Entry &entry) {
   if (warp.rounds.size() < 2)
     warp.rounds.resize(2);
-  if (entry.needs != Needs::Never && warp.inFlight != Nowhere) {
+  if (entry.needs != Needs::Never && warp.inFlight != Nowhere && ++warp.stagesPassed >= entry.round) {
+    warp.stagesPassed = 0;
     const uint8_t earlier = std::exchange(warp.inFlight, Nowhere);
     uint8_t &first = warp.rounds[1];
     if (earlier >= InL2 && (entry.needs == Needs::First || first < InL2))

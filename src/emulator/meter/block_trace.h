@@ -37,9 +37,10 @@ public:
     uint64_t line = 0;
     /// An atomic's turns; for a wait, the cycles since its region began.
     float amount = 0;
+    /// For a wait, its region's stages.
     uint16_t round = 0;
     uint8_t bytes = 0;
-    Kind kind;
+    Kind kind = Kind::Wait;
     uint8_t sectors = 0;
     bool bypassesL1 = false;
     bool startsRequest = false;
@@ -47,10 +48,12 @@ public:
   };
 
   void start(model::BlockLocality &locality, std::span<model::Chain, maxWarps> chains);
-  void add(unsigned warp, const Entry &entry) {
-    warps_[warp].entries.push_back(entry);
-    if (++pending_ == mostPending)
+  /// For the caller to fill in at once.
+  Entry &add(unsigned warp) {
+    if (pending_ == mostPending)
       replay();
+    ++pending_;
+    return warps_[warp].entries.emplace_back();
   }
   /// Brings the locality and the chains up to date.
   void replay();
@@ -71,6 +74,7 @@ private:
     /// Of the loads that earlier regions have left in flight, and the cycles since then.
     uint8_t inFlight = Nowhere;
     float cyclesInFlight = 0;
+    unsigned stagesPassed = 0;
     bool requestIsNew = false;
   };
 
@@ -83,6 +87,8 @@ private:
   std::array<WarpTrace, maxWarps> warps_;
   size_t pending_ = 0;
   uint64_t now_ = 0;
+  /// Spares most accesses the search in `lines_`.
+  std::array<std::pair<const uint64_t, LineUse> *, 256> recent_{};
   std::pmr::unsynchronized_pool_resource pool_;
   std::pmr::unordered_map<uint64_t, LineUse> lines_{&pool_};
 };

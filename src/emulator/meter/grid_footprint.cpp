@@ -39,8 +39,8 @@ void GridFootprint::add(uint64_t block, const BlockTrace &trace) {
     line.firstBlock = std::min(line.firstBlock, index);
     line.lastBlock = std::max(line.lastBlock, index);
     ++line.blocks;
-    line.sectorsRead += std::popcount(use.read);
-    line.sectorsWritten += std::popcount(use.written);
+    line.sectorsRead += model::countSectors(use.read);
+    line.sectorsWritten += model::countSectors(use.written);
     line.waits += use.waits;
     line.waitsForPairs += use.waitsForPairs;
     line.earliest = std::min<uint64_t>(line.earliest, use.firstTouch);
@@ -56,7 +56,8 @@ void GridFootprint::add(uint64_t block, const BlockTrace &trace) {
 model::SharedLines GridFootprint::Line::describe() const {
   constexpr uint32_t accessesInStep = 256;
   // A sector that is written in part must be read.
-  const unsigned distinctWritten = std::popcount(written), skipped = model::pairsSkipped(read | written);
+  const unsigned distinctWritten = model::countSectors(written),
+                 skipped = model::pairsSkipped(read | written);
   const uint8_t needed = read | (bytesWritten < distinctWritten * model::sectorBytes ? written : 0);
   return {.touches = {{Touch::Lines, blocks},
                       {Touch::SectorsRead, sectorsRead},
@@ -64,7 +65,7 @@ model::SharedLines GridFootprint::Line::describe() const {
                       {Touch::PairsSkipped, blocks * skipped},
                       {Touch::Waits, waits}},
           .distinct = {{Touch::Lines, 1},
-                       {Touch::SectorsRead, std::popcount(model::withPairs(needed))},
+                       {Touch::SectorsRead, model::countSectors(model::withPairs(needed))},
                        {Touch::SectorsWritten, distinctWritten},
                        {Touch::PairsSkipped, skipped},
                        {Touch::Waits, waitsForPairs}},

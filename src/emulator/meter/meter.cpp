@@ -80,9 +80,10 @@ void Meter::leaveRegion(unsigned warp) {
   totals_->work.events[Event::Stops] += region->rounds;
   const double cycles = chains_[warp][Step::Cycles];
   position.hasLoads = false;
-  trace_.add(warp, {.amount = static_cast<float>(cycles - std::exchange(position.cyclesAtWait, cycles)),
-                    .kind = Kind::Wait,
-                    .needs = region->needs});
+  trace_.add(warp) = {.amount = static_cast<float>(cycles - std::exchange(position.cyclesAtWait, cycles)),
+                      .round = region->stages,
+                      .kind = Kind::Wait,
+                      .needs = region->needs};
 }
 
 /// Gives each of the warps the chain of the slowest.
@@ -125,14 +126,14 @@ void Meter::countPasses(unsigned warp, double passes, unsigned words) {
 void Meter::trace(unsigned warp, Access access, const model::LineRequest &request, bool isFirst,
                   float turns) {
   positions_[warp].hasLoads |= access != Access::Store;
-  trace_.add(warp, {.line = request.line,
-                    .amount = turns,
-                    .round = next_.round,
-                    .bytes = request.bytes,
-                    .kind = static_cast<Kind>(access),
-                    .sectors = request.sectors,
-                    .bypassesL1 = next_.bypassesL1,
-                    .startsRequest = isFirst});
+  trace_.add(warp) = {.line = request.line,
+                      .amount = turns,
+                      .round = next_.round,
+                      .bytes = request.bytes,
+                      .kind = static_cast<Kind>(access),
+                      .sectors = request.sectors,
+                      .bypassesL1 = next_.bypassesL1,
+                      .startsRequest = isFirst};
 }
 
 void Meter::countGlobal(unsigned warp, Access access, Ranges ranges, unsigned width) {
@@ -147,12 +148,12 @@ void Meter::countGlobal(unsigned warp, Access access, Ranges ranges, unsigned wi
       const auto inLine = std::ranges::equal_range(ranges.starts, request.line, {},
                                                    [](uint64_t start) { return start / model::lineBytes; });
       turns = next_.combinesLanes ? 1 : model::mostAtOneAddress(inLine);
-      totals_->work.events[Event::AtomicSectors] += turns * std::popcount(request.sectors);
+      totals_->work.events[Event::AtomicSectors] += turns * model::countSectors(request.sectors);
     }
     mostTurns = std::max(mostTurns, turns);
-    sectors += std::popcount(request.sectors);
+    sectors += model::countSectors(request.sectors);
     trace(warp, access, request, lines++ == 0,
-          static_cast<float>(turns * std::popcount(request.sectors)) *
+          static_cast<float>(turns * model::countSectors(request.sectors)) *
               (next_.isFloat ? model::turnsOfFloat : 1));
   });
   totals_->counters.globalSectors += sectors;
@@ -181,7 +182,7 @@ void Meter::countLocal(unsigned warp, Access access, Ranges ranges, unsigned wor
   unsigned lines = 0;
   forEachLine(ranges, [&](model::LineRequest request) {
     request.line |= BlockTrace::localLine | uint64_t{warp} << 40;
-    totals_->counters.localSectors += std::popcount(request.sectors) * wordsPerLane;
+    totals_->counters.localSectors += model::countSectors(request.sectors) * wordsPerLane;
     for (unsigned word = 0; word < wordsPerLane; ++word, ++request.line)
       trace(warp, access, request, lines++ == 0);
   });

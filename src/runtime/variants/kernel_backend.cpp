@@ -57,7 +57,10 @@ std::shared_ptr<CompileResult> KernelBackend::compile(protocol::Round round, pro
                                .deviceArch = generic.deviceArch(),
                                .multiprocessors = generic.multiprocessors(),
                                .image = std::string(image_),
-                               .launch = {{grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, sharedBytes},
+                               .launch = {{grid.x, grid.y, grid.z},
+                                          {block.x, block.y, block.z},
+                                          sharedBytes,
+                                          {view.values.begin(), view.values.end()}},
                                .round = round,
                                .recipe = std::string(context.policy.recipe())},
                               std::move(key));

@@ -39,7 +39,7 @@ public:
       }
       std::memcpy(place, static_cast<const void *>(&start), sizeof(void *));
       // A GPU forgives a read just past the end, and it is not the score's job to judge it.
-      memory_.registerRange(start, roundUp(view.bytes.size(), getpagesize()));
+      memory_.registerRange(start, roundUp(view.bytes.size(), getpagesize()), /*isOfDevice=*/true);
       buffers_.push_back(std::move(view));
     }
     if (kernel_->usesHeap)

@@ -22,7 +22,9 @@
 // CHECK-NEXT: "l2_sectors_read": 8,
 // CHECK-NEXT: "l2_sectors_written": 8,
 // CHECK-NEXT: "sass_instructions": {{[1-9][0-9]}},
-// CHECK-NEXT: "modelled_ns": 4{{[0-9][0-9][0-9]$}}
+// CHECK-NEXT: "modelled_ns": {{[45][0-9][0-9][0-9]}},
+// CHECK-NEXT: "first_modelled_ns": 2{{[0-9][0-9][0-9]}},
+// CHECK-NEXT: "limiter": "launch"{{$}}
 // IDLE: "kernels": []
 
 #include "Inputs/managed.cuh"

@@ -4,6 +4,7 @@
 // RUN: env HONE_SPECIALIZE=off HONE_EMULATOR_SAMPLE=0 hone run --sample --report=%t.json %t
 // RUN: python3 %S/Inputs/expect.py %t.json %s
 
+#include <cuda_pipeline.h>
 #include <mma.h>
 
 __device__ unsigned indexInGrid() { return blockIdx.x * blockDim.x + threadIdx.x; }
@@ -81,11 +82,30 @@ __global__ void conflicts(float *out) {
   out[indexInGrid()] = sum;
 }
 
+// More stages of copies in flight hide more of their latency.
+// EXPECT: staged_1.us > 2 * staged_4.us
+template <int Stages> __global__ void staged(const float4 *in, float *out) {
+  __shared__ float4 tiles[Stages][64];
+  float sum = 0;
+#pragma unroll 1
+  for (int step = 0; step < 256; ++step) {
+    __pipeline_memcpy_async(&tiles[step % Stages][threadIdx.x], &in[step * 1024 + threadIdx.x],
+                            sizeof(float4));
+    __pipeline_commit();
+    __pipeline_wait_prior(Stages - 1);
+    __syncthreads();
+    sum += tiles[(step + 1) % Stages][threadIdx.x].x;
+  }
+  out[threadIdx.x] = sum;
+}
+
 // EXPECT: allocate.limiter == "heap"
 __global__ void allocate(void **out) { out[indexInGrid()] = malloc(16); }
 
-// EXPECT: fromHost.limiter == "host_link"
+// EXPECT: fromHost.limiter == "host_link" and fromGraph.us < fromHost.us / 10
 __global__ void fromHost(const float *host, float *out) { out[indexInGrid()] = host[indexInGrid()]; }
+
+__global__ void fromGraph(float *memory) { ++memory[indexInGrid()]; }
 
 // EXPECT: fromTexture.global_sectors == 2 * 4096 * 32
 __global__ void fromTexture(cudaTextureObject_t texture, float *out) {
@@ -112,6 +132,9 @@ int main() {
   cudaGraphExec_t executable;
   cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal);
   inGraph<<<1, 1, 0, cudaStreamPerThread>>>();
+  float *ofGraph;
+  cudaMallocAsync(&ofGraph, 4 * megabyte, cudaStreamPerThread);
+  fromGraph<<<4096, 256, 0, cudaStreamPerThread>>>(ofGraph);
   cudaStreamEndCapture(cudaStreamPerThread, &graph);
   cudaGraphInstantiate(&executable, graph);
   cudaGraphLaunch(executable, cudaStreamPerThread);
@@ -124,6 +147,8 @@ int main() {
   sines<<<4224, 256>>>(out);
   products<<<4224, 256>>>(out);
   conflicts<<<4224, 256>>>(out);
+  staged<1><<<1, 64>>>(allocated<float4>(4 * megabyte), out);
+  staged<4><<<1, 64>>>(allocated<float4>(4 * megabyte), out);
   allocate<<<4, 256>>>(reinterpret_cast<void **>(out));
   cudaMallocHost(&host, 4 * megabyte);
   fromHost<<<4096, 256>>>(host, out);

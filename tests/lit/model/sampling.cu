@@ -40,7 +40,7 @@ __global__ void stencil(const float *in, float *out) {
                : 1;
 }
 
-__global__ void triangle(const float *table, float *out) {
+__global__ void triangle(const float *table, volatile float *out) {
   float sum = 0;
   for (unsigned k = 0; k < blockIdx.x; ++k)
     sum += table[k] * threadIdx.x;
@@ -56,15 +56,15 @@ __global__ void gather(const float *table, float *out) {
 }
 
 /// Each block waits for the one before.
-__global__ void relay(volatile int *flags, float *out) {
+__global__ void relay(int *flags, float *out) {
   float x = threadIdx.x;
   for (int step = 0; step < 2000; ++step)
     x = x * x + 0.1f;
   out[blockIdx.x * blockDim.x + threadIdx.x] = x;
   if (threadIdx.x == 0) {
-    while (blockIdx.x > 0 && flags[blockIdx.x - 1] == 0)
+    while (blockIdx.x > 0 && atomicAdd(&flags[blockIdx.x - 1], 0) == 0)
       ;
-    flags[blockIdx.x] = 1;
+    atomicExch(&flags[blockIdx.x], 1);
   }
 }
 

@@ -33,7 +33,7 @@
 // RUN: grep 'divide.*wins' %t.log
 #include "arms.h"
 
-constexpr int threads = 256, blocks = 8;
+constexpr int threads = 256, blocks = 8, manyBlocks = 1056;
 
 __global__ void sums(const float *in, float *out, int rows, int columns) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
@@ -58,11 +58,11 @@ int main(int argc, char **argv) {
   const float *in = upload(counting<float>(rows * columns * count));
   const int *divisors = upload(std::vector{3, 5, 7, 11, 13, 17, 19, 23});
   float *out = zeros<float>(count);
-  int *quotients = zeros<int>(count);
+  int *quotients = zeros<int>(manyBlocks * threads);
   for (int launch = argc > 1 ? std::atoi(argv[1]) : 100; launch > 0; --launch) {
     sums<<<blocks, threads>>>(in, out, rows, columns);
-    divide<<<blocks, threads>>>(divisors, quotients, 8);
+    divide<<<manyBlocks, threads>>>(divisors, quotients, 8);
   }
   printDigest("out", out, count);
-  printDigest("quotients", quotients, count);
+  printDigest("quotients", quotients, manyBlocks * threads);
 }

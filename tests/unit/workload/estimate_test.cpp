@@ -25,7 +25,7 @@ TEST(Lattice, JoinsWhatTouchesAndMultipliesWhatDoesNot) {
 }
 
 /// For 1,000 blocks of 256 threads. The code has `%i`, the thread's index in the grid, and `%tid`.
-model::Workload estimateOf(const std::string &code) {
+model::Workload estimateOf(const std::string &code, std::optional<uint64_t> n = {}) {
   llvm::LLVMContext context;
   llvm::SMDiagnostic error;
   const auto module = llvm::parseAssemblyString(R"(target triple = "nvptx64-nvidia-cuda"
@@ -40,7 +40,10 @@ entry:
   if (!module)
     throw std::invalid_argument(error.getMessage().str());
   llvm::FunctionAnalysisManager analyses = analysis::createAnalysisManager();
-  return estimate(*module->getFunction("kernel"), analyses, {{1000, 1, 1}, {256, 1, 1}, 132});
+  Launch launch{{1000, 1, 1}, {256, 1, 1}, 132};
+  if (n)
+    launch.arguments[{.index = 2}] = *n;
+  return estimate(*module->getFunction("kernel"), analyses, launch);
 }
 
 std::string copyOf(const std::string &type, const std::string &index) {
@@ -88,14 +91,15 @@ done:
 )";
 }
 
-double waitsOf(const std::string &code) {
-  const model::Chain chain = estimateOf(code).longestBlock.chain;
+double waitsOf(const std::string &code, std::optional<uint64_t> n = {}) {
+  const model::Chain chain = estimateOf(code, n).longestBlock.chain;
   return chain[Step::FirstTouch] + chain[Step::Reuse];
 }
 
-TEST(Estimate, TheThreadsIndexGivesALoopsTripsAndElseTheyAreGuessed) {
+TEST(Estimate, IndicesAndArgumentsGiveALoopsTripsAndElseTheyAreGuessed) {
   EXPECT_EQ(waitsOf(gather("%i", "256000", "2560000")), 2 * 10);
   EXPECT_EQ(waitsOf(gather("0", "1", "%n")), 2 * 256);
+  EXPECT_EQ(waitsOf(gather("0", "1", "%n"), 7), 2 * 7);
 }
 
 TEST(Estimate, OnlyTheWarpsThatTakeAnArmPayForIt) {

@@ -141,7 +141,7 @@ void AddressSpace::updateAccess(Region &region) {
     if (borrows) {
       context->memory.release(region.start);
       std::erase(region.borrowers, context);
-    } else if (context->memory.registerRange(region.start, region.size)) {
+    } else if (context->memory.registerRange(region.start, region.size, !region.isOnHost())) {
       region.borrowers.push_back(context);
       // The owner's check of uninitialised reads would not see the borrower's writes.
       if (region.isInOwner)

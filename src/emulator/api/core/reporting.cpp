@@ -3,7 +3,7 @@
 #include "emulator/api/core/call.h"
 #include "model/time_model.h"
 #include "support/environment.h"
-#include "support/error.h"
+
 #include "support/files.h"
 #include "support/log.h"
 
@@ -23,7 +23,7 @@ std::optional<Sampling> samplingInEnvironment() {
   const char *last = setting->data() + setting->size();
   if (const auto [end, error] = std::from_chars(setting->data(), last, millions);
       error != std::errc() || end != last)
-    fail("HONE_EMULATOR_SAMPLE={} is no whole number of millions of instructions", *setting);
+    giveUp(fmt::format("HONE_EMULATOR_SAMPLE={} is no whole number of millions of instructions", *setting));
   return Sampling{counted, millions * million};
 }
 

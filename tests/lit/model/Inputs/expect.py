@@ -21,8 +21,7 @@ def near(value, wanted, part):
     return abs(value / wanted - 1) <= part
 
 
-prefix = sys.argv[3] if len(sys.argv) > 3 else "EXPECT"
-claims = re.findall(rf"// {prefix}: (.*)", Path(sys.argv[2]).read_text())
+claims = re.findall("// EXPECT: (.*)", Path(sys.argv[2]).read_text())
 failed = [claim for claim in claims if not eval(claim, {"near": near, **kernels})]
 if failed or not claims:
     sys.exit("\n".join([*failed, *(f"{name}: {k.us} us, {k.first} first, {k.limiter}" for name, k in kernels.items())]))
