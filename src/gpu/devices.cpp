@@ -16,7 +16,7 @@ constexpr unsigned KiB = 1024, MiB = 1024 * KiB;
 constexpr uint64_t GiB = uint64_t{1024} * MiB;
 
 constexpr CacheSpeeds ofT4{.l2BytesPerCycle = 1024, .l2Latency = 160, .dramNanoseconds = 150};
-constexpr CacheSpeeds ofA100{.l2BytesPerCycle = 3072, .l2Latency = 200, .dramNanoseconds = 220};
+constexpr CacheSpeeds ofA100{.l2BytesPerCycle = 2688, .l2Latency = 320, .dramNanoseconds = 290};
 constexpr CacheSpeeds ofRtx3090{.l2BytesPerCycle = 1536, .l2Latency = 190, .dramNanoseconds = 150};
 constexpr CacheSpeeds ofRtx4090{.l2BytesPerCycle = 2048, .l2Latency = 240, .dramNanoseconds = 120};
 constexpr CacheSpeeds ofH100{.l2BytesPerCycle = 3328, .l2Latency = 300, .dramNanoseconds = 230};
