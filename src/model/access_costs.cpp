@@ -38,15 +38,18 @@ void merge(Estimate &estimate, const Neighbours &neighbours) {
     const unsigned bytes = bytesAccessed(instruction);
     const unsigned widest = std::min(instruction.has("const") ? 8U : 16U,
                                      estimate.values.alignment(addressOf(instruction)->elements[0]));
-    for (unsigned width = widest; width > bytes && !estimate.costs[leader].skipsMemory; width /= 2) {
+    for (unsigned width = widest; width > bytes && !estimate.costs[leader].isMerged; width /= 2) {
       std::vector<size_t> followers;
       for (unsigned step = bytes; step < width; step += bytes)
         if (const auto found = neighbours.find(offset + step); found != neighbours.end())
           followers.push_back(found->second);
       if (offset % width != 0 || followers.size() + 1 < width / bytes)
         continue;
+      // In shared memory the first word's bank conflicts are the vector's passes. In local memory each word
+      // has a
+      // line of its own.
       for (const size_t follower : followers)
-        estimate.costs[follower] = {.skipsMemory = true};
+        estimate.costs[follower] = {.skipsMemory = !instruction.has("local"), .isMerged = true};
       // A vector needs its literals side by side, however often they were made before.
       for (const size_t follower : followers)
         if (const ptx::Operand &data = estimate[follower].operands.back();

@@ -82,7 +82,14 @@ inline double constantPasses(Ranges ranges, unsigned width) {
 
 /// So many neighbours belong to one slice of the L2, where their atomics take turns.
 constexpr unsigned linesOfSlice = 4;
-/// An atomic on floating-point numbers takes so many turns of one on integers.
-constexpr float turnsOfFloat = 2.4;
+
+/// The turns that a request takes at its slice, where so many lanes have one address in each of its sectors.
+/// An integer's update is one turn, and a float's takes longer. Those of several sectors are pipelined.
+inline double atomicTurns(double lanes, double sectors, bool isFloat, unsigned width) {
+  constexpr double ofFloat = 2.4, pipelined = 0.82;
+  return lanes * (sectors > 1 ? sectors * pipelined * (isFloat && width == 8 ? 2 : 1)
+                  : isFloat   ? ofFloat
+                              : 1);
+}
 
 } // namespace hone::model

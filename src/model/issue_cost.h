@@ -18,8 +18,10 @@ struct IssueCost {
   float issued = 0;
   /// The instruction's own work, without moves, loads of operands and the like.
   float operations = 0;
-  /// For a load or store that ptxas merges into its neighbour or serves from registers.
+  /// For a load or store that ptxas serves from registers, or whose traffic its neighbour's stands for.
   bool skipsMemory = false;
+  /// Whether ptxas makes it a part of its neighbour's vector.
+  bool isMerged = false;
   /// Whether it runs under a predicate, in place of a branch around it.
   bool isPredicated = false;
   /// For an atomic whose lanes make one update where they have one address.

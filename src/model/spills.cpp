@@ -60,6 +60,7 @@ void addSpills(const Profile &profile, const Caches &caches, Workload &work, Tra
   traffic.l2 += touches(loaded * misses.l1, stored);
   traffic.dram += touches(loaded, stored) * misses.l2;
 
+  work.events += {{Event::StoredLines, stored}, {Event::StoredBytes, stored * lineBytes}};
   const double words = stored + loaded, waits = loaded / warps / refillsTogether;
   work.allBlocks.load += {{Pipe::Issue, words}, {Pipe::LoadStore, words}, {Pipe::L1, words}};
   work.allBlocks.chain +=

@@ -27,15 +27,19 @@ constexpr double blockTurnover = 220;
 constexpr double warpTurnover = 4.5;
 /// Between the starts of two blocks, anywhere on the GPU.
 constexpr double blockInterval = 0.98;
-/// For a turn of atomics at one line.
+/// A multiprocessor serves one miss of constant memory at a time.
+constexpr double constantMiss = 75;
+/// For a turn of atomics at one address.
 constexpr double atomicTurn = 1.18;
-/// On the link between a multiprocessor and the L2, for a sector in each direction and for a request.
-constexpr double linkRead = 0.85;
-constexpr double linkWrite = 1;
-constexpr double linkRequest = 1.4;
+/// On the link between a multiprocessor and the L2: for a sector that is read, for one that is written, and
+/// for each line of a store.
+constexpr double linkRead = 1.35;
+constexpr double linkWrite = 0.85;
+constexpr double linkStore = 1.7;
 
-// In the time of a sector that the L2 reads.
-constexpr double l2Write = 1.35;
+// In the time of a sector that the L2 reads: each line of a store, 32 bytes of it, and a sector of an atomic.
+constexpr double l2Store = 2.3;
+constexpr double l2Write = 0.65;
 constexpr double l2Atomic = 2.8;
 
 /// What PCIe 5 carries.
@@ -46,7 +50,7 @@ constexpr double issueEfficiency = 0.92;
 constexpr double dramEfficiency = 0.95;
 /// Scattered traffic opens a row for little data. Each pair that it skips in a line takes the time of so many
 /// sectors.
-constexpr double dramGap = 10;
+constexpr double dramGap = 4;
 /// The part of the L2 that may hold lines which have not been written back.
 constexpr double dirtyPart = 0.55;
 /// The instructions that a miss brings, with those that are fetched ahead.
@@ -144,19 +148,22 @@ private:
     demands_[Limiter::L1] = std::max(onBusiest(Pipe::L1, 1.0 * lineBytes / perCycle.l1Bytes),
                                      onBusiest(Pipe::LoadStore, 1.0 * warpSize / perCycle.loadStoreLanes));
     // A block's warps go through the code together, and share each miss.
+    demands_[Limiter::ConstantCache] =
+        work_.events[Event::ConstantMisses] / warps_ * shareOfBusiest() * constantMiss * cycle_;
     demands_[Limiter::InstructionFetch] = work_.events[Event::UncachedInstructions] / warps_ *
                                           shareOfBusiest() * device_.caches.l2Latency / instructionsPerMiss *
                                           cycle_;
   }
 
   void addMemory() {
-    const double read = traffic_.l2[Touch::SectorsRead], written = traffic_.l2[Touch::SectorsWritten];
+    const double read = traffic_.l2[Touch::SectorsRead], stores = work_.events[Event::StoredLines];
     const double atomic = work_.events[Event::AtomicSectors];
     const double l2Sector = 1.0 * sectorBytes / device_.caches.l2BytesPerCycle * cycle_;
-    const double link =
-        std::max({read * linkRead, written * linkWrite, traffic_.l2[Touch::Lines] * linkRequest});
-    demands_[Limiter::L2] = std::max((std::max(read - atomic, 0.0) + (written - atomic) * l2Write) * l2Sector,
-                                     link * shareOfBusiest() * cycle_);
+    const double inSlices = std::max(read - atomic, 0.0) + stores * l2Store +
+                            work_.events[Event::StoredBytes] / sectorBytes * l2Write;
+    const double onLink =
+        std::max(read * linkRead, traffic_.l2[Touch::SectorsWritten] * linkWrite + stores * linkStore);
+    demands_[Limiter::L2] = std::max(inSlices * l2Sector, onLink * shareOfBusiest() * cycle_);
     demands_[Limiter::Atomics] =
         std::max(atomic * l2Atomic * l2Sector, work_.turnsAtHottestSpot * atomicTurn * cycle_);
 
@@ -217,11 +224,24 @@ private:
 } // namespace
 
 std::string_view nameOf(Limiter limiter) {
-  constexpr std::string_view names[] = {
-      "issue",   "fp32",         "integer_multiply",  "fp64", "special_functions",
-      "logic",   "tensor_cores", "instruction_fetch", "l1",   "l2",
-      "dram",    "host_link",    "atomics",           "heap", "block_starts",
-      "latency", "launch"};
+  constexpr std::string_view names[] = {"issue",
+                                        "fp32",
+                                        "integer_multiply",
+                                        "fp64",
+                                        "special_functions",
+                                        "logic",
+                                        "tensor_cores",
+                                        "instruction_fetch",
+                                        "constant_cache",
+                                        "l1",
+                                        "l2",
+                                        "dram",
+                                        "host_link",
+                                        "atomics",
+                                        "heap",
+                                        "block_starts",
+                                        "latency",
+                                        "launch"};
   static_assert(std::size(names) == static_cast<size_t>(Limiter::Count));
   return names[static_cast<size_t>(limiter)];
 }
@@ -232,8 +252,8 @@ Demands demandsOf(const gpu::Device &device, const Profile &profile) {
 
 double predictNanoseconds(const Demands &demands) {
   using enum Limiter;
-  const double rates = norm({arithmeticOf(demands), demands[L1], demands[L2], demands[Dram], demands[Atomics],
-                             demands[Heap], demands[HostLink]},
+  const double rates = norm({arithmeticOf(demands), demands[ConstantCache], demands[L1], demands[L2],
+                             demands[Dram], demands[Atomics], demands[Heap], demands[HostLink]},
                             rateOverlap);
   return demands[Launch] + std::max(norm({rates, demands[Latency]}, latencyOverlap), demands[BlockStarts]);
 }

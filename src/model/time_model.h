@@ -44,6 +44,7 @@ enum class Limiter : uint8_t {
   Logic,
   Tensor,
   InstructionFetch,
+  ConstantCache,
   L1,
   L2,
   Dram,

@@ -66,6 +66,11 @@ enum class Event : uint8_t {
   HeapCalls,
   /// Sectors that atomics update in the L2.
   AtomicSectors,
+  /// The requests that stores send to the L2, one for each line, and their bytes.
+  StoredLines,
+  StoredBytes,
+  /// Lines that a warp finds evicted from the cache of constant memory.
+  ConstantMisses,
   /// Distinct sectors of the host's memory that are read, and that are written.
   HostSectors,
   /// Words of a warp that functions with machine code of their own save and restore.

@@ -139,8 +139,9 @@ ConstantInt *Launch::argumentAt(const Value *value) const {
 model::Workload estimate(Function &kernel, FunctionAnalysisManager &analyses, const Launch &launch) {
   const RunsByBlock runs = countRuns(kernel, analyses, launch);
   const MemoryEstimate memory = estimateMemory(kernel, analyses, launch, runs);
-  model::Workload work{.locality = memory.locality, .turnsAtHottestSpot = memory.turnsAtHottestSpot};
-  work.events[Event::AtomicSectors] = memory.atomicSectors;
+  model::Workload work{
+      .events = memory.events, .locality = memory.locality, .turnsAtHottestSpot = memory.turnsAtHottestSpot};
+
   model::BlockWork block{.load = memory.load};
   struct LoopWork {
     double cycles = 0, prefetches = 0;

@@ -322,6 +322,10 @@ private:
       within.pastL1[Touch::SectorsWritten] += writes * sectors * blocks;
       if (reads && writes)
         addAtomic(stream, *access->access.instruction, sectors * blocks);
+      else if (writes)
+        estimate_.events += {{model::Event::StoredLines, requests * stream.lines * blocks},
+                             {model::Event::StoredBytes,
+                              std::min(requests * warpSize * stream.width, sectors * sectorBytes) * blocks}};
     }
     first = atMost(first, all);
 
@@ -370,11 +374,13 @@ private:
     // ptxas combines the lanes that update one integer.
     const double lanes =
         runs_.lookup(atomic.getParent()).byOneLane ? 1 : std::min<double>(launch_.threads(), warpSize);
-    const double turns = stream.axes[0] == 0 && isFloat ? std::max(lanes / stream.sectors, 1.0) : 1;
-    estimate_.atomicSectors += sectors * turns;
+    const double atOneAddress = stream.axes[0] == 0 && isFloat ? std::max(lanes / stream.sectors, 1.0) : 1;
+    estimate_.events[model::Event::AtomicSectors] += sectors * atOneAddress;
+    const double turns = model::atomicTurns(atOneAddress, stream.sectors / stream.lines, isFloat,
+                                            static_cast<unsigned>(stream.width));
     const double spots = std::max(footprintOf(stream, 3)[Touch::Lines] / model::linesOfSlice, 1.0);
     estimate_.turnsAtHottestSpot =
-        std::max(estimate_.turnsAtHottestSpot, sectors * turns * (isFloat ? model::turnsOfFloat : 1) / spots);
+        std::max(estimate_.turnsAtHottestSpot, sectors / stream.sectors * stream.lines * turns / spots);
   }
 
   const analysis::AffineAccesses &affine_;

@@ -9,7 +9,8 @@ struct MemoryEstimate {
   model::PipeLoad load;
   /// Its waits are those of single loads.
   model::Locality locality;
-  double atomicSectors = 0, turnsAtHottestSpot = 0;
+  model::Amounts<model::Event> events;
+  double turnsAtHottestSpot = 0;
   /// For each load that goes to the caches, the chance that it brings something new to its block.
   llvm::DenseMap<const llvm::Instruction *, double> novelty;
   /// The stores that do.

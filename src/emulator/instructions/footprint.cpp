@@ -14,7 +14,7 @@ void countAccess(const Warp &warp, ptx::Space space, Meter::Access access, Meter
     warp.meter->countGlobal(warp.index, access, ranges, width);
   else if (space == ptx::Space::Shared)
     warp.meter->countShared(warp.index, access, ranges, width);
-  else
+  else if (space == ptx::Space::Const || ranges.starts.size() > 1)
     warp.meter->countConstant(warp.index, ranges, width);
 }
 

@@ -17,7 +17,11 @@ public:
   uint64_t runAfter(uint64_t count) const;
 
 private:
+  uint64_t inRuns(uint64_t position) const;
+
   uint64_t size_;
+  /// Pairs of positions that change places.
+  std::vector<std::pair<uint64_t, uint64_t>> swaps_;
   uint64_t runs_ = 1, start_ = 0;
 };
 

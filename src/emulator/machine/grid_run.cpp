@@ -16,7 +16,7 @@ constexpr unsigned roundsBeforeStartingMore = 8;
 constexpr unsigned roundsBeforeSeekingProof = 4, roundsBetweenProofs = 256;
 /// In clusters. Two show what blocks share.
 constexpr uint64_t firstStage = 2;
-constexpr double stageGrowth = 4;
+constexpr double stageGrowth = 4, unevenness = 8;
 
 /// Kept between launches, as allocating registers would dominate short ones.
 std::vector<std::unique_ptr<Cluster>> &spareClusters() {
@@ -69,10 +69,16 @@ Progress GridRun::takeTurn(bool (*othersWantATurn)()) {
 /// False if the launch is to end with what has run.
 bool GridRun::startNextStage() {
   double counted = 0;
-  for (const auto &share : shares_)
+  model::Workload work;
+  for (const auto &share : shares_) {
     counted += static_cast<double>(share->output.measurements.counters.warpInstructions);
+    work.merge(share->output.measurements.work);
+  }
   const auto done = static_cast<double>(clusterCount_), all = static_cast<double>(order_.size());
-  const double wanted = done * launch_.sampling->counted / std::max(counted, 1.0);
+  // Where a few blocks do much of the work, a small sample says little about the rest.
+  const bool isUneven = work.longestBlock.roughLength() * done > unevenness * work.allBlocks.roughLength();
+  const double wanted =
+      done * launch_.sampling->counted * (isUneven ? unevenness : 1) / std::max(counted, 1.0);
   if (wanted > 1.5 * done || 2 * done > all) {
     const double next = std::min(std::max(wanted, 2 * done), stageGrowth * done);
     clusterCount_ = 2 * next > all ? order_.size() : static_cast<uint64_t>(next);

@@ -16,6 +16,9 @@ constexpr double retryCycles = 66;
 /// What each further pass through the L1 adds to a request's latency.
 constexpr double cyclesOfPass = 2;
 
+constexpr unsigned constantLineBytes = 64;
+constexpr double constantMissLatency = 85;
+
 std::atomic<bool> wantsCounts = true;
 
 void forEachWarp(uint32_t warps, const auto &visit) {
@@ -51,6 +54,7 @@ void Meter::start(Measurements &totals, unsigned warps) {
   std::fill_n(positions_.begin(), warps, Position());
   contests_.clear();
   cyclesAtBarrier_ = 0;
+  constantLines_ = {};
   trace_.start(totals.work.locality.withinBlocks, chains_);
 }
 
@@ -126,6 +130,10 @@ void Meter::countPasses(unsigned warp, double passes, unsigned words) {
 void Meter::trace(unsigned warp, Access access, const model::LineRequest &request, bool isFirst,
                   float turns) {
   positions_[warp].hasLoads |= access != Access::Store;
+  if (access == Access::Store) {
+    totals_->work.events[Event::StoredLines] += 1;
+    totals_->work.events[Event::StoredBytes] += request.bytes;
+  }
   trace_.add(warp) = {.line = request.line,
                       .amount = turns,
                       .round = next_.round,
@@ -153,8 +161,8 @@ void Meter::countGlobal(unsigned warp, Access access, Ranges ranges, unsigned wi
     mostTurns = std::max(mostTurns, turns);
     sectors += model::countSectors(request.sectors);
     trace(warp, access, request, lines++ == 0,
-          static_cast<float>(turns * model::countSectors(request.sectors)) *
-              (next_.isFloat ? model::turnsOfFloat : 1));
+          static_cast<float>(
+              model::atomicTurns(turns, model::countSectors(request.sectors), next_.isFloat, width)));
   });
   totals_->counters.globalSectors += sectors;
   countPasses(warp, std::max<double>(l1Passes(ranges, lines, width), mostTurns), width / model::bankBytes);
@@ -193,6 +201,14 @@ void Meter::countConstant(unsigned warp, Ranges ranges, unsigned width) {
   const double passes = constantPasses(ranges, width);
   load_[Pipe::L1] += passes;
   chains_[warp][Step::Cycles] += passes * cyclesOfPass;
+  model::forEachRun<constantLineBytes>(ranges, [&](uint64_t line, unsigned) {
+    // A line's first miss is shared with the blocks that come later.
+    uint64_t &cached = constantLines_[line % constantLines_.size()];
+    if (const uint64_t before = std::exchange(cached, line + 1); before != 0 && before != cached) {
+      totals_->work.events[Event::ConstantMisses] += 1;
+      chains_[warp][Step::Cycles] += constantMissLatency;
+    }
+  });
 }
 
 } // namespace hone::emulator

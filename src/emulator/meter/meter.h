@@ -88,6 +88,8 @@ private:
   std::array<Position, maxWarps> positions_;
   model::AccessCost next_;
   BlockTrace trace_;
+  /// The 2 KiB of the cache of constant memory: 1 more than the number of each line.
+  std::array<uint64_t, 32> constantLines_{};
   /// Since the last barrier, by shared address.
   std::unordered_map<uint64_t, Contest> contests_;
   double cyclesAtBarrier_ = 0;
