@@ -142,8 +142,8 @@ private:
     issued_ += cost.issued;
     // A copy only gives a register another name.
     if (const auto &operands = instruction.operands;
-        instruction.opcode == Opcode::Mov && !instruction.guard && operands[0].kind == Kind::Register &&
-        operands[1].kind == Kind::Register) {
+        instruction.opcode == Opcode::Mov && operands.size() == 2 && !instruction.guard &&
+        operands[0].kind == Kind::Register && operands[1].kind == Kind::Register) {
       values_[operands[0].index] = values_[operands[1].index];
       return;
     }

@@ -28,7 +28,7 @@ double multiplyAddsOf(const ptx::Instruction &instruction) {
     return 0;
   double count = 0;
   for (const std::string_view modifier : instruction.modifiers)
-    // NOLINTNEXTLINE(cert-err34-c): a shape has small numbers.
+    // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): a shape has small numbers.
     if (unsigned m = 0, n = 0, k = 0;
         std::sscanf(std::string(modifier).c_str(), "m%un%uk%u", &m, &n, &k) == 3)
       count = 1.0 * m * n * k;
@@ -124,7 +124,7 @@ double latencyOf(const ptx::Instruction &instruction, const IssueCost &cost, con
     return tensorLatency;
   if (unit == Unit::LoadStore || unit == Unit::Shuffle)
     return l1Latency;
-  if (instruction.opcode == Opcode::Mov &&
+  if (instruction.opcode == Opcode::Mov && instruction.operands.size() == 2 &&
       instruction.operands[1].kind == ptx::Operand::Kind::SpecialRegister)
     return specialRegisterLatency;
   return latencyOf(cost.operations, load);

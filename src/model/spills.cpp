@@ -22,8 +22,8 @@ struct Spills {
 Spills spillsInRun(const gpu::CodeByDepth &code, double issued) {
   const auto weighed = [&](unsigned gpu::CodeAtDepth::*count, double trips) {
     double sum = 0;
-    for (auto depth = code.rbegin(); depth != code.rend(); ++depth)
-      sum = sum * trips + (*depth).*count;
+    for (double runs = 1; const gpu::CodeAtDepth &depth : code)
+      sum += std::exchange(runs, runs * trips) * depth.*count;
     return sum;
   };
   double few = 1, many = std::max(issued, 1.0);

@@ -64,6 +64,7 @@ public:
     return most > 0 ? std::min<double>(most, guess) : guess;
   }
 
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): that is how LLVM's visitor is extended.
   const SCEV *visitUnknown(const SCEVUnknown *leaf) {
     auto *value = dyn_cast_or_null<ConstantInt>(valueOf(leaf->getValue()));
     return value ? SE.getConstant(value) : leaf;
@@ -83,6 +84,7 @@ public:
     return known && known->getAPInt().isNegative() ? SE.getMinusOne(known->getType())
                                                    : SE.getUDivExpr(dividend, visit(quotient->getRHS()));
   }
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
 private:
   std::optional<double> knownTripsOf(const Loop &loop) {

@@ -1,7 +1,9 @@
-#include "emulator/meter/meter.h"
+#include "emulator/machine/block_order.h"
 #include "run_ptx.h"
 
 #include <gtest/gtest.h>
+
+#include <set>
 
 namespace hone::emulator {
 namespace {
@@ -132,6 +134,49 @@ TEST(Workload, AnUnrolledLoopWaitsForSeveralTripsAtOnce) {
   };
   EXPECT_EQ(waits(".pragma \"nounroll\";"), 32);
   EXPECT_EQ(waits(""), 8);
+}
+
+TEST(Counters, EveryWordOfAVectorInLocalMemoryCounts) {
+  const auto sectors = [](const std::string &stores) {
+    return runPtx(".local .align 16 .u32 l[256]; mov.u64 d0, l; mad.wide.u32 d1, %ctaid.x, 16, d0;" + stores)
+        .counters.localSectors;
+  };
+  EXPECT_EQ(
+      sectors(
+          "st.local.u32 [d1], r; st.local.u32 [d1+4], r; st.local.u32 [d1+8], r; st.local.u32 [d1+12], r;"),
+      16U);
+}
+
+TEST(Workload, ConstantMemoryMissesOnceItOverflowsItsCache) {
+  const auto misses = [](const std::string &bytes) {
+    return runPtx("mov.u32 r0, 0; again: rem.u32 r1, r0, " + bytes +
+                      "; mov.u32 r2, table; add.u32 r2, r2, r1; ld.const.u32 r3, [r2];"
+                      "add.u32 r, r, r3; add.u32 r0, r0, 64; setp.lt.u32 p0, r0, 16384; @p0 bra again;",
+                  32, 1, ".const .align 64 .b8 table[4096];")
+        .work.events[model::Event::ConstantMisses];
+  };
+  EXPECT_EQ(misses("2048"), 0);
+  EXPECT_EQ(misses("4096"), 256 - 32);
+}
+
+TEST(Sampling, TakesEachBlockOnceAndTheEndsOfTheGridEarly) {
+  const Kernel kernel;
+  const DeviceMemory memory;
+  for (unsigned x = 1; x < 150; ++x)
+    for (const unsigned y : {1, 7, 12}) {
+      const BlockOrder order({.kernel = kernel,
+                              .device = gpu::defaultProduct(),
+                              .memory = memory,
+                              .grid = {x, y, 1},
+                              .sampling = Sampling{1}});
+      std::set<uint64_t> seen;
+      for (uint64_t position = 0; position < order.size(); ++position) {
+        seen.insert(order[position]);
+        ASSERT_TRUE(position != 29 || (seen.contains(0) && seen.contains(x * y - 1))) << x << " by " << y;
+      }
+      ASSERT_EQ(seen.size(), x * y);
+      ASSERT_EQ(*seen.rbegin(), x * y - 1);
+    }
 }
 
 TEST(Workload, AtomicsTakeTurnsUnlessPtxasCombinesThem) {
