@@ -28,8 +28,8 @@ double multiplyAddsOf(const ptx::Instruction &instruction) {
     return 0;
   double count = 0;
   for (const std::string_view modifier : instruction.modifiers)
-    // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): a shape has small numbers.
     if (unsigned m = 0, n = 0, k = 0;
+        // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): a shape has small numbers.
         std::sscanf(std::string(modifier).c_str(), "m%un%uk%u", &m, &n, &k) == 3)
       count = 1.0 * m * n * k;
   count *= hasAny(instruction, {"f64"})                        ? 16
