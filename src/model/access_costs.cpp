@@ -46,8 +46,7 @@ void merge(Estimate &estimate, const Neighbours &neighbours) {
       if (offset % width != 0 || followers.size() + 1 < width / bytes)
         continue;
       // In shared memory the first word's bank conflicts are the vector's passes. In local memory each word
-      // has a
-      // line of its own.
+      // has a line of its own.
       for (const size_t follower : followers)
         estimate.costs[follower] = {.skipsMemory = !instruction.has("local"), .isMerged = true};
       // A vector needs its literals side by side, however often they were made before.
@@ -126,14 +125,11 @@ void combineAtomics(Estimate &estimate) {
     bool hasLeader = false;
     for (size_t index = estimate.flow[block].first; index <= estimate.flow[block].last; ++index) {
       const ptx::Instruction &atomic = estimate[index];
-      const auto has = [&](std::initializer_list<std::string_view> words) {
-        return std::ranges::any_of(words, [&](std::string_view word) { return atomic.has(word); });
-      };
-      if (!atomic.is(Opcode::Atom, Opcode::Red) || !has({"add", "min", "max", "and", "or", "xor"}) ||
-          !addressOf(atomic))
+      if (!atomic.is(Opcode::Atom, Opcode::Red) ||
+          !hasAny(atomic, {"add", "min", "max", "and", "or", "xor"}) || !addressOf(atomic))
         continue;
-      const bool addsLiteral = has({"add"}) && has({"u64"}) && atomic.operands.back().isImmediate();
-      if (!has({"u32", "s32", "b32"}) && !addsLiteral)
+      const bool addsLiteral = atomic.has("add") && atomic.has("u64") && atomic.operands.back().isImmediate();
+      if (!hasAny(atomic, {"u32", "s32", "b32"}) && !addsLiteral)
         continue;
       IssueCost &cost = estimate.costs[index];
       cost.combinesLanes =

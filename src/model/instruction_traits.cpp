@@ -4,6 +4,10 @@ namespace hone::model {
 
 using Kind = ptx::Operand::Kind;
 
+bool hasAny(const ptx::Instruction &instruction, std::initializer_list<std::string_view> words) {
+  return std::ranges::any_of(words, [&](std::string_view word) { return instruction.has(word); });
+}
+
 bool isFoldable(const ptx::Instruction &instruction) {
   using enum Opcode;
   if (instruction.operands.size() < 2 || !hasResult(instruction) || instruction.has("cc"))

@@ -1,13 +1,13 @@
 #include "model/pipe_load.h"
 
-#include "ptx/instruction_kinds.h"
+#include "model/instruction_traits.h"
 
 #include <cstdio>
 
 namespace hone::model {
 namespace {
 
-using ptx::Opcode, ptx::Type, ptx::Unit;
+using ptx::Type, ptx::Unit;
 
 /// A texture unit filters for four lanes in a cycle. The first pass is that of any load.
 constexpr double texturePasses = 7, textureLatency = 100;
@@ -16,10 +16,6 @@ constexpr double specialRegisterLatency = 25, tensorLatency = 30;
 bool isInteger(std::string_view modifier) {
   const std::optional<Type> type = ptx::typeNamed(modifier);
   return type >= Type::U8 && type <= Type::S64;
-}
-
-bool hasAny(const ptx::Instruction &instruction, std::initializer_list<std::string_view> words) {
-  return std::ranges::any_of(words, [&](std::string_view word) { return instruction.has(word); });
 }
 
 /// Of one warp, in the time of multiply-adds of halves. 0 for the tensor unit's moves.
@@ -45,9 +41,9 @@ double multiplyAddsOf(const ptx::Instruction &instruction) {
 /// An estimate from the special unit, which about half of the other instructions refine. That of an integer
 /// division is converted there and back.
 void addEstimate(PipeLoad &load, const ptx::Instruction &instruction, double weight) {
-  constexpr double longestWithoutEstimate = 10;
+  constexpr double longestWithoutEstimate = 14;
   const bool isFloat = hasAny(instruction, {"f32", "f64", "f16", "f16x2", "bf16", "bf16x2"});
-  load[Pipe::Special] = isFloat ? 1 : weight > longestWithoutEstimate + 4 ? 3 : 0;
+  load[Pipe::Special] = isFloat ? 1 : weight > longestWithoutEstimate ? 3 : 0;
   load[instruction.has("f64") ? Pipe::DoublePrecision
        : isFloat              ? Pipe::SinglePrecision
                               : Pipe::IntegerMultiply] = (weight - 1) / (isFloat ? 2 : 3);

@@ -18,7 +18,7 @@ using namespace llvm;
 namespace hone::workload {
 namespace {
 
-using model::Event, model::Pipe, model::Step;
+using model::Pipe, model::Step;
 
 /// The name of the intrinsic that it calls, sealed or not.
 StringRef intrinsicOf(Instruction &instruction) {
@@ -66,11 +66,9 @@ public:
     for (const Value *operand : instruction.operand_values())
       if (!isa<PHINode>(instruction))
         start.delayTo(ready_.lookup(operand));
-    if (analysis::isBarrier(instruction)) {
+    if (analysis::isBarrier(instruction))
       start = atBarrier_ = {end_.cycles + model::barrierLatency, end_.rounds};
-      ++barriers_;
-    }
-    if (isa<StoreInst>(instruction) && memory_.stores.contains(&instruction))
+    if (memory_.stores.contains(&instruction))
       atStore_.delayTo(start);
     const auto novelty = memory_.novelty.find(&instruction);
     const bool waits = novelty != memory_.novelty.end() && !instruction.use_empty();
@@ -94,7 +92,6 @@ public:
   }
 
   const model::PipeLoad &load() const { return load_; }
-  double stops() const { return end_.rounds + barriers_; }
 
   model::Chain chain() const {
     const double cycles = std::hypot(end_.cycles, load_[Pipe::Issue]) + model::branchLatency;
@@ -120,7 +117,7 @@ private:
   SmallVector<Moment> loads_;
   Moment atBarrier_, atStore_, end_;
   model::PipeLoad load_;
-  double novelty_ = 0, barriers_ = 0;
+  double novelty_ = 0;
   bool isPrefetched_ = false;
 };
 
@@ -160,7 +157,6 @@ model::Workload estimate(Function &kernel, FunctionAnalysisManager &analyses, co
       for (; loop; loop = loop->getParentLoop())
         byLoop[loop].cycles += schedule.chain()[Step::Cycles] * most;
     }
-    work.events[Event::Stops] += schedule.stops() * count * launch.warps() * launch.blocks();
     work.instructionsReached += count > 0 ? schedule.load()[Pipe::Issue] : 0;
   }
   // A whole trip runs while the next one's loads are on their way.

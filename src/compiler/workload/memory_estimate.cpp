@@ -6,7 +6,6 @@
 
 #include "compiler/analysis/affine_accesses.h"
 #include "compiler/analysis/analyses.h"
-
 #include "compiler/ir/address_spaces.h"
 #include "compiler/ir/launch_shape.h"
 #include "compiler/ir/parameter_fields.h"
@@ -232,8 +231,7 @@ private:
   void addRequests(Stream &stream) {
     SmallVector<uint64_t, warpSize> starts;
     for (uint64_t lane = 0; lane < std::min<uint64_t>(launch_.threads(), warpSize); ++lane) {
-      const uint64_t row = lane / launch_.block[0];
-      const std::array coordinates{lane % launch_.block[0], row % launch_.block[1], row / launch_.block[1]};
+      const Coordinates coordinates = coordinatesOf(lane, launch_.block);
       double start = 0;
       for (unsigned axis = 0; axis < coordinates.size(); ++axis)
         start += static_cast<double>(coordinates[axis]) * std::abs(stream.axes[axis]);

@@ -15,17 +15,11 @@ using namespace llvm;
 namespace hone::workload {
 namespace {
 
-using Coordinates = std::array<uint64_t, 3>;
-
 constexpr uint64_t warpSize = 32, sampledBlocks = 4, sampledWarps = 3;
 /// A loop that cannot make more trips may be unrolled away in some forms.
 constexpr unsigned longestBounded = 256;
 /// For a loop of unknown length around another, so that a nest of guesses stays plausible.
 constexpr double guessedOuterTrips = 4;
-
-Coordinates coordinatesOf(uint64_t index, const Coordinates &sizes) {
-  return {index % sizes[0], index / sizes[0] % sizes[1], index / sizes[0] / sizes[1]};
-}
 
 /// What follows from one thread's indices.
 class Thread : public SCEVRewriteVisitor<Thread> {

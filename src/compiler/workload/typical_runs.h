@@ -4,6 +4,12 @@
 
 namespace hone::workload {
 
+using Coordinates = std::array<uint64_t, 3>;
+
+inline Coordinates coordinatesOf(uint64_t index, const Coordinates &sizes) {
+  return {index % sizes[0], index / sizes[0] % sizes[1], index / sizes[0] / sizes[1]};
+}
+
 /// How often a basic block runs.
 struct Runs {
   /// In the mean over warps, and for the warp of a block that runs it most.

@@ -73,14 +73,12 @@ void BlockTrace::touch(WarpTrace &warp, const Entry &entry) {
   use.lastTouch = now_;
   use.firstTouch = isNew ? now_ : use.firstTouch;
   use.bypassesL1 |= entry.bypassesL1;
-  pastL1[Touch::Lines] += !isNew && (entry.bypassesL1 || entry.kind != Kind::Load);
 
   const uint8_t known = use.read | use.written, missing = entry.sectors & ~known;
   if (entry.kind != Kind::Store) {
     use.read |= missing;
     firsts[Touch::SectorsRead] += model::countSectors(missing);
     (entry.bypassesL1 ? pastL1 : reuses)[Touch::SectorsRead] += model::countSectors(entry.sectors & ~missing);
-    pastL1[Touch::Lines] += !isNew && missing && !entry.bypassesL1;
   }
   if (entry.kind != Kind::Load) {
     pastL1[Touch::SectorsWritten] += model::countSectors(entry.sectors);

@@ -151,18 +151,18 @@ void Meter::countGlobal(unsigned warp, Access access, Ranges ranges, unsigned wi
   totals_->counters.globalStores += access == Access::Store;
   unsigned lines = 0, sectors = 0, mostTurns = 0;
   forEachLine(ranges, [&](const model::LineRequest &request) {
-    unsigned turns = 0;
+    const unsigned sectorsInLine = model::countSectors(request.sectors);
+    float turns = 0;
     if (access == Access::Atomic) {
       const auto inLine = std::ranges::equal_range(ranges.starts, request.line, {},
                                                    [](uint64_t start) { return start / model::lineBytes; });
-      turns = next_.combinesLanes ? 1 : model::mostAtOneAddress(inLine);
-      totals_->work.events[Event::AtomicSectors] += turns * model::countSectors(request.sectors);
+      const unsigned lanes = next_.combinesLanes ? 1 : model::mostAtOneAddress(inLine);
+      totals_->work.events[Event::AtomicSectors] += lanes * sectorsInLine;
+      mostTurns = std::max(mostTurns, lanes);
+      turns = static_cast<float>(model::atomicTurns(lanes, sectorsInLine, next_.isFloat, width));
     }
-    mostTurns = std::max(mostTurns, turns);
-    sectors += model::countSectors(request.sectors);
-    trace(warp, access, request, lines++ == 0,
-          static_cast<float>(
-              model::atomicTurns(turns, model::countSectors(request.sectors), next_.isFloat, width)));
+    sectors += sectorsInLine;
+    trace(warp, access, request, lines++ == 0, turns);
   });
   totals_->counters.globalSectors += sectors;
   countPasses(warp, std::max<double>(l1Passes(ranges, lines, width), mostTurns), width / model::bankBytes);

@@ -3,7 +3,6 @@
 #include "emulator/api/core/call.h"
 #include "model/time_model.h"
 #include "support/environment.h"
-
 #include "support/files.h"
 #include "support/log.h"
 
