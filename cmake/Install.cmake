@@ -1,5 +1,5 @@
 # Programs find their parts as ../lib/hone, so these folders are fixed and an installation can be moved.
-install(TARGETS honecc hone hone-jit DESTINATION bin)
+install(TARGETS honecc hone hone-jit hone-selftest DESTINATION bin)
 install(DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY} DESTINATION lib PATTERN libhone_opt.so EXCLUDE)
 install(DIRECTORY include/hone DESTINATION include)
 install(DIRECTORY docs examples DESTINATION share/doc/hone)

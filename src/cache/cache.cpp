@@ -88,14 +88,28 @@ std::vector<std::string> Cache::recent(const std::string &kernelKey, std::string
   return found;
 }
 
-void Cache::store(const std::string &kernelKey, const std::string &name, std::string_view contents) const {
-  if (!makePrivateFolder(entries()))
+std::vector<std::string> Cache::names(const std::string &kernelKey, std::string_view prefix) const {
+  std::vector<std::string> found;
+  if (isPrivateFolder(entries()))
+    for (const CacheFile &entry : newestFirst(entries() / kernelKey))
+      if (!entry.path.has_extension() && entry.path.filename().string().starts_with(prefix))
+        found.push_back(entry.path.filename());
+  return found;
+}
+
+void Cache::storeQuickly(const std::string &kernelKey, const std::string &name,
+                         std::string_view contents) const {
+  if (!isWritable())
     fail("{} is not a folder that only you can write to", entries().string());
   const fs::path kernelFolder = entries() / kernelKey;
   mkdir(kernelFolder.c_str(), S_IRWXU);
   writeFileAtomically(kernelFolder / name, checksumOf(kernelFolder / name, contents).append(contents),
                       S_IRUSR | S_IWUSR);
+}
 
+void Cache::store(const std::string &kernelKey, const std::string &name, std::string_view contents) const {
+  storeQuickly(kernelKey, name, contents);
+  const fs::path kernelFolder = entries() / kernelKey;
   uint64_t bytes = 0;
   size_t siblings = 0;
   for (const CacheFile &entry : newestFirst(entries())) {

@@ -23,12 +23,17 @@ public:
   static Cache open();
   /// Beside that, the machine code that the emulator has made from programs' PTX.
   static Cache openEmulators() { return Cache(defaultCacheFolder() / "emulator"); }
+  /// Likewise, the answers of self-tests and each program's wishes.
+  Cache records() const { return Cache(folder_ / "records"); }
   explicit Cache(const std::filesystem::path &folder, uint64_t limit = limitBytes);
 
   const std::filesystem::path &folder() const { return folder_; }
+  /// It makes the folder if that is missing.
+  bool isWritable() const { return makePrivateFolder(entries()); }
 
   /// From now on, each kernel key that is stored or found is noted as one of this program's.
   void setProgram(std::string programKey) { program_ = std::move(programKey); }
+  void noteUse(const std::string &kernelKey) const;
   /// The most recently used first.
   std::vector<std::string> keysOfProgram() const;
 
@@ -38,9 +43,13 @@ public:
   std::vector<std::string> recent(const std::string &kernelKey, std::string_view prefix, size_t count) const;
   /// Evicts the least recently used entries past the limits. Throws an Error if it cannot write.
   void store(const std::string &kernelKey, const std::string &name, std::string_view contents) const;
+  /// The same for a small entry, without looking for others to evict.
+  void storeQuickly(const std::string &kernelKey, const std::string &name, std::string_view contents) const;
   /// Notes that an entry has been used.
   void touch(const std::string &kernelKey, const std::string &name) const;
   void remove(const std::string &kernelKey, const std::string &name) const;
+  /// Those that start with `prefix`.
+  std::vector<std::string> names(const std::string &kernelKey, std::string_view prefix) const;
 
   CacheUsage usage() const { return usageOf(entries()); }
   /// Removes only what Hone put there.
@@ -49,7 +58,6 @@ public:
 private:
   std::filesystem::path entries() const { return folder_ / "variants"; }
   std::filesystem::path programs() const { return folder_ / "programs"; }
-  void noteUse(const std::string &kernelKey) const;
 
   std::filesystem::path folder_;
   uint64_t limit_;

@@ -40,8 +40,9 @@ std::vector<Entry> recent(const Cache &cache, const std::string &kernelKey, size
 
 /// An entry with pointers among its tables is left out, as those will not be the same in another run.
 template <class Entry> void store(const Cache &cache, const std::string &kernelKey, const Entry &entry) {
+  constexpr auto put = std::is_same_v<Entry, protocol::Verdict> ? &Cache::storeQuickly : &Cache::store;
   if (!protocol::hasAddresses(entry.assumed.tables))
-    cache.store(kernelKey, nameOf<Entry>(entry.assumed), protocol::encode(entry));
+    (cache.*put)(kernelKey, nameOf<Entry>(entry.assumed), protocol::encode(entry));
 }
 
 } // namespace hone::cache

@@ -4,4 +4,4 @@ target_compile_definitions(hone_cli PRIVATE HONE_CLANG="${LLVM_TOOLS_BINARY_DIR}
 
 add_executable(hone main.cpp)
 target_link_libraries(hone PRIVATE hone_cli)
-add_dependencies(hone honecc)
+add_dependencies(hone honecc hone-selftest)

@@ -14,6 +14,7 @@ int cacheCommand(CacheAction action) {
   const cache::CacheUsage ofVariants = variants.usage(), ofHeaders = headers.usage();
   if (action == CacheAction::Clear) {
     variants.clear();
+    variants.records().clear();
     cache::Cache::openEmulators().clear();
     headers.clear();
     fmt::print("removed {} {} and {:.1f} MiB of precompiled headers from {}\n", ofVariants.entries,

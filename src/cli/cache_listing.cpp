@@ -58,7 +58,8 @@ std::string describeVariants(const cache::Cache &cache) {
   addForms(cache::recent<protocol::Variant>(cache, "", SIZE_MAX));
   addForms(cache::recent<protocol::TunedForms>(cache, "", SIZE_MAX));
   for (const protocol::Verdict &verdict : cache::recent<protocol::Verdict>(cache, "", SIZE_MAX))
-    joinedFor(verdict.label).verdicts += describeVerdict(verdict);
+    if (!verdict.results.empty())
+      joinedFor(verdict.label).verdicts += describeVerdict(verdict);
 
   // What is left of a variant that has been evicted is never used.
   for (auto &[kernel, variants] : kernels)

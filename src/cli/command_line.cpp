@@ -23,7 +23,7 @@ struct Values {
   std::string toolkitFolder;
   bool printsVariables = false;
   Words inspectedFiles;
-  std::string cacheAction;
+  Words cacheWords;
 };
 
 using Action = std::function<int()>;
@@ -86,6 +86,8 @@ Action declareRun(CLI::App &app, Values &values) {
                "Model long launches from a sample of their blocks, and skip the rest");
   app.add_flag("--as-profiled", request.asProfiled,
                "Model each launch as Nsight Compute times it: base clock, empty caches");
+  app.add_flag("--busy", request.isBusy,
+               "Let the host run ahead of the emulator, whose work takes its modelled time");
   return [&] { return runCommand(request); };
 }
 
@@ -172,12 +174,20 @@ Action declareInspect(CLI::App &app, Values &values) {
 }
 
 Action declareCache(CLI::App &app, Values &values) {
-  app.add_option("ACTION", values.cacheAction)->group("");
-  return [&action = values.cacheAction] {
-    if (action != "info" && action != "clear")
-      fail("cache takes one word; write `hone cache info` or `hone cache clear`");
-    return cacheCommand(action == "info" ? CacheAction::Info : CacheAction::Clear);
+  app.add_option("ACTION", values.cacheWords)->group("")->take_all();
+  return [&words = values.cacheWords] {
+    if (words.size() == 2 && words[0] == "export")
+      return exportCommand(words[1]);
+    if (words != Words{"info"} && words != Words{"clear"})
+      fail("write `hone cache info`, `hone cache clear` or `hone cache export FILE`");
+    return cacheCommand(words[0] == "info" ? CacheAction::Info : CacheAction::Clear);
   };
+}
+
+Action declareDoctor(CLI::App &app, Values &values) {
+  addDevice(app, values.request.device);
+  app.footer("Fails if anything is missing or switched off.");
+  return [&] { return doctorCommand(values.request.device); };
 }
 
 constexpr Command commands[] = {
@@ -194,8 +204,12 @@ constexpr Command commands[] = {
      "[FOLDER]", declareToolkit},
     {"inspect", "Says how many kernels of a program, library, archive or object Hone has built", "FILE...",
      declareInspect},
-    {"cache", "Lists the cached variants with their facts and times, or empties the cache", "info|clear",
-     declareCache},
+    {"cache",
+     "Lists the cached variants with their facts and times, empties the cache, or exports its winners",
+     "info|clear|export FILE", declareCache},
+    {"doctor",
+     "Checks the toolkit, the driver and what Hone assumes of each GPU, and says what is switched off", "",
+     declareDoctor},
 };
 
 /// CLI11's help, with a usage line that shows the words which CLI11 never sees.

@@ -25,5 +25,7 @@ int explainCommand(const Request &request, const ExplainSettings &settings);
 int toolkitCommand(std::filesystem::path folder, bool printsVariables);
 int inspectCommand(const Words &files);
 int cacheCommand(CacheAction action);
+int exportCommand(const std::filesystem::path &file);
+int doctorCommand(const std::string &device);
 
 } // namespace hone::cli

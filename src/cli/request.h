@@ -17,6 +17,7 @@ struct Request {
   bool checks = false;
   bool samples = false;
   bool asProfiled = false;
+  bool isBusy = false;
   /// The shell command that builds `program`, if `hone compare` is given one.
   std::string buildCommand;
   /// What that command and the program only read.

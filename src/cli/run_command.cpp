@@ -66,9 +66,10 @@ int run(const Request &request, const fs::path &file, const std::string &name,
 measure::Device deviceFor(const Request &request) {
   if (request.checks && request.device == "gpu")
     fail("--check needs the emulator; leave out --device=gpu, or use NVIDIA's compute-sanitizer there");
-  if (request.samples || request.asProfiled) {
+  if (request.samples || request.asProfiled || request.isBusy) {
     if (request.device == "gpu" || request.report.empty())
-      fail("--sample and --as-profiled are for modelled times; add --report=FILE, and use the emulator");
+      fail("--sample, --as-profiled and --busy are for modelled times; add --report=FILE, and use the "
+           "emulator");
     if (request.samples && request.checks)
       fail("--check needs every block to run; leave out --sample");
     return measure::chooseDevice(request.device == "auto" ? "emulator" : request.device);
@@ -91,6 +92,8 @@ int runCommand(const Request &request) {
     environment["HONE_EMULATOR_SAMPLE"] = environmentValue("HONE_EMULATOR_SAMPLE").value_or("100");
   if (request.asProfiled)
     environment["HONE_EMULATOR_AS_PROFILED"] = "1";
+  if (request.isBusy)
+    environment["HONE_EMULATOR_BUSY"] = "1";
 
   if (!request.program.empty()) {
     const fs::path program = findProgram(request.program);

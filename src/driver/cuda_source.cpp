@@ -161,6 +161,8 @@ private:
       return kept(suffix, {});
     protocol::DeviceOptions device = options_.device;
     device.arch = architecture.name();
+    for (const ArchitectureName &real : target.machineCode)
+      device.machineCode.push_back(real.capability);
     device.unitIdentity = unitIdentity(build_, path_);
     device.virtualCalls.isOnlyModule = linksOneModule(build_);
     device.specialize &= wantsImages_;

@@ -1,5 +1,7 @@
 #include "driver/side_comparison.h"
 
+#include "compiler/ir/parameter_fields.h"
+
 #include "driver/side_layout.h"
 
 #include <clang/AST/ASTContext.h>
@@ -70,9 +72,24 @@ private:
     if (!findings_.variablesToKeep.empty())
       keepVariables(*context.getTranslationUnitDecl());
     MultiplexConsumer::HandleTranslationUnit(context);
-    if (const llvm::Module *module = generator_.GetModule();
-        module && !context.getDiagnostics().hasErrorOccurred())
+    if (llvm::Module *module = generator_.GetModule();
+        module && !context.getDiagnostics().hasErrorOccurred()) {
       findings_.devices[architecture()] = describe(*module);
+      for (llvm::Function &kernel : make_filter_range(*module, ir::isKernel))
+        nameParameters(kernel);
+    }
+  }
+
+  /// For the runtime's messages.
+  void nameParameters(llvm::Function &kernel) const {
+    const auto *source =
+        dyn_cast_if_present<FunctionDecl>(generator_.GetDeclForMangledName(kernel.getName()));
+    if (source && source->getNumParams() == kernel.arg_size() && !kernel.arg_empty())
+      kernel.addFnAttr(
+          ir::parameterNamesAttribute,
+          llvm::join(llvm::map_range(source->parameters(),
+                                     [](const ParmVarDecl *parameter) { return parameter->getName(); }),
+                     ","));
   }
 
   /// Clang is given sm_100 for sm_100f too.

@@ -46,7 +46,7 @@ Units readUnits(const Arguments &files, const std::set<std::string> &moduleIds) 
       if (!moduleIds.contains(description.moduleId))
         continue;
       Unit unit{std::move(description), protocol::decode<protocol::ModuleImage>(image),
-                protocol::digestOf(image)};
+                protocol::digestOfImage(image)};
       auto &slot = units[architectureNamed(unit.image.options.arch)][unit.moduleId];
       slot = std::move(unit);
     }

@@ -34,9 +34,10 @@ public:
   /// A function that only some drivers have, or null.
   void *findOptional(const char *name) const;
 
-private:
+protected:
   void *find(const char *name) const;
 
+private:
   LookUp lookUp_;
 
 public:
@@ -65,6 +66,7 @@ public:
   HONE_DRIVER_CALL(funcGetModule, cuFuncGetModule, 11000);
   HONE_DRIVER_CALL(funcGetAttribute, cuFuncGetAttribute, 2020);
   HONE_DRIVER_CALL(funcSetAttribute, cuFuncSetAttribute, 9000);
+  HONE_DRIVER_CALL(funcSetCacheConfig, cuFuncSetCacheConfig, 3000);
   HONE_DRIVER_CALL(occupancy, cuOccupancyMaxActiveBlocksPerMultiprocessor, 6050);
   HONE_DRIVER_CALL(launchKernel, cuLaunchKernel, 4000);
   HONE_DRIVER_CALL(launchKernelEx, cuLaunchKernelEx, 11060);
@@ -72,6 +74,9 @@ public:
   HONE_DRIVER_CALL(streamIsCapturing, cuStreamIsCapturing, 10000);
   HONE_DRIVER_CALL(streamQuery, cuStreamQuery, 2000);
   HONE_DRIVER_CALL(streamGetId, cuStreamGetId, 12000);
+  HONE_DRIVER_CALL(streamGetFlags, cuStreamGetFlags, 5050);
+  HONE_DRIVER_CALL(streamCreate, cuStreamCreate, 2000);
+  HONE_DRIVER_CALL(streamDestroy, cuStreamDestroy, 4000);
   HONE_DRIVER_CALL(streamSynchronize, cuStreamSynchronize, 2000);
   HONE_DRIVER_CALL(exchangeCaptureMode, cuThreadExchangeStreamCaptureMode, 10010);
   HONE_DRIVER_CALL(eventCreate, cuEventCreate, 2000);
@@ -87,7 +92,29 @@ public:
   HONE_DRIVER_CALL(memsetD32Async, cuMemsetD32Async, 3020);
   HONE_DRIVER_CALL(memcpyDtoH, cuMemcpyDtoH, 3020);
   HONE_DRIVER_CALL(memcpyHtoD, cuMemcpyHtoD, 3020);
-#undef HONE_DRIVER_CALL
+  HONE_DRIVER_CALL(memcpyDtoDAsync, cuMemcpyDtoDAsync, 3020);
+  HONE_DRIVER_CALL(memGetAddressRange, cuMemGetAddressRange, 3020);
+  HONE_DRIVER_CALL(memPoolCreate, cuMemPoolCreate, 11020);
+  HONE_DRIVER_CALL(memAllocFromPoolAsync, cuMemAllocFromPoolAsync, 11020);
+  HONE_DRIVER_CALL(memFreeAsync, cuMemFreeAsync, 11020);
+};
+
+/// With the calls that only programs with graphs need.
+struct GraphCalls : DriverCalls {
+  explicit GraphCalls(const DriverCalls &calls) : DriverCalls(calls) {}
+
+  HONE_DRIVER_CALL(graphGetNodes, cuGraphGetNodes, 10000);
+  HONE_DRIVER_CALL(graphClone, cuGraphClone, 10000);
+  HONE_DRIVER_CALL(graphDestroy, cuGraphDestroy, 10000);
+  HONE_DRIVER_CALL(nodeGetType, cuGraphNodeGetType, 10000);
+  HONE_DRIVER_CALL(childNodeGetGraph, cuGraphChildGraphNodeGetGraph, 10000);
+  HONE_DRIVER_CALL(kernelNodeGetParams, cuGraphKernelNodeGetParams, 12000);
+  HONE_DRIVER_CALL(kernelNodeSetParams, cuGraphKernelNodeSetParams, 12000);
+  HONE_DRIVER_CALL(kernelNodeGetAttribute, cuGraphKernelNodeGetAttribute, 11000);
+  HONE_DRIVER_CALL(execKernelNodeSetParams, cuGraphExecKernelNodeSetParams, 12000);
+  HONE_DRIVER_CALL(execUpdate, cuGraphExecUpdate, 12000);
+  HONE_DRIVER_CALL(execGetFlags, cuGraphExecGetFlags, 12000);
+  HONE_DRIVER_CALL(kernelGetFunction, cuKernelGetFunction, 12000);
 };
 
 } // namespace hone::gpu

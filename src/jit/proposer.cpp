@@ -129,15 +129,18 @@ private:
                            [&](const BuiltForm *form) { return demandsOf(*form); });
     const model::Demands plain = demandsOf(plain_);
     const std::vector<size_t> kept = shortlist(plain, demands);
+    const std::optional<size_t> favourite = favouriteOf(plain, demands);
     for (size_t i = 0; i < candidates_.size(); ++i) {
       std::string text =
           fmt::format("{} registers, an estimated {:.1f} us for {:.1f}, limited by {}",
                       candidates_[i]->resources().registers, model::predictNanoseconds(demands[i]) / 1e3,
                       model::predictNanoseconds(plain) / 1e3, nameOf(model::limiterOf(demands[i])));
-      if (std::ranges::count(kept, i))
+      if (std::ranges::count(kept, i)) {
         propose(*candidates_[i], std::move(text));
-      else
+        answer_.variant.forms.back().isFavourite = i == favourite;
+      } else {
         answer_.reviews.push_back({candidates_[i]->recipe, Outcome::Pruned, {std::move(text)}});
+      }
     }
   }
 

@@ -25,4 +25,15 @@ std::vector<size_t> shortlist(const model::Demands &plain, std::span<const model
   return kept;
 }
 
+std::optional<size_t> favouriteOf(const model::Demands &plain, std::span<const model::Demands> proposals) {
+  // More than a contest asks for, as an estimate is less sure than a time.
+  constexpr double margin = 0.9, leastNanoseconds = 2000;
+  const auto best = std::ranges::min_element(proposals, {}, model::predictNanoseconds);
+  const double time = model::predictNanoseconds(plain);
+  if (best == proposals.end() ||
+      model::predictNanoseconds(*best) > std::min(time * margin, time - leastNanoseconds))
+    return std::nullopt;
+  return best - proposals.begin();
+}
+
 } // namespace hone::jit

@@ -8,4 +8,7 @@ namespace hone::jit {
 /// expects to gain on `plain`.
 std::vector<size_t> shortlist(const model::Demands &plain, std::span<const model::Demands> proposals);
 
+/// The proposal that the model expects to win a contest, if that is not `plain`.
+std::optional<size_t> favouriteOf(const model::Demands &plain, std::span<const model::Demands> proposals);
+
 } // namespace hone::jit

@@ -88,7 +88,7 @@ Environment specializationFor(Build build, const fs::path &cache) {
 
 std::map<Build, Standing> runContest(const Contest &contest) {
   if (contest.programs.contains(Build::Specialized)) {
-    Environment filling = specializationIn("eager", contest.scratch / "cache");
+    Environment filling = specializationIn("tune", contest.scratch / "cache");
     filling.insert(contest.whileFilling.begin(), contest.whileFilling.end());
     filling["HONE_DUMP_DIR"] = contest.scratch / "variants";
     // The emulator needs a report to time the forms of a variant.

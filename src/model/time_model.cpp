@@ -42,8 +42,6 @@ constexpr double l2Store = 2.3;
 constexpr double l2Write = 0.65;
 constexpr double l2Atomic = 2.8;
 
-/// What PCIe 5 carries.
-constexpr double hostBytesPerNanosecond = 50;
 /// Conflicts in the register file and instruction misses take the rest.
 constexpr double issueEfficiency = 0.92;
 /// Refresh and turning the bus around take the rest.

@@ -9,6 +9,9 @@
 
 namespace hone::model {
 
+/// What PCIe 5 carries.
+constexpr double hostBytesPerNanosecond = 50;
+
 /// How a launch comes to the GPU.
 enum class Start : uint8_t {
   InStream,

@@ -12,6 +12,8 @@ namespace hone::protocol {
 struct DeviceOptions {
   /// The virtual architecture, without a prefix: "80", "90a".
   std::string arch = "75";
+  /// The real architectures that the generic kernels are assembled for.
+  std::vector<unsigned> machineCode;
   /// False under -G, which also turns specialisation off.
   bool optimize = true;
   bool fuseMultiplyAdd = true;

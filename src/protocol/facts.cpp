@@ -24,6 +24,13 @@ std::string describeFact(const Slot &slot, const Fact &fact) {
 
 } // namespace
 
+std::string nameOf(const KernelSummary &kernel, const Place &place) {
+  if (place.source != Place::Source::Parameter || place.index >= kernel.parameterNames.size() ||
+      kernel.parameterNames[place.index].empty())
+    return describePlace(place);
+  return kernel.parameterNames[place.index] + (place.offset ? fmt::format("+{}", place.offset) : "");
+}
+
 std::string describeFacts(std::span<const Slot> slots, std::span<const Fact> facts) {
   std::string text;
   for (size_t i = 0; i < slots.size(); ++i) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "protocol/formula.h"
 #include "protocol/kernel_summary.h"
 
 #include <cstdint>
@@ -58,9 +59,16 @@ struct Extent {
   /// The same for the first step of each walk: of threads and blocks, of loops, and of counters.
   int64_t firstBegin = lowest;
   int64_t firstEnd = highest;
+  /// Where sizes are left dynamic, the launch may give a closer bound: from `limitBegin` to the largest of
+  /// these, unless that is above `highest`.
+  std::vector<Formula> limits{};
+  int64_t limitBegin = 0;
 
   bool empty() const { return begin >= end; }
 };
+
+/// The source's name for a place, such as "out" or "params+8".
+std::string nameOf(const KernelSummary &kernel, const Place &place);
 
 /// For the log: "arg0=512 arg3:aligned16:group1 block.x=32".
 std::string describeFacts(std::span<const Slot> slots, std::span<const Fact> facts);

@@ -29,13 +29,20 @@ struct KernelSummary {
   std::string name;
   /// The virtual architecture that it was compiled for, as a number: 80.
   unsigned arch = 0;
-  /// Covers the module's bitcode and options.
+  /// "a" or "f" if that is specific to a chip or a family.
+  std::string archSuffix{};
+  /// The real architectures for which the object holds machine code from it.
+  std::vector<unsigned> machineCode{};
+  /// Covers the module's bitcode and options, and the compiler's version.
   std::string imageDigest;
   std::string toolkitRoot;
   /// Why the kernel has no variants, if so.
   std::string refusal;
 
-  uint32_t parameterCount = 0;
+  /// In bytes.
+  std::vector<uint32_t> parameterSizes{};
+  /// As the source has them. It may be empty, and so may each.
+  std::vector<std::string> parameterNames{};
   std::vector<Slot> slots;
   /// Module variables whose addresses a variant takes as extra parameters, in this order.
   std::vector<std::string> variables;
@@ -43,8 +50,11 @@ struct KernelSummary {
   uint64_t work = 0;
   /// It may wait for other blocks, other kernels or the host.
   bool mayWait = false;
-  /// A variant reads constant memory through a pointer, which in a loop may cost more than it wins.
-  bool readsConstantsInLoop = false;
+  /// Its results may depend on the shape of its clusters.
+  bool usesClusters = false;
+  /// The variables of constant memory that it reads in a loop, where a load through a pointer would be
+  /// slower.
+  std::vector<uint32_t> bankVariables{};
   /// A device link may have taken another object's code for it, unless that link says otherwise.
   bool awaitsLink = false;
   std::vector<TableUse> tables;

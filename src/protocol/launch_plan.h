@@ -69,6 +69,9 @@ struct LaunchPlan {
   std::vector<PlannedKernel> kernels;
   std::vector<ExtraArgument> arguments{};
   std::vector<Precondition> preconditions{};
+  /// The variables, by their place in the summary, that its kernel has in a constant bank of its own. Each is
+  /// copied there before each launch, so the plan serves only one stream.
+  std::vector<uint32_t> bankVariables{};
 };
 
 } // namespace hone::protocol

@@ -1,9 +1,11 @@
 #pragma once
 
+#include "protocol/allocation.h"
 #include "protocol/device_options.h"
 #include "protocol/explanation.h"
 #include "protocol/kernel_summary.h"
 #include "protocol/link_unit.h"
+#include "protocol/self_test.h"
 #include "protocol/variant.h"
 
 #include <array>
@@ -53,6 +55,27 @@ struct CompileRequest {
   std::string recipe{};
 };
 
+/// A variant that a run has wanted, and ended too early to get with all its forms.
+struct Wish {
+  /// It lacks the image, which the program has.
+  CompileRequest request;
+  /// Around the launch's pointers. With the variant's extents, they tell which of those overlap.
+  std::vector<Allocation> allocations{};
+  uint64_t launches = 0;
+  bool isInGraph = false;
+};
+
+/// What `hone cache export` writes: variants with their winning forms, and what is known of them.
+struct Shipment {
+  std::vector<Variant> variants;
+  std::vector<Verdict> verdicts;
+};
+
+/// Users keep these bytes, so they have a format number of their own.
+std::string encodeShipment(const Shipment &shipment);
+/// Throws an Error that says what is wrong with the bytes.
+Shipment decodeShipment(std::string_view bytes);
+
 /// What has become of one recipe that hone-jit has tried.
 struct FormReview {
   enum class Outcome : uint8_t { Proposed, Pruned, Refused };
@@ -82,5 +105,7 @@ template <class Message> Message decode(std::string_view bytes);
 /// 128 bits, in hexadecimal.
 std::string digestOf(std::string_view bytes);
 constexpr size_t digestSize = 32;
+/// Another version may find other slots in the same bitcode.
+inline std::string digestOfImage(std::string_view image) { return digestOf(HONE_VERSION + digestOf(image)); }
 
 } // namespace hone::protocol

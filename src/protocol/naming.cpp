@@ -34,6 +34,29 @@ std::string demangle(const std::string &symbol) {
   return name;
 }
 
+std::string withoutNamespaces(std::string_view name) {
+  std::string rest;
+  for (size_t colons = 0; (colons = name.find("::")) != std::string_view::npos;
+       name.remove_prefix(colons + 2)) {
+    const std::string_view before = name.substr(0, colons);
+    const size_t lastOther = before.find_last_of(" <>(),*&{}");
+    rest += lastOther + 1 == colons ? name.substr(0, colons + 2) : before.substr(0, lastOther + 1);
+  }
+  return rest += name;
+}
+
+std::string upToDepth(std::string_view name, int most) {
+  std::string rest;
+  for (int depth = 0; const char letter : name) {
+    depth -= letter == '>' || letter == ')';
+    if (depth <= most)
+      rest += letter;
+    if ((letter == '<' || letter == '(') && depth++ == most)
+      rest += "...";
+  }
+  return rest;
+}
+
 } // namespace
 
 std::string variantEntryName(std::string_view kernel, std::string_view tag) {
@@ -46,6 +69,19 @@ KernelIdentity identifyEntry(std::string_view entryName) {
           at == std::string_view::npos || entryName.ends_with(shim::twinSuffix)
               ? "generic"
               : fmt::format("specialized-{}", entryName.substr(at + separator.size()))};
+}
+
+std::string shortNameOf(std::string_view entryName) {
+  constexpr size_t longest = 110;
+  std::string name = identifyEntry(entryName).name;
+  if (name.size() > longest)
+    name = withoutNamespaces(name.starts_with("void ") ? name.substr(name.find(' ') + 1) : name);
+  // A template's parameters mostly repeat its arguments.
+  if (const size_t end = name.rfind(">("); name.size() > longest && end != std::string::npos)
+    name.resize(end + 1);
+  for (int depth = 4; depth >= 0 && name.size() > longest; --depth)
+    name = upToDepth(name, depth);
+  return name;
 }
 
 } // namespace hone::protocol

@@ -6,6 +6,8 @@
 #include "protocol/launch_plan.h"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 namespace hone::protocol {
 
@@ -32,10 +34,31 @@ struct Form {
   /// The transforms that made it, such as "coarse_x2+cap1".
   std::string recipe;
   LaunchPlan plan;
+  /// The model expects it to win, so it runs until the clock has decided.
+  bool isFavourite = false;
 };
 
 /// The recipe without transforms, and the name under which the generic kernel takes part in a contest.
 inline constexpr const char *plainName = "plain", *genericName = "generic";
+
+/// Memory that a kernel reaches through a pointer among its arguments.
+struct Buffer {
+  Place place;
+  bool isWritten = false;
+  /// The kernel only goes through the pointer, and so could not tell a copy from the original.
+  bool isMovable = false;
+  Extent extent{};
+};
+
+/// What it takes to run a variant on shadow copies of its buffers, and compare those with the generic
+/// kernel's.
+struct Shadowing {
+  /// Why that cannot be done, if so.
+  std::string refusal{};
+  std::vector<Buffer> buffers{};
+  /// No branch or address depends on memory, so it can run on whatever the buffers hold.
+  bool isOblivious = false;
+};
 
 /// A kernel, compiled for certain launches.
 struct Variant {
@@ -47,6 +70,11 @@ struct Variant {
   std::vector<Extent> extents;
   /// The first is the plain one.
   std::vector<Form> forms;
+  Shadowing shadowing{};
+  /// How often the run that has wished for it made such launches; 0 if that is not known.
+  uint64_t expectedLaunches = 0;
+  /// In the cache, one without forms says why none can be made.
+  std::string refusal{};
 };
 
 /// The further forms that a variant has got once it was hot.
@@ -58,7 +86,7 @@ struct TunedForms {
   std::vector<Form> forms;
 };
 
-/// What the last contest among a variant's forms has found.
+/// What runs on one kind of device have found out about a variant's forms.
 struct Verdict {
   static constexpr const char *kind = "verdict";
 
@@ -74,6 +102,20 @@ struct Verdict {
   std::string clock{};
   /// The winner, and then the others from the fastest. Empty before a contest.
   std::vector<Result> results{};
+  /// The GPU and its driver.
+  std::string device{};
+  /// The recipes that have passed their first launch.
+  std::set<std::string> proven{};
+
+  /// A contest that a run has left to the next.
+  struct Unfinished {
+    /// Of the launches that are compared.
+    double threads = 0;
+    std::map<std::string, std::vector<double>> times{};
+    /// All of that run's.
+    uint64_t launches = 0;
+  };
+  Unfinished unfinished{};
 
   size_t placeOf(std::string_view recipe) const {
     return std::ranges::find(results, recipe, &Result::recipe) - results.begin();

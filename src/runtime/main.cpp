@@ -1,10 +1,8 @@
 // The C interface of libhone_runtime.so. No exception leaves it: on any failure the generic kernel runs.
 
-#include "runtime/runtime.h"
-#include "support/environment.h"
+#include "runtime/settings.h"
 #include "support/log.h"
 
-#include <atomic>
 #include <cerrno>
 #include <cstdlib>
 #include <pthread.h>
@@ -12,8 +10,10 @@
 namespace hone::runtime {
 namespace {
 
-/// Never destroyed, as the program's own destructors may launch kernels. Null in a forked child, which has
-/// neither our thread nor a usable CUDA context, and may have inherited a held lock.
+// These two are never destroyed, as the program's own destructors may launch kernels. They are null in a
+// forked child, which has neither their threads nor a usable CUDA context, and may have inherited a held
+// lock.
+std::atomic<WishGranter *> granter = nullptr;
 std::atomic<Runtime *> runtime = nullptr;
 
 template <class Call> auto guarded(Call call) noexcept {
@@ -22,67 +22,84 @@ template <class Call> auto guarded(Call call) noexcept {
     int saved = errno;
   } const keep;
   try {
-    if (Runtime *current = runtime)
-      return call(*current);
+    return call();
   } catch (const std::exception &error) {
     log("{}", error.what());
   }
-  return std::invoke_result_t<Call, Runtime &>();
+  return std::invoke_result_t<Call>();
+}
+
+void startGranting(const HoneProgram *program) {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    if (const std::optional<Policy> policy = policyInEnvironment(/*complains=*/false);
+        policy && policy->wishes())
+      granter = new WishGranter(compilerInEnvironment());
+    pthread_atfork(nullptr, nullptr, [] { granter = nullptr; });
+    std::atexit([] {
+      if (WishGranter *current = granter)
+        current->stop();
+    });
+  });
+  if (WishGranter *current = granter)
+    current->start(*program);
+}
+
+void finish(int status, void *) {
+  Runtime *current = runtime;
+  // glibc goes on with the other handlers, and ends with the new status.
+  if (current && guarded([&] { return current->finish(); }) && status == 0)
+    std::exit(EXIT_FAILURE);
+}
+
+/// It is made when the program begins to use CUDA, which it may do in a forked child, or after setting
+/// variables.
+Runtime *runtimeFor(const HoneProgram &program) {
+  static std::once_flag once;
+  std::call_once(once, [&] {
+    std::optional<Policy> policy = policyInEnvironment(/*complains=*/true);
+    if (!policy)
+      return;
+    auto made = std::make_unique<Runtime>(
+        RuntimeSettings{std::move(*policy), compilerInEnvironment(), shipmentInEnvironment()}, [] {
+          WishGranter *current = granter;
+          return current ? current->await() : std::set<std::string>();
+        });
+    if (!made->connect(program))
+      return;
+    runtime = made.release();
+    pthread_atfork(nullptr, nullptr, [] { runtime = nullptr; });
+    // After CUDA has started, so that it runs before CUDA's own.
+    on_exit(finish, nullptr);
+  });
+  return runtime;
+}
+
+/// Unless `starts`, it does nothing before the program has begun to use CUDA.
+template <auto member, bool starts = true, class... Arguments>
+auto forward(const HoneProgram *program, Arguments... arguments) {
+  using Result = decltype((runtime.load()->*member)(*program, arguments...));
+  return guarded([&] {
+    Runtime *current = runtime;
+    if (!current && starts && program->objects)
+      current = runtimeFor(*program);
+    return current ? (current->*member)(*program, arguments...) : Result();
+  });
 }
 
 constexpr HoneRuntime entries = {
-    .launch =
-        [](const HoneProgram *program, const HoneLaunch *launch) {
-          return guarded([&](Runtime &current) { return current.launch(*program, *launch); });
-        },
-    .afterDeviceWait =
-        [](const HoneProgram *program) {
-          guarded([&](Runtime &current) { current.afterDeviceWait(*program); });
-        },
-    .afterKernelLoad =
-        [](const HoneProgram *program) {
-          guarded([&](Runtime &current) { current.afterKernelLoad(*program); });
-        },
-    .unload =
-        [](const HoneProgram *program) { guarded([&](Runtime &current) { current.unload(*program); }); },
-};
-
-DataPolicy dataPolicy() {
-  const std::string policy = environmentValue("HONE_SPECIALIZE_DATA").value_or("on");
-  if (policy != "on" && policy != "memory" && policy != "off")
-    printNote(fmt::format("HONE_SPECIALIZE_DATA={} is not on, memory or off; it is taken as off", policy));
-  return policy == "on" ? DataPolicy::Cached : policy == "memory" ? DataPolicy::InMemory : DataPolicy::Off;
-}
-
-const HoneRuntime *start() noexcept {
-  try {
-    // compute-sanitizer would blame the program for our copies of its tables, and for our pinned memory.
-    const char *usual = environmentValue("NV_SANITIZER_INJECTION_PORT_BASE") ? "off" : "auto";
-    const std::string mode = environmentValue("HONE_SPECIALIZE").value_or(usual);
-    if (mode != "auto" && mode != "eager") {
-      if (mode != "off")
-        printNote(fmt::format("HONE_SPECIALIZE={} is not auto, eager or off; specialisation is off", mode));
-      return nullptr;
-    }
-    Policy policy = mode == "eager" ? Policy::eager() : Policy();
-    policy.data = dataPolicy();
-    policy.form = environmentValue("HONE_FORM").value_or("");
-    runtime = new Runtime({.policy = std::move(policy),
-                           .jit = installPrefix() / "bin/hone-jit",
-                           .cache = cache::Cache::open()});
-    pthread_atfork(nullptr, nullptr, [] { runtime = nullptr; });
-    std::atexit([] { guarded([](Runtime &current) { current.stopCompiling(); }); });
-    return &entries;
-  } catch (const std::exception &error) {
-    log("no variants: {}", error.what());
-    return nullptr;
-  }
-}
+    .start = [](const HoneProgram *program) { guarded([&] { startGranting(program); }); },
+    .launch = [](const HoneProgram *program,
+                 const HoneLaunch *launch) { return forward<&Runtime::launch>(program, std::cref(*launch)); },
+    .afterAllocation = forward<&Runtime::afterAllocation>,
+    .afterWait = forward<&Runtime::afterWait, false>,
+    .afterKernelLoad = forward<&Runtime::afterKernelLoad>,
+    .afterSetting = forward<&Runtime::afterSetting>,
+    .afterGraphChange = forward<&Runtime::afterGraphChange, false>,
+    .beforeReset = forward<&Runtime::beforeReset, false>,
+    .unload = forward<&Runtime::unload, false>};
 
 } // namespace
 } // namespace hone::runtime
 
-[[gnu::visibility("default")]] const HoneRuntime *hone_runtime_v3() {
-  static const HoneRuntime *const started = hone::runtime::start();
-  return started;
-}
+[[gnu::visibility("default")]] const HoneRuntime *hone_runtime_v4() { return &hone::runtime::entries; }

@@ -1,173 +1,235 @@
 #include "runtime/runtime.h"
 
-#include "gpu/toolkit.h"
-#include "protocol/naming.h"
 #include "runtime/variants/embedded_kernels.h"
 #include "support/error.h"
 #include "support/log.h"
 
-#include <algorithm>
-#include <utility>
-
 namespace hone::runtime {
-namespace {
 
-/// Each cudaDeviceReset makes a new context; the oldest are forgotten.
+/// A reset that Hone does not see leaves a context behind; the oldest are forgotten.
 constexpr size_t maxContexts = 32;
-
-/// The toolkit that built the generic kernel, unless the program has moved to a machine without it.
-std::string toolkitFor(const protocol::KernelSummary &summary) {
-  std::error_code ignored;
-  const bool present = std::filesystem::exists(gpu::Toolkit{summary.toolkitRoot}.tool("ptxas"), ignored);
-  return present ? summary.toolkitRoot : gpu::Toolkit::find().root.string();
-}
-
-} // namespace
-
-Runtime::Runtime(RuntimeSettings settings)
-    : policy_(std::move(settings.policy)),
-      queue_(std::move(settings.jit), std::move(settings.cache), settings.compileTimeLimit) {}
 
 bool Runtime::connect(const HoneProgram &program) {
   std::call_once(connecting_, [&] {
     try {
-      queue_.setProgram(identityOf(program));
+      process_.queue.setProgram(identityOf(program));
       driver_.emplace(program);
       clock_ = Clock::of(*driver_);
+      // A program that waits for its compiles would not let the emulator's clock go on.
+      if (!process_.policy.waitsForCompiler)
+        process_.queue.setHostClock(driver_->hostTime);
     } catch (const Error &error) {
       log("no variants: {}", error.what());
     }
   });
-  return driver_.has_value();
+  return driver_ && !hasFinished_;
 }
 
-std::shared_ptr<Runtime::Context> Runtime::currentContext() {
+std::optional<uint64_t> Runtime::currentContextId() const {
   CUcontext handle = nullptr;
   unsigned long long id = 0;
-  if (driver_->ctxGetCurrent(&handle) != CUDA_SUCCESS || !handle ||
-      driver_->ctxGetId(handle, &id) != CUDA_SUCCESS)
+  // NVIDIA's tools would report the second call's error.
+  return driver_->ctxGetCurrent(&handle) == CUDA_SUCCESS && handle &&
+                 driver_->ctxGetId(handle, &id) == CUDA_SUCCESS
+             ? std::optional(id)
+             : std::nullopt;
+}
+
+/// Returns whether there are any.
+bool Runtime::takeGrantedWishes() {
+  const std::set<std::string> keys = awaitWishes_();
+  for (const std::string &key : keys)
+    process_.queue.cache().noteUse(key);
+  return !keys.empty();
+}
+
+std::shared_ptr<Context> Runtime::currentContext(const HoneProgram &program) {
+  const std::optional<uint64_t> id = connect(program) ? currentContextId() : std::nullopt;
+  if (!id)
     return nullptr;
-  std::unique_lock lock(contextsMutex_);
-  if (const auto known = contexts_.find(id); known != contexts_.end())
+  std::unique_lock lock(mutex_);
+  if (const auto known = contexts_.find(*id); known != contexts_.end())
     return known->second;
+  auto context = std::make_shared<Context>(process_, *driver_, *clock_, *id);
   if (contexts_.size() == maxContexts)
     contexts_.erase(contexts_.begin());
-  auto context = contexts_[id] = std::make_shared<Context>(*driver_, policy_);
+  contexts_[*id] = context;
   const std::lock_guard contextLock(context->mutex);
   lock.unlock();
-  context->loader.atSafePoint([this, &self = *context] {
-    if (policy_.data != DataPolicy::Off)
-      self.hostBuffer.allocate(*driver_);
-    if (policy_.guesses)
-      preloadCachedKernels(self.loader, queue_.cache());
-  });
+  takeGrantedWishes();
+  context->preload();
   return context;
 }
 
-/// Whether CUDA has just loaded the context's first kernel, which is a safe point: loading its module waits
-/// as we would. That may have been loaded earlier, for a variable, so the streams get a moment to run dry.
-bool Runtime::isFirstLoad(Context &context, CUstream stream) const {
-  CUmoduleLoadingMode mode = CU_MODULE_EAGER_LOADING;
-  if (std::exchange(context.hasLoadedKernel, true) || driver_->moduleGetLoadingMode(&mode) != CUDA_SUCCESS ||
-      mode != CU_MODULE_LAZY_LOADING)
-    return false;
-  const RelaxedCapture relaxed(*driver_);
-  const auto isEmpty = [&](CUstream asked) {
-    return isCapturing(*driver_, asked) || driver_->streamQuery(asked) == CUDA_SUCCESS;
-  };
-  return pollUntil(std::chrono::milliseconds(20),
-                   [&] { return isEmpty(stream) && isEmpty(CU_STREAM_LEGACY); });
+std::shared_ptr<KernelVariants> Runtime::kernelFor(Context &context, const HoneProgram &program,
+                                                   const void *hostFunction, Context::Lock &lock) {
+  // A library that was opened late has wishes of its own.
+  if (!context.knows(hostFunction) && takeGrantedWishes())
+    context.preload();
+  return context.kernelFor(program, hostFunction, lock);
 }
 
-Runtime::Kernel Runtime::lookUp(const HoneProgram &program, const void *hostFunction, Context &context) {
-  Kernel kernel{.program = &program, .variants = nullptr};
-  std::string name = fmt::format("the kernel at {}", hostFunction);
-  try {
-    if (!isEmbedded(program, hostFunction))
-      fail("it was not compiled with specialisation, or is in another library");
-    cudaFunction_t generic = nullptr;
-    if (program.getFuncBySymbol(&generic, hostFunction) != cudaSuccess)
-      fail("CUDA cannot load it");
-
-    const unsigned arch = driver_->attribute(generic, CU_FUNC_ATTRIBUTE_PTX_VERSION);
-    auto [summary, image, doubt] = findEmbedded(program, hostFunction, arch);
-    name = protocol::identifyEntry(summary.name).name;
-    if (!doubt.empty())
-      fail("{}", doubt);
-    if (!summary.refusal.empty())
-      fail("{}", summary.refusal);
-    summary.toolkitRoot = toolkitFor(summary);
-    kernel.variants =
-        std::make_shared<KernelVariants>(ContextResources{policy_, *driver_, *clock_, queue_, context.loader,
-                                                          context.activity, context.hostBuffer},
-                                         generic, std::move(summary), image);
-  } catch (const Error &error) {
-    log("{}: stays generic: {}", name, error.what());
-  }
-  return kernel;
+bool Runtime::stillHolds(const Repeats::Repeat &repeat, const HoneLaunch &launch) const {
+  const Choice &choice = repeat.choice;
+  if (choice.missFlag && *choice.missFlag)
+    return false;
+  unsigned long long context = 0;
+  return !choice.dispatch.isOurs() ||
+         (driver_->ctxGetId(nullptr, &context) == CUDA_SUCCESS && context == repeat.context &&
+          !isCapturing(*driver_, launch.config.stream) &&
+          std::ranges::all_of(choice.reliances, [&](const Allocation &allocation) {
+            return allocationAt(*driver_, allocation.range.begin) == allocation;
+          }));
 }
 
 HoneOutcome Runtime::launch(const HoneProgram &program, const HoneLaunch &launch) {
-  if (!connect(program))
-    return HoneOutcome::Declined;
-  std::shared_ptr<Context> context = currentContext();
+  const auto [repeat, launches] = repeats_.find(launch, process_.changes);
+  if (repeat && stillHolds(*repeat, launch)) {
+    if (!repeat->choice.dispatch.isOurs())
+      return HoneOutcome::Declined;
+    repeat->kernel->noteVariantLaunch(*repeat->activity);
+    return repeat->kernel->generic().launch(repeat->choice.dispatch, launch);
+  }
+
+  std::shared_ptr<Context> context = currentContext(program);
   // A thread's first runtime call gives it its context. If this one fails, the launch will too.
-  if (cudaFunction_t ignored = nullptr; !context && isEmbedded(program, launch.hostFunction) &&
+  if (cudaFunction_t ignored = nullptr; !context && connect(program) &&
+                                        isEmbedded(program, launch.hostFunction) &&
                                         program.getFuncBySymbol(&ignored, launch.hostFunction) == cudaSuccess)
-    context = currentContext();
+    context = currentContext(program);
   if (!context)
     return HoneOutcome::Declined;
 
-  std::unique_lock lock(context->mutex);
-  auto known = context->kernels.find(launch.hostFunction);
-  if (known == context->kernels.end()) {
-    // CUDA loads the generic kernel now, and may wait for the device.
-    lock.unlock();
-    Kernel kernel = lookUp(program, launch.hostFunction, *context);
-    lock.lock();
-    known = context->kernels.try_emplace(launch.hostFunction, std::move(kernel)).first;
-  }
-  const std::shared_ptr<KernelVariants> variants = known->second.variants;
-  std::optional<Loader::SafePoint> safePoint;
-  if (isFirstLoad(*context, launch.config.stream))
-    safePoint.emplace(context->loader);
-  context->activity.noteThread();
-  // A graph's arguments can be changed after the guard has seen them.
-  const Dispatch dispatch =
-      variants && !isCapturing(*driver_, launch.config.stream) ? variants->choose(launch) : Dispatch();
-  context->activity.noteStream(launch.config.stream);
-  safePoint.reset();
-  // A launch blocks while the device's queue is full, and other threads must get past meanwhile. But none
-  // may come between the kernels of a plan.
+  Context::Lock lock(context->mutex);
+  const std::shared_ptr<KernelVariants> kernel = kernelFor(*context, program, launch.hostFunction, lock);
+  Choice choice = context->choose(kernel.get(), launch, launches);
+  const Dispatch dispatch = choice.dispatch;
+  // The driver's own call can give it a shape of clusters, unseen.
+  if (dispatch.isOurs() && kernel->summary().usesClusters)
+    choice.repeats = 0;
+  repeats_.record(launch, process_.changes, launches, dispatch.isOurs() || (kernel && !kernel->hasLost()),
+                  {std::move(choice), kernel, {context, &context->activity()}, context->id});
+  // A launch blocks while the device's queue is full, and other threads must get past meanwhile. But none may
+  // come between the kernels of a plan.
   if (!dispatch.isExclusive())
     lock.unlock();
-  return dispatch.isOurs() ? variants->generic().launch(dispatch, launch) : HoneOutcome::Declined;
+  return dispatch.check      ? dispatch.check->run(dispatch, launch)
+         : dispatch.isOurs() ? kernel->generic().launch(dispatch, launch)
+                             : HoneOutcome::Declined;
 }
 
-void Runtime::afterDeviceWait(const HoneProgram &program) {
-  const std::shared_ptr<Context> context = connect(program) ? currentContext() : nullptr;
+void Runtime::afterAllocation(const HoneProgram &program) {
+  if (const std::shared_ptr<Context> context = currentContext(program))
+    if (const Context::Lock lock(context->mutex, std::try_to_lock); lock)
+      context->afterAllocation();
+}
+
+/// It passes over those that another thread holds, as that may be waiting for this one.
+void Runtime::forEachContext(const std::function<void(Context &)> &visit) {
+  const std::lock_guard lock(mutex_);
+  for (const auto &[id, context] : contexts_)
+    if (Context::Lock contextLock(context->mutex, std::defer_lock);
+        pollUntil(std::chrono::seconds(1), [&] { return contextLock.try_lock(); }))
+      visit(*context);
+}
+
+void Runtime::afterWait(const HoneProgram &program, cudaError_t status, bool wholeDevice) {
+  if (isFault(status) && connect(program)) {
+    // The driver may answer every question with the fault.
+    const std::optional<uint64_t> id = currentContextId();
+    forEachContext([&](Context &context) {
+      if (context.id == id.value_or(context.id))
+        context.afterFault();
+    });
+  } else if (const std::shared_ptr<Context> context =
+                 status == cudaSuccess ? currentContext(program) : nullptr) {
+    if (const Context::Lock lock(context->mutex, std::try_to_lock); lock)
+      context->afterWait(wholeDevice);
+  }
+}
+
+void Runtime::afterKernelLoad(const HoneProgram &program, const void *hostFunction) {
+  const std::shared_ptr<Context> context = currentContext(program);
   if (!context)
     return;
-  // Another thread may have launched since. A load would then wait for its kernel and hold up its next
-  // launch, which the program's own wait does not.
-  if (const std::unique_lock lock(context->mutex, std::try_to_lock); lock && context->activity.isOnlyThread())
-    const Loader::SafePoint safePoint(context->loader);
+  Context::Lock lock(context->mutex, std::try_to_lock);
+  if (!lock || (hostFunction && !isEmbedded(program, hostFunction)))
+    return;
+  if (hostFunction)
+    kernelFor(*context, program, hostFunction, lock);
+  context->afterKernelLoad();
 }
 
-void Runtime::afterKernelLoad(const HoneProgram &program) {
-  if (const std::shared_ptr<Context> context = connect(program) ? currentContext() : nullptr)
-    if (const std::unique_lock lock(context->mutex, std::try_to_lock);
-        lock && isFirstLoad(*context, CU_STREAM_LEGACY))
-      const Loader::SafePoint safePoint(context->loader);
+void Runtime::afterSetting(const HoneProgram &program, const void *hostFunction, cudaFuncAttribute attribute,
+                           int value) {
+  const std::shared_ptr<Context> context = currentContext(program);
+  if (!context)
+    return;
+  Context::Lock lock(context->mutex);
+  if (!context->noteSetting(hostFunction, attribute, value))
+    return;
+  ++process_.changes;
+  if (attribute == cudaFuncAttributeMax && isEmbedded(program, hostFunction))
+    if (const std::shared_ptr<KernelVariants> kernel = kernelFor(*context, program, hostFunction, lock))
+      kernel->generic().noteCacheConfig(static_cast<CUfunc_cache>(value));
+  context->afterKernelLoad();
 }
 
-void Runtime::unload(const HoneProgram &program) {
-  const std::lock_guard lock(contextsMutex_);
-  for (const auto &[id, context] : contexts_) {
-    const std::lock_guard contextLock(context->mutex);
-    // Another library may be mapped at the same addresses.
-    std::erase_if(context->kernels, [&](const auto &kernel) { return kernel.second.program == &program; });
+void Runtime::afterGraphChange(const HoneProgram &program, cudaGraphExec_t executable, cudaGraph_t graph,
+                               bool isUpdate) {
+  if (const std::shared_ptr<Context> context = currentContext(program)) {
+    const Context::Lock lock(context->mutex);
+    context->afterGraphChange(program, executable, graph, isUpdate);
   }
+}
+
+void Runtime::beforeReset(const HoneProgram &program) {
+  const std::optional<uint64_t> id = connect(program) ? currentContextId() : std::nullopt;
+  forEachContext([&](Context &context) {
+    if (context.id != id)
+      return;
+    context.finish();
+    context.forget(nullptr, wishes_);
+  });
+  repeats_.clear();
+  const std::lock_guard lock(mutex_);
+  if (id)
+    contexts_.erase(*id);
+}
+
+/// Null stands for all programs.
+void Runtime::forget(const HoneProgram *program) {
+  forEachContext([&](Context &context) { context.forget(program, wishes_); });
+  repeats_.clear();
+  const std::lock_guard lock(mutex_);
+  std::erase_if(wishes_, [&](auto &entry) {
+    if (program && entry.first != program)
+      return false;
+    try {
+      if (process_.policy.wishes())
+        storeWishes(process_.queue, *entry.first, std::move(entry.second));
+    } catch (const Error &error) {
+      log("not cached: {}", error.what());
+    }
+    return true;
+  });
+}
+
+/// Another library may be mapped at the same addresses.
+void Runtime::unload(const HoneProgram &program) { forget(&program); }
+
+bool Runtime::finish() {
+  if (!driver_ || hasFinished_.exchange(true))
+    return false;
+  const std::optional<uint64_t> id = currentContextId();
+  forEachContext([&](Context &context) {
+    if (context.id == id)
+      context.finish();
+  });
+  forget(nullptr);
+  process_.queue.workers().stop();
+  process_.probation.endAll();
+  return process_.policy.checks == Checks::Always && process_.hasFoundDifference;
 }
 
 } // namespace hone::runtime

@@ -3,7 +3,7 @@
 #include <cudaTypedefs.h>
 #include <cuda_runtime_api.h>
 
-namespace hone_shim_v3 {
+namespace hone_shim_v4 {
 
 /// The shim links none of Hone's libraries, and so cannot use gpu/driver_calls.
 ///
@@ -15,4 +15,4 @@ template <class Call> Call driverCall(const char *name) {
   return reinterpret_cast<Call>(address);
 }
 
-} // namespace hone_shim_v3
+} // namespace hone_shim_v4

@@ -68,16 +68,26 @@ enum class HoneOutcome : uint8_t {
   Failed
 };
 
+/// Each call but the first two follows one of the program's own.
 struct HoneRuntime {
+  /// Called before `main`, or when a library has been opened.
+  void (*start)(const HoneProgram *);
   HoneOutcome (*launch)(const HoneProgram *, const HoneLaunch *);
-  /// Called when the program has waited for the whole device.
-  void (*afterDeviceWait)(const HoneProgram *);
-  /// Called when the program has had CUDA load a kernel without launching it.
-  void (*afterKernelLoad)(const HoneProgram *);
+  /// The program has allocated memory for the first time, and has hardly begun to time itself.
+  void (*afterAllocation)(const HoneProgram *);
+  /// It has waited for some work, or for the whole device. Or it has got an error.
+  void (*afterWait)(const HoneProgram *, cudaError_t status, bool wholeDevice);
+  /// It has had CUDA load a kernel without launching it. The kernel is named if a graph is to launch it.
+  void (*afterKernelLoad)(const HoneProgram *, const void *hostFunction);
+  /// It has set an attribute of a kernel, or with `cudaFuncAttributeMax` its cache configuration.
+  void (*afterSetting)(const HoneProgram *, const void *hostFunction, cudaFuncAttribute, int value);
+  /// It has given an executable graph all the work of a graph.
+  void (*afterGraphChange)(const HoneProgram *, cudaGraphExec_t, cudaGraph_t, bool isUpdate);
+  void (*beforeReset)(const HoneProgram *);
   /// The program's objects are about to be unmapped.
   void (*unload)(const HoneProgram *);
 };
 
-/// The runtime's only export. Null if specialisation is off.
-const HoneRuntime *hone_runtime_v3();
+/// The runtime's only export.
+const HoneRuntime *hone_runtime_v4();
 }

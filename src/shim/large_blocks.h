@@ -8,7 +8,7 @@
 #include <stdint.h>
 #include <string.h>
 
-namespace hone_shim_v3 {
+namespace hone_shim_v4 {
 
 /// Null if it has none.
 inline cudaKernel_t twinOf(const void *function) {
@@ -69,4 +69,4 @@ inline const void *kernelFor(const void *function, dim3 block) {
   return twin ? twin : function;
 }
 
-} // namespace hone_shim_v3
+} // namespace hone_shim_v4

@@ -19,13 +19,16 @@ extern "C" {
 decltype(cudaLaunchKernel) cudaLaunchKernel_ptsz;
 decltype(cudaLaunchKernelExC) cudaLaunchKernelExC_ptsz;
 decltype(cudaLaunchCooperativeKernel) cudaLaunchCooperativeKernel_ptsz;
+decltype(cudaStreamSynchronize) cudaStreamSynchronize_ptsz;
+decltype(cudaMemcpy) cudaMemcpy_ptds;
+decltype(cudaGraphInstantiateWithParams) cudaGraphInstantiateWithParams_ptsz;
 }
 
-namespace hone_shim_v3 {
+namespace hone_shim_v4 {
 
 HoneProgram program = {nullptr, cudaGetDriverEntryPointByVersion, cudaGetFuncBySymbol};
 const HoneRuntime *runtime;
-bool searched;
+bool searched, hasStarted, hasAllocated;
 
 const HoneRuntime *loadedRuntime() { return __atomic_load_n(&runtime, __ATOMIC_ACQUIRE); }
 
@@ -38,8 +41,8 @@ const HoneRuntime *findRuntime() {
   void *library = dlopen(chosen && *chosen ? chosen : program.objects->runtimePath, flags);
   if (!library && !(chosen && *chosen))
     library = dlopen("libhone_runtime.so.1", flags);
-  if (void *entry = library ? dlsym(library, "hone_runtime_v3") : nullptr)
-    __atomic_store_n(&runtime, reinterpret_cast<decltype(&hone_runtime_v3)>(entry)(), __ATOMIC_RELEASE);
+  if (void *entry = library ? dlsym(library, "hone_runtime_v4") : nullptr)
+    __atomic_store_n(&runtime, reinterpret_cast<decltype(&hone_runtime_v4)>(entry)(), __ATOMIC_RELEASE);
   __atomic_store_n(&searched, true, __ATOMIC_RELEASE);
   return loadedRuntime();
 }
@@ -63,16 +66,42 @@ cudaError_t launch(const void *function, void **arguments, const cudaLaunchConfi
   return launchGeneric(function, seen.config);
 }
 
-/// After a call in which CUDA may have waited for the device.
-cudaError_t report(cudaError_t status, void (*HoneRuntime::*entry)(const HoneProgram *)) {
-  if (const HoneRuntime *found = status == cudaSuccess ? findRuntime() : nullptr)
-    (found->*entry)(&program);
+template <class Entry, class... Arguments> void tell(Entry HoneRuntime::*entry, Arguments... arguments) {
+  if (const HoneRuntime *found = findRuntime())
+    (found->*entry)(&program, arguments...);
+}
+
+/// Tells the runtime of a call that has succeeded.
+template <class Entry, class... Arguments>
+cudaError_t report(cudaError_t status, Entry HoneRuntime::*entry, Arguments... arguments) {
+  if (status == cudaSuccess)
+    tell(entry, arguments...);
   return status;
+}
+
+cudaError_t reportWait(cudaError_t status, bool wholeDevice = false) {
+  tell(&HoneRuntime::afterWait, status, wholeDevice);
+  return status;
+}
+
+/// A program that asks for an error's text may be about to abort.
+cudaError_t reportError(cudaError_t error) { return error == cudaSuccess ? error : reportWait(error); }
+
+cudaError_t reportAllocation(cudaError_t status) {
+  if (status == cudaSuccess && !__atomic_exchange_n(&hasAllocated, true, __ATOMIC_RELAXED))
+    tell(&HoneRuntime::afterAllocation);
+  return status;
+}
+
+cudaError_t reportInstance(cudaError_t status, const cudaGraphExec_t *executable, cudaGraph_t graph) {
+  return status == cudaSuccess ? report(status, &HoneRuntime::afterGraphChange, *executable, graph, false)
+                               : status;
 }
 
 /// For either form of a kernel node's parameters.
 template <class Node> void fit(Node &node) {
   provideStack(cudaStreamPerThread);
+  tell(&HoneRuntime::afterKernelLoad, static_cast<const void *>(node.func));
   node.func = const_cast<void *>(kernelFor(node.func, node.blockDim));
 }
 
@@ -92,12 +121,12 @@ template <class Call> cudaError_t withFittingNode(cudaGraphNodeParams *node, Cal
   return call(&fitting);
 }
 
-} // namespace hone_shim_v3
+} // namespace hone_shim_v4
 
-using namespace hone_shim_v3;
+using namespace hone_shim_v4;
 
 #define HONE_LAUNCH(call, cooperative, defaultStream)                                                        \
-  cudaError_t __hone_v3_##call(const void *function, dim3 grid, dim3 block, void **arguments,                \
+  cudaError_t __hone_v4_##call(const void *function, dim3 grid, dim3 block, void **arguments,                \
                                size_t sharedBytes, cudaStream_t stream) {                                    \
     return launch(function, arguments, {grid, block, sharedBytes, stream, nullptr, 0}, cooperative,          \
                   defaultStream, [&](const void *kernel, const cudaLaunchConfig_t &config) {                 \
@@ -106,7 +135,7 @@ using namespace hone_shim_v3;
   }
 
 #define HONE_LAUNCH_EX(call, defaultStream)                                                                  \
-  cudaError_t __hone_v3_##call(const cudaLaunchConfig_t *config, const void *function, void **arguments) {   \
+  cudaError_t __hone_v4_##call(const cudaLaunchConfig_t *config, const void *function, void **arguments) {   \
     if (!config)                                                                                             \
       return call(config, function, arguments);                                                              \
     return launch(function, arguments, *config, false, defaultStream,                                        \
@@ -124,22 +153,75 @@ HONE_LAUNCH(cudaLaunchCooperativeKernel_ptsz, true, cudaStreamPerThread)
 HONE_LAUNCH_EX(cudaLaunchKernelExC, cudaStreamLegacy)
 HONE_LAUNCH_EX(cudaLaunchKernelExC_ptsz, cudaStreamPerThread)
 
-cudaError_t __hone_v3_cudaDeviceSynchronize() {
-  return report(cudaDeviceSynchronize(), &HoneRuntime::afterDeviceWait);
+#define HONE_COPY(call)                                                                                      \
+  cudaError_t __hone_v4_##call(void *to, const void *from, size_t bytes, cudaMemcpyKind kind) {              \
+    return reportWait(call(to, from, bytes, kind));                                                          \
+  }
+
+#define HONE_INSTANTIATE(call, Options)                                                                      \
+  cudaError_t __hone_v4_##call(cudaGraphExec_t *executable, cudaGraph_t graph, Options options) {            \
+    return reportInstance(call(executable, graph, options), executable, graph);                              \
+  }
+
+HONE_COPY(cudaMemcpy)
+HONE_COPY(cudaMemcpy_ptds)
+HONE_INSTANTIATE(cudaGraphInstantiate, unsigned long long)
+HONE_INSTANTIATE(cudaGraphInstantiateWithFlags, unsigned long long)
+HONE_INSTANTIATE(cudaGraphInstantiateWithParams, cudaGraphInstantiateParams *)
+HONE_INSTANTIATE(cudaGraphInstantiateWithParams_ptsz, cudaGraphInstantiateParams *)
+
+cudaError_t __hone_v4_cudaGraphExecUpdate(cudaGraphExec_t executable, cudaGraph_t graph,
+                                          cudaGraphExecUpdateResultInfo *result) {
+  return report(cudaGraphExecUpdate(executable, graph, result), &HoneRuntime::afterGraphChange, executable,
+                graph, true);
 }
 
-cudaError_t __hone_v3_cudaDeviceSetLimit(cudaLimit limit, size_t value) {
+cudaError_t __hone_v4_cudaDeviceSynchronize() { return reportWait(cudaDeviceSynchronize(), true); }
+cudaError_t __hone_v4_cudaEventSynchronize(cudaEvent_t event) {
+  return reportWait(cudaEventSynchronize(event));
+}
+cudaError_t __hone_v4_cudaStreamSynchronize(cudaStream_t stream) {
+  return reportWait(cudaStreamSynchronize(stream));
+}
+cudaError_t __hone_v4_cudaStreamSynchronize_ptsz(cudaStream_t stream) {
+  return reportWait(cudaStreamSynchronize_ptsz(stream));
+}
+
+const char *__hone_v4_cudaGetErrorString(cudaError_t error) { return cudaGetErrorString(reportError(error)); }
+const char *__hone_v4_cudaGetErrorName(cudaError_t error) { return cudaGetErrorName(reportError(error)); }
+
+cudaError_t __hone_v4_cudaMalloc(void **pointer, size_t bytes) {
+  return reportAllocation(cudaMalloc(pointer, bytes));
+}
+cudaError_t __hone_v4_cudaMallocManaged(void **pointer, size_t bytes, unsigned flags) {
+  return reportAllocation(cudaMallocManaged(pointer, bytes, flags));
+}
+
+cudaError_t __hone_v4_cudaFuncSetAttribute(const void *function, cudaFuncAttribute attribute, int value) {
+  return report(cudaFuncSetAttribute(function, attribute, value), &HoneRuntime::afterSetting, function,
+                attribute, value);
+}
+
+cudaError_t __hone_v4_cudaFuncSetCacheConfig(const void *function, cudaFuncCache preference) {
+  return report(cudaFuncSetCacheConfig(function, preference), &HoneRuntime::afterSetting, function,
+                cudaFuncAttributeMax, static_cast<int>(preference));
+}
+
+cudaError_t __hone_v4_cudaDeviceSetLimit(cudaLimit limit, size_t value) {
   const cudaError_t status = cudaDeviceSetLimit(limit, value);
   return limit == cudaLimitStackSize ? noteNewStackLimit(status) : status;
 }
 
-cudaError_t __hone_v3_cudaDeviceReset() { return noteNewStackLimit(cudaDeviceReset()); }
-
-cudaError_t __hone_v3_cudaFuncGetAttributes(cudaFuncAttributes *attributes, const void *function) {
-  return report(cudaFuncGetAttributes(attributes, function), &HoneRuntime::afterKernelLoad);
+cudaError_t __hone_v4_cudaDeviceReset() {
+  tell(&HoneRuntime::beforeReset);
+  return noteNewStackLimit(cudaDeviceReset());
 }
 
-cudaError_t __hone_v3_cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks,
+cudaError_t __hone_v4_cudaFuncGetAttributes(cudaFuncAttributes *attributes, const void *function) {
+  return report(cudaFuncGetAttributes(attributes, function), &HoneRuntime::afterKernelLoad, nullptr);
+}
+
+cudaError_t __hone_v4_cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks,
                                                                              const void *function,
                                                                              int threads, size_t sharedBytes,
                                                                              unsigned flags) {
@@ -147,13 +229,13 @@ cudaError_t __hone_v3_cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int
                                                                 sharedBytes, flags);
 }
 
-cudaError_t __hone_v3_cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *function,
+cudaError_t __hone_v4_cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *function,
                                                                     int threads, size_t sharedBytes) {
   return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, kernelFor(function, threads), threads,
                                                        sharedBytes);
 }
 
-cudaError_t __hone_v3_cudaGraphAddKernelNode(cudaGraphNode_t *added, cudaGraph_t graph,
+cudaError_t __hone_v4_cudaGraphAddKernelNode(cudaGraphNode_t *added, cudaGraph_t graph,
                                              const cudaGraphNode_t *dependencies, size_t count,
                                              const cudaKernelNodeParams *node) {
   return withFittingNode(node, [&](const cudaKernelNodeParams *fitting) {
@@ -161,21 +243,21 @@ cudaError_t __hone_v3_cudaGraphAddKernelNode(cudaGraphNode_t *added, cudaGraph_t
   });
 }
 
-cudaError_t __hone_v3_cudaGraphKernelNodeSetParams(cudaGraphNode_t changed,
+cudaError_t __hone_v4_cudaGraphKernelNodeSetParams(cudaGraphNode_t changed,
                                                    const cudaKernelNodeParams *node) {
   return withFittingNode(node, [&](const cudaKernelNodeParams *fitting) {
     return cudaGraphKernelNodeSetParams(changed, fitting);
   });
 }
 
-cudaError_t __hone_v3_cudaGraphExecKernelNodeSetParams(cudaGraphExec_t graph, cudaGraphNode_t changed,
+cudaError_t __hone_v4_cudaGraphExecKernelNodeSetParams(cudaGraphExec_t graph, cudaGraphNode_t changed,
                                                        const cudaKernelNodeParams *node) {
   return withFittingNode(node, [&](const cudaKernelNodeParams *fitting) {
     return cudaGraphExecKernelNodeSetParams(graph, changed, fitting);
   });
 }
 
-cudaError_t __hone_v3_cudaGraphAddNode(cudaGraphNode_t *added, cudaGraph_t graph,
+cudaError_t __hone_v4_cudaGraphAddNode(cudaGraphNode_t *added, cudaGraph_t graph,
                                        const cudaGraphNode_t *dependencies, const cudaGraphEdgeData *edges,
                                        size_t count, cudaGraphNodeParams *node) {
   return withFittingNode(node, [&](cudaGraphNodeParams *fitting) {
@@ -183,12 +265,12 @@ cudaError_t __hone_v3_cudaGraphAddNode(cudaGraphNode_t *added, cudaGraph_t graph
   });
 }
 
-cudaError_t __hone_v3_cudaGraphNodeSetParams(cudaGraphNode_t changed, cudaGraphNodeParams *node) {
+cudaError_t __hone_v4_cudaGraphNodeSetParams(cudaGraphNode_t changed, cudaGraphNodeParams *node) {
   return withFittingNode(
       node, [&](cudaGraphNodeParams *fitting) { return cudaGraphNodeSetParams(changed, fitting); });
 }
 
-cudaError_t __hone_v3_cudaGraphExecNodeSetParams(cudaGraphExec_t graph, cudaGraphNode_t changed,
+cudaError_t __hone_v4_cudaGraphExecNodeSetParams(cudaGraphExec_t graph, cudaGraphNode_t changed,
                                                  cudaGraphNodeParams *node) {
   return withFittingNode(node, [&](cudaGraphNodeParams *fitting) {
     return cudaGraphExecNodeSetParams(graph, changed, fitting);
@@ -196,16 +278,23 @@ cudaError_t __hone_v3_cudaGraphExecNodeSetParams(cudaGraphExec_t graph, cudaGrap
 }
 
 /// Called by the object's constructor, which the dynamic loader runs under its lock.
-void __hone_v3_register(HoneObject *object) {
+void __hone_v4_register(HoneObject *object) {
   object->next = program.objects;
   __atomic_store_n(&program.objects, object, __ATOMIC_RELEASE);
 }
 
 /// Likewise, if its device code has any.
-void __hone_v3_noteRecursion() { hasRecursion = true; }
+void __hone_v4_noteRecursion() { hasRecursion = true; }
+
+/// Called by a later constructor of each object.
+void __hone_v4_start() {
+  if (!hasStarted)
+    tell(&HoneRuntime::start);
+  hasStarted = true;
+}
 
 /// Called by the object's destructor.
-void __hone_v3_unregister() {
+void __hone_v4_unregister() {
   if (const HoneRuntime *found = loadedRuntime())
     found->unload(&program);
 }

@@ -11,7 +11,7 @@
 #include <pthread.h>
 #include <stdint.h>
 
-namespace hone_shim_v3 {
+namespace hone_shim_v4 {
 
 inline bool hasRecursion;
 /// A bit for each device whose limit has been dealt with, if only by leaving it.
@@ -68,4 +68,4 @@ inline cudaError_t noteNewStackLimit(cudaError_t status) {
   return status;
 }
 
-} // namespace hone_shim_v3
+} // namespace hone_shim_v4

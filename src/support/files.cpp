@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <random>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 namespace hone {
@@ -71,6 +72,12 @@ void writeFileAtomically(const fs::path &path, std::string_view contents, unsign
   const int cause = errno;
   unlink(draft.c_str());
   fail("cannot write {}: {}", path.string(), std::strerror(cause));
+}
+
+std::string fingerprint(const std::filesystem::path &path) {
+  struct stat status{};
+  stat(path.c_str(), &status);
+  return fmt::format("{}:{}.{}", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
 }
 
 TemporaryFolder::TemporaryFolder() {

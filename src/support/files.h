@@ -15,6 +15,9 @@ std::string readTextFile(const std::filesystem::path &path);
 /// A device, pipe or symbolic link is written through instead.
 void writeFileAtomically(const std::filesystem::path &path, std::string_view contents, unsigned mode = 0666);
 
+/// Its size and date, which change with a program's version and cost no process to find out.
+std::string fingerprint(const std::filesystem::path &path);
+
 /// A private folder that is removed, with its contents, on destruction.
 class TemporaryFolder {
 public:

@@ -14,7 +14,7 @@ using namespace llvm;
 namespace hone::analysis {
 namespace {
 
-bool onlyReads(const Use &use, const GlobalVariable &variable) {
+bool onlyGoesThrough(const Use &use, const Value &object) {
   const User *user = use.getUser();
   if (const auto *call = dyn_cast<CallBase>(user)) {
     const Function *callee = call->getCalledFunction();
@@ -28,22 +28,23 @@ bool onlyReads(const Use &use, const GlobalVariable &variable) {
   // A loop may run to the end of the same table.
   if (isa<ICmpInst>(user))
     return all_of(user->operand_values(), [&](const Value *pointer) {
-      return isa<ConstantPointerNull>(pointer) || getUnderlyingObjectAggressive(pointer) == &variable;
+      return isa<ConstantPointerNull>(pointer) || getUnderlyingObjectAggressive(pointer) == &object;
     });
-  return isa<LoadInst>(user);
+  return isa<LoadInst>(user) ||
+         (isa<StoreInst, AtomicRMWInst>(user) && use.getOperandNo() == (isa<StoreInst>(user) ? 1 : 0));
 }
 
 } // namespace
 
-const User *findAddressObserver(const GlobalVariable &variable, function_ref<bool(const User &)> counts) {
+const User *findAddressObserver(const Value &object, function_ref<bool(const User &)> counts) {
   SmallSetVector<const Value *, 16> pointers;
-  pointers.insert(&variable);
+  pointers.insert(&object);
   for (size_t next = 0; next < pointers.size(); ++next)
     for (const Use &use : pointers[next]->uses())
       if (const User *user = use.getUser();
           isa<ConstantExpr, GEPOperator, AddrSpaceCastOperator, PHINode, SelectInst, FreezeInst>(user))
         pointers.insert(user);
-      else if (!onlyReads(use, variable) && counts(*user))
+      else if (!onlyGoesThrough(use, object) && counts(*user))
         return user;
   return nullptr;
 }

@@ -1,6 +1,7 @@
 #include "compiler/analysis/module_state.h"
 
 #include "compiler/analysis/address_identity.h"
+#include "compiler/analysis/code_addresses.h"
 #include "compiler/analysis/memory_accesses.h"
 #include "compiler/ir/address_spaces.h"
 #include "compiler/ir/inline_ptx.h"
@@ -65,8 +66,9 @@ bool canCopy(GlobalVariable &variable) {
 ir::Refusal refuseCode(Instruction &instruction) {
   if (const auto *call = dyn_cast<CallBase>(&instruction)) {
     const Function *callee = call->getCalledFunction();
-    if (!call->isInlineAsm() && !callee)
-      return ir::refuse(*call, "it makes an indirect call", "make that call direct");
+    if (call->isIndirectCall() && !call->hasFnAttr(foreignCallAttribute))
+      return ir::refuse(*call, "it makes an indirect call",
+                        "define the functions that it may call in this file");
     if (callee && ((callee->isDeclaration() && !isSystemCall(*callee)) || callee->isInterposable()))
       return ir::refuse(
           *call, "it calls " + demangle(callee->getName()) + ", which another module may define",
@@ -245,6 +247,14 @@ void nameVariablesForPtx(Module &module) {
         name += '$';
       variable.setName(name);
     }
+}
+
+void keepInOwnBank(Module &module, StringRef name) {
+  GlobalVariable &variable = *module.getNamedGlobal(name);
+  variable.setInitializer(Constant::getNullValue(variable.getValueType()));
+  variable.setExternallyInitialized(true);
+  variable.setComdat(nullptr);
+  variable.setLinkage(GlobalValue::ExternalLinkage);
 }
 
 void detachVariables(Module &module, std::span<const std::string> variables) {

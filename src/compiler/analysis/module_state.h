@@ -44,4 +44,8 @@ void detachVariables(llvm::Module &module, std::span<const std::string> variable
 /// them on to the functions that could not be inlined.
 llvm::Function &passVariables(llvm::Function &kernel, std::span<const std::string> variables);
 
+/// Gives the module a copy of a __constant__ variable, which the host is to fill. It must follow
+/// `detachVariables`, which is not told of it.
+void keepInOwnBank(llvm::Module &module, llvm::StringRef name);
+
 } // namespace hone::analysis

@@ -7,6 +7,7 @@
 
 #include "compiler/analysis/memory_accesses.h"
 #include "compiler/analysis/value_ranges.h"
+#include "compiler/facts/launch_limits.h"
 #include "compiler/ir/kernel_facts.h"
 #include "compiler/ir/launch_shape.h"
 #include "compiler/ir/parameter_fields.h"
@@ -112,17 +113,19 @@ bool measureExtents(Function &function, FunctionAnalysisManager &analyses) {
     return false;
   analysis::ValueRanges ranges(function, analyses);
   std::map<protocol::Place, protocol::Extent> extents;
+  std::map<protocol::Place, SmallVector<const analysis::MemoryAccess *>> accesses;
+  const protocol::Extent none{protocol::Extent::highest, protocol::Extent::lowest, protocol::Extent::highest,
+                              protocol::Extent::lowest};
   for (const auto &[place, known] : ir::attachedFacts(*function.getParent()))
     if (known.overlapChecked())
-      extents[place] = {protocol::Extent::highest, protocol::Extent::lowest, protocol::Extent::highest,
-                        protocol::Extent::lowest};
+      extents[place] = none;
 
   for (const analysis::MemoryAccess &access :
        analysis::get<analysis::KernelMemory>(function, analyses).accesses)
     for (const auto &[root, place] : access.roots)
-      if (const auto total = extents.find(place);
-          total != extents.end() && !access.instruction->hasMetadata(ir::speculativeName)) {
-        protocol::Extent &extent = total->second;
+      if (!access.instruction->hasMetadata(ir::speculativeName)) {
+        protocol::Extent &extent = extents.try_emplace(place, none).first->second;
+        accesses[place].push_back(&access);
         const auto after = [&](unsigned steps) {
           return FirstSteps(analyses.getResult<ScalarEvolutionAnalysis>(function), ranges, access.instruction,
                             steps)
@@ -136,8 +139,10 @@ bool measureExtents(Function &function, FunctionAnalysisManager &analyses) {
         if (first.getSignedMin().isNegative() && first.getSignedMin().slt(after(0).getSignedMin()))
           extent.firstBegin = protocol::Extent::lowest;
       }
-  for (const auto &[place, extent] : extents)
+  for (auto &[place, extent] : extents) {
+    addLaunchLimits(accesses[place], extent, analyses);
     ir::attachExtent(*function.getParent(), place, extent);
+  }
   return false;
 }
 

@@ -1,5 +1,5 @@
 // Before:  call @cudaLaunchKernel(ptr @stub, ...)
-// After:   call @__hone_v3_cudaLaunchKernel(ptr @stub, ...), with the shim linked in, and a constructor that
+// After:   call @__hone_v4_cudaLaunchKernel(ptr @stub, ...), with the shim linked in, and a constructor that
 //          hands it a table from each stub to its kernel's summary and bitcode.
 
 #include "compiler/host/route_launches.h"
@@ -19,7 +19,7 @@ using namespace llvm;
 namespace hone::host {
 namespace {
 
-constexpr StringLiteral shimPrefix = "__hone_v3_";
+constexpr StringLiteral shimPrefix = "__hone_v4_";
 
 Constant *embedBytes(Module &host, StringRef bytes, StringRef name) {
   Constant *data = ConstantDataArray::getString(host.getContext(), bytes);
@@ -140,11 +140,12 @@ void linkShim(Module &host, const Rows &rows, bool deviceRecurses, const std::fi
   constexpr int priority = 101;
   if (!rows.kernels.empty() || !rows.linkedKernels.empty()) {
     GlobalVariable *object = embedObject(host, rows, prefix / "lib/hone/libhone_runtime.so.1");
-    appendToGlobalCtors(host, makeCaller(host, *shim->getFunction("__hone_v3_register"), {object}), priority);
-    appendToGlobalDtors(host, makeCaller(host, *shim->getFunction("__hone_v3_unregister"), {}), priority);
+    appendToGlobalCtors(host, makeCaller(host, *shim->getFunction("__hone_v4_register"), {object}), priority);
+    appendToGlobalCtors(host, makeCaller(host, *shim->getFunction("__hone_v4_start"), {}), priority + 1);
+    appendToGlobalDtors(host, makeCaller(host, *shim->getFunction("__hone_v4_unregister"), {}), priority);
   }
   if (deviceRecurses)
-    appendToGlobalCtors(host, makeCaller(host, *shim->getFunction("__hone_v3_noteRecursion"), {}), priority);
+    appendToGlobalCtors(host, makeCaller(host, *shim->getFunction("__hone_v4_noteRecursion"), {}), priority);
   if (Linker::linkModules(host, std::move(shim), Linker::LinkOnlyNeeded))
     fail("cannot link the launch shim into {}", host.getSourceFileName());
 }

@@ -4,6 +4,7 @@
 
 #include <llvm/ADT/StringMap.h>
 #include <llvm/IR/InlineAsm.h>
+#include <llvm/Support/Regex.h>
 
 using namespace llvm;
 
@@ -60,6 +61,18 @@ void dropReadOnlyHint(Instruction &instruction) {
   if (isInlinePtx(instruction))
     if (const std::optional<std::string> ordinary = ptx::withoutReadOnlyHint(textOf(instruction)))
       makeVolatile(cast<CallInst>(instruction), *ordinary);
+}
+
+std::optional<InlineArithmetic> inlineArithmeticOf(const Value *value) {
+  static const Regex form(
+      "^[[:space:]{]*(mul|add|sub|neg)(\\.ftz)?(\\.sat)?(\\.b?f16|\\.b?f16x2|\\.f32|\\.f64) +"
+      "\\$0, *\\$1(, *\\$2)? *;[[:space:]}]*$");
+  const auto *call = dyn_cast<CallInst>(value);
+  SmallVector<StringRef, 6> parts;
+  if (!call || !isInlinePtx(*call) || !form.match(textOf(*call), &parts) || call->mayHaveSideEffects() ||
+      call->getType()->isStructTy() || call->arg_size() != (parts[1] == "neg" ? 1 : 2))
+    return std::nullopt;
+  return InlineArithmetic{parts[1], parts[2], parts[3], parts[4]};
 }
 
 std::optional<Marker> markerOf(const Instruction &instruction) {

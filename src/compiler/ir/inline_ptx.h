@@ -21,6 +21,15 @@ void setHasSideEffects(llvm::CallInst &statement);
 /// Leaves any other instruction alone.
 void dropReadOnlyHint(llvm::Instruction &instruction);
 
+/// A statement that is one floating-point instruction on its operands and says no rounding, as the toolkit's
+/// operators for __half and __nv_bfloat16 are.
+struct InlineArithmetic {
+  /// "mul", "add", "sub" or "neg"; ".ftz" or nothing; ".sat" or nothing; and such as ".f16x2".
+  llvm::StringRef operation, flush, saturation, type;
+};
+
+std::optional<InlineArithmetic> inlineArithmeticOf(const llvm::Value *value);
+
 /// A statement that holds only a comment which means something to Hone.
 enum class Marker : uint8_t {
   // Fences that passes add.

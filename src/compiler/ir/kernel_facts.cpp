@@ -10,6 +10,7 @@ namespace {
 
 constexpr StringLiteral factsName = "hone.facts";
 constexpr StringLiteral extentsName = "hone.extents";
+constexpr StringLiteral limitsName = "hone.limits";
 constexpr std::array<StringLiteral, 3> sourceNames = {"parameter", "block", "grid"};
 constexpr std::array<StringLiteral, 4> kindNames = {"unknown", "equals", "below", "aligned"};
 constexpr std::array<StringLiteral, 3> accessNames = {"none", "read", "write"};
@@ -50,17 +51,28 @@ void dropFact(Module &module, const protocol::Place &place) {
   }
 }
 
-void attachExtent(Module &module, const protocol::Place &place, protocol::Extent extent) {
+void attachExtent(Module &module, const protocol::Place &place, const protocol::Extent &extent) {
   addRow(module, extentsName,
          {place.index, place.offset, extent.begin, extent.end, extent.firstBegin, extent.firstEnd});
+  for (const protocol::Formula &limit : extent.limits)
+    addRow(module, limitsName, {place.index, place.offset, extent.limitBegin, limit.text()});
 }
 
 protocol::Extent attachedExtent(const Module &module, const protocol::Place &place) {
+  const auto isOfPlace = [&](const MDNode *row) {
+    return place.source == protocol::Place::Source::Parameter && numberAt(row, 0) == place.index &&
+           numberAt(row, 1) == place.offset;
+  };
+  protocol::Extent extent;
   for (const MDNode *row : rowsOf(module, extentsName))
-    if (place.source == protocol::Place::Source::Parameter && numberAt(row, 0) == place.index &&
-        numberAt(row, 1) == place.offset)
-      return {numberAt(row, 2), numberAt(row, 3), numberAt(row, 4), numberAt(row, 5)};
-  return {};
+    if (isOfPlace(row))
+      extent = {numberAt(row, 2), numberAt(row, 3), numberAt(row, 4), numberAt(row, 5)};
+  for (const MDNode *row : rowsOf(module, limitsName))
+    if (isOfPlace(row)) {
+      extent.limitBegin = numberAt(row, 2);
+      extent.limits.push_back(protocol::Formula::parse(textAt(row, 3)));
+    }
+  return extent;
 }
 
 Constant *passedVariable(Module &module, StringRef name) {

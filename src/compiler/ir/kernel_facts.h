@@ -11,7 +11,8 @@ namespace hone::ir {
 // Facts travel in the module, so that each pass can run alone on text. A row of !hone.facts is
 //   !{SOURCE, index, offset, size, KIND, value, ACCESS, group}
 // where the capitals are enumerators' names, as in !"parameter", !"equals" and !"write". A row of
-// !hone.extents is !{index, offset, begin, end, first begin, first end}.
+// !hone.extents is !{index, offset, begin, end, first begin, first end}, and one of !hone.limits is
+// !{index, offset, begin, formula}.
 
 struct KnownFact {
   protocol::Fact fact;
@@ -28,7 +29,7 @@ void attachFacts(llvm::Module &module, std::span<const protocol::Slot> slots,
 KnownFacts attachedFacts(const llvm::Module &module);
 void dropFact(llvm::Module &module, const protocol::Place &place);
 
-void attachExtent(llvm::Module &module, const protocol::Place &place, protocol::Extent extent);
+void attachExtent(llvm::Module &module, const protocol::Place &place, const protocol::Extent &extent);
 /// Unbounded if none was attached.
 protocol::Extent attachedExtent(const llvm::Module &module, const protocol::Place &place);
 

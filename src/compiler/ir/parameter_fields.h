@@ -10,6 +10,9 @@ inline bool isKernel(const llvm::Function &function) {
   return function.getCallingConv() == llvm::CallingConv::PTX_Kernel && !function.isDeclaration();
 }
 
+/// The attribute of a kernel that holds the source's names for its parameters, with commas between.
+constexpr llvm::StringLiteral parameterNamesAttribute = "hone-parameters";
+
 /// The place in the launch whose value this is: a scalar parameter, or a load of a struct parameter's field.
 std::optional<protocol::Place> placeOf(const llvm::Value *value);
 

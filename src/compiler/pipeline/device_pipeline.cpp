@@ -1,5 +1,6 @@
 #include "compiler/pipeline/device_pipeline.h"
 
+#include "compiler/analysis/code_addresses.h"
 #include "compiler/analysis/module_state.h"
 #include "compiler/ir/user_lines.h"
 #include "compiler/ir/virtual_marks.h"
@@ -110,12 +111,15 @@ DeviceCode finishDevice(Module &module, const protocol::DeviceOptions &options,
                         const std::filesystem::path &toolkit) {
   DeviceCode code;
   analysis::nameVariablesForPtx(module);
+  const std::unique_ptr<Module> copy =
+      options.specialize && !options.relocatable ? analysis::withoutCodeAddresses(module) : nullptr;
+  Module &forVariants = copy ? *copy : module;
   if (options.specialize || (options.relocatable && options.linkTimeOptimization)) {
     if (options.relocatable)
       analysis::exportStaticVariables(module, options.unitIdentity);
-    code.image = summary::makeImage(module, options, toolkit);
+    code.image = summary::makeImage(forVariants, options, toolkit);
   }
-  code.explanation = summary::explainModule(module, options, toolkit);
+  code.explanation = summary::explainModule(forVariants, options, toolkit);
   const Target target(options.arch, module);
   target.run(module, optimizingSteps(false), options.disabledPasses);
   target.run(module, loweringSteps(), options.disabledPasses);

@@ -55,6 +55,7 @@ std::vector<Step> definingSteps(const protocol::DeviceOptions &options) {
       "correlated-propagation,simplifycfg",
       "loop-mssa(licm),hone-mark-pragma-loops",
       copyParameters,
+      options.fuseMultiplyAdd ? "hone-fuse-inline-ptx,hone-round-inline-ptx" : "hone-round-inline-ptx",
       "hone-approximate-math,hone-fuse-multiply-add,hone-join-rotations,hone-seal-arithmetic",
   };
 }

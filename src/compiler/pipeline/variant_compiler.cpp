@@ -2,6 +2,7 @@
 
 #include "compiler/analysis/analyses.h"
 #include "compiler/analysis/module_state.h"
+#include "compiler/analysis/shadowing.h"
 #include "compiler/ir/kernel_facts.h"
 #include "compiler/ir/launch_plan.h"
 #include "compiler/ir/parameter_fields.h"
@@ -97,7 +98,14 @@ model::Workload estimateWorkload(Function &kernel, const protocol::CompileReques
 struct VariantCompiler::State {
   State(const protocol::ModuleImage &image, const protocol::CompileRequest &request)
       : disabled(image.options.disabledPasses), request(request),
-        module(extractKernel(image, request.kernel.name, context)), target(image.options.arch, *module) {}
+        module(extractKernel(image, request.kernel.name, context)), target(image.options.arch, *module),
+        // A variant with data folds what it would read there.
+        bankVariables(request.assumed.tables.empty() ? request.kernel.bankVariables
+                                                     : std::vector<uint32_t>()),
+        passed(request.kernel.variables) {
+    for (const uint32_t variable : bankVariables)
+      passed[variable].clear();
+  }
 
   void run(Module &form, std::span<const Step> steps) const { target.run(form, steps, disabled); }
 
@@ -116,6 +124,9 @@ struct VariantCompiler::State {
       if (line.empty())
         line = outcome->line;
     }
+    if (!bankVariables.empty() && kernelsOf(form).size() > 1)
+      return protocol::Remark{"a variant with a constant bank must be one kernel", "",
+                              "keep that table in global memory"};
     return refusePlan(form, request.launch);
   }
 
@@ -127,10 +138,10 @@ struct VariantCompiler::State {
           other->eraseFromParent();
       run(form, std::array{Step("globaldce")});
     }
-    std::vector<std::string> passed = request.kernel.variables;
+    std::vector<std::string> parameters = passed;
     for (const size_t extra : seq(ir::extraArgumentsOf(form).size()))
-      passed.push_back(ir::extraArgumentName(extra));
-    analysis::passVariables(*form.getFunction(name), passed).setName(entryName);
+      parameters.push_back(ir::extraArgumentName(extra));
+    analysis::passVariables(*form.getFunction(name), parameters).setName(entryName);
     return target.emitPtx(form, disabled);
   }
 
@@ -139,6 +150,9 @@ struct VariantCompiler::State {
   LLVMContext context;
   const std::unique_ptr<Module> module;
   const Target target;
+  const std::vector<uint32_t> bankVariables;
+  /// The variable behind each further parameter. Those of the bank have no name, and are not used.
+  std::vector<std::string> passed;
 };
 
 VariantCompiler::VariantCompiler(const protocol::ModuleImage &image, const protocol::CompileRequest &request)
@@ -146,7 +160,11 @@ VariantCompiler::VariantCompiler(const protocol::ModuleImage &image, const proto
   Module &module = *state_->module;
   const protocol::KernelSummary &kernel = request.kernel;
   protocol::Assumptions &assumed = description_.assumed;
-  analysis::detachVariables(module, kernel.variables);
+  std::vector<std::string> detached = state_->passed;
+  std::erase(detached, "");
+  analysis::detachVariables(module, detached);
+  for (const uint32_t variable : state_->bankVariables)
+    analysis::keepInOwnBank(module, kernel.variables[variable]);
   ir::attachFacts(module, kernel.slots, assumed.facts);
   if (!request.assumed.tables.empty()) {
     refusal_ = foldSnapshot(module, state_->target, request, image.options);
@@ -157,6 +175,8 @@ VariantCompiler::VariantCompiler(const protocol::ModuleImage &image, const proto
   state_->run(module, optimizingSteps(true));
   for (const protocol::Slot &slot : kernel.slots)
     description_.extents.push_back(ir::attachedExtent(module, slot.place));
+  FunctionAnalysisManager analyses = analysis::createAnalysisManager();
+  description_.shadowing = analysis::describeShadowing(*module.getFunction(kernel.name), analyses);
   description_.label = {
       protocol::variantEntryName(kernel.name,
                                  protocol::digestOf(kernel.name + protocol::encode(assumed)).substr(0, 8)),
@@ -182,7 +202,9 @@ FormCode VariantCompiler::compile(const Recipe &recipe) const {
     code.work = estimateWorkload(*kernelsOf(*form).front(), state_->request);
   state_->run(*form, finishingSteps());
 
-  code.plan = {.arguments = ir::extraArgumentsOf(*form), .preconditions = ir::preconditionsOf(*form)};
+  code.plan = {.arguments = ir::extraArgumentsOf(*form),
+               .preconditions = ir::preconditionsOf(*form),
+               .bankVariables = state_->bankVariables};
   const SmallVector<Function *> kernels = kernelsOf(*form);
   for (const Function *kernel : kernels) {
     code.plan.kernels.push_back(

@@ -140,15 +140,8 @@ protocol::KernelExplanation explainKernel(Function &kernel, const protocol::Devi
   const LoopInfo &loops = analyses.getResult<LoopAnalysis>(kernel);
   const analysis::KernelMemory &memory = analysis::get<analysis::KernelMemory>(kernel, analyses);
   const analysis::Hints hints = analysis::findHints(kernel);
-  if (const Instruction *read = findConstantReadInLoop(memory, loops, summary.variables))
-    explanation.variants = {
-        ir::refuse(*read,
-                   fmt::format("{}: a variant would lose the constant bank, which it reads in a loop",
-                               summary.tables.empty() ? "none" : "only with its tables folded"),
-                   "pass those values as arguments, or keep them in global memory")};
-  else
-    explanation.variants = {
-        {summary.slots.empty() ? "only tuned forms, once it is hot" : "for the facts below"}};
+  explanation.variants = {
+      {summary.slots.empty() ? "only tuned forms, once it is hot" : "for the facts below"}};
   explanation.arguments = explainArguments(kernel, summary, memory, hints);
   explanation.tables = explainTables(kernel, summary, memory, loops, hints);
   return explanation;

@@ -49,12 +49,14 @@ SpecializationImage makeImage(Module &module, const protocol::DeviceOptions &opt
   SpecializationImage image{.bitcode = packImage(module, options)};
   if (options.relocatable)
     image.forLink = describeForLink(module, options);
-  const std::string digest = protocol::digestOf(image.bitcode);
+  const std::string digest = protocol::digestOfImage(image.bitcode);
   FunctionAnalysisManager analyses = analysis::createAnalysisManager();
   for (Function &function : module)
     if (options.specialize && ir::isKernel(function) && !function.isDeclaration()) {
       protocol::KernelSummary summary = summarizeKernel(function, analyses);
       summary.arch = std::stoul(options.arch);
+      summary.archSuffix = options.arch.substr(std::to_string(summary.arch).size());
+      summary.machineCode = options.machineCode;
       summary.imageDigest = digest;
       summary.toolkitRoot = toolkit;
       summary.awaitsLink = options.relocatable && function.isWeakForLinker();

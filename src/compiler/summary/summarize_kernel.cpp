@@ -5,11 +5,14 @@
 #include "compiler/analysis/module_state.h"
 #include "compiler/ir/address_spaces.h"
 #include "compiler/ir/inline_ptx.h"
+#include "compiler/ir/parameter_fields.h"
 #include "compiler/summary/useful_slots.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
 
 using namespace llvm;
 
@@ -30,7 +33,24 @@ ir::Refusal refuseFusableAsm(Function &kernel) {
   if (!multiplication || !adds)
     return {};
   return ir::refuse(*multiplication, "ptxas may fuse the multiplications and additions in its inline PTX",
-                    "say how each multiplication rounds, as __hfma, __hmul_rn and mul.rn do");
+                    "say how each multiplication rounds, as mul.rn does");
+}
+
+bool usesClusters(const Instruction &instruction) {
+  const auto *call = dyn_cast<IntrinsicInst>(&instruction);
+  return ir::inlinePtxEffects(instruction).has(ptx::Effect::Cluster | ptx::Effect::ReadsSpecialRegister) ||
+         (call && call->getCalledFunction()->getName().contains("cluster"));
+}
+
+std::vector<uint32_t> findBankVariables(const analysis::KernelMemory &memory, const LoopInfo &loops,
+                                        ArrayRef<std::string> passed) {
+  std::set<uint32_t> found;
+  for (const analysis::MemoryAccess &access : memory.accesses)
+    if (const auto *variable = dyn_cast<GlobalVariable>(getUnderlyingObjectAggressive(access.pointer));
+        variable && variable->getAddressSpace() == ir::constantSpace &&
+        is_contained(passed, variable->getName()) && loops.getLoopFor(access.instruction->getParent()))
+      found.insert(find(passed, variable->getName()) - passed.begin());
+  return {found.begin(), found.end()};
 }
 
 uint64_t estimateWork(const Function &kernel, const LoopInfo &loops, ScalarEvolution &evolution) {
@@ -52,27 +72,26 @@ ir::Refusal refuseVariants(Function &kernel) {
   return refusal ? refusal : refuseFusableAsm(kernel);
 }
 
-const Instruction *findConstantReadInLoop(const analysis::KernelMemory &memory, const LoopInfo &loops,
-                                          ArrayRef<std::string> passed) {
-  const auto *found = find_if(memory.accesses, [&](const analysis::MemoryAccess &access) {
-    const auto *variable = dyn_cast<GlobalVariable>(getUnderlyingObjectAggressive(access.pointer));
-    return variable && variable->getAddressSpace() == ir::constantSpace &&
-           is_contained(passed, variable->getName()) && loops.getLoopFor(access.instruction->getParent());
-  });
-  return found == memory.accesses.end() ? nullptr : found->instruction;
-}
-
 protocol::KernelSummary summarizeKernel(Function &kernel, FunctionAnalysisManager &analyses) {
   const LoopInfo &loops = analyses.getResult<LoopAnalysis>(kernel);
   const analysis::KernelMemory &memory = analysis::get<analysis::KernelMemory>(kernel, analyses);
   analysis::StateUse state = analysis::findStateUse(kernel);
   protocol::KernelSummary summary{
       .name = kernel.getName().str(),
-      .parameterCount = static_cast<uint32_t>(kernel.arg_size()),
+
       .variables = std::move(state.variables),
       .work = estimateWork(kernel, loops, analyses.getResult<ScalarEvolutionAnalysis>(kernel)),
-      .mayWait = memory.wait != nullptr};
-  summary.readsConstantsInLoop = findConstantReadInLoop(memory, loops, summary.variables) != nullptr;
+      .mayWait = memory.wait != nullptr,
+      .usesClusters = any_of(analysis::reachableFunctions(kernel), [](Function *function) {
+        return any_of(instructions(function), usesClusters);
+      })};
+  for (const Argument &parameter : kernel.args())
+    summary.parameterSizes.push_back(kernel.getDataLayout().getTypeAllocSize(
+        parameter.hasByValAttr() ? parameter.getParamByValType() : parameter.getType()));
+  summary.bankVariables = findBankVariables(memory, loops, summary.variables);
+  if (const Attribute names = kernel.getFnAttribute(ir::parameterNamesAttribute); names.isValid())
+    for (const StringRef name : split(names.getValueAsString(), ','))
+      summary.parameterNames.push_back(name.str());
   if (const ir::Refusal refusal = state.refusal ? state.refusal : refuseFusableAsm(kernel)) {
     summary.refusal = refusal->text;
     return summary;

@@ -10,10 +10,7 @@ namespace hone::summary {
 /// All but the fields that concern the whole module.
 protocol::KernelSummary summarizeKernel(llvm::Function &kernel, llvm::FunctionAnalysisManager &analyses);
 
-// What lies behind the summary's `refusal` and `readsConstantsInLoop`.
+/// What lies behind the summary's `refusal`.
 ir::Refusal refuseVariants(llvm::Function &kernel);
-const llvm::Instruction *findConstantReadInLoop(const analysis::KernelMemory &memory,
-                                                const llvm::LoopInfo &loops,
-                                                llvm::ArrayRef<std::string> variables);
 
 } // namespace hone::summary

@@ -74,7 +74,9 @@ class EventClock final : public Clock {
 public:
   explicit EventClock(const DriverApi &driver) : driver_(driver) {}
 
-  const char *name() const override { return "GPU time"; }
+  const char *name() const override { return driver_.isEmulator() ? "modelled time" : "GPU time"; }
+  /// Events count in steps of 0.5 us, and on an idle GPU also see the host's launch.
+  double resolution() const override { return 2000; }
   std::unique_ptr<Stopwatch> makeStopwatch() const override {
     return std::make_unique<EventStopwatch>(driver_);
   }
@@ -89,6 +91,7 @@ public:
 
   const char *name() const override { return "modelled time"; }
   bool runs() const override { return now_() >= 0; }
+  double resolution() const override { return 0; }
   std::unique_ptr<Stopwatch> makeStopwatch() const override {
     return std::make_unique<ModelledStopwatch>(now_);
   }
@@ -100,8 +103,12 @@ private:
 } // namespace
 
 std::unique_ptr<Clock> Clock::of(const DriverApi &driver) {
-  if (driver.modelledTime)
+  if (driver.isEmulator() && !driver.hostTime)
     return std::make_unique<ModelledClock>(driver.modelledTime);
+  return ofEvents(driver);
+}
+
+std::unique_ptr<Clock> Clock::ofEvents(const DriverApi &driver) {
   return std::make_unique<EventClock>(driver);
 }
 

@@ -23,13 +23,16 @@ public:
 /// What contests are timed by.
 class Clock {
 public:
-  /// Events on a GPU, and modelled time on the emulator.
+  /// Events on a GPU and on a busy emulator, and else the emulator's sum of modelled times.
   static std::unique_ptr<Clock> of(const DriverApi &driver);
+  static std::unique_ptr<Clock> ofEvents(const DriverApi &driver);
   virtual ~Clock() = default;
 
   virtual const char *name() const = 0;
   /// Whether it can time anything now. The emulator's runs only while it counts for a report.
   virtual bool runs() const { return true; }
+  /// The least gain, in nanoseconds, that it can tell from noise. With 0, one sample is enough.
+  virtual double resolution() const = 0;
   virtual std::unique_ptr<Stopwatch> makeStopwatch() const = 0;
 };
 

@@ -8,43 +8,32 @@
 #include <utility>
 
 namespace hone::runtime {
-namespace {
-
 static_assert(sizeof(cudaLaunchAttribute) == sizeof(CUlaunchAttribute));
 
-bool isCooperative(const HoneLaunch &launch) {
-  return launch.cooperative || std::ranges::any_of(std::span(launch.config.attrs, launch.config.numAttrs),
-                                                   [](const auto &attribute) {
-                                                     return attribute.id == cudaLaunchAttributeCooperative &&
-                                                            attribute.val.cooperative;
-                                                   });
+AddressRange variableOf(const DriverApi &driver, CUfunction kernel, const std::string &name) {
+  const RelaxedCapture relaxed(driver);
+  CUmodule module = nullptr;
+  CUdeviceptr address = 0;
+  size_t size = 0;
+  checkDriver(driver.funcGetModule(&module, kernel), "cuFuncGetModule");
+  if (driver.moduleGetGlobal(&address, &size, module, name.c_str()) != CUDA_SUCCESS)
+    fail("its module does not give the address of {}", name);
+  return {address, address + size};
 }
-
-} // namespace
 
 DeviceKernel::DeviceKernel(const DriverApi &driver, CUfunction generic,
                            const protocol::KernelSummary &summary)
-    : driver_(driver), generic_(generic), parameterCount_(summary.parameterCount), mayWait_(summary.mayWait),
+    : driver_(driver), generic_(generic), parameterCount_(summary.parameterSizes.size()),
+      mayWait_(summary.mayWait),
       maxThreads_(driver.attribute(generic, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)),
       registers_(driver.attribute(generic, CU_FUNC_ATTRIBUTE_NUM_REGS)),
       localBytes_(driver.attribute(generic, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)) {
   checkDriver(driver.ctxGetDevice(&ordinal_), "cuCtxGetDevice");
-  deviceArch_ = driver.attribute(ordinal_, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) * 10 +
-                driver.attribute(ordinal_, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  deviceArch_ = driver.architectureOf(ordinal_);
   multiprocessors_ = driver.attribute(ordinal_, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
 
-  if (summary.variables.empty())
-    return;
-  const RelaxedCapture relaxed(driver);
-  CUmodule module = nullptr;
-  checkDriver(driver.funcGetModule(&module, generic), "cuFuncGetModule");
-  for (const std::string &name : summary.variables) {
-    CUdeviceptr address = 0;
-    size_t size = 0;
-    if (driver.moduleGetGlobal(&address, &size, module, name.c_str()) != CUDA_SUCCESS)
-      fail("its module does not give the address of {}", name);
-    variables_.push_back({address, address + size});
-  }
+  for (const std::string &name : summary.variables)
+    variables_.push_back(variableOf(driver, generic, name));
 }
 
 bool DeviceKernel::accepts(const HoneLaunch &launch) const {
@@ -83,7 +72,12 @@ bool DeviceKernel::copyAttribute(CUfunction_attribute attribute, CUfunction func
   return setAttribute(attribute, driver_.attribute(generic_, attribute), function, current);
 }
 
-bool DeviceKernel::copyClusterShape(LoadedKernel &kernel) const {
+bool DeviceKernel::copyCacheConfig(LoadedKernel &kernel) const {
+  return std::exchange(kernel.cacheConfig, cacheConfig_) == cacheConfig_ ||
+         driver_.funcSetCacheConfig(kernel.function, cacheConfig_) == CUDA_SUCCESS;
+}
+
+bool DeviceKernel::copyClusterShape(LoadedKernel &kernel, const HoneLaunch &launch) const {
   const bool hadShape = kernel.clusterWidth != 0;
   if (!copyAttribute(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH, kernel.function, kernel.clusterWidth))
     return false;
@@ -91,7 +85,8 @@ bool DeviceKernel::copyClusterShape(LoadedKernel &kernel) const {
                                            CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH,
                                            CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED,
                                            CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE};
-  return (kernel.clusterWidth == 0 && !hadShape) ||
+  return (kernel.clusterWidth == 0 && !hadShape &&
+          !hasAttribute(launch, cudaLaunchAttributeClusterDimension)) ||
          std::ranges::all_of(rest, [&](CUfunction_attribute attribute) {
            int current = -1;
            return copyAttribute(attribute, kernel.function, current);
@@ -138,25 +133,34 @@ bool DeviceKernel::prepare(LoadedKernel &kernel, const KernelLaunch &planned,
          isValidBlock(planned.block, kernel.maxThreads) &&
          copyAttribute(CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, kernel.function,
                        kernel.carveout) &&
-         (deviceArch_ < 90 || copyClusterShape(kernel)) && keepsResidency(kernel, planned, launch);
+         copyCacheConfig(kernel) && (deviceArch_ < 90 || copyClusterShape(kernel, launch)) &&
+         keepsResidency(kernel, planned, launch);
+}
+
+std::vector<void *> DeviceKernel::argumentsOf(const Dispatch &dispatch, const HoneLaunch &launch) const {
+  std::vector<void *> extended;
+  extended.reserve(parameterCount_ + variables_.size() + dispatch.extraCount);
+  extended.assign(launch.arguments, launch.arguments + parameterCount_);
+  for (const AddressRange &variable : variables_)
+    extended.push_back(const_cast<uint64_t *>(&variable.begin));
+  for (const uint64_t &extra : std::span(dispatch.extras).first(dispatch.extraCount))
+    extended.push_back(const_cast<uint64_t *>(&extra));
+  return extended;
 }
 
 HoneOutcome DeviceKernel::launch(const Dispatch &dispatch, const HoneLaunch &launch) const {
-  void **arguments = launch.arguments;
   std::vector<void *> extended;
-  if (dispatch.kernelCount && (!variables_.empty() || dispatch.extraCount)) {
-    extended.reserve(parameterCount_ + variables_.size() + dispatch.extraCount);
-    extended.assign(arguments, arguments + parameterCount_);
-    for (const AddressRange &variable : variables_)
-      extended.push_back(const_cast<uint64_t *>(&variable.begin));
-    for (const uint64_t &extra : std::span(dispatch.extras).first(dispatch.extraCount))
-      extended.push_back(const_cast<uint64_t *>(&extra));
-    arguments = extended.data();
-  }
+  if (dispatch.kernelCount && (!variables_.empty() || dispatch.extraCount))
+    extended = argumentsOf(dispatch, launch);
+  void **arguments = extended.empty() ? launch.arguments : extended.data();
 
   if (dispatch.watch)
     dispatch.watch->start(launch.config.stream);
+  const auto makeCopy = [&](const DeviceCopy &copy) {
+    return driver_.memcpyDtoDAsync(copy.to, copy.from, copy.bytes, launch.config.stream) == CUDA_SUCCESS;
+  };
   const bool started =
+      std::ranges::all_of(dispatch.copies, makeCopy) &&
       launchKernel(dispatch.kernelCount ? dispatch.kernels.front() : asGeneric(launch), arguments, launch);
   HoneOutcome outcome = started ? HoneOutcome::Launched : HoneOutcome::Declined;
   // After the first there is no way back to the generic kernel. All have passed the same checks, which leaves

@@ -1,9 +1,10 @@
 #pragma once
 
 #include "protocol/kernel_summary.h"
-#include "runtime/cuda/allocation.h"
+
 #include "runtime/cuda/dispatch.h"
 #include "runtime/cuda/loader.h"
+#include "runtime/cuda/memory_map.h"
 
 #include <span>
 
@@ -15,11 +16,15 @@ struct LoadedKernel {
   int maxThreads = 0;
   int registers = 0;
   int localBytes = 0;
-  /// These three are as they were last set.
+  /// These four are as they were last set.
   int maxDynamicShared = -1;
   int carveout = -2;
   int clusterWidth = 0;
+  CUfunc_cache cacheConfig = CU_FUNC_CACHE_PREFER_NONE;
 };
+
+/// Throws an Error if the kernel's module does not give it.
+AddressRange variableOf(const DriverApi &driver, CUfunction kernel, const std::string &name);
 
 /// The generic kernel in one context: it launches plans in its place.
 class DeviceKernel {
@@ -28,6 +33,11 @@ public:
   DeviceKernel(const DriverApi &driver, CUfunction generic, const protocol::KernelSummary &summary);
 
   const DriverApi &driver() const { return driver_; }
+  CUfunction function() const { return generic_; }
+  /// Whether the source or the program has given it a shape of clusters.
+  bool hasClusterShape() const {
+    return deviceArch_ >= 90 && driver_.attribute(generic_, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH) != 0;
+  }
   CUdevice ordinal() const { return ordinal_; }
   unsigned deviceArch() const { return deviceArch_; }
   unsigned multiprocessors() const { return multiprocessors_; }
@@ -45,6 +55,12 @@ public:
   /// How many of its blocks the device holds at once.
   uint64_t residentBlocks(const KernelLaunch &planned) const;
 
+  /// CUDA has no call that would tell it.
+  void noteCacheConfig(CUfunc_cache config) { cacheConfig_ = config; }
+
+  /// The program's arguments, and after them the plan's.
+  std::vector<void *> argumentsOf(const Dispatch &dispatch, const HoneLaunch &launch) const;
+  /// It leaves the dispatch's check to the caller.
   HoneOutcome launch(const Dispatch &dispatch, const HoneLaunch &launch) const;
 
 private:
@@ -52,7 +68,8 @@ private:
   bool launchKernel(const KernelLaunch &planned, void **arguments, const HoneLaunch &launch) const;
   bool setAttribute(CUfunction_attribute attribute, int value, CUfunction function, int &current) const;
   bool copyAttribute(CUfunction_attribute attribute, CUfunction function, int &current) const;
-  bool copyClusterShape(LoadedKernel &kernel) const;
+  bool copyClusterShape(LoadedKernel &kernel, const HoneLaunch &launch) const;
+  bool copyCacheConfig(LoadedKernel &kernel) const;
   bool allowShared(LoadedKernel &kernel, size_t planned, size_t programs) const;
   bool keepsResidency(const LoadedKernel &kernel, const KernelLaunch &planned,
                       const HoneLaunch &launch) const;
@@ -68,6 +85,7 @@ private:
   int registers_;
   int localBytes_;
   std::vector<AddressRange> variables_;
+  CUfunc_cache cacheConfig_ = CU_FUNC_CACHE_PREFER_NONE;
 };
 
 } // namespace hone::runtime

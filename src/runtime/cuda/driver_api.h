@@ -13,17 +13,37 @@ namespace hone::runtime {
 struct DriverApi : gpu::DriverCalls {
   /// Throws an Error if one is missing.
   explicit DriverApi(const HoneProgram &program);
+  explicit DriverApi(const DriverCalls &calls);
 
   /// Throws an Error if the driver refuses.
   int attribute(CUfunction function, CUfunction_attribute attribute) const;
   int attribute(CUdevice device, CUdevice_attribute attribute) const;
 
+  /// As a number: 90.
+  unsigned architectureOf(CUdevice device) const {
+    return attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) * 10 +
+           attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  }
+  /// The GPU's name and the driver's version, which decide whether a time or a test of another run holds.
+  std::string describe(CUdevice device) const;
+  bool isEmulator() const { return modelledTime; }
+
   /// Only the emulator has it: the modelled nanoseconds of all launches so far, or -1 if it does not count.
   double (*modelledTime)() = nullptr;
+  /// Only a busy emulator has it: the nanoseconds that would have passed beside a GPU.
+  double (*hostTime)() = nullptr;
+  /// The emulator runs only a sample of a long launch, so results mean nothing.
+  bool skipsBlocks = false;
 };
 
 /// Throws an Error that names `what` unless the call succeeded.
 void checkDriver(CUresult status, const char *what);
+
+/// Whether a kernel has done something that ends its context. A failed assertion is the program's own word.
+inline bool isFault(int error) {
+  return error == CUDA_ERROR_ILLEGAL_ADDRESS ||
+         (error >= CUDA_ERROR_HARDWARE_STACK_ERROR && error <= CUDA_ERROR_LAUNCH_FAILED);
+}
 
 /// Whether a launch into the stream would be recorded in a graph, or would break a recording.
 inline bool isCapturing(const DriverApi &driver, CUstream stream) {

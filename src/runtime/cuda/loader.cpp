@@ -3,6 +3,7 @@
 #include "protocol/messages.h"
 #include "support/error.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace hone::runtime {
@@ -12,12 +13,22 @@ std::string keyOf(const Loader::Code &code) { return protocol::digestOf(code.ent
 
 } // namespace
 
-Loader::SafePoint::SafePoint(Loader &loader) : loader_(loader), wasSafe_(loader.isSafe_) {
-  for (std::function<void()> &work : std::exchange(loader.deferred_, {})) {
-    const RelaxedCapture relaxed(loader.driver_);
-    work();
-  }
-  loader.isSafe_ = true;
+Loader::SafePoint::SafePoint(Loader &loader)
+    : loader_(loader), wasSafe_(std::exchange(loader.isSafe_, true)) {
+  std::erase_if(loader.expected_, [&](Expected &expected) {
+    return expected.hasArrived() && (loader.deferred_.push_back(std::move(expected.work)), true);
+  });
+  for (std::function<void()> &work : std::exchange(loader.deferred_, {}))
+    loader.atSafePoint(std::move(work));
+}
+
+void Loader::expect(std::function<bool()> hasArrived, std::function<void()> work) {
+  expected_.push_back({std::move(hasArrived), std::move(work)});
+}
+
+bool Loader::hasWork() const {
+  return !deferred_.empty() ||
+         std::ranges::any_of(expected_, [](const Expected &expected) { return expected.hasArrived(); });
 }
 
 void Loader::atSafePoint(std::function<void()> work) {
@@ -44,7 +55,7 @@ Loader::Module Loader::loadNow(const Code &code) const {
 
 std::shared_ptr<const Loader::Module> Loader::load(Code code) {
   auto module = std::make_shared<Module>();
-  const auto takePreloaded = [this, module, key = keyOf(code)] {
+  const auto takePreloaded = [this, module, key = *askedFor_.insert(keyOf(code)).first] {
     auto found = preloaded_.extract(key);
     if (found)
       *module = std::move(found.mapped());
@@ -58,6 +69,9 @@ std::shared_ptr<const Loader::Module> Loader::load(Code code) {
   return module;
 }
 
-void Loader::preload(const Code &code) { preloaded_.emplace(keyOf(code), loadNow(code)); }
+void Loader::preload(const Code &code) {
+  if (const std::string key = keyOf(code); !askedFor_.contains(key) && !preloaded_.contains(key))
+    preloaded_.emplace(key, loadNow(code));
+}
 
 } // namespace hone::runtime

@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -45,18 +46,30 @@ public:
   void atSafePoint(std::function<void()> work);
 
   std::shared_ptr<const Module> load(Code code);
-  /// Loads it now, for a later `load` to find. Only at a safe point.
+  /// Loads it now, for a later `load` to find, unless one has asked for it already. Only at a safe point.
   void preload(const Code &code);
+  /// For a compile under way: the first safe point after `hasArrived` holds runs `work`.
+  void expect(std::function<bool()> hasArrived, std::function<void()> work);
+  bool expectsCode() const { return !expected_.empty(); }
+  /// Whether a safe point would be of use.
+  bool hasWork() const;
   size_t preloadedCount() const { return preloaded_.size(); }
 
 private:
+  struct Expected {
+    std::function<bool()> hasArrived;
+    std::function<void()> work;
+  };
+
   Module loadNow(const Code &code) const;
 
   const DriverApi &driver_;
   bool isSafe_;
   std::vector<std::function<void()>> deferred_;
+  std::vector<Expected> expected_;
+  std::set<std::string> askedFor_;
   /// By the digest of the fatbin. Each goes to one user, who sets its attributes.
-  std::multimap<std::string, Module> preloaded_;
+  std::map<std::string, Module> preloaded_;
 };
 
 } // namespace hone::runtime

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 namespace hone::runtime {
-namespace {
 
 protocol::Fact magnitudeFact(const protocol::Slot &slot, uint64_t value) {
   if (slot.type != protocol::Slot::Type::Integer || slot.place.size < 4 ||
@@ -14,6 +13,8 @@ protocol::Fact magnitudeFact(const protocol::Slot &slot, uint64_t value) {
                                   : protocol::Fact{uint64_t{1} << 31, protocol::Fact::Kind::Below};
   return fact.holdsFor(value) ? fact : protocol::Fact{};
 }
+
+namespace {
 
 protocol::Fact strongestFact(const protocol::Slot &slot, uint64_t value) {
   if (slot.type != protocol::Slot::Type::Pointer)
@@ -29,8 +30,8 @@ protocol::Fact strongestFact(const protocol::Slot &slot, uint64_t value) {
 
 FactPolicy::FactPolicy(std::span<const protocol::Slot> slots) : slots_(slots), histories_(slots.size()) {}
 
-bool FactPolicy::observe(std::span<const uint64_t> values, std::span<protocol::Fact> facts) {
-  bool gaveUp = false;
+std::vector<size_t> FactPolicy::observe(std::span<const uint64_t> values, std::span<protocol::Fact> facts) {
+  std::vector<size_t> givenUp;
   for (size_t i = 0; i < slots_.size(); ++i) {
     History &history = histories_[i];
     if (!history.dynamic) {
@@ -42,11 +43,12 @@ bool FactPolicy::observe(std::span<const uint64_t> values, std::span<protocol::F
         history.seen[history.count++] = facts[i];
         continue;
       }
-      history.dynamic = gaveUp = true;
+      history.dynamic = true;
+      givenUp.push_back(i);
     }
     facts[i] = magnitudeFact(slots_[i], values[i]);
   }
-  return gaveUp;
+  return givenUp;
 }
 
 void FactPolicy::tighten() {

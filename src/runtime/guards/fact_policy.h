@@ -8,6 +8,9 @@
 
 namespace hone::runtime {
 
+/// What can still be said of a value that is left dynamic.
+protocol::Fact magnitudeFact(const protocol::Slot &slot, uint64_t value);
+
 /// Watches a kernel's launches, and says which facts are worth a variant. A slot that keeps changing is
 /// given up for good, and then only its magnitude is used, while the others are still folded.
 class FactPolicy {
@@ -18,8 +21,8 @@ public:
 
   explicit FactPolicy(std::span<const protocol::Slot> slots);
 
-  /// Sets the kind and value of each of `facts`. Returns whether a slot has just been given up.
-  bool observe(std::span<const uint64_t> values, std::span<protocol::Fact> facts);
+  /// Sets the kind and value of each of `facts`. Returns the slots that have just been given up.
+  std::vector<size_t> observe(std::span<const uint64_t> values, std::span<protocol::Fact> facts);
 
   /// From now on, only slots that have never changed are folded. For when variants run short.
   void tighten();

@@ -3,66 +3,48 @@
 #include <algorithm>
 
 namespace hone::runtime {
-namespace {
 
-uint64_t displace(uint64_t address, int64_t offset) {
-  uint64_t result = 0;
-  return !__builtin_add_overflow(address, offset, &result) ? result : offset < 0 ? 0 : UINT64_MAX;
-}
-
-} // namespace
-
-Overlap::Overlap(PFN_cuPointerGetAttributes_v7000 pointerAttributes, std::span<const protocol::Slot> slots,
-                 std::span<const uint64_t> values)
-    : pointerAttributes_(pointerAttributes) {
+Overlap::Overlap(MemoryMap &memory, SlotValues launch, bool confinesWalks)
+    : memory_(memory), launch_(launch), confinesWalks_(confinesWalks) {
+  pointers_.reserve(launch.slots.size());
   for (const protocol::Slot::Access access : {protocol::Slot::Access::Write, protocol::Slot::Access::Read}) {
-    writers_ = count_;
-    for (size_t slot = 0; slot < slots.size(); ++slot)
-      if (slots[slot].access == access)
-        pointers_[count_++] = {.slot = slot, .address = values[slot]};
+    writers_ = pointers_.size();
+    for (size_t slot = 0; slot < launch.slots.size(); ++slot)
+      if (launch.slots[slot].access == access)
+        pointers_.push_back({slot, {}});
   }
 }
 
 template <class Visit> void Overlap::forEachPair(Visit visit) {
   for (size_t writer = 0; writer < writers_; ++writer)
-    for (size_t other = writer + 1; other < count_; ++other)
+    for (size_t other = writer + 1; other < pointers_.size(); ++other)
       visit(pointers_[writer], pointers_[other]);
 }
 
 void Overlap::measure(std::span<const protocol::Extent> extents) {
-  for (Pointer &pointer : std::span(pointers_).first(count_)) {
-    const protocol::Extent extent = extents[pointer.slot];
-    pointer.reach = extent.empty() ? AddressRange{0, 0}
-                                   : AddressRange{displace(pointer.address, extent.begin),
-                                                  displace(pointer.address, extent.end)};
-    pointer.firstSteps = {displace(pointer.address, extent.firstBegin),
-                          displace(pointer.address, extent.firstEnd)};
-  }
+  for (Pointer &pointer : pointers_)
+    pointer.reach = Reach(launch_.values[pointer.slot], extents[pointer.slot], launch_);
 }
 
-AddressRange Overlap::allocationOf(Pointer &pointer) const {
-  if (!pointer.allocation)
-    pointer.allocation = plainAllocation(
-        pointerAttributes_, std::clamp(pointer.address, pointer.reach.begin, pointer.reach.end - 1));
-  return *pointer.allocation;
+bool Overlap::meets(const Reach &first, const Reach &second) {
+  if (!first.bytes.meets(second.bytes) || !confinesWalks_)
+    return first.bytes.meets(second.bytes);
+  const Allocation ofFirst = memory_.find(first.anchor()), ofSecond = memory_.find(second.anchor());
+  const AddressRange one = first.confinedTo(ofFirst), other = second.confinedTo(ofSecond);
+  if (one.meets(other))
+    return true;
+  const bool needsFirst = first.bytes.meets(other);
+  if (needsFirst)
+    memory_.rely(ofFirst);
+  if (!needsFirst || one.meets(second.bytes))
+    memory_.rely(ofSecond);
+  return false;
 }
 
-/// A walk that starts inside an allocation stays there.
-AddressRange Overlap::confinedReach(Pointer &pointer) const {
-  const AddressRange home = allocationOf(pointer);
-  // A pointer shifted for global indices, as in `part - first`, may land inside another allocation.
-  if (pointer.address != home.begin || !home.meets(pointer.firstSteps))
-    return pointer.reach;
-  return {std::max(pointer.reach.begin, std::min(home.begin, pointer.firstSteps.begin)),
-          pointer.firstSteps.end <= home.end ? std::min(pointer.reach.end, home.end) : pointer.reach.end};
-}
-
-inline bool Overlap::mayOverlap(Pointer &first, Pointer &second) const {
-  if (first.reach.empty() || second.reach.empty())
-    return false;
-  // A program can map the same memory at two addresses.
-  return (allocationOf(first).empty() && allocationOf(second).empty()) ||
-         (first.reach.meets(second.reach) && confinedReach(first).meets(confinedReach(second)));
+bool Overlap::mayOverlap(const Reach &first, const Reach &second) {
+  return !first.bytes.empty() && !second.bytes.empty() &&
+         (meets(first, second) ||
+          memory_.mayAlias(first.bytes, first.anchor(), second.bytes, second.anchor()));
 }
 
 void Overlap::group(std::span<const protocol::Extent> extents, std::span<protocol::Fact> facts) {
@@ -72,7 +54,9 @@ void Overlap::group(std::span<const protocol::Extent> extents, std::span<protoco
   if (!guess)
     measure(extents);
   forEachPair([&](Pointer &first, Pointer &second) {
-    if (guess ? first.address != second.address || first.address == 0 : !mayOverlap(first, second))
+    const uint64_t address = launch_.values[first.slot];
+    if (guess ? address != launch_.values[second.slot] || address == 0
+              : !mayOverlap(first.reach, second.reach))
       return;
     const auto [kept, merged] = std::minmax({facts[first.slot].group, facts[second.slot].group});
     for (protocol::Fact &fact : facts)
@@ -85,14 +69,19 @@ bool Overlap::respects(std::span<const protocol::Extent> extents, std::span<cons
   measure(extents);
   bool apart = true;
   forEachPair([&](Pointer &first, Pointer &second) {
-    apart = apart && (facts[first.slot].group == facts[second.slot].group || !mayOverlap(first, second));
+    apart = apart &&
+            (facts[first.slot].group == facts[second.slot].group || !mayOverlap(first.reach, second.reach));
   });
   return apart;
 }
 
 bool Overlap::spares(AddressRange bytes) {
-  return std::ranges::none_of(std::span(pointers_).first(writers_), [&](Pointer &writer) {
-    return writer.reach.meets(bytes) && confinedReach(writer).meets(bytes);
+  return std::ranges::none_of(std::span(pointers_).first(writers_), [&](const Pointer &writer) {
+    if (!writer.reach.bytes.meets(bytes))
+      return false;
+    const Allocation home = memory_.find(writer.reach.anchor());
+    memory_.rely(home);
+    return writer.reach.confinedTo(home).meets(bytes);
   });
 }
 

@@ -1,20 +1,14 @@
 #pragma once
 
-#include "protocol/facts.h"
-#include "runtime/cuda/allocation.h"
-
-#include <array>
-#include <optional>
-#include <span>
+#include "runtime/guards/reach.h"
 
 namespace hone::runtime {
 
-/// The overlap of one launch's pointers. Nothing is kept from one launch to the next: an address may be
-/// freed and handed out again behind any API.
+/// The overlap of one launch's pointers.
 class Overlap {
 public:
-  Overlap(PFN_cuPointerGetAttributes_v7000 pointerAttributes, std::span<const protocol::Slot> slots,
-          std::span<const uint64_t> values);
+  /// Unless `confinesWalks`, no conclusion rests on where an allocation ends.
+  Overlap(MemoryMap &memory, SlotValues launch, bool confinesWalks = true);
 
   /// Sets each fact's group, to the finest grouping that can be proved for a kernel with these extents.
   /// Without extents it is a guess, which the first variant's extents will confirm or correct.
@@ -30,27 +24,21 @@ public:
 private:
   struct Pointer {
     size_t slot;
-    uint64_t address;
-    /// Empty if nothing is reached through it.
-    AddressRange reach;
-    /// What the first step of each walk reaches.
-    AddressRange firstSteps;
-    /// Once asked for; empty unless the pointer is in a plain allocation.
-    std::optional<AddressRange> allocation;
+    Reach reach;
   };
 
   /// Visits the pairs that matter: those in which one is written.
   template <class Visit> void forEachPair(Visit visit);
   void measure(std::span<const protocol::Extent> extents);
-  AddressRange allocationOf(Pointer &pointer) const;
-  AddressRange confinedReach(Pointer &pointer) const;
-  bool mayOverlap(Pointer &first, Pointer &second) const;
+  bool meets(const Reach &first, const Reach &second);
+  bool mayOverlap(const Reach &first, const Reach &second);
 
-  PFN_cuPointerGetAttributes_v7000 pointerAttributes_;
+  MemoryMap &memory_;
+  const SlotValues launch_;
+  const bool confinesWalks_;
   /// The written ones come first.
-  std::array<Pointer, protocol::maxSlots> pointers_;
+  std::vector<Pointer> pointers_;
   size_t writers_ = 0;
-  size_t count_ = 0;
 };
 
 } // namespace hone::runtime

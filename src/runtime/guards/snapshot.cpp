@@ -75,6 +75,15 @@ Snapshot::Request Snapshot::requestTargets(std::span<const protocol::TableUse> t
   return request;
 }
 
+void Snapshot::collect() {
+  if (!copy_ || !copy_->done)
+    return;
+  lastRoundStart_ = bytes.size();
+  std::ranges::move(copy_->pieces, std::back_inserter(bytes));
+  copy_.reset();
+  ++rounds_;
+}
+
 bool Snapshot::advance(const DeviceKernel &generic, HostBuffer &buffer, LaunchView &view,
                        std::chrono::seconds waitLimit) {
   const DriverApi &driver = generic.driver();
@@ -83,12 +92,7 @@ bool Snapshot::advance(const DeviceKernel &generic, HostBuffer &buffer, LaunchVi
     if (copy_ && !std::exchange(waited_, true))
       pollUntil(waitLimit, [&] { return buffer.isFree(driver) || copy_->done; });
     const bool free = buffer.isFree(driver);
-    if (copy_ && copy_->done) {
-      lastRoundStart_ = bytes.size();
-      std::ranges::move(copy_->pieces, std::back_inserter(bytes));
-      copy_.reset();
-      ++rounds_;
-    }
+    collect();
     if (copy_ || !free)
       return false;
     Request request =

@@ -13,6 +13,9 @@ public:
   bool advance(const DeviceKernel &generic, HostBuffer &buffer, LaunchView &view,
                std::chrono::seconds waitLimit);
 
+  /// Takes the bytes of a copy that the buffer has seen arrive.
+  void collect();
+
   protocol::TableBytes bytes;
 
 private:

@@ -16,15 +16,16 @@ AddressRange TablePlaces::homeOf(const protocol::TableSource &source, uint64_t a
   const std::span variables = generic_.variables();
   if (source.kind == Kind::Variable)
     return variables[source.variable];
-  Allocation &last = view_.lastAllocation;
-  if (!last.holds({address, address + 1})) {
-    last = plainAllocation(generic_.driver().pointerGetAttributes, address);
-    // The kernel may write a variable by its name, which no argument shows.
-    if (std::ranges::any_of(variables, [&](const AddressRange &variable) { return variable.meets(last); }))
-      last = {};
-  }
-  const bool isForeign = last.device >= 0 && last.device != generic_.ordinal();
-  return isForeign || (last.pooled && source.kind == Kind::Address) ? Allocation{} : last;
+  const Allocation home = view_.memory.find(address);
+  const bool isForeign = home.kind != Allocation::Kind::Managed && home.device != generic_.ordinal();
+  // The kernel may write a variable by its name, which no argument shows.
+  if (!home.isPlain() || isForeign ||
+      (home.kind == Allocation::Kind::Pooled && source.kind == Kind::Address) ||
+      std::ranges::any_of(variables,
+                          [&](const AddressRange &variable) { return variable.meets(home.range); }))
+    return {};
+  view_.memory.rely(home);
+  return home.range;
 }
 
 bool TablePlaces::isSafe(const protocol::TableSource &source, AddressRange bytes) {

@@ -5,18 +5,16 @@
 
 namespace hone::runtime {
 
-/// A challenger must take at most this part of the first contender's time.
+/// A challenger must take at most this part of the incumbent's time.
 constexpr double margin = 0.95;
 /// After two rounds, one whose best time is this far behind another's worst is spared the third.
 constexpr double hopeless = 1.25;
 
-std::optional<size_t> Ranking::takeTurn() {
-  for (size_t i = 0; i < contenders_.size() && round_ <= rounds; ++i)
-    if (Contender &contender = contenders_[i];
-        !contender.out && !contender.running && contender.times.size() < round_) {
-      contender.running = true;
+std::optional<size_t> Ranking::nextTurn() const {
+  for (size_t i = 0; i < contenders_.size() && round_ <= rounds_; ++i)
+    if (const Contender &contender = contenders_[i];
+        !contender.out && !contender.running && contender.times.size() < round_)
       return i;
-    }
   return std::nullopt;
 }
 
@@ -34,18 +32,23 @@ void Ranking::withdraw(size_t contender) {
 }
 
 void Ranking::advance() {
-  if (std::ranges::any_of(contenders_,
-                          [&](const Contender &one) { return !one.out && one.times.size() < round_; }))
-    return;
-  if (++round_ == rounds) {
-    double bar = INFINITY;
-    for (const Contender &contender : contenders_)
-      bar = contender.out ? bar : std::min(bar, std::ranges::max(contender.times) * hopeless);
-    for (Contender &contender : contenders_)
-      contender.out = contender.out || std::ranges::min(contender.times) > bar;
+  const auto hasTime = [&](const Contender &one) { return one.out || one.times.size() >= round_; };
+  while (round_ <= rounds_ && std::ranges::all_of(contenders_, hasTime)) {
+    if (++round_ == maxRounds) {
+      double bar = INFINITY;
+      for (const Contender &contender : contenders_)
+        bar = contender.out ? bar : std::min(bar, std::ranges::max(contender.times) * hopeless);
+      for (Contender &contender : contenders_)
+        contender.out = contender.out || std::ranges::min(contender.times) > bar;
+    }
+    if (std::ranges::count(contenders_, false, &Contender::out) <= 1)
+      round_ = rounds_ + 1;
   }
-  if (std::ranges::count(contenders_, false, &Contender::out) <= 1)
-    round_ = rounds + 1;
+}
+
+/// A disturbance only ever adds time, so the slowest sample says nothing.
+double Ranking::spreadOf(size_t contender) const {
+  return timeOf(contender) - std::ranges::min(timesOf(contender));
 }
 
 double Ranking::timeOf(size_t contender) const {
@@ -55,14 +58,15 @@ double Ranking::timeOf(size_t contender) const {
 }
 
 std::optional<size_t> Ranking::winner() const {
-  if (round_ <= rounds)
+  if (round_ <= rounds_)
     return std::nullopt;
-  size_t best = 0;
-  double least = timeOf(0) * margin;
-  // Without a time for the first, nothing is known to beat it.
-  for (size_t i = 1; i < contenders_.size() && std::isfinite(least); ++i)
-    if (!contenders_[i].out && timeOf(i) < least)
-      best = i, least = timeOf(i);
+  size_t best = incumbent_;
+  const double bar = timeOf(incumbent_);
+  // Without a time for the incumbent, nothing is known to beat it.
+  for (size_t i = 0; i < contenders_.size() && std::isfinite(bar); ++i)
+    if (const double time = timeOf(i); !contenders_[i].out && time < std::min(bar * margin, timeOf(best)) &&
+                                       bar - time > std::max(resolution_, spreadOf(i) + spreadOf(incumbent_)))
+      best = i;
   return best;
 }
 

@@ -5,7 +5,6 @@
 #include "support/log.h"
 
 #include <cassert>
-#include <cmath>
 
 namespace hone::runtime {
 namespace {
@@ -16,9 +15,10 @@ using State = VariantLife::State;
 constexpr uint64_t intervalGrowth = 16;
 constexpr uint64_t firstInterval = 256;
 /// A contest is put off after this many launches that wait for a load, or have another size.
-constexpr unsigned maxStalled = 1024;
-/// Times are compared only for launches whose numbers of threads differ by no more than this part.
-constexpr double sizeTolerance = 0.02;
+constexpr uint64_t maxStalled = 1024;
+/// A run spends one in so many of its launches on trials.
+constexpr uint64_t launchesPerTrial = 32;
+constexpr size_t plainForm = Contenders::plainForm, genericKernel = Contenders::genericKernel;
 
 [[maybe_unused]] bool mayFollow(State before, State next) {
   switch (next) {
@@ -55,10 +55,21 @@ void VariantLife::enter(State next) {
   state_ = next;
 }
 
-const Heat &VariantLife::count(const LaunchView &view) {
-  assert(state_ == State::Counting);
-  heat_.add(view);
-  return heat_;
+const Heat &VariantLife::want(LaunchView &view) {
+  if (!wish_ && backend_.policy.wishes() && tuning_ != Tuning::Done)
+    wish_ = backend_.compiler.wishFor(view);
+  demand_.add(view);
+  return demand_;
+}
+
+std::optional<protocol::Wish> VariantLife::wish() const {
+  if (!wish_ || state_ == State::Retired || tuning_ == Tuning::Done ||
+      (tuning_ == Tuning::Compiling && compile_->done))
+    return std::nullopt;
+  protocol::Wish wish = *wish_;
+  wish.request.assumed = assumed();
+  wish.launches = demand_.launches;
+  return wish;
 }
 
 void VariantLife::startCompile(protocol::Round round, protocol::Assumptions assumed, const LaunchView &view) {
@@ -68,13 +79,17 @@ void VariantLife::startCompile(protocol::Round round, protocol::Assumptions assu
 }
 
 void VariantLife::compile(const LaunchView &view, protocol::TableBytes snapshot) {
-  startCompile(protocol::Round::First, {assumed_.facts, std::move(snapshot)}, view);
+  variant_.assumed.tables = std::move(snapshot);
+  startCompile(protocol::Round::First, assumed(), view);
   enter(State::Compiling);
   collect();
 }
 
 void VariantLife::adopt(protocol::Variant cached) {
-  log("{}: found {} in the cache", backend_.name, protocol::identifyEntry(cached.label.entryName).variant);
+  if (cached.forms.empty())
+    log("{}: no variant: {}", backend_.name, cached.refusal);
+  else
+    log("{}: found {} in the cache", backend_.name, protocol::identifyEntry(cached.label.entryName).variant);
   accept(std::move(cached));
 }
 
@@ -86,91 +101,80 @@ void VariantLife::collect() {
 }
 
 void VariantLife::accept(protocol::Variant variant) {
-  if (variant.assumed.facts != assumed_.facts || variant.extents.size() != assumed_.facts.size() ||
+  if (variant.assumed.facts != assumed().facts || variant.extents.size() != assumed().facts.size() ||
       variant.forms.empty() || variant.forms.front().plan.kernels.empty())
     return enter(State::Retired);
-  assumed_ = variant.assumed;
-  extents_ = std::move(variant.extents);
-  verdict_ = {std::move(variant.label), std::move(variant.assumed)};
-  plainRegisters_ = variant.forms.front().plan.kernels.front().registers;
-  variant.forms.insert(variant.forms.begin() + genericKernel, {protocol::genericName, {}});
-  admit(variant.forms);
+  variant_ = std::move(variant);
+  std::vector<protocol::Form> forms = std::exchange(variant_.forms, {});
+  plainRegisters_ = forms.front().plan.kernels.front().registers;
+  forms.insert(forms.begin() + genericKernel, {protocol::genericName, {}});
+  contenders_.add(forms);
   enter(State::Loading);
 }
 
-void VariantLife::admit(std::span<protocol::Form> forms) {
-  for (protocol::Form &form : forms)
-    contenders_.push_back({std::move(form.recipe), backend_.device.prepare(std::move(form.plan)),
-                           backend_.clock.makeStopwatch()});
-}
-
-bool VariantLife::load(LaunchView &view) {
-  if (state_ != State::Loading)
+bool VariantLife::load() {
+  if (state_ != State::Loading || !contenders_.load(plainForm))
     return false;
-  const auto tag = [&] { return protocol::identifyEntry(verdict_.label.entryName).variant; };
-  try {
-    DevicePlan &plain = *contenders_[plainForm].plan;
-    if (!plain.load(view))
-      return false;
-    if (backend_.policy.avoidsLikelyLosses &&
-        plain.localBytes() > contenders_[genericKernel].plan->localBytes())
-      fail("it spills more than the generic kernel");
-  } catch (const Error &error) {
-    log("{}: not using {}: {}", backend_.name, tag(), error.what());
-    contenders_.clear();
+  if (contenders_.hasFailed(plainForm)) {
     enter(State::Retired);
     return true;
   }
-  log("{}: loaded {} ({} registers) for {}", backend_.name, tag(), plainRegisters_, verdict_.label.assumes);
+  log("{}: loaded {} ({} registers) for {}", backend_.name,
+      protocol::identifyEntry(variant_.label.entryName).variant, plainRegisters_, variant_.label.assumes);
   startServing();
   return true;
 }
 
 void VariantLife::startServing() {
+  const Policy &policy = backend_.policy;
   enter(State::Serving);
-  heat_ = {};
-  if (const std::string &forced = backend_.policy.form; !forced.empty()) {
+  backend_.device.noteChange();
+  verdict_ = backend_.archive.findVerdict(assumed()).value_or(protocol::Verdict{variant_.label, assumed()});
+  if (!policy.form.empty()) {
     tuning_ = Tuning::Done;
     // A variant that was made for a recipe has no other form, and lacks that one if it was refused.
-    winner_ = forced == protocol::genericName ? genericKernel
-              : !backend_.policy.recipe().empty() && contenders_.size() > genericKernel + 1
-                  ? genericKernel + 1
-                  : plainForm;
-    if (winner_ != plainForm)
-      log("{}: taking the form '{}'", backend_.name, contenders_[winner_].recipe);
+    setWinner(policy.form == protocol::genericName                                 ? genericKernel
+              : !policy.recipe().empty() && contenders_.size() > genericKernel + 1 ? genericKernel + 1
+                                                                                   : plainForm);
     return;
   }
 
-  if (std::optional<protocol::Verdict> stored = backend_.archive.findVerdict(assumed_))
-    verdict_.results = std::move(stored->results);
-  // A variant that assumes nothing is made only for a hot kernel, and has nothing to offer until a form has
-  // won.
-  const bool assumesNothing = assumed_.facts.empty() && assumed_.tables.empty();
+  // A variant that assumes nothing is made only for its forms, and has nothing to offer until one is expected
+  // to win.
+  const bool assumesNothing = assumed().facts.empty() && assumed().tables.empty();
   if (verdict_.results.empty() ? assumesNothing : verdict_.prefersGenericToPlain())
     winner_ = fallback_ = genericKernel;
   if (verdict_.covers(protocol::genericName)) {
     tuning_ = Tuning::Wanted;
     nextContest_ = firstInterval * intervalGrowth;
-  } else if (assumesNothing) {
+  } else if (assumesNothing || policy.tunesAtOnce || !policy.compiles ||
+             (policy.guesses && backend_.archive.findTunedForms(assumed()))) {
     becomeHot();
   } else if (!verdict_.results.empty()) {
     nextContest_ = firstInterval;
   }
+  // However few launches the program makes, each run then takes its contest a step further.
+  if (verdict_.unfinished.launches != 0)
+    nextContest_ = 0;
   consultVerdict(genericKernel);
+}
+
+void VariantLife::setWinner(size_t winner) {
+  if (winner != plainForm)
+    log("{}: taking the form '{}'", backend_.name, contenders_.recipeOf(winner));
+  winner_ = winner;
+  backend_.device.noteChange();
 }
 
 /// For the contenders from `first` on: the last winner is the winner, and one never timed calls for a
 /// contest.
 void VariantLife::consultVerdict(size_t first) {
   for (size_t i = first; i < contenders_.size(); ++i) {
-    const std::string &recipe = contenders_[i].recipe;
-    if (!verdict_.covers(recipe)) {
-      if (i != genericKernel)
-        nextContest_ = std::min(nextContest_, backend_.policy.launchesBeforeContest);
-    } else if (verdict_.placeOf(recipe) == 0) {
-      winner_ = i;
-      log("{}: taking the form '{}'", backend_.name, recipe);
-    }
+    const std::string &recipe = contenders_.recipeOf(i);
+    if (verdict_.covers(recipe) ? verdict_.placeOf(recipe) == 0 : i == contenders_.favourite())
+      setWinner(i);
+    if (!verdict_.covers(recipe) && i != genericKernel)
+      nextContest_ = std::min(nextContest_, backend_.policy.launchesBeforeContest);
   }
 }
 
@@ -182,10 +186,12 @@ void VariantLife::becomeHot() {
 
 void VariantLife::fetchTunedForms(const LaunchView &view) {
   if (tuning_ == Tuning::Wanted) {
-    if (std::optional<protocol::TunedForms> cached = backend_.archive.findTunedForms(assumed_))
-      compile_ = std::make_shared<CompileResult>(protocol::Variant{.forms = std::move(cached->forms)}, true);
+    if (std::optional<protocol::TunedForms> cached = backend_.archive.findTunedForms(assumed());
+        cached || !backend_.policy.compiles)
+      compile_ = std::make_shared<CompileResult>(
+          protocol::Variant{.forms = std::move(cached).value_or(protocol::TunedForms()).forms}, true);
     else
-      startCompile(protocol::Round::Tuning, assumed_, view);
+      startCompile(protocol::Round::Tuning, assumed(), view);
     tuning_ = Tuning::Compiling;
   }
   // They wait for the next contest.
@@ -193,161 +199,201 @@ void VariantLife::fetchTunedForms(const LaunchView &view) {
     return;
   const size_t first = contenders_.size();
   if (std::optional<protocol::Variant> tuned = std::move(std::exchange(compile_, nullptr)->variant))
-    admit(tuned->forms);
+    contenders_.add(tuned->forms);
   consultVerdict(first);
   tuning_ = Tuning::Done;
 }
 
-/// Returns false while it has to wait for a safe point.
-bool VariantLife::loadContender(size_t index, LaunchView &view) {
-  Contender &contender = contenders_[index];
-  try {
-    return !contender.plan || contender.plan->load(view);
-  } catch (const Error &error) {
-    log("{}: not using the form '{}': {}", backend_.name, contender.recipe, error.what());
-    contender.plan->releaseMemory();
-    contender.plan.reset();
-    return true;
-  }
+bool VariantLife::settle() {
+  if (contenders_.collectChecks())
+    backend_.archive.store(verdict_);
+  if (contest_)
+    contest_->collectTimes();
+  if (contest_ && contest_->isOver())
+    conclude();
+  return contenders_.isBeingChecked() || (contest_ && contest_->awaitsAny());
 }
 
-std::optional<Dispatch> VariantLife::dispatchOf(size_t index, LaunchView &view) const {
-  return contenders_[index].plan ? contenders_[index].plan->dispatch(view) : std::nullopt;
+void VariantLife::save() {
+  const bool wantsContest =
+      state_ != State::Serving || (nextContest_ <= backend_.policy.launchesBeforeContest);
+  if (!isLoaded() || heat_.launches == 0 || !wantsContest || !backend_.policy.rationsTrials ||
+      !backend_.policy.times || !backend_.clock.runs())
+    return;
+  if (contest_)
+    verdict_.unfinished = contest_->progress();
+  verdict_.unfinished.launches = heat_.launches;
+  backend_.archive.store(verdict_);
 }
 
 std::optional<Dispatch> VariantLife::serve(LaunchView &view) {
-  std::optional<Dispatch> dispatch = isLoaded() ? dispatchOf(plainForm, view) : std::nullopt;
-  if (dispatch) {
-    advanceTuning(view);
-    chooseForm(view, *dispatch);
-  }
+  if (!isLoaded())
+    return std::nullopt;
+  want(view);
+  heat_.add(view);
+  // Until a check has ended, its form is of no use.
+  if (backend_.policy.checks == Checks::Always || (state_ != State::Gathering && !view.isInGraph))
+    contenders_.awaitChecks();
+  settle();
+  advanceTuning(view);
+
+  std::optional<Dispatch> dispatch;
+  if (state_ == State::Gathering && !view.isInGraph)
+    dispatch = gather(view);
+  if (state_ == State::Timing && !view.isInGraph)
+    dispatch = takeTurn(view);
+  if (backend_.device.isRetired())
+    return std::nullopt;
+  if (!dispatch)
+    dispatch = serveByWinner(view);
+  if (dispatch && dispatch->check && dispatch->check->shadows())
+    trials_ += 2;
+  view.limitRepeats(launchesUntilNextStep());
   return dispatch;
 }
 
 void VariantLife::advanceTuning(LaunchView &view) {
-  heat_.add(view);
+  const Policy &policy = backend_.policy;
   if (!isHot() && heat_.paysForTuning() && backend_.clock.runs())
     becomeHot();
   fetchTunedForms(view);
-
-  if (state_ == State::Serving && heat_.launches >= nextContest_)
+  if (state_ == State::Serving && heat_.launches >= nextContest_ && policy.times)
     enter(State::Gathering);
-  if (state_ == State::Gathering)
-    gather(view);
-  if (state_ == State::Timing)
-    collectTimes();
+  if (state_ == State::Serving && std::exchange(hasMemoryToRelease_, false))
+    for (size_t i = 0; i < contenders_.size(); ++i)
+      if (i != winner_)
+        contenders_.releaseMemory(i, view);
 }
 
-/// Replaces the plain form's dispatch if it is another's turn, or another has won.
-void VariantLife::chooseForm(LaunchView &view, Dispatch &dispatch) {
-  if (state_ == State::Timing)
-    if (const std::optional<Dispatch> turn = takeTurn(view)) {
-      dispatch = *turn;
-      return;
-    }
-  if (winner_ == plainForm)
-    return;
-  loadContender(winner_, view);
-  if (const std::optional<Dispatch> best = dispatchOf(winner_, view))
-    dispatch = *best;
-  else if (fallback_ != plainForm)
-    dispatch = {};
-}
-
-void VariantLife::gather(LaunchView &view) {
-  if (!backend_.clock.runs() || !backend_.device.mayBeTimed())
-    return postpone();
-  entrants_.clear();
-  for (size_t i = 0; i < contenders_.size(); ++i)
-    if ((i != genericKernel || isHot()) && loadContender(i, view))
-      entrants_.push_back(i);
-  // A program without safe points must not keep the variant from being checked against the generic kernel.
-  const bool cannotWait = isHot() && !verdict_.covers(protocol::genericName);
-  if (hasUnloadedForms() && !cannotWait) {
-    if (++stalled_ >= maxStalled)
-      postpone();
-    return;
+std::optional<Dispatch> VariantLife::serveByWinner(LaunchView &view) {
+  const Policy &policy = backend_.policy;
+  size_t first = winner_;
+  // With no contest to pick one, each form has its turn at being verified.
+  if (policy.checks == Checks::Always && policy.form.empty()) {
+    first = (heat_.launches - 1) % (contenders_.size() - 1);
+    first += first >= genericKernel;
   }
-
-  enter(State::Timing);
-  ranking_.emplace(contenders_.size());
-  threads_ = view.threads;
-  stalled_ = 0;
-  for (size_t i = 0; i < contenders_.size(); ++i)
-    if (std::ranges::count(entrants_, i) == 0)
-      ranking_->withdraw(i);
+  for (const size_t index : {first, fallback_})
+    if (std::optional<Dispatch> dispatch = contenders_.dispatch(index, view)) {
+      if (index == genericKernel)
+        view.whyGeneric = !policy.form.empty()       ? "HONE_FORM asks for that"
+                          : verdict_.results.empty() ? "no fact would help, and no form is expected to"
+                                                     : "it has been timed as faster than its variant";
+      return dispatch;
+    } else if (contenders_.isBeingChecked()) {
+      break;
+    }
+  return std::nullopt;
 }
 
-std::optional<Dispatch> VariantLife::takeTurn(LaunchView &view) {
-  if (std::abs(view.threads - threads_) > sizeTolerance * threads_) {
-    if (!ranking_->awaitsAny() && ++stalled_ >= maxStalled)
+/// How many launches need not be looked at.
+uint64_t VariantLife::launchesUntilNextStep() const {
+  if (contenders_.isBeingChecked() || tuning_ == Tuning::Compiling || hasMemoryToRelease_)
+    return 0;
+  if (state_ != State::Serving)
+    return hasTrialsLeft() || (contest_ && contest_->awaitsAny()) ? 0 : launchesPerTrial - 1;
+  uint64_t launches = isHot() || !backend_.clock.runs() ? UINT64_MAX : heat_.untilTuning();
+  if (backend_.policy.times)
+    launches = std::min(launches, nextContest_ - std::min(nextContest_, heat_.launches));
+  return launches - (launches != 0);
+}
+
+bool VariantLife::hasTrialsLeft() const {
+  // A run that has outlasted the one before is likely to go on for much longer.
+  constexpr uint64_t growth = 8;
+  const uint64_t expected =
+      verdict_.unfinished.launches ? verdict_.unfinished.launches : variant_.expectedLaunches;
+  const uint64_t launches = heat_.launches <= expected ? expected : growth * heat_.launches;
+  return !backend_.policy.rationsTrials || trials_ <= launches / launchesPerTrial;
+}
+
+/// Returns a launch that checks an entrant, while there are such.
+std::optional<Dispatch> VariantLife::gather(LaunchView &view) {
+  if (!backend_.clock.runs() || !backend_.device.mayBeTimed()) {
+    postpone();
+    return std::nullopt;
+  }
+  std::vector<size_t> entrants;
+  for (size_t i = 0; i < contenders_.size(); ++i)
+    if ((i != genericKernel || isHot()) && contenders_.load(i))
+      entrants.push_back(i);
+  isPartial_ = entrants.size() + !isHot() < contenders_.size();
+  // A program without safe points must not keep the variant from being timed against the generic kernel.
+  if (isPartial_ && (!isHot() || verdict_.covers(protocol::genericName))) {
+    if ((stalled_ += view.launches) >= maxStalled)
       postpone();
     return std::nullopt;
   }
+
+  if (!backend_.policy.tunesAtOnce) {
+    std::ranges::partition(entrants, [&](size_t i) { return i == winner_; });
+    for (const size_t i : entrants)
+      if (contenders_.needsCheck(i) && hasTrialsLeft())
+        if (std::optional<Dispatch> check = contenders_.dispatch(i, view))
+          return check;
+    contenders_.awaitChecks();
+    const auto needsCheck = [&](size_t i) { return contenders_.needsCheck(i); };
+    if (settle() || !hasTrialsLeft() ||
+        (std::ranges::any_of(entrants, needsCheck) && !backend_.device.canCheck()))
+      return std::nullopt;
+    std::ranges::sort(entrants);
+  }
+  enter(State::Timing);
+  contest_.emplace(backend_, contenders_, std::move(entrants), view.threads, verdict_.unfinished);
   stalled_ = 0;
-  while (const std::optional<size_t> turn = ranking_->takeTurn()) {
-    if (std::optional<Dispatch> dispatch = dispatchOf(*turn, view)) {
-      dispatch->watch = contenders_[*turn].watch.get();
-      dispatch->watch->arm();
-      return dispatch;
-    }
-    ranking_->withdraw(*turn);
+  if (backend_.policy.tunesAtOnce) {
+    contest_->runAside(view);
+    settle();
   }
   return std::nullopt;
 }
 
-void VariantLife::collectTimes() {
-  // Waiting gives a short run a verdict. A hot kernel has launches enough.
-  const std::chrono::seconds limit = isHot() ? std::chrono::seconds(0) : backend_.policy.waitLimit;
-  for (const size_t i : entrants_) {
-    std::optional<double> time;
-    if (ranking_->awaits(i) &&
-        pollUntil(limit, [&] { return (time = contenders_[i].watch->read()).has_value(); }))
-      ranking_->record(i, *time);
+std::optional<Dispatch> VariantLife::takeTurn(LaunchView &view) {
+  assert(contest_);
+  // A trial straight after a wait would also time the host's launch, so the winner goes first.
+  const bool hasWaited = !contest_->nextTurn() && contest_->awaitTimes();
+  std::optional<Dispatch> dispatch;
+  if (!contest_->suits(view)) {
+    if (!contest_->awaitsAny() && (stalled_ += view.launches) >= maxStalled) {
+      postpone();
+      return std::nullopt;
+    }
+  } else if (const bool isFree = contest_->nextTurn() == winner_; !hasWaited && (isFree || hasTrialsLeft())) {
+    stalled_ = 0;
+    dispatch = contest_->takeTurn(view);
+    trials_ += dispatch && !isFree;
   }
-  if (const std::optional<size_t> winner = ranking_->winner())
-    conclude(*winner);
+  if (contest_->isOver())
+    conclude();
+  return dispatch;
 }
 
-void VariantLife::conclude(size_t winner) {
-  const auto timeOf = [&](size_t contender) { return ranking_->timeOf(contender); };
-  const bool hadGeneric = std::ranges::count(entrants_, genericKernel) > 0;
-  if (!std::isfinite(timeOf(plainForm)) || (hadGeneric && !std::isfinite(timeOf(genericKernel))))
+void VariantLife::conclude() {
+  assert(contest_);
+  const std::optional<size_t> winner = contest_->winner();
+  if (!winner)
     return postpone();
-  if (timeOf(genericKernel) <= timeOf(winner))
-    winner = genericKernel;
+  log("{}: the form '{}' wins; {} in microseconds:{}", backend_.name, contenders_.recipeOf(*winner),
+      backend_.clock.name(), contest_->describeTimes());
 
-  std::string times;
-  for (const size_t i : entrants_)
-    if (std::isfinite(timeOf(i)))
-      times += fmt::format("{} {} {:.1f}", times.empty() ? "" : ",", contenders_[i].recipe, timeOf(i) / 1e3);
-  log("{}: the form '{}' wins; {} in microseconds:{}", backend_.name, contenders_[winner].recipe,
-      backend_.clock.name(), times);
-
-  std::ranges::sort(entrants_, {},
-                    [&](size_t i) { return std::tuple(i != winner, timeOf(i), i != genericKernel); });
-  const protocol::Verdict earlier{.results = std::exchange(verdict_.results, {})};
-  for (const size_t i : entrants_)
-    verdict_.results.push_back({contenders_[i].recipe, std::isfinite(timeOf(i)) ? timeOf(i) : 0});
-  if (!decideAlike(earlier, verdict_))
+  const protocol::Verdict earlier{.results = std::exchange(verdict_.results, contest_->results(*winner))};
+  if (std::exchange(verdict_.unfinished, {}).launches != 0 || !decideAlike(earlier, verdict_))
     backend_.archive.store(verdict_);
-
-  winner_ = winner;
+  winner_ = *winner;
   fallback_ = verdict_.prefersGenericToPlain() ? genericKernel : plainForm;
-  resumeServing(hasUnloadedForms() ? backend_.policy.launchesBeforeContest
-                                   : std::max(firstInterval, heat_.launches * intervalGrowth));
+  backend_.device.noteChange();
+  resumeServing(isPartial_ ? backend_.policy.launchesBeforeContest
+                           : std::max(firstInterval, heat_.launches * intervalGrowth));
 }
 
 void VariantLife::postpone() { resumeServing(std::max(firstInterval, 2 * heat_.launches)); }
 
 void VariantLife::resumeServing(uint64_t nextContest) {
   enter(State::Serving);
-  ranking_.reset();
+  contest_.reset();
   stalled_ = 0;
   nextContest_ = nextContest;
-  for (size_t i = 0; i < contenders_.size(); ++i)
-    if (i != winner_ && contenders_[i].plan && heat_.launches < nextContest_)
-      contenders_[i].plan->releaseMemory();
+  hasMemoryToRelease_ = heat_.launches < nextContest_;
 }
 
 } // namespace hone::runtime

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "runtime/life/backend.h"
-#include "runtime/life/ranking.h"
+#include "runtime/life/contest.h"
 
 namespace hone::runtime {
 
@@ -21,9 +20,9 @@ public:
     Compiling,
     /// It has code, and its plain form waits for a safe point.
     Loading,
-    /// The winner runs.
+    /// The winner runs, or before a verdict the model's favourite.
     Serving,
-    /// A contest is due, and its entrants are being loaded.
+    /// A contest is due, and its entrants are being loaded and checked.
     Gathering,
     /// The entrants take turns.
     Timing,
@@ -31,7 +30,9 @@ public:
   };
 
   VariantLife(const Backend &backend, protocol::Facts facts)
-      : backend_(backend), assumed_{std::move(facts)} {}
+      : backend_(backend), variant_{.assumed = {std::move(facts)}},
+        contenders_(backend, variant_, verdict_.proven) {}
+  VariantLife(const VariantLife &) = delete;
 
   State state() const { return state_; }
   bool hasCode() const { return state_ == State::Loading || isLoaded(); }
@@ -39,87 +40,94 @@ public:
     return state_ == State::Serving || state_ == State::Gathering || state_ == State::Timing;
   }
   /// Its tables are empty until it is compiled.
-  const protocol::Assumptions &assumed() const { return assumed_; }
-  /// Nothing until it is compiled.
-  const std::optional<std::vector<protocol::Extent>> &extents() const { return extents_; }
+  const protocol::Assumptions &assumed() const { return variant_.assumed; }
+  /// Null until it is compiled.
+  const std::vector<protocol::Extent> *extents() const {
+    return contenders_.size() ? &variant_.extents : nullptr;
+  }
   /// Whether it has code, and its facts hold. Its tables are another matter.
-  bool holdsFor(LaunchView &view) const { return hasCode() && view.satisfies(assumed_.facts, *extents_); }
+  bool holdsFor(LaunchView &view) const {
+    return hasCode() && view.satisfies(assumed().facts, variant_.extents);
+  }
+  bool hasLost() const { return state_ == State::Serving && winner_ == Contenders::genericKernel; }
 
-  // These three are for the state Counting.
+  /// Counts a launch that it would serve if it could, and returns the count so far.
+  const Heat &want(LaunchView &view);
+  const Heat &demand() const { return demand_; }
+  /// What the next run should compile, if this one ends now.
+  std::optional<protocol::Wish> wish() const;
 
-  /// Counts a launch that has wanted it, and returns the count so far.
-  const Heat &count(const LaunchView &view);
+  // These two are for the state Counting.
+
   void compile(const LaunchView &view, protocol::TableBytes snapshot = {});
   void adopt(protocol::Variant cached);
 
   /// Takes the compile's result, if there is one by now.
   void collect();
   /// Has it loaded, if it is Loading. Returns whether its state has changed.
-  bool load(LaunchView &view);
-  /// What to run for a launch that its assumptions hold for. Nothing unless the plain form could serve that.
+  bool load();
+  /// What to run for a launch that its assumptions hold for. Nothing unless one of its forms could serve
+  /// that, or has lost to the generic kernel.
   std::optional<Dispatch> serve(LaunchView &view);
+
+  /// Takes the results of checks and trials that have come. Returns whether any is still under way.
+  bool settle();
+  /// Leaves a contest that is not over to the next run.
+  void save();
 
 private:
   /// A variant is hot in all but the first.
   enum class Tuning { Cold, Wanted, Compiling, Done };
 
-  struct Contender {
-    std::string recipe;
-    /// Null if it has failed to load.
-    std::unique_ptr<DevicePlan> plan;
-    std::unique_ptr<Stopwatch> watch;
-  };
-
-  // Places among the contenders.
-  static constexpr size_t plainForm = 0, genericKernel = 1;
-
   void enter(State next);
   void startCompile(protocol::Round round, protocol::Assumptions assumed, const LaunchView &view);
   void accept(protocol::Variant variant);
-  void admit(std::span<protocol::Form> forms);
   void startServing();
   void consultVerdict(size_t first);
-  void advanceTuning(LaunchView &view);
-  void chooseForm(LaunchView &view, Dispatch &dispatch);
+  void setWinner(size_t winner);
   void becomeHot();
+  void advanceTuning(LaunchView &view);
   void fetchTunedForms(const LaunchView &view);
-  bool loadContender(size_t index, LaunchView &view);
-  std::optional<Dispatch> dispatchOf(size_t index, LaunchView &view) const;
+  std::optional<Dispatch> serveByWinner(LaunchView &view);
+  uint64_t launchesUntilNextStep() const;
 
   bool isHot() const { return tuning_ != Tuning::Cold; }
-  bool hasUnloadedForms() const { return entrants_.size() + !isHot() < contenders_.size(); }
-  void gather(LaunchView &view);
+  bool hasTrialsLeft() const;
+  std::optional<Dispatch> gather(LaunchView &view);
   std::optional<Dispatch> takeTurn(LaunchView &view);
-  void collectTimes();
-  void conclude(size_t winner);
+  void conclude();
   void postpone();
   void resumeServing(uint64_t nextContest);
 
   const Backend &backend_;
   State state_ = State::Counting;
   Tuning tuning_ = Tuning::Cold;
-  protocol::Assumptions assumed_;
-  std::optional<std::vector<protocol::Extent>> extents_;
-  std::shared_ptr<CompileResult> compile_;
-  /// Of the launches that have wanted it, and once it is loaded of those that it has served.
-  Heat heat_;
-
-  std::vector<Contender> contenders_;
-  unsigned plainRegisters_ = 0;
+  /// Its forms have moved to `contenders_`.
+  protocol::Variant variant_;
   protocol::Verdict verdict_;
-  size_t winner_ = plainForm;
+  Contenders contenders_;
+  unsigned plainRegisters_ = 0;
+  std::shared_ptr<CompileResult> compile_;
+  /// Of all launches that have wanted it, and of those that it has served.
+  Heat demand_, heat_;
+  std::optional<protocol::Wish> wish_;
+
+  size_t winner_ = Contenders::plainForm;
   /// It serves the launches that the winner cannot.
-  size_t fallback_ = plainForm;
+  size_t fallback_ = Contenders::plainForm;
   /// The launch at which the next contest is due.
   uint64_t nextContest_ = UINT64_MAX;
+  /// The launches that have gone to others than the winner, or to checks.
+  uint64_t trials_ = 0;
+  /// The losers of the last contest still have their memory.
+  bool hasMemoryToRelease_ = false;
 
   // These are of the contest under way.
-  std::vector<size_t> entrants_;
-  std::optional<Ranking> ranking_;
-  /// Of the launch that has begun it.
-  double threads_ = 0;
+  std::optional<Contest> contest_;
+  /// Some forms were not loaded when it began.
+  bool isPartial_ = false;
   /// Launches in a row that have not brought it further.
-  unsigned stalled_ = 0;
+  uint64_t stalled_ = 0;
 };
 
 } // namespace hone::runtime

@@ -11,21 +11,30 @@ size_t VariantStore::madeCount(VariantKind kind) {
   return all(kind).size() - std::ranges::count_if(all(kind), isCounting);
 }
 
-std::vector<VariantLife *>
-VariantStore::adoptRecent(VariantKind kind, size_t most,
-                          const std::function<bool(const protocol::Variant &)> &suits) {
-  std::vector<VariantLife *> adopted;
-  for (protocol::Variant &variant : backend_.archive.recentVariants(kind))
-    if (adopted.size() < most && suits(variant)) {
-      adopted.push_back(&add(kind, variant.assumed.facts));
-      adopted.back()->adopt(std::move(variant));
-    }
-  return adopted;
+VariantLife *VariantStore::adoptRecent(VariantKind kind,
+                                       const std::function<bool(const protocol::Variant &)> &suits) {
+  std::vector<protocol::Variant> &variants = cached(kind);
+  const auto found = std::ranges::find_if(variants, [&](const protocol::Variant &variant) {
+    return suits(variant) && std::ranges::none_of(all(kind), [&](const VariantLife &life) {
+             return !isCounting(life) && life.assumed() == variant.assumed;
+           });
+  });
+  if (found == variants.end() || isFull(kind))
+    return nullptr;
+  VariantLife &life = add(kind, found->assumed.facts);
+  life.adopt(*found);
+  return &life;
 }
 
-void VariantStore::collect() {
-  for (std::list<VariantLife> *lives : {&byFacts_, &withData_})
-    std::ranges::for_each(*lives, &VariantLife::collect);
+std::vector<protocol::Variant> &VariantStore::cached(VariantKind kind) {
+  std::optional<std::vector<protocol::Variant>> &variants = cached_[kind == VariantKind::WithData];
+  return variants ? *variants : variants.emplace(backend_.archive.recentVariants(kind));
+}
+
+bool VariantStore::settle() {
+  bool isUnderWay = false;
+  forEach([&](VariantLife &life) { isUnderWay |= life.settle(); });
+  return isUnderWay;
 }
 
 void VariantStore::dropCounting(VariantKind kind) { all(kind).remove_if(isCounting); }

@@ -27,17 +27,24 @@ public:
   VariantLife &add(VariantKind kind, protocol::Facts facts) {
     return all(kind).emplace_back(backend_, std::move(facts));
   }
-  /// Adds up to `most` of the cache's variants that `suits` accepts, the most recently used first.
-  std::vector<VariantLife *> adoptRecent(VariantKind kind, size_t most,
-                                         const std::function<bool(const protocol::Variant &)> &suits);
-  /// Takes the results of the compiles that have ended.
-  void collect();
+  /// What the cache held when it was first asked, the most recently used first.
+  std::vector<protocol::Variant> &cached(VariantKind kind);
+  /// Adds the first of those that `suits` accepts and that is not here yet, if there is one and room for it.
+  VariantLife *adoptRecent(VariantKind kind, const std::function<bool(const protocol::Variant &)> &suits);
+
+  void forEach(const auto &visit) {
+    for (std::list<VariantLife> *lives : {&byFacts_, &withData_})
+      std::ranges::for_each(*lives, visit);
+  }
+  /// Takes the results of checks and trials. Returns whether any is still under way.
+  bool settle();
   void dropCounting(VariantKind kind);
 
 private:
   const Backend &backend_;
   std::list<VariantLife> byFacts_;
   std::list<VariantLife> withData_;
+  std::array<std::optional<std::vector<protocol::Variant>>, 2> cached_;
 };
 
 } // namespace hone::runtime

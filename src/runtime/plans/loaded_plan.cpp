@@ -24,28 +24,48 @@ uint64_t sizeOfPart(uint64_t bytes) {
 
 } // namespace
 
-LoadedPlan::LoadedPlan(const DeviceKernel &generic, Loader &loader, const Activity &activity,
-                       protocol::LaunchPlan plan)
-    : generic_(generic), loader_(loader), activity_(activity), plan_(std::move(plan)),
-      usesScratch_(std::ranges::any_of(plan_.arguments, isInScratch)), scratch_(generic.driver(), loader) {}
+LoadedPlan::LoadedPlan(const DeviceKernel &generic, const protocol::KernelSummary &summary,
+                       DeviceContext &context, protocol::LaunchPlan plan)
+    : generic_(generic), summary_(summary), context_(context), plan_(std::move(plan)),
+      usesScratch_(std::ranges::any_of(plan_.arguments, isInScratch)),
+      scratch_(context.driver, context.memory) {}
 
-bool LoadedPlan::load(LaunchView &view) {
+bool LoadedPlan::load() {
   if (isLoaded())
     return true;
   if (plan_.kernels.size() > protocol::LaunchPlan::maxKernels ||
       plan_.arguments.size() > protocol::LaunchPlan::maxArguments)
     fail("its plan has too many kernels or arguments");
   for (protocol::PlannedKernel &kernel : std::span(plan_.kernels).subspan(modules_.size()))
-    modules_.push_back(loader_.load({kernel.entryName, std::move(kernel.fatbin)}));
-  if (usesScratch_)
-    scratch_.request(scratchBytes(view), view.launch.config.stream);
-  if (scratch_.isPending() || std::ranges::any_of(modules_, &Loader::Module::isPending))
+    modules_.push_back(context_.loader.load({kernel.entryName, std::move(kernel.fatbin)}));
+  if (!context_.features.isKnown() || std::ranges::any_of(modules_, &Loader::Module::isPending))
     return false;
-  for (size_t i = kernels_.size(); i < modules_.size(); ++i)
+  for (const auto &[isNeeded, feature] : {std::pair{true, Feature::Variants},
+                                          {!summary_.variables.empty(), Feature::Variables},
+                                          {!plan_.bankVariables.empty(), Feature::ConstantBanks}})
+    if (isNeeded && !context_.features.has(feature))
+      fail("the self-test has switched off {}; see hone doctor", nameOf(feature));
+  for (size_t i = 0; i < modules_.size(); ++i)
     kernels_.push_back({generic_.adopt(*modules_[i]), plan_.kernels[i].shape != protocol::LaunchShape()});
-  if (!isLoaded())
-    fail("it would take too much memory");
+  for (const uint32_t variable : plan_.bankVariables) {
+    const AddressRange own =
+        variableOf(context_.driver, kernels_[0].loaded.function, summary_.variables.at(variable));
+    copies_.push_back({own.begin, generic_.variables()[variable].begin, own.size()});
+  }
   return true;
+}
+
+/// A new stream may have the handle of one that was destroyed while its work was still running, but not its
+/// id.
+bool LoadedPlan::servesStreamOf(const LaunchView &view) {
+  unsigned long long id = 0;
+  return !view.isInGraph && context_.driver.streamGetId(view.launch.config.stream, &id) == CUDA_SUCCESS &&
+         stream_.emplace(stream_.value_or(id)) == id;
+}
+
+void LoadedPlan::releaseMemory(const LaunchView &view) {
+  if (stream_ && servesStreamOf(view))
+    scratch_.release(view.launch.config.stream);
 }
 
 int LoadedPlan::localBytes() const {
@@ -88,15 +108,16 @@ bool LoadedPlan::keepsMeaningOf(const HoneLaunch &launch) const {
   // Attributes such as a cluster or an early start speak of the program's own grid. And another thread's
   // launch could come between two kernels, and see half of the work.
   return !launch.cooperative && !launch.config.numAttrs &&
-         (kernels_.size() == 1 || !activity_.hasSeveralThreads());
+         (kernels_.size() == 1 || !context_.activity.hasSeveralThreads());
 }
 
 bool LoadedPlan::meetsPreconditions(LaunchView &view) {
   for (const auto &[formula, otherwise] : plan_.preconditions)
     if (evaluate(formula, view) == 0) {
       if (!std::exchange(hasExplained_, true)) {
-        const protocol::KernelIdentity kernel = protocol::identifyEntry(plan_.kernels.front().entryName);
-        log("{}: a launch cannot use {}: {}", kernel.name, kernel.variant, otherwise);
+        const std::string &entry = plan_.kernels.front().entryName;
+        log("{}: a launch cannot use {}: {}", protocol::shortNameOf(entry),
+            protocol::identifyEntry(entry).variant, otherwise);
       }
       return false;
     }
@@ -145,7 +166,7 @@ bool LoadedPlan::addArguments(LaunchView &view, Dispatch &dispatch) {
     case ArgumentKind::NextCounter:
       return addresses->nextCounter;
     case ArgumentKind::MissFlag:
-      return view.missFlag;
+      return reinterpret_cast<uint64_t>(view.missFlag);
     case ArgumentKind::Number:
       break;
     }
@@ -159,7 +180,16 @@ bool LoadedPlan::addArguments(LaunchView &view, Dispatch &dispatch) {
 std::optional<Dispatch> LoadedPlan::dispatch(LaunchView &view) {
   // A Dispatch is large, so it is made in the place that is returned.
   std::optional<Dispatch> dispatch(std::in_place);
-  bool serves = isLoaded() && keepsMeaningOf(view.launch) && meetsPreconditions(view);
+  bool serves = isLoaded() && keepsMeaningOf(view.launch) &&
+                (!view.isInGraph || kernels_.size() == 1 || kernels_.empty()) && meetsPreconditions(view);
+  if (serves && hasState()) {
+    view.limitRepeats(0);
+    serves = servesStreamOf(view);
+    if (!serves)
+      view.whyGeneric =
+          "its variant has a constant bank or memory of its own, and serves one stream and no graph";
+    dispatch->copies = copies_;
+  }
   for (size_t i = 0; serves && i < kernels_.size(); ++i)
     serves = addKernel(i, view, *dispatch);
   if (!serves || !addArguments(view, *dispatch))

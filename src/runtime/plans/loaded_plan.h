@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/cuda/activity.h"
+#include "runtime/cuda/device_context.h"
 #include "runtime/cuda/device_kernel.h"
 #include "runtime/life/backend.h"
 #include "runtime/plans/scratch_memory.h"
@@ -11,11 +11,11 @@ namespace hone::runtime {
 /// them.
 class LoadedPlan final : public DevicePlan {
 public:
-  LoadedPlan(const DeviceKernel &generic, Loader &loader, const Activity &activity,
+  LoadedPlan(const DeviceKernel &generic, const protocol::KernelSummary &summary, DeviceContext &context,
              protocol::LaunchPlan plan);
 
-  bool load(LaunchView &view) override;
-  void releaseMemory() override { scratch_.release(); }
+  bool load() override;
+  void releaseMemory(const LaunchView &view) override;
   std::optional<Dispatch> dispatch(LaunchView &view) override;
   int localBytes() const override;
 
@@ -28,9 +28,9 @@ private:
     std::tuple<uint64_t, size_t, uint64_t> resident{};
   };
 
-  bool isLoaded() const {
-    return kernels_.size() == plan_.kernels.size() && (!usesScratch_ || scratch_.isAllocated());
-  }
+  bool isLoaded() const { return kernels_.size() == plan_.kernels.size(); }
+  bool hasState() const { return usesScratch_ || !plan_.bankVariables.empty(); }
+  bool servesStreamOf(const LaunchView &view);
   uint64_t evaluate(const protocol::Formula &formula, LaunchView &view, Kernel *kernel = nullptr,
                     const KernelLaunch *planned = nullptr) const;
   uint64_t scratchBytes(LaunchView &view) const;
@@ -40,13 +40,16 @@ private:
   bool addArguments(LaunchView &view, Dispatch &dispatch);
 
   const DeviceKernel &generic_;
-  Loader &loader_;
-  const Activity &activity_;
+  const protocol::KernelSummary &summary_;
+  DeviceContext &context_;
   protocol::LaunchPlan plan_;
   const bool usesScratch_;
   std::vector<std::shared_ptr<const Loader::Module>> modules_;
   std::vector<Kernel> kernels_;
   ScratchMemory scratch_;
+  std::vector<DeviceCopy> copies_;
+  /// The id of the one stream that a plan with scratch memory or a constant bank serves.
+  std::optional<uint64_t> stream_;
   /// The log has named a precondition that a launch did not meet.
   bool hasExplained_ = false;
 };

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "runtime/cuda/loader.h"
+#include "runtime/cuda/stream_memory.h"
 
 #include <optional>
 
 namespace hone::runtime {
 
-/// A plan's own device memory, and its two counters. It serves one stream, whose launches cannot overlap.
+/// A plan's own device memory, and its two counters. All its launches must be in one stream.
 class ScratchMemory {
 public:
   /// What each part of it is aligned to. The counters are one part.
@@ -18,24 +18,19 @@ public:
     uint64_t *launches;
   };
 
-  ScratchMemory(const DriverApi &driver, Loader &loader) : driver_(driver), loader_(loader) {}
+  ScratchMemory(const DriverApi &driver, StreamMemory &memory) : driver_(driver), memory_(memory) {}
 
-  /// Asks for the memory, unless it has asked already.
-  void request(uint64_t bytes, CUstream stream);
-  void release();
-  bool isPending() const { return start_ && !*start_; }
-  bool isAllocated() const { return start_ && start_->value_or(0) != 0; }
-
-  /// Nothing if it cannot serve the launch.
+  /// Allocates it for the first launch, and for a larger one. Nothing if there is no room.
   std::optional<Addresses> addressesFor(uint64_t bytes, CUstream stream);
+  void release(CUstream stream);
 
 private:
   const DriverApi &driver_;
-  Loader &loader_;
-  /// The loader sets it at a safe point; to 0 if there is no room.
-  std::shared_ptr<std::optional<CUdeviceptr>> start_;
+  StreamMemory &memory_;
+  CUdeviceptr start_ = 0;
   uint64_t bytes_ = 0;
-  unsigned long long stream_ = 0;
+  /// The least for which there was no room.
+  uint64_t refused_ = UINT64_MAX;
   /// Each launch uses the counter that the one before has left at zero.
   uint64_t launches_ = 0;
 };

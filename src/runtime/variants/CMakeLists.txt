@@ -1,1 +1,1 @@
-hone_library(runtime_variants hone_runtime_plans hone_cache)
+hone_library(runtime_variants hone_runtime_plans hone_runtime_checks hone_runtime_compiles)

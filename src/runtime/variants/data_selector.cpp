@@ -17,9 +17,9 @@ constexpr double longWork = 1e11;
 
 } // namespace
 
-DataSelector::DataSelector(VariantStore &store, const DeviceKernel &generic, HostBuffer &hostBuffer,
+DataSelector::DataSelector(VariantStore &store, const DeviceKernel &generic, DeviceContext &context,
                            std::span<const protocol::TableUse> tables)
-    : store_(store), backend_(store.backend()), generic_(generic), hostBuffer_(hostBuffer), tables_(tables),
+    : store_(store), backend_(store.backend()), generic_(generic), context_(context), tables_(tables),
       isAskedFor_(std::ranges::any_of(tables, &protocol::TableUse::wanted)), retryBudget_(fullRetryBudget) {}
 
 Dispatch DataSelector::choose(LaunchView &view, const protocol::Facts &wanted) {
@@ -41,12 +41,15 @@ Dispatch DataSelector::choose(LaunchView &view, const protocol::Facts &wanted) {
     binding = &addBinding(view, wanted, origins);
   binding->lastUse = heat_.launches;
 
-  const bool factsRecur = known || view.first || std::ranges::count(bindings_, wanted, &Binding::facts) > 1;
-  if (!binding->life && !pending_ && retryBudget_ > 0 &&
+  const bool factsRecur = known || view.isFirst || std::ranges::count(bindings_, wanted, &Binding::facts) > 1;
+  const bool wantsSnapshot = !binding->life && retryBudget_ > 0 && policy.compiles;
+  if (wantsSnapshot && !pending_ &&
       std::ranges::count(store_.all(kind), State::Compiling, &VariantLife::state) == 0 &&
       (isAskedFor_ || ((factsRecur || !policy.confirmsData) && policy.paysForCompile(heat_, view))))
-    pending_.emplace(PendingSnapshot{.facts = wanted, .origins = binding->origins});
-  if (pending_ && pending_->snapshot.advance(generic_, hostBuffer_, view, policy.waitLimit)) {
+    startSnapshot(*binding, view);
+  if (wantsSnapshot || pending_)
+    view.limitRepeats(0);
+  if (pending_ && pending_->snapshot.advance(generic_, context_.hostBuffer, view, policy.waitLimit)) {
     Binding *asker = findBinding(pending_->facts, pending_->origins);
     VariantLife *life = resolve(*std::exchange(pending_, std::nullopt), view);
     if (asker)
@@ -55,11 +58,37 @@ Dispatch DataSelector::choose(LaunchView &view, const protocol::Facts &wanted) {
   return serve(*binding, view);
 }
 
+void DataSelector::startSnapshot(const Binding &binding, LaunchView &view) {
+  pending_.emplace(PendingSnapshot{.facts = binding.facts, .origins = binding.origins});
+  if (backend_.policy.wishes())
+    pending_->wish = backend_.compiler.wishFor(view);
+}
+
+void DataSelector::addWishes(std::vector<protocol::Wish> &wishes) {
+  if (backend_.policy.data != DataPolicy::Cached || retryBudget_ < fullRetryBudget || bindings_.empty())
+    return;
+  // Data that is new in each run gets one wish, and not one in each.
+  const bool isNew = store_.cached(kind).empty();
+  const auto add = [&](protocol::Wish wish) {
+    wish.launches = heat_.launches;
+    if (!wish.request.assumed.tables.empty() && !protocol::hasAddresses(wish.request.assumed.tables))
+      wishes.push_back(std::move(wish));
+  };
+  for (const VariantLife &life : store_.all(kind))
+    if (std::optional<protocol::Wish> wish = life.wish(); wish && (isNew || life.hasCode()))
+      add(std::move(*wish));
+  if (isNew && store_.all(kind).empty() && pending_ && pending_->wish) {
+    pending_->snapshot.collect();
+    pending_->wish->request.assumed = {pending_->facts, pending_->snapshot.bytes};
+    add(*pending_->wish);
+  }
+}
+
 /// Gets the flags, and the variant that an earlier run used last: its data is likely to be this run's too.
 bool DataSelector::start(LaunchView &view) {
-  if (retryBudget_ == 0 || !hostBuffer_.isSettled())
+  if (retryBudget_ == 0 || !context_.hostBuffer.isSettled() || !context_.features.has(Feature::Data))
     return false;
-  volatile uint32_t *flags = hostBuffer_.reserveFlags(maxBindings);
+  volatile uint32_t *flags = context_.hostBuffer.reserveFlags(maxBindings);
   if (!flags) {
     retryBudget_ = 0;
     return false;
@@ -67,11 +96,11 @@ bool DataSelector::start(LaunchView &view) {
   for (size_t i = 0; i < maxBindings; ++i)
     bindings_.push_back({.missed = flags + i});
   const auto maySuit = [&](const protocol::Variant &variant) {
-    return view.satisfies(variant.assumed.facts, variant.extents) &&
+    return !variant.forms.empty() && view.satisfies(variant.assumed.facts, variant.extents) &&
            TablePlaces(generic_, view).areSafe(variant.assumed.tables);
   };
   if (backend_.policy.guesses)
-    for (VariantLife *life : store_.adoptRecent(kind, 1, maySuit))
+    if (VariantLife *life = store_.adoptRecent(kind, maySuit))
       confirm(*life);
   return true;
 }
@@ -126,7 +155,7 @@ VariantLife *DataSelector::confirm(VariantLife &life) {
 
 /// The variant for a snapshot. By default a new one is not used before a second snapshot has confirmed it, so
 /// that data which changes all the time never reaches a guard.
-VariantLife *DataSelector::resolve(PendingSnapshot taken, const LaunchView &view) {
+VariantLife *DataSelector::resolve(PendingSnapshot taken, LaunchView &view) {
   protocol::TableBytes &bytes = taken.snapshot.bytes;
   const auto agrees = [&](const protocol::Assumptions &assumed) {
     return assumed.facts == taken.facts && protocol::agrees(bytes, assumed.tables);
@@ -151,13 +180,13 @@ VariantLife *DataSelector::resolve(PendingSnapshot taken, const LaunchView &view
   if (retryBudget_ == 0 || bytes.empty())
     return nullptr;
 
-  if (const auto cached =
-          store_.adoptRecent(kind, 1, [&](const protocol::Variant &one) { return agrees(one.assumed); });
-      !cached.empty()) {
-    backend_.archive.noteUse(cached.front()->assumed());
-    return confirm(*cached.front());
+  if (VariantLife *cached =
+          store_.adoptRecent(kind, [&](const protocol::Variant &one) { return agrees(one.assumed); })) {
+    backend_.archive.noteUse(cached->assumed());
+    return confirm(*cached);
   }
   VariantLife &life = store_.add(kind, taken.facts);
+  life.want(view);
   life.compile(view, std::move(bytes));
   return backend_.policy.confirmsData ? nullptr : confirm(life);
 }
@@ -180,19 +209,23 @@ Dispatch DataSelector::serve(Binding &binding, LaunchView &view) {
     return {};
   if (!suits(*life, view)) {
     // What a table pointed to may have been freed, which no guard gets to see.
-    if (protocol::hasAddresses(life->assumed().tables))
+    if (protocol::hasAddresses(life->assumed().tables)) {
       *binding.missed = 1;
-    else if (!std::exchange(hasExplained_, true))
+      view.limitRepeats(0);
+    } else if (!std::exchange(hasExplained_, true)) {
       log("{}: not using the variant for its data: the launch may write its tables, or has no plain "
           "allocations",
           backend_.name);
+    }
     return {};
   }
-  life->load(view);
-  view.missFlag = reinterpret_cast<uint64_t>(binding.missed);
+  life->load();
+  view.missFlag = binding.missed;
   const std::optional<Dispatch> dispatch = life->serve(view);
   if (dispatch)
     binding.served.add(view);
+  else
+    view.limitRepeats(0);
   return dispatch.value_or(Dispatch());
 }
 

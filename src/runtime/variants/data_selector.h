@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/cuda/device_context.h"
 #include "runtime/guards/snapshot.h"
 #include "runtime/life/variant_store.h"
 
@@ -13,11 +14,12 @@ namespace hone::runtime {
 /// launch, and a variant that finds other bytes runs its generic body and raises a flag.
 class DataSelector {
 public:
-  DataSelector(VariantStore &store, const DeviceKernel &generic, HostBuffer &hostBuffer,
+  DataSelector(VariantStore &store, const DeviceKernel &generic, DeviceContext &context,
                std::span<const protocol::TableUse> tables);
 
   /// `wanted` are the facts that a new variant should have.
   Dispatch choose(LaunchView &view, const protocol::Facts &wanted);
+  void addWishes(std::vector<protocol::Wish> &wishes);
 
 private:
   static constexpr VariantKind kind = VariantKind::WithData;
@@ -47,15 +49,18 @@ private:
     Snapshot snapshot;
     protocol::Facts facts;
     std::vector<uint64_t> origins;
+    /// For a run that ends first.
+    std::optional<protocol::Wish> wish{};
   };
 
   bool start(LaunchView &view);
   void readFlags();
+  void startSnapshot(const Binding &binding, LaunchView &view);
   bool suits(const VariantLife &life, LaunchView &view) const;
   Binding *findBinding(const protocol::Facts &facts, std::span<const uint64_t> origins);
   Binding &addBinding(LaunchView &view, const protocol::Facts &facts, std::span<const uint64_t> origins);
   static void bind(Binding &binding, VariantLife *life);
-  VariantLife *resolve(PendingSnapshot taken, const LaunchView &view);
+  VariantLife *resolve(PendingSnapshot taken, LaunchView &view);
   VariantLife *confirm(VariantLife &life);
   void spendRetry(const char *reason);
   Dispatch serve(Binding &binding, LaunchView &view);
@@ -63,7 +68,7 @@ private:
   VariantStore &store_;
   const Backend &backend_;
   const DeviceKernel &generic_;
-  HostBuffer &hostBuffer_;
+  DeviceContext &context_;
   const std::span<const protocol::TableUse> tables_;
   /// The program has asked for its tables to be folded.
   const bool isAskedFor_;

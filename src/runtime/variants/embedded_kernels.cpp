@@ -1,9 +1,10 @@
 #include "runtime/variants/embedded_kernels.h"
 
 #include "protocol/messages.h"
+#include "support/environment.h"
 #include "support/error.h"
 
-#include <map>
+#include <set>
 #include <span>
 
 namespace hone::runtime {
@@ -55,12 +56,37 @@ std::string identityOf(const HoneProgram &program) {
   return protocol::digestOf(summaries);
 }
 
-EmbeddedKernel findEmbedded(const HoneProgram &program, const void *hostFunction, unsigned arch) {
+std::map<std::string, std::string_view> imagesOf(const HoneProgram &program) {
+  std::map<std::string, std::string_view> images;
+  std::set<const char *> seen;
+  const auto add = [&](const auto &row) {
+    if (row.summarySize != 0 && seen.insert(row.image).second)
+      images[protocol::decode<protocol::KernelSummary>({row.summary, row.summarySize}).imageDigest] = {
+          row.image, row.imageSize};
+  };
+  for (const HoneObject *object = program.objects; object; object = object->next) {
+    std::ranges::for_each(std::span(object->kernels, object->kernelCount), add);
+    std::ranges::for_each(std::span(object->linkedKernels, object->linkedKernelCount), add);
+  }
+  return images;
+}
+
+EmbeddedKernel findEmbedded(const HoneProgram &program, const void *hostFunction, unsigned arch,
+                            unsigned machineArch) {
   const std::vector<Row> rows = rowsFor(program, hostFunction);
   std::multimap<const HoneObject *, EmbeddedKernel> found;
-  for (const Row &row : rows)
-    if (auto summary = protocol::decode<protocol::KernelSummary>(row.summary); summary.arch == arch)
-      found.emplace(row.object, afterDeviceLink(program, {std::move(summary), row.image}));
+  std::set<const HoneObject *> withMachineCode;
+  // -arch=sm_90a gives code for compute_90 too, but only as PTX, and CUDA prefers machine code.
+  const bool prefersMachineCode = environmentValue("CUDA_FORCE_PTX_JIT").value_or("0") == "0";
+  for (const Row &row : rows) {
+    auto summary = protocol::decode<protocol::KernelSummary>(row.summary);
+    const bool isPreferred = prefersMachineCode && std::ranges::count(summary.machineCode, machineArch) != 0;
+    if (summary.arch != arch || (!isPreferred && withMachineCode.contains(row.object)))
+      continue;
+    if (isPreferred && withMachineCode.insert(row.object).second)
+      found.erase(row.object);
+    found.emplace(row.object, afterDeviceLink(program, {std::move(summary), row.image}));
+  }
   if (found.empty())
     fail("it holds no bitcode for compute_{}", arch);
 

@@ -8,17 +8,15 @@ namespace hone::runtime {
 /// Decides which facts get a variant, and finds the one whose facts suit a launch best.
 class FactSelector {
 public:
-  FactSelector(VariantStore &store, std::span<const protocol::Slot> slots);
+  FactSelector(VariantStore &store, const protocol::KernelSummary &kernel);
 
-  /// For a kernel's first launch. An earlier run may have learnt that a value keeps changing, and by the time
-  /// this run has too, the device may be busy for good.
-  void adoptCached(LaunchView &view);
   /// To be called once for each launch, before the next two.
   void observe(const LaunchView &view);
   /// The facts that a new variant for this launch should have.
   const protocol::Facts &wanted(LaunchView &view);
   /// The guard of what it returns has been checked.
   Dispatch choose(LaunchView &view);
+  void addWishes(std::vector<protocol::Wish> &wishes);
 
 private:
   static constexpr VariantKind kind = VariantKind::ByFacts;
@@ -27,11 +25,14 @@ private:
   bool addWanted();
   bool isDue(const Heat &heat, const LaunchView &view) const;
   bool advance(VariantLife &life, LaunchView &view);
+  void explainWait(VariantLife *life, LaunchView &view);
   Dispatch serveByAnother(LaunchView &view, const VariantLife *tried);
   void noteVariant();
+  void generalize(protocol::Wish &wish);
 
   VariantStore &store_;
   const Backend &backend_;
+  const protocol::KernelSummary &kernel_;
   /// The program has asked for some value to be folded.
   const bool isAskedFor_;
   FactPolicy policy_;

@@ -1,60 +1,53 @@
 #pragma once
 
-#include "runtime/cuda/activity.h"
-#include "runtime/cuda/device_kernel.h"
-#include "runtime/cuda/host_buffer.h"
-#include "runtime/variants/compile_queue.h"
+#include "runtime/checks/checker.h"
+#include "runtime/variants/kernel_archive.h"
 
 namespace hone::runtime {
 
-/// What the kernels of one context share.
-struct ContextResources {
-  const Policy &policy;
-  const DriverApi &driver;
-  const Clock &clock;
-  CompileQueue &queue;
-  Loader &loader;
-  const Activity &activity;
-  HostBuffer &hostBuffer;
-};
-
-/// The real compiler, cache and device, for one kernel in one context.
-class KernelBackend final : Compiler, Archive, Device {
+/// The real compiler and device, for one kernel in one context.
+class KernelBackend final : Compiler, Device, CheckObserver {
 public:
-  /// Throws an Error if a variant could not share the generic kernel's state.
-  KernelBackend(const ContextResources &context, CUfunction generic, protocol::KernelSummary summary,
+  /// Throws an Error if a variant could not share the generic kernel's state, or one has failed before.
+  KernelBackend(ContextResources &context, CUfunction generic, protocol::KernelSummary summary,
                 std::string_view image);
 
-  const ContextResources context;
+  bool isRetired() const override { return isRetired_; }
+  /// The kernel has no variants from now on, in this run or a later one.
+  void retire(const std::string &reason);
+  /// Writes a line to the log, unless it has done so before.
+  void explain(std::string_view what, std::string_view why);
+
+  ContextResources &context;
   const protocol::KernelSummary summary;
-  const DeviceKernel generic;
+  DeviceKernel generic;
+  KernelArchive archive;
   const Backend backend;
 
 private:
+  protocol::CompileRequest requestFor(const LaunchView &view) const;
   std::shared_ptr<CompileResult> compile(protocol::Round round, protocol::Assumptions assumed,
                                          const LaunchView &view) override;
-
-  std::optional<protocol::Variant> findVariant(const protocol::Facts &facts) override;
-  std::vector<protocol::Variant> recentVariants(VariantKind kind) override;
-  void noteUse(const protocol::Assumptions &assumed) override;
-  void removeVariant(const protocol::Assumptions &assumed) override;
-  std::optional<protocol::TunedForms> findTunedForms(const protocol::Assumptions &assumed) override;
-  std::optional<protocol::Verdict> findVerdict(const protocol::Assumptions &assumed) override;
-  void store(protocol::Verdict verdict) override;
+  protocol::Wish wishFor(LaunchView &view) override;
 
   std::unique_ptr<DevicePlan> prepare(protocol::LaunchPlan plan) override;
-  bool mayBeTimed() const override;
+  bool mayUseEvents() const;
+  bool mayBeTimed() const override {
+    return mayUseEvents() && context.device.features.has(Feature::Contests);
+  }
+  std::unique_ptr<Check> prepareCheck(const protocol::Variant &variant, LaunchView &view,
+                                      bool aside) override;
+  bool canCheck() override { return context.comparer.load(); }
+  bool await(const std::function<bool()> &isDone) override;
+  void noteChange() override { ++context.process.changes; }
 
-  /// The cache's key for one purpose. Nothing if such entries stay off the disk.
-  std::optional<std::string> keyFor(VariantKind kind, std::string_view purpose = {}) const;
-  std::string clockName() const;
-  const cache::Cache &cache() const { return context.queue.cache(); }
+  void noteStart() override { context.process.probation.begin(archive.keys.kernel); }
+  void noteEnd() override { context.process.probation.end(archive.keys.kernel); }
+  void noteDifference(const std::string &where) override;
 
   const std::string_view image_;
-  const std::string kernelKey_;
+  bool isRetired_ = false;
+  std::set<std::string> explained_;
 };
-
-/// Has the kernels loaded that earlier runs of the program have used, as there may be no later safe point.
-void preloadCachedKernels(Loader &loader, const cache::Cache &cache);
 
 } // namespace hone::runtime

@@ -28,6 +28,25 @@ CUresult launch(CUfunction function, unsigned blocks, unsigned, unsigned, unsign
   return give(&fake->launched, &attributesOf(function));
 }
 
+/// Two adjacent plain allocations of 0x1000 bytes from 0x1000, then three mappings, of which the first and
+/// the last are the same memory.
+CUresult describePointer(unsigned count, CUpointer_attribute *names, void **answers, CUdeviceptr pointer) {
+  ++fake->pointerQuestions;
+  for (unsigned i = 0; i < count && pointer >= 0x1000 && pointer < 0x6000; ++i)
+    if (names[i] == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR ||
+        names[i] == CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR)
+      give(static_cast<CUdeviceptr *>(answers[i]), pointer & ~0xfffULL);
+    else if (names[i] == CU_POINTER_ATTRIBUTE_RANGE_SIZE || names[i] == CU_POINTER_ATTRIBUTE_MAPPING_SIZE)
+      give(static_cast<size_t *>(answers[i]), 0x1000);
+    else if (names[i] == CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE)
+      give(static_cast<bool *>(answers[i]), pointer < 0x3000);
+    else if (names[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE)
+      give(static_cast<unsigned *>(answers[i]), CU_MEMORYTYPE_DEVICE);
+    else if (names[i] == CU_POINTER_ATTRIBUTE_MEMORY_BLOCK_ID)
+      give(static_cast<uint64_t *>(answers[i]), pointer / 0x1000 % 2);
+  return CUDA_SUCCESS;
+}
+
 template <class Lambda> void *address(Lambda lambda) { return reinterpret_cast<void *>(+lambda); }
 
 void *entryPoint(std::string_view name) {
@@ -80,8 +99,14 @@ void *entryPoint(std::string_view name) {
        })},
       {"cuStreamGetId", address([](CUstream stream, unsigned long long *id) { return give(id, stream); })},
       {"cuMemGetInfo", address([](size_t *free, size_t *) { return give(free, fake->freeMemory); })},
-      {"cuMemAlloc", address([](CUdeviceptr *start, size_t) { return give(start, ++fake->allocations); })},
-      {"cuMemFree", address([](CUdeviceptr) { return give(&fake->allocations, fake->allocations - 1); })},
+      {"cuMemPoolCreate",
+       address([](CUmemoryPool *pool, const CUmemPoolProps *) { return give(pool, fake); })},
+      {"cuMemAllocFromPoolAsync", address([](CUdeviceptr *start, size_t, CUmemoryPool, CUstream) {
+         return give(start, ++fake->allocations);
+       })},
+      {"cuMemFreeAsync",
+       address([](CUdeviceptr, CUstream) { return give(&fake->allocations, fake->allocations - 1); })},
+      {"cuPointerGetAttributes", address(describePointer)},
       {"cuMemsetD32Async", address([](CUdeviceptr, unsigned, size_t, CUstream) {
          return give(&fake->memsets, fake->memsets + 1);
        })},

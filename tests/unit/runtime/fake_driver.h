@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/cuda/driver_api.h"
+#include "runtime/life/policy.h"
 
 #include <deque>
 #include <functional>
@@ -54,6 +54,12 @@ struct FakeDriver {
   size_t freeMemory = size_t{1} << 32;
   unsigned allocations = 0;
   unsigned memsets = 0;
+  unsigned pointerQuestions = 0;
 };
+
+/// The default policy, without what needs a device that runs kernels, and with no limit on trials.
+inline Policy policyForFakeDriver(std::string form = "") {
+  return {.rationsTrials = false, .testsItself = false, .checks = Checks::Never, .form = std::move(form)};
+}
 
 } // namespace hone::runtime

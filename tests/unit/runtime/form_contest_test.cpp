@@ -25,14 +25,14 @@ protected:
   }
 
   void start(const std::string &form = "") {
-    const Policy policy{.form = form};
+    const Policy policy = policyForFakeDriver(form);
     protocol::Form list = formOf("list", {"lister", "walker"});
     list.plan.arguments = {{protocol::ExtraArgument::Kind::Scratch, 4 * 1024}};
     std::vector rivals = {formOf("branch", {"light", "heavy"}), list, formOf("capped", {"capped"})};
     std::erase_if(rivals, [&](const protocol::Form &rival) { return !form.empty() && rival.recipe != form; });
-    cache::store(cache, CompileQueue(jit, cache, {}).kernelKey(summary, 90, policy.recipe()),
+    cache::store(cache, CompileQueue({jit, cache}, 1).kernelKey(summary, 90, policy.recipe()),
                  variantOf({{1, protocol::Fact::Kind::Equals}}, rivals));
-    runtime.emplace(RuntimeSettings{policy, jit, cache});
+    runtime.emplace(RuntimeSettings{policy, {jit, cache}});
   }
 
   /// Returns what the last one has run.
@@ -42,7 +42,7 @@ protected:
     for (int i = 0; i < times; ++i) {
       driver.launchedNames.clear();
       outcome = runtime->launch(program, {this, arguments, {4, 256, 0, stream, nullptr, 0}, cooperative});
-      runtime->afterDeviceWait(program);
+      runtime->afterWait(program, cudaSuccess, true);
     }
     return driver.launchedNames;
   }
@@ -54,7 +54,7 @@ protected:
   protocol::KernelSummary summary{.name = "kernel",
                                   .arch = 80,
                                   .toolkitRoot = gpu::Toolkit::find().root,
-                                  .parameterCount = 1,
+                                  .parameterSizes = {4},
                                   .slots = {{.wantsValue = true}}};
   std::string encoded = protocol::encode(summary);
   HoneKernel row{this, encoded.data(), encoded.size(), "", 0};

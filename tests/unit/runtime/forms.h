@@ -17,7 +17,8 @@ inline protocol::Form formOf(std::string recipe, const std::vector<std::string> 
 inline protocol::Variant variantOf(protocol::Facts facts, std::vector<protocol::Form> rivals = {}) {
   rivals.insert(rivals.begin(), formOf(protocol::plainName, {"plain"}));
   std::vector<protocol::Extent> extents(facts.size());
-  return {{"plain"}, {std::move(facts)}, std::move(extents), std::move(rivals)};
+  return {
+      {.entryName = "plain", .deviceArch = 90}, {std::move(facts)}, std::move(extents), std::move(rivals)};
 }
 
 } // namespace hone::runtime

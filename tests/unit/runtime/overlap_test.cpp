@@ -1,4 +1,4 @@
-#include "runtime/guards/overlap.h"
+#include "fake_driver.h"
 
 #include <gtest/gtest.h>
 
@@ -8,53 +8,50 @@
 namespace hone::runtime {
 namespace {
 
-int questions = 0;
-
-/// Two adjacent plain allocations of 0x1000 bytes from 0x1000, then two that the program mapped itself.
-CUresult attributes(unsigned count, CUpointer_attribute *names, void **answers, CUdeviceptr pointer) {
-  ++questions;
-  for (unsigned i = 0; i < count && pointer >= 0x1000 && pointer < 0x5000; ++i)
-    if (names[i] == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR)
-      *static_cast<CUdeviceptr *>(answers[i]) = pointer & ~0xfffULL;
-    else if (names[i] == CU_POINTER_ATTRIBUTE_RANGE_SIZE)
-      *static_cast<size_t *>(answers[i]) = 0x1000;
-    else if (names[i] == CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE)
-      *static_cast<bool *>(answers[i]) = pointer < 0x3000;
-  return CUDA_SUCCESS;
-}
-
 constexpr protocol::Slot writer{.type = protocol::Slot::Type::Pointer,
                                 .access = protocol::Slot::Access::Write};
 constexpr protocol::Slot reader{.type = protocol::Slot::Type::Pointer,
                                 .access = protocol::Slot::Access::Read};
-constexpr protocol::Extent unknown;
-constexpr protocol::Extent forwards{.begin = 0};
+const protocol::Extent unknown;
+const protocol::Extent forwards{.begin = 0};
 
-bool apart(uint64_t written, protocol::Extent writtenExtent, uint64_t read, protocol::Extent readExtent) {
-  const protocol::Slot slots[] = {writer, reader};
-  const uint64_t values[] = {written, read};
-  const protocol::Extent extents[] = {writtenExtent, readExtent};
-  const protocol::Fact facts[] = {{.group = 0}, {.group = 1}};
-  return Overlap(attributes, slots, values).respects(extents, facts);
-}
+class OverlapTest : public testing::Test {
+protected:
+  bool apart(uint64_t written, const protocol::Extent &writtenExtent, uint64_t read,
+             const protocol::Extent &readExtent) {
+    const protocol::Slot slots[] = {writer, reader};
+    const uint64_t values[] = {written, read};
+    const protocol::Extent extents[] = {writtenExtent, readExtent};
+    const protocol::Fact facts[] = {{.group = 0}, {.group = 1}};
+    memory = MemoryMap(driver, features);
+    return Overlap(memory, {slots, values}, confinesWalks).respects(extents, facts);
+  }
 
-TEST(Overlap, ExtentsTellPiecesApartWithOneQuestionToTheDriver) {
-  questions = 0;
+  FakeDriver fake;
+  const DriverApi driver{FakeDriver::program(nullptr)};
+  Features features;
+  MemoryMap memory{driver, features};
+  bool confinesWalks = true;
+};
+
+TEST_F(OverlapTest, ExtentsTellPiecesApartWithOneQuestionToTheDriver) {
+
   EXPECT_TRUE(apart(0x1000, {0, 0x100}, 0x1100, {0, 0x100}));
-  EXPECT_EQ(questions, 1);
+  EXPECT_EQ(fake.pointerQuestions, 1U);
+  EXPECT_TRUE(memory.reliances().empty());
   EXPECT_FALSE(apart(0x1000, {0, 0x101}, 0x1100, {0, 0x100}));
   EXPECT_FALSE(apart(0x1000, {0, 0x100}, 0x1100, {-4, 0x100}));
 }
 
-TEST(Overlap, AnIndexMayLeadFromOneAllocationIntoAnother) {
+TEST_F(OverlapTest, AnIndexMayLeadFromOneAllocationIntoAnother) {
   EXPECT_FALSE(apart(0x1000, unknown, 0x2000, forwards));
   EXPECT_FALSE(apart(0x1000, {0, 0x1010}, 0x2000, {0, 0x10}));
   EXPECT_FALSE(apart(0x2000, {0, 0x100}, 0x1ff0, {0x10, 0x110}));
   EXPECT_TRUE(apart(0x1000, {0, 0x100}, 0x2000, forwards));
 }
 
-TEST(Overlap, AWalkThatStartsInsideAnAllocationStaysThere) {
-  constexpr protocol::Extent walk{.firstBegin = 0, .firstEnd = 0x100};
+TEST_F(OverlapTest, AWalkThatStartsInsideAnAllocationStaysThere) {
+  const protocol::Extent walk{.firstBegin = 0, .firstEnd = 0x100};
   EXPECT_TRUE(apart(0x1000, walk, 0x2000, walk));
   EXPECT_TRUE(apart(0x1000, {0, 0x100}, 0x2000, {.firstBegin = -4, .firstEnd = 8}));
   // Its stride may be the distance, it may begin at the end of the other, or be shifted.
@@ -64,12 +61,26 @@ TEST(Overlap, AWalkThatStartsInsideAnAllocationStaysThere) {
   EXPECT_FALSE(apart(0x1000, walk, 0x1800, {0, 16}));
 }
 
-TEST(Overlap, TwoRangesThatTheProgramHasMappedMayBeTheSameMemory) {
-  EXPECT_FALSE(apart(0x3000, {0, 0x100}, 0x4000, {0, 0x100}));
-  EXPECT_TRUE(apart(0x3000, {0, 0x100}, 0x1000, {0, 0x100}));
+TEST_F(OverlapTest, WhatRestsOnAnAllocationsEndIsAskedAgainAndNotConcludedInAGraph) {
+  const protocol::Extent walk{.begin = 0, .firstBegin = 0, .firstEnd = 0x100};
+  EXPECT_TRUE(apart(0x1000, walk, 0x2000, walk));
+  ASSERT_EQ(memory.reliances().size(), 1U);
+  EXPECT_EQ(memory.reliances()[0].range, (AddressRange{0x1000, 0x2000}));
+  confinesWalks = false;
+  EXPECT_FALSE(apart(0x1000, walk, 0x2000, walk));
 }
 
-TEST(Overlap, GroupsAreAsFineAsIsSafe) {
+TEST_F(OverlapTest, TwoRangesThatTheProgramHasMappedMayBeTheSameMemory) {
+  EXPECT_FALSE(apart(0x3000, {0, 0x100}, 0x5000, {0, 0x100}));
+  EXPECT_FALSE(apart(0x4000, {0, 0x1100}, 0x3000, {0, 0x100}));
+  EXPECT_TRUE(apart(0x3000, {0, 0x100}, 0x4000, {0, 0x100}));
+  EXPECT_TRUE(apart(0x3000, {0, 0x100}, 0x3100, {0, 0x100}));
+  EXPECT_TRUE(apart(0x3000, {0, 0x100}, 0x1000, {0, 0x100}));
+  features.learn({.findings = {{"", Feature::MappedMemory, "it has failed"}}});
+  EXPECT_FALSE(apart(0x3000, {0, 0x100}, 0x4000, {0, 0x100}));
+}
+
+TEST_F(OverlapTest, GroupsAreAsFineAsIsSafe) {
   const protocol::Slot slots[] = {writer, reader, writer, reader, reader};
   std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed)
   for (int round = 0; round < 500; ++round) {
@@ -78,7 +89,7 @@ TEST(Overlap, GroupsAreAsFineAsIsSafe) {
     for (uint64_t &value : values)
       value = 0x1000 + random() % 128;
     protocol::Facts facts(5);
-    Overlap overlap(attributes, slots, values);
+    Overlap overlap(memory, {slots, values});
     overlap.group(extents, facts);
     EXPECT_TRUE(overlap.respects(extents, facts));
     for (size_t i = 0; i < 5; ++i) {

@@ -23,14 +23,14 @@ protected:
     const std::filesystem::path jit = folder.path() / "hone-jit";
     if (!std::filesystem::exists(jit))
       writeFileAtomically(jit, "#!/bin/sh\nexec sleep 600\n", 0700);
-    const std::string key = CompileQueue(jit, cache, {}).kernelKey(summary, 90, "");
+    const std::string key = CompileQueue({jit, cache}, 1).kernelKey(summary, 90, "");
     for (const uint64_t value : {1, 2}) {
       protocol::Variant variant = variantOf({{value, protocol::Fact::Kind::Equals}});
       variant.forms[0].plan.kernels[0].fatbin = std::to_string(value);
       cache::store(cache, key, variant);
     }
-    runtime.emplace(
-        RuntimeSettings{eager ? Policy::eager() : Policy(), jit, cache, std::chrono::milliseconds(50)});
+    runtime.emplace(RuntimeSettings{eager ? Policy::eager() : policyForFakeDriver(),
+                                    {jit, cache, std::chrono::milliseconds(50)}});
   }
 
   bool launch(int value, CUstream stream = CU_STREAM_LEGACY) {
@@ -45,7 +45,7 @@ protected:
   protocol::KernelSummary summary{.name = "kernel",
                                   .arch = 80,
                                   .toolkitRoot = gpu::Toolkit::find().root,
-                                  .parameterCount = 1,
+                                  .parameterSizes = {4},
                                   .slots = {{.wantsValue = true}}};
   std::string encoded;
   HoneKernel row{};
@@ -71,7 +71,7 @@ TEST_F(RuntimeTest, LoadsAtTheFirstLaunchInRelaxedModeAndThenOnlyAfterAWaitForTh
   // Every stream that Hone can see is empty, but a graph may be running.
   EXPECT_FALSE(launch(2, streamA));
   EXPECT_EQ(driver.loaded.size(), 1U);
-  runtime->afterDeviceWait(program);
+  runtime->afterWait(program, cudaSuccess, true);
   EXPECT_EQ(driver.loaded.size(), 2U);
   EXPECT_TRUE(launch(2, streamB));
   EXPECT_EQ(driver.launchedStream, streamB);
@@ -98,13 +98,13 @@ TEST_F(RuntimeTest, AWaitIsNoTimeToLoadIfAnotherThreadLaunches) {
     FakeDriver::context = 1;
     launch(2);
   }).join();
-  runtime->afterDeviceWait(program);
+  runtime->afterWait(program, cudaSuccess, true);
   EXPECT_EQ(driver.loaded.size(), 1U);
 }
 
 TEST_F(RuntimeTest, AFirstLaunchIsNoTimeToLoadIfTheProgramHasHadAKernelLoaded) {
   start();
-  runtime->afterKernelLoad(program);
+  runtime->afterKernelLoad(program, nullptr);
   EXPECT_FALSE(launch(1));
   EXPECT_TRUE(driver.loaded.empty());
 }

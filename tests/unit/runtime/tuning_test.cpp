@@ -37,10 +37,10 @@ protected:
     runtime.reset();
     encoded = protocol::encode(summary);
     row = {this, encoded.data(), encoded.size(), "", 0};
-    const Policy policy{.form = form};
+    const Policy policy = policyForFakeDriver(form);
     if (!facts.empty() && policy.recipe().empty())
-      cache::store(cache, CompileQueue(jit, cache, {}).kernelKey(summary, 90, ""), variantOf(facts));
-    runtime.emplace(RuntimeSettings{policy, jit, cache});
+      cache::store(cache, CompileQueue({jit, cache}, 1).kernelKey(summary, 90, ""), variantOf(facts));
+    runtime.emplace(RuntimeSettings{policy, {jit, cache}});
   }
 
   void answerWith(std::vector<protocol::Form> forms) {
@@ -62,7 +62,7 @@ protected:
           HoneOutcome::Declined)
         driver.launchedNames.emplace_back("own");
       if (waits)
-        runtime->afterDeviceWait(program);
+        runtime->afterWait(program, cudaSuccess, true);
     }
     EXPECT_EQ(driver.launchedNames.size(), static_cast<size_t>(times));
     return {driver.launchedNames.begin(), driver.launchedNames.end()};
@@ -90,7 +90,7 @@ protected:
   protocol::KernelSummary summary{.name = "kernel",
                                   .arch = 80,
                                   .toolkitRoot = gpu::Toolkit::find().root,
-                                  .parameterCount = 1,
+                                  .parameterSizes = {4},
                                   .slots = {{.wantsValue = true}},
                                   .work = 1 << 14};
   protocol::Facts facts = {{1, protocol::Fact::Kind::Equals}};
@@ -144,7 +144,7 @@ TEST_F(TuningTest, AVariantThatBeatsTheGenericKernelStaysAndIsThenNotTimed) {
 }
 
 TEST_F(TuningTest, OneThatDoesNotIsDroppedInThisRunAndTheNext) {
-  driver.milliseconds["generic"] = 10;
+  driver.milliseconds["generic"] = 9.8F;
   start();
   launch(80);
   EXPECT_EQ(launch(100), Names{"own"});
@@ -197,6 +197,7 @@ TEST_F(TuningTest, ACoarseFormGetsPartOfTheGridOrYieldsToTheBetterOfTheRest) {
   EXPECT_EQ(launch(), Names{"own"});
   cooperative = false;
   driver.generic[CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH] = 2;
+  runtime->afterSetting(program, this, cudaFuncAttributeRequiredClusterWidth, 2);
   EXPECT_EQ(launch(), Names{"own"});
 }
 

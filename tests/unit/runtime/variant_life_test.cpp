@@ -7,6 +7,7 @@
 #include <cmath>
 #include <map>
 #include <random>
+#include <ranges>
 #include <set>
 
 namespace hone::runtime {
@@ -24,12 +25,12 @@ struct Script final : Compiler, Archive, Device, Clock {
   struct Plan final : DevicePlan {
     Plan(Script &script, std::string name) : script(script), name(std::move(name)) {}
 
-    bool load(LaunchView &) override {
+    bool load() override {
       if (!loaded && script.isAtSafePoint() && script.unloadable.contains(name))
         fail("the driver has refused it");
       return loaded = loaded || script.isAtSafePoint();
     }
-    void releaseMemory() override {}
+    void releaseMemory(const LaunchView &) override {}
     std::optional<Dispatch> dispatch(LaunchView &view) override {
       if (name == protocol::genericName)
         return Dispatch();
@@ -59,6 +60,34 @@ struct Script final : Compiler, Archive, Device, Clock {
     double time = 0;
   };
 
+  struct ShadowCheck final : Check {
+    explicit ShadowCheck(Script &script) : script(script) {}
+
+    bool shadows() const override { return true; }
+    HoneOutcome run(const Dispatch &dispatch, const HoneLaunch &) override {
+      due = script.now + script.lag;
+      differs = nameOf(dispatch) == script.wrong;
+      ++script.checked[nameOf(dispatch)];
+      return HoneOutcome::Launched;
+    }
+    Result result() override {
+      if (script.now <= due)
+        return Result::Pending;
+      script.retired |= differs;
+      return differs ? Result::Failed : Result::Passed;
+    }
+
+    Script &script;
+    uint64_t due = UINT64_MAX;
+    bool differs = false;
+  };
+
+  static std::string nameOf(const Dispatch &dispatch) {
+    return dispatch.kernelCount ? reinterpret_cast<Plan *>(dispatch.kernels[0].function)->name
+                                : protocol::genericName;
+  }
+
+  protocol::Wish wishFor(LaunchView &) override { return {}; }
   std::shared_ptr<CompileResult> compile(protocol::Round round, protocol::Assumptions,
                                          const LaunchView &) override {
     auto result = std::make_shared<CompileResult>();
@@ -85,8 +114,16 @@ struct Script final : Compiler, Archive, Device, Clock {
                                   plan.kernels.empty() ? protocol::genericName : plan.kernels[0].entryName);
   }
   bool mayBeTimed() const override { return true; }
+  std::unique_ptr<Check> prepareCheck(const protocol::Variant &, LaunchView &, bool) override {
+    return std::make_unique<ShadowCheck>(*this);
+  }
+  bool canCheck() override { return true; }
+  bool isRetired() const override { return retired; }
+  bool await(const std::function<bool()> &isDone) override { return isDone(); }
+  void noteChange() override {}
 
   const char *name() const override { return "scripted time"; }
+  double resolution() const override { return resolvable; }
   std::unique_ptr<Stopwatch> makeStopwatch() const override { return std::make_unique<Watch>(*this); }
 
   bool isAtSafePoint() const { return safePointInterval && now % safePointInterval == 0; }
@@ -99,20 +136,21 @@ struct Script final : Compiler, Archive, Device, Clock {
     int value = 1;
     void *arguments[] = {&value};
     const HoneLaunch made{this, arguments, {blocks, 256, 0, nullptr, nullptr, 0}, false};
-    LaunchView view(nullptr, summary, made, now == 1);
-    if (life->state() == State::Counting && policy.paysForCompile(life->count(view), view))
+    LaunchView view(MemoryMap({}), summary, made, {.isFirst = now == 1});
+    if (life->state() == State::Counting && policy.paysForCompile(life->want(view), view))
       life->compile(view);
     states.insert(life->state());
     life->collect();
     states.insert(life->state());
-    life->load(view);
+    life->load();
     const Dispatch dispatch = life->serve(view).value_or(Dispatch());
     states.insert(life->state());
 
-    std::string ran = dispatch.kernelCount ? reinterpret_cast<Plan *>(dispatch.kernels[0].function)->name
-                                           : protocol::genericName;
+    if (dispatch.check)
+      dispatch.check->run(dispatch, made);
+    const std::string ran = dispatch.check ? protocol::genericName : nameOf(dispatch);
     if (auto *watch = static_cast<Watch *>(dispatch.watch)) {
-      watch->time = times.at(ran) * blocks * std::exp(noise * std::normal_distribution()(random));
+      watch->time = 1e4 * times.at(ran) * blocks * std::exp(noise * std::normal_distribution()(random));
       watch->stop(nullptr, true);
       ++timed;
     }
@@ -128,6 +166,9 @@ struct Script final : Compiler, Archive, Device, Clock {
 
   /// The program's next run, which finds the variant in the cache.
   void restart() {
+    life->settle();
+    life->save();
+    checked.clear();
     life.emplace(backend, facts);
     life->adopt(variantOf(facts, rivals));
     timed = compiles = 0;
@@ -146,6 +187,9 @@ struct Script final : Compiler, Archive, Device, Clock {
   /// 0 for a program that never waits for the device.
   uint64_t safePointInterval = 1;
   bool compileFails = false;
+  /// The form that gives other results.
+  std::string wrong;
+  double resolvable = 0.5;
   std::set<std::string> unloadable;
   unsigned blocks = 4;
   std::mt19937 random;
@@ -153,15 +197,17 @@ struct Script final : Compiler, Archive, Device, Clock {
   // What has happened.
   uint64_t now = 0;
   unsigned compiles = 0, timed = 0;
+  Counts checked;
+  bool retired = false;
   std::set<State> states;
   std::multimap<uint64_t, std::shared_ptr<CompileResult>> compiling;
   std::optional<protocol::TunedForms> cachedTuned;
   std::optional<protocol::Verdict> verdict;
 
-  Policy policy;
+  Policy policy{.rationsTrials = false};
   /// Hot after 64 launches.
   const protocol::KernelSummary summary{
-      .name = "kernel", .parameterCount = 1, .slots = {{.wantsValue = true}}, .work = 1 << 14};
+      .name = "kernel", .parameterSizes = {4}, .slots = {{.wantsValue = true}}, .work = 1 << 14};
   const Backend backend{policy, "kernel", *this, *this, *this, *this};
   std::optional<VariantLife> life{std::in_place, backend, facts};
 };
@@ -200,19 +246,20 @@ TEST(VariantLife, WaitsForASafePointHoweverLong) {
   script.safePointInterval = 0;
   EXPECT_EQ(script.launch(5000), (Counts{{"generic", 5000}}));
   script.safePointInterval = 1;
-  EXPECT_EQ(script.launch(), "plain");
+  EXPECT_EQ(script.launch(2).at("plain"), 1U);
 }
 
 TEST(VariantLife, ABusyDeviceDelaysTheVerdictButGetsNoMoreTrials) {
   Script idle, busy;
   busy.lag = 500;
   idle.launch(200);
-  // Each round takes as long as the device is behind, in a first contest and in one with the tuned forms.
-  const Counts ran = busy.launch(2 * Ranking::rounds * (busy.lag + 10));
+  // The checks, and each round, take as long as the device is behind, in a first contest and in one with the
+  // tuned forms.
+  const Counts ran = busy.launch((2 * Ranking::maxRounds + 3) * (busy.lag + 10));
   busy.launch(busy.lag);
   EXPECT_EQ(busy.launch(), "coarse");
   EXPECT_LE(busy.timed, idle.timed);
-  EXPECT_LE(ran.at("branch"), 2 * Ranking::rounds);
+  EXPECT_LE(ran.at("branch"), 2 * Ranking::maxRounds);
 }
 
 TEST(VariantLife, ALaunchThatTheWinnerCannotServeGetsTheNextBest) {
@@ -229,6 +276,53 @@ TEST(VariantLife, TheNextRunStartsWithTheWinner) {
   script.restart();
   EXPECT_EQ(script.launch(1000), (Counts{{"coarse", 1000}}));
   EXPECT_EQ(script.timed + script.compiles, 0U);
+}
+
+TEST(VariantLife, EachFormIsCheckedOnceAndServesNoLaunchBeforeThatHasEnded) {
+  Script script;
+  script.lag = 20;
+  std::map<std::string, uint64_t> checkedAt;
+  while (script.now < 1000) {
+    const std::string ran = script.launch();
+    for (const auto &[name, count] : script.checked)
+      checkedAt.try_emplace(name, script.now);
+    EXPECT_TRUE(ran == "generic" || script.now > checkedAt.at(ran) + script.lag);
+  }
+  EXPECT_EQ(script.checked, (Counts{{"plain", 1}, {"branch", 1}, {"unrolled", 1}, {"coarse", 1}}));
+  script.cachedTuned = {.forms = script.tuned};
+  script.restart();
+  script.launch(100);
+  EXPECT_TRUE(script.checked.empty());
+}
+
+TEST(VariantLife, AWrongFormNeverMakesTheProgramsLaunch) {
+  for (const char *wrong : {"plain", "branch", "coarse"}) {
+    Script script;
+    script.wrong = wrong;
+    script.lag = 5;
+    EXPECT_FALSE(script.launch(500).contains(wrong));
+    EXPECT_EQ(script.launch(100), (Counts{{"generic", 100}}));
+  }
+}
+
+TEST(VariantLife, AGainBelowTheClocksResolutionDecidesNothing) {
+  Script script;
+  script.resolvable = 4e4 * script.blocks;
+  script.launch(300);
+  EXPECT_EQ(script.launch(), "plain");
+}
+
+TEST(VariantLife, ShortRunsShareAContestAndEachSpendsLittleOnIt) {
+  Script script;
+  script.policy.rationsTrials = true;
+  script.cachedTuned = {.forms = script.tuned};
+  Counts ran;
+  for (int run = 0; run < 20; ++run) {
+    script.restart();
+    ran = script.launch(64);
+    EXPECT_GE(std::ranges::max(ran | std::views::values), 48U);
+  }
+  EXPECT_EQ(ran, (Counts{{"coarse", 64}}));
 }
 
 TEST(VariantLife, NoiseSeldomHidesAClearWinner) {

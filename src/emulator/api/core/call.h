@@ -32,6 +32,7 @@ std::shared_ptr<Context> runtimeContext();
 
 cudaError_t statusOf(const auto &action) {
   const std::lock_guard lock(apiMutex());
+  const ClockStop stop;
   try {
     action();
     return cudaSuccess;

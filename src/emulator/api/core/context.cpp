@@ -117,6 +117,7 @@ void Context::await(const Operations &operations) {
 
 void Context::synchronize() {
   streams.requireNoCapture();
+  waitUntil(queue.end());
   await(scheduler().unfinishedOf(*this));
 }
 

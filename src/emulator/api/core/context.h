@@ -3,6 +3,7 @@
 #include "emulator/api/core/arrays.h"
 #include "emulator/api/core/events.h"
 #include "emulator/api/core/module.h"
+#include "emulator/api/core/timeline.h"
 #include "emulator/check/findings.h"
 #include "emulator/meter/grid_footprint.h"
 
@@ -74,6 +75,7 @@ public:
   Streams streams;
   Textures textures;
   L2Contents l2;
+  DeviceQueue queue;
   /// Those whose memory its kernels may use.
   std::set<const Context *> peers;
 

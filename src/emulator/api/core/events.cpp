@@ -98,7 +98,8 @@ bool Event::isComplete() {
   Capture::requireSafeToCall();
   context.flushPrinted();
   context.requireHealthy();
-  return isFinished(record_) && (!counts_ || counts_->completed >= counts_->submitted);
+  return isFinished(record_) && hasPassed(record_ ? record_->end : 0) &&
+         (!counts_ || counts_->completed >= counts_->submitted);
 }
 
 float Event::millisecondsBetween(Event &start, Event &end) {
@@ -107,7 +108,11 @@ float Event::millisecondsBetween(Event &start, Event &end) {
   require(start.record_ && end.record_ && &start.context == &end.context &&
               ((start.flags | end.flags) & cudaEventDisableTiming) == 0,
           cudaErrorInvalidResourceHandle);
-  require(start.record_->isFinished() && end.record_->isFinished(), cudaErrorNotReady);
+  require(start.record_->isFinished() && end.record_->isFinished() &&
+              hasPassed(std::max(start.record_->end, end.record_->end)),
+          cudaErrorNotReady);
+  if (keepsTimeline)
+    return static_cast<float>((end.record_->end - start.record_->end) / 1e6);
   return std::chrono::duration<float, std::milli>(end.record_->time - start.record_->time).count();
 }
 

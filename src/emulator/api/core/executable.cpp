@@ -207,6 +207,7 @@ void Executable::launch(Stream &stream) {
   }
   stream.requireNotCapturing();
   stream.context.requireHealthy();
+  stream.context.queue.noteSubmission();
   // Nothing is to run of a launch that fails.
   graph_->findNode([](const Node &node) {
     requireLiveHandles(node.work);

@@ -68,6 +68,7 @@ void claimReport() {
   if (const auto path = environmentValue("HONE_REPORT"); path && !pending) {
     std::error_code ignored;
     pending = new PendingReport{.path = std::filesystem::absolute(*path, ignored)};
+    keepsTimeline = environmentValue("HONE_EMULATOR_BUSY").value_or("0") != "0";
   }
   if (!pending)
     forgoCounts();

@@ -3,6 +3,7 @@
 #include "emulator/api/core/address_space.h"
 #include "emulator/api/core/call.h"
 #include "emulator/api/core/host_threads.h"
+#include "emulator/api/core/reporting.h"
 #include "support/log.h"
 #include "support/threads.h"
 
@@ -63,7 +64,9 @@ Progress Scheduler::takeTurn(const OperationPtr &operation) {
   if (operation->task_ && (context.failure == cudaSuccess || operation->runsAfterFailure)) {
     inATurn_ = true;
     // What was right when it was submitted may be wrong now, such as a copy whose memory has been freed.
+    const double before = modelledTimeSoFar();
     const cudaError_t status = statusOf([&] { progress = operation->task_(*operation); });
+    operation->nanoseconds += modelledTimeSoFar() - before;
     inATurn_ = false;
     if (status != cudaSuccess)
       context.failure = status;
@@ -79,6 +82,7 @@ Progress Scheduler::takeTurn(const OperationPtr &operation) {
 void Scheduler::finish(Operation &operation) {
   assert(!operation.isFinished());
   ready_.erase(operation.shared_from_this());
+  operation.end = operation.context->queue.add(operation.nanoseconds);
   operation.task_ = nullptr;
   operation.context = nullptr;
   for (OperationPtr &successor : std::exchange(operation.successors_, {})) {
@@ -168,6 +172,8 @@ void Scheduler::failStuckOperations() {
 void Scheduler::waitFor(const OperationPtr &operation) {
   if (!isFinished(operation))
     runUntil([awaited = operation] { return awaited->isFinished(); }, true);
+  if (operation)
+    waitUntil(operation->end);
 }
 
 Operations Scheduler::unfinishedOf(const Context &context) const {
@@ -187,6 +193,7 @@ Operations Scheduler::unfinishedOf(const Context &context) const {
 
 void Scheduler::waitUntilIdle(const Context &context) {
   // Not for work that other threads submit meanwhile, as there might be no end to it.
+  waitUntil(context.queue.end());
   for (const OperationPtr &operation : unfinishedOf(context))
     waitFor(operation);
 }

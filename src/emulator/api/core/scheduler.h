@@ -36,6 +36,8 @@ public:
   bool isDeadlocked = false;
   /// For the task's own use.
   std::chrono::steady_clock::time_point time;
+  /// On the timeline of a busy device: what it takes, and once it has finished, when it ends.
+  double nanoseconds = 0, end = 0;
 
 private:
   friend class Scheduler;

@@ -114,6 +114,7 @@ void Stream::submit(Work work, bool waits) {
   }
   requireNotCapturing();
   context.requireHealthy();
+  context.queue.noteSubmission();
   const OperationPtr operation = enqueue(context, std::move(work), predecessors());
   append(operation);
   const std::shared_ptr<Context> owner = waits ? context.shared_from_this() : nullptr;
@@ -134,6 +135,7 @@ void Stream::submitTask(Task task, bool runsAfterFailure) {
 void Stream::synchronize() {
   requireNotCapturing();
   Capture::requireSafeToCall();
+  waitUntil(end());
   context.await(predecessors());
 }
 
@@ -143,8 +145,10 @@ bool Stream::isIdle() {
   context.flushPrinted();
   context.requireHealthy();
   // A stream with nothing in it does not wait for the legacy stream.
-  return isLegacy() ? predecessors().empty() : isFinished(last_);
+  return (isLegacy() ? predecessors().empty() : isFinished(last_)) && hasPassed(end());
 }
+
+double Stream::end() const { return isLegacy() ? context.queue.end() : last_ ? last_->end : 0; }
 
 void Stream::beginCapture(cudaStreamCaptureMode mode, std::shared_ptr<Graph> graph, Edges dependencies) {
   require(mode >= cudaStreamCaptureModeGlobal && mode <= cudaStreamCaptureModeRelaxed);

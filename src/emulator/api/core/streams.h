@@ -77,6 +77,8 @@ public:
 
 private:
   bool isLegacy() const;
+  /// On the timeline of a busy device.
+  double end() const;
   bool isBlocking() const { return (flags & cudaStreamNonBlocking) == 0; }
   bool conflictsWith(const Capture &other) const;
 

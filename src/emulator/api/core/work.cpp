@@ -1,11 +1,13 @@
 #include "emulator/api/core/work.h"
 
+#include "emulator/api/core/address_space.h"
 #include "emulator/api/core/copying.h"
 #include "emulator/api/core/events.h"
 #include "emulator/api/core/graph.h"
 #include "emulator/api/core/graph_memory.h"
 #include "emulator/api/core/host_functions.h"
 #include "emulator/api/core/kernel_task.h"
+#include "model/time_model.h"
 
 namespace hone::emulator {
 namespace {
@@ -47,11 +49,30 @@ Task conditionalTask(ConditionalWork work) {
   };
 }
 
+/// On the timeline of a busy device.
+double timeToMove(const cudaExtent &extent, std::initializer_list<Box> sides) {
+  constexpr double startNanoseconds = 2000;
+  if (!keepsTimeline)
+    return 0;
+  const double bytes = static_cast<double>(extent.width) * extent.height * extent.depth;
+  double time = startNanoseconds;
+  for (const Box &side : sides) {
+    const Region *region = addressSpace().find(side.start);
+    time += bytes / (region && !region->isOnHost() ? emulatedDevice().dramBytesPerNanosecond()
+                                                   : model::hostBytesPerNanosecond);
+  }
+  return time;
+}
+
 struct Enqueuer {
   Context &context;
   const Operations &predecessors;
 
-  OperationPtr add(Task task) const { return scheduler().add(context, std::move(task), predecessors); }
+  OperationPtr add(Task task, double nanoseconds = 0) const {
+    OperationPtr operation = scheduler().add(context, std::move(task), predecessors);
+    operation->nanoseconds = nanoseconds;
+    return operation;
+  }
 
   OperationPtr operator()(KernelWork &kernel) const {
     const std::shared_ptr<Function> function = kernel.function.lock();
@@ -59,10 +80,11 @@ struct Enqueuer {
     return scheduler().add(function->module.context, kernelTask(std::move(kernel)), predecessors);
   }
   OperationPtr operator()(CopyWork &copy) const {
-    return add(atOnce([copy = std::move(copy)] { perform(copy); }));
+    const double nanoseconds = timeToMove(copy.extent, {copy.to, copy.from});
+    return add(atOnce([copy = std::move(copy)] { perform(copy); }), nanoseconds);
   }
   OperationPtr operator()(FillWork &fill) const {
-    return add(atOnce([fill] { perform(fill); }));
+    return add(atOnce([fill] { perform(fill); }), timeToMove(fill.extent, {fill.to}));
   }
   OperationPtr operator()(cudaHostNodeParams &host) const {
     return add(hostFunctionTask([host](cudaError_t) { host.fn(host.userData); }));

@@ -140,9 +140,11 @@ const EntryPoints &entryPoints() {
                         OTHER_CALL("cuGetProcAddress", "cuGetProcAddress", getProcAddressWithoutResult),
                         OTHER_CALL("cuProfilerStart", "cuProfilerStart", switchProfiler),
                         OTHER_CALL("cuProfilerStop", "cuProfilerStop", switchProfiler)};
-    // For Hone's runtime, which picks among the forms of a variant by it.
-    entries->push_back({"honeModelledTime", "", 0, reinterpret_cast<void *>(modelledTimeSoFar),
-                        reinterpret_cast<void *>(modelledTimeSoFar)});
+    // For Hone's runtime, which picks among the forms of a variant by the first, and paces its compiles by
+    // the second.
+    for (const auto &[name, clock] :
+         {std::pair{"honeModelledTime", &modelledTimeSoFar}, {"honeHostTime", &hostTime}})
+      entries->push_back({name, "", 0, reinterpret_cast<void *>(clock), reinterpret_cast<void *>(clock)});
     // It must see who calls it.
     EntryPoint &exportTable = *std::ranges::find(*entries, "cuGetExportTable", &EntryPoint::name);
     exportTable.perThread = exportTable.plain;

@@ -123,6 +123,8 @@ void describePointer(const Region &region, CUdeviceptr address, CUpointer_attrib
   case CU_POINTER_ATTRIBUTE_RANGE_SIZE:
   case CU_POINTER_ATTRIBUTE_MAPPING_SIZE:
     return give(region.size);
+  case CU_POINTER_ATTRIBUTE_MEMORY_BLOCK_ID:
+    return give(region.kind == Kind::Mapped ? reinterpret_cast<uint64_t>(region.backing.get()) : region.id);
   case CU_POINTER_ATTRIBUTE_MAPPED:
     return give(true);
   case CU_POINTER_ATTRIBUTE_ACCESS_FLAGS:

@@ -1,0 +1,1 @@
+hone_library(runtime_checks hone_runtime_guards)

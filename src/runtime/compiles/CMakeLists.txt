@@ -1,0 +1,1 @@
+hone_library(runtime_compiles hone_runtime_life hone_cache)

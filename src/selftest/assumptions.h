@@ -1,0 +1,11 @@
+#pragma once
+
+#include "gpu/driver_calls.h"
+#include "protocol/self_test.h"
+
+namespace hone::selftest {
+
+/// Throws an Error if the device gives no context.
+protocol::SelfTest testAssumptions(const gpu::DriverCalls &calls, int ordinal);
+
+} // namespace hone::selftest
