@@ -89,7 +89,7 @@ def main() -> int:
         if name == "kilobytes":
             met.append(show("added to peak memory", on - off, 10000, "kB", note))
         else:
-            met.append(show(f"added to a launch of {name}", on - off, 1000, "ns", note))
+            met.append(show(f"added to a launch of {name}", on - off, 300, "ns", note))
     for name, time in times.items():
         met.append(show(f"a variant of {name}", time, 300, "ms"))
     for label, (name, target) in QUERIES.items():

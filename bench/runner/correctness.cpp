@@ -48,31 +48,43 @@ void check(Session &session, const fs::path &program) {
     return result;
   };
   Json result;
-  // The eager run leaves its variants in the cache for the last.
-  for (const char *mode : {"off", "eager", "auto"})
+  // The second run leaves its variants in the cache for the last.
+  for (const char *mode : {"off", "verify", "auto"})
     result[mode] = checkRun(mode, "");
   for (const std::string &form : session.wordsBeside(program, ".forms"))
-    result["forms"][form] = checkRun("eager", form);
+    result["forms"][form] = checkRun("verify", form);
   for (const std::string &line : measure::splitLines(generic.front().errors))
     if (constexpr std::string_view prefix = "note: "; line.starts_with(prefix))
       session.recordNote(fmt::format("{}: {}", name, line.substr(prefix.size())));
   session.record(name, result);
 }
 
+/// What rests most on the device comes first: variants, recipes, and PTX that the driver compiles.
+size_t urgencyOf(const fs::path &program) {
+  constexpr std::array prefixes = {"variants-", "tuned-forms-", "splitting-", "ptx-"};
+  return std::ranges::find_if(
+             prefixes, [&](const char *prefix) { return program.filename().string().starts_with(prefix); }) -
+         prefixes.begin();
+}
+
 } // namespace
 
 void runChecks(Session &session) {
+  if (session.examination().status != 0)
+    session.recordFailure("hone doctor", "something is missing or switched off", session.examination());
   std::vector<fs::path> programs;
   for (const char *folder : {"benchmark", "checks"})
     for (const auto &[name, builds] : session.programsIn(folder))
       programs.push_back(builds.at(measure::Build::Generic));
+  std::ranges::sort(programs, {},
+                    [](const fs::path &program) { return std::pair(urgencyOf(program), program); });
   if (!session.forEach(programs.size(), programsAtOnce,
                        [&](size_t index) { check(session, programs[index]); }))
     session.recordFailure("checks", "some programs were left out");
 
   // Hone falls back on the generic kernel without a word, so all could pass with no variant tried.
   const Json &results = session.results().at("parts").at("checks").at("results");
-  for (const char *mode : {"eager", "auto"})
+  for (const char *mode : {"verify", "auto"})
     if (std::ranges::all_of(results, [&](const Json &result) { return result.at(mode).at("variants") == 0; }))
       session.recordFailure(mode, "no variant was loaded; the logs in results.json say why");
 }

@@ -16,14 +16,14 @@ struct Part {
   double share;
 };
 
-/// The most telling first.
+/// The most telling first. The last four get little more than the others leave.
 constexpr Part parts[] = {
-    {"checks", runChecks, 160},      {"benchmark", runBenchmark, 200}, {"instructions", runInstructions, 10},
-    {"proxies", runProxies, 15},     {"extra", runExtraPrograms, 40},  {"process", runProcesses, 80},
-    {"sanitizer", runSanitizer, 15}, {"counters", runCounters, 40}};
+    {"checks", runChecks, 190},      {"benchmark", runBenchmark, 215}, {"instructions", runInstructions, 10},
+    {"extra", runExtraPrograms, 30}, {"sanitizer", runSanitizer, 2},   {"proxies", runProxies, 1},
+    {"process", runProcesses, 1},    {"counters", runCounters, 1}};
 
-/// With room for a program that has begun to end, or be stopped, within ten minutes.
-constexpr double defaultSeconds = 560;
+/// With room for a program that has begun to end, or be stopped, within eight minutes.
+constexpr double defaultSeconds = 450;
 
 int runParts(Session &session, const Words &wanted, double seconds) {
   std::vector<Part> chosen;
@@ -42,7 +42,7 @@ int runParts(Session &session, const Words &wanted, double seconds) {
                part.name);
     session.beginPart(part.name, deadline);
     try {
-      if (session.hasTimeFor())
+      if (session.hasTimeFor() || part.run == runChecks)
         part.run(session);
       else
         session.recordNote("Time ran out; run this part alone.");

@@ -55,6 +55,10 @@ Session::Session(measure::Device device, bool small, const fs::path &output)
   fs::create_directories(this->output);
   // The programs look where Hone was when they were built.
   setenv("HONE_RUNTIME", (bundle / "lib/hone/libhone_runtime.so.1").c_str(), /*replace=*/1);
+  examination_ =
+      measure::runTrial({.arguments = {bundle / "bin/hone", "doctor",
+                                       device == measure::Device::Gpu ? "--device=gpu" : "--device=emulator"},
+                         .environment = {{"HONE_CACHE_DIR", scratch_.path()}}});
 }
 
 Programs Session::programsIn(const char *folder) const {
@@ -89,7 +93,9 @@ std::optional<fs::path> Session::findGpuTool(const char *name) {
 fs::path Session::newFolder() {
   const std::lock_guard lock(mutex_);
   const fs::path folder = scratch_.path() / std::to_string(++folders_);
-  fs::create_directory(folder);
+  fs::create_directories(folder / "cache");
+  std::error_code noAnswer;
+  fs::copy(scratch_.path() / "records", folder / "cache/records", fs::copy_options::recursive, noAnswer);
   return folder;
 }
 

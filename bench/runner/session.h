@@ -29,8 +29,10 @@ public:
   Words argumentsOf(const std::filesystem::path &program) const { return wordsBeside(program, ".args"); }
   /// A program of the toolkit's that a part needs on a GPU. If there is none, notes why the part is skipped.
   std::optional<std::filesystem::path> findGpuTool(const char *name);
-  /// An empty folder.
+  /// It holds only `cache`, with the answer of the self-test.
   std::filesystem::path newFolder();
+  /// That of `hone doctor`.
+  const measure::Outcome &examination() const { return examination_; }
 
   /// With Hone's runtime from the bundle, and a time limit.
   measure::Outcome run(Words arguments, Environment environment = {}) const {
@@ -61,6 +63,7 @@ private:
   void save() const;
 
   ScratchFolder scratch_;
+  measure::Outcome examination_;
   std::mutex mutex_;
   Json results_;
   std::string part_;

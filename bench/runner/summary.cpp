@@ -80,7 +80,7 @@ const char *clockOf(const Json &results) {
 
 std::string summarizeChecks(const Json &, const Json &programs) {
   std::string text;
-  for (const char *mode : {"off", "eager", "auto"}) {
+  for (const char *mode : {"off", "verify", "auto"}) {
     size_t passed = 0, variants = 0;
     for (const Json &program : programs) {
       passed += program.at(mode).at("passed").get<bool>();

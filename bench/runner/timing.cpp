@@ -65,11 +65,11 @@ void runBenchmark(Session &session) {
   // One at a time, as the contests of forms are held here and their verdicts kept.
   session.forEach(entries.size(), 1, [&](size_t index) {
     Entry &entry = entries[index];
-    Environment environment = measure::specializationIn("eager", entry.cache);
+    Environment environment = measure::specializationIn("tune", entry.cache);
     environment["HONE_LOG"] = "1";
     const measure::Outcome outcome =
         session.run({entry.builds.at(measure::Build::Specialized), session.size}, environment);
-    if (passed(session, entry, "Hone in eager mode", outcome))
+    if (passed(session, entry, "Hone while tuning", outcome))
       entry.result["compile_ms"] = compileTimes(outcome);
   });
   inRounds(session, entries, [&](Entry &entry, int round) {

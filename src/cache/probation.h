@@ -19,18 +19,23 @@ public:
   /// The mark stays until each `begin` has had its `end`.
   void begin(const std::string &kernelKey);
   void end(const std::string &kernelKey);
-  void endAll();
+  void endAll(const std::string &kernelKey);
   /// Whether a process that is gone has left a mark, which is then removed.
   bool takeOrphanedMark(const std::string &kernelKey);
 
   void retire(const std::string &kernelKey, std::string_view reason) const;
   std::optional<std::string> whyRetired(const std::string &kernelKey) const;
 
+  /// For a kernel beside which others seem to write into its buffers.
+  void noteOtherWriters(const std::string &kernelKey) const;
+  bool hasOtherWriters(const std::string &kernelKey) const;
+
 private:
   int lockFile();
   std::string ownMark() const;
 
   const Cache &cache_;
+  const std::string markPrefix_;
   /// The byte of the lock file that this process holds for as long as it lives.
   const uint32_t number_;
   int lockFile_ = -1;

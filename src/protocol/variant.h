@@ -56,7 +56,7 @@ struct Shadowing {
   /// Why that cannot be done, if so.
   std::string refusal{};
   std::vector<Buffer> buffers{};
-  /// No branch or address depends on memory, so it can run on whatever the buffers hold.
+  /// No address or end of a loop depends on memory, so it can run on whatever the buffers hold.
   bool isOblivious = false;
 };
 

@@ -3,6 +3,7 @@
 #include "cache/self_test_record.h"
 #include "gpu/toolkit.h"
 #include "protocol/naming.h"
+#include "runtime/compiles/self_test.h"
 #include "runtime/variants/embedded_kernels.h"
 #include "support/error.h"
 #include "support/log.h"
@@ -12,7 +13,7 @@
 namespace hone::runtime {
 namespace {
 
-constexpr std::chrono::seconds longestSelfTest{20}, waitForSelfTest{5};
+constexpr std::chrono::seconds waitForSelfTest{5};
 
 /// The toolkit that built the generic kernel, unless the program has moved to a machine without it.
 std::string toolkitFor(const protocol::KernelSummary &summary) {
@@ -37,42 +38,33 @@ CUdevice currentDevice(const DriverApi &driver) {
 Context::Context(ProcessResources &process, const DriverApi &driver, const Clock &clock, uint64_t id)
     : id(id), driver_(driver), policy_(process.policy), ordinal_(currentDevice(driver)),
       resources_(process, driver, clock, driver.describe(ordinal_)) {
-  startSelfTest();
+  const std::optional<protocol::SelfTest> known =
+      cache::findSelfTest(process.queue.cache(), resources_.deviceName);
+  if (known || !policy_.testsItself)
+    resources_.device.features.learn(known.value_or(protocol::SelfTest()));
   resources_.device.loader.atSafePoint([this] { resources_.device.hostBuffer.allocate(driver_); });
 }
 
-void Context::startSelfTest() {
-  CompileQueue &queue = resources_.process.queue;
-  const std::optional<protocol::SelfTest> known = cache::findSelfTest(queue.cache(), resources_.deviceName);
-  if (known || !policy_.testsItself)
-    return resources_.device.features.learn(known.value_or(protocol::SelfTest()));
-  selfTest_ = std::make_shared<PendingTest>();
-  queue.workers().add([&queue, pending = selfTest_,
-                       arguments = std::vector<std::string>{cache::selfTestProgram(),
-                                                            driver_.isEmulator() ? "emulator" : "gpu",
-                                                            std::to_string(ordinal_)},
-                       device = resources_.deviceName] {
-    try {
-      const std::optional<Workers::Output> output = queue.workers().run(arguments, "", longestSelfTest);
-      if (output && output->status == 0)
-        pending->test = protocol::decode<protocol::SelfTest>(output->text);
-      else if (!queue.workers().hasStopped())
-        log("the self-test could not be run: {}", output ? output->messages : "it has taken too long");
-      // Also a test that cannot be run, as on a GPU that only one process may use, would fail in each run.
-      pending->test.device = device;
-      if (output || !queue.workers().hasStopped())
-        cache::storeSelfTest(queue.cache(), pending->test);
-    } catch (const std::exception &error) {
-      log("self-test: {}", error.what());
-    }
-    pending->done = true;
-  });
+/// The test makes a context of its own, which must be allowed, and must leave the program its memory.
+bool Context::hasRoomForSelfTest() const {
+  constexpr size_t leastFreeBytes = size_t{2} << 30;
+  const RelaxedCapture relaxed(driver_);
+  size_t free = 0, total = 0;
+  return driver_.attribute(ordinal_, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE) == CU_COMPUTEMODE_DEFAULT &&
+         driver_.memGetInfo(&free, &total) == CUDA_SUCCESS && free >= leastFreeBytes;
 }
 
-void Context::collectSelfTest(std::chrono::seconds waitLimit) {
-  if (!selfTest_ || !pollUntil(waitLimit, [&] { return selfTest_->done.load(); }))
+void Context::advanceSelfTest(std::chrono::seconds waitLimit) {
+  Features &features = resources_.device.features;
+  if (features.isKnown() || !features.isWanted())
     return;
-  resources_.device.features.learn(std::exchange(selfTest_, nullptr)->test);
+  if (!selfTest_.valid())
+    selfTest_ = hasRoomForSelfTest() ? startSelfTest(resources_.process.queue, driver_.isEmulator(), ordinal_,
+                                                     resources_.deviceName)
+                                     : std::async(std::launch::deferred, [] { return protocol::SelfTest(); });
+  if (selfTest_.wait_for(waitLimit) == std::future_status::timeout)
+    return;
+  features.learn(selfTest_.get());
   ++resources_.process.changes;
 }
 
@@ -81,7 +73,8 @@ void Context::preload() {
                            resources_.process.shipment.variants.empty()))
     return;
   // A short program's first run has ended before the test did.
-  collectSelfTest(waitForSelfTest);
+  resources_.device.features.want();
+  advanceSelfTest(waitForSelfTest);
   resources_.device.loader.atSafePoint(
       [this] { preloadArchive(resources_, driver_.architectureOf(ordinal_)); });
 }
@@ -153,7 +146,7 @@ void Context::makeSafePoint() {
 Choice Context::choose(KernelVariants *kernel, const HoneLaunch &launch, uint64_t launches) {
   DeviceContext &device = resources_.device;
   CUstream stream = launch.config.stream;
-  collectSelfTest();
+  advanceSelfTest();
   std::optional<Loader::SafePoint> safePoint;
   if (isFirstLoad(stream))
     safePoint.emplace(device.loader);
@@ -168,6 +161,7 @@ Choice Context::choose(KernelVariants *kernel, const HoneLaunch &launch, uint64_
   if (!kernel)
     return {};
   const Choice choice = kernel->choose(launch, launches);
+  advanceSelfTest();
   if (choice.dispatch.check || choice.dispatch.watch)
     unsettled_.insert(kernel);
   if (choice.dispatch.kernelCount != 0)
@@ -176,7 +170,6 @@ Choice Context::choose(KernelVariants *kernel, const HoneLaunch &launch, uint64_
 }
 
 void Context::afterAllocation() {
-  collectSelfTest();
   if (resources_.device.loader.hasWork() && !hasLoadedKernel_)
     resources_.device.pacer.makeSafePoint(CU_STREAM_LEGACY);
 }
@@ -207,7 +200,7 @@ void Context::afterGraphChange(const HoneProgram &program, CUgraphExec executabl
                                bool isUpdate) {
   if (byGeneric_.empty())
     return;
-  collectSelfTest();
+  advanceSelfTest();
   if (!graphs_)
     graphs_.emplace(program, resources_.device);
   graphs_->specialize(executable, graph, isUpdate, [&](CUfunction generic) {
@@ -236,8 +229,7 @@ void Context::finish() {
   pollUntil(policy_.checks == Checks::Always ? longestCheck : std::chrono::seconds(0),
             [&] { return settle(); });
   resources_.device.hostBuffer.isFree(driver_);
-  const RelaxedCapture relaxed(driver_);
-  if (!isCapturing(driver_, CU_STREAM_LEGACY) && isFault(driver_.streamQuery(CU_STREAM_LEGACY)))
+  if (hasFaulted(driver_))
     afterFault();
 }
 

@@ -2,6 +2,7 @@
 
 #include "runtime/graphs.h"
 
+#include <future>
 #include <unordered_map>
 
 namespace hone::runtime {
@@ -42,6 +43,8 @@ public:
 
   /// While it is current, and about to end: takes the last results.
   void finish();
+  /// A pool outlives a reset.
+  void freeMemory() { resources_.device.memory.freeAll(); }
   /// Forgets the kernels of one program, or of all, and leaves what they have not got to the next run.
   void forget(const HoneProgram *program, WishesByProgram &wishes);
 
@@ -52,14 +55,8 @@ private:
     bool mayWait = false;
   };
 
-  /// The answer of a self-test under way.
-  struct PendingTest {
-    protocol::SelfTest test;
-    std::atomic<bool> done = false;
-  };
-
-  void startSelfTest();
-  void collectSelfTest(std::chrono::seconds waitLimit = {});
+  bool hasRoomForSelfTest() const;
+  void advanceSelfTest(std::chrono::seconds waitLimit = {});
   Kernel lookUp(const HoneProgram &program, const void *hostFunction);
   bool isFirstLoad(CUstream stream);
   void makeSafePoint();
@@ -69,7 +66,7 @@ private:
   const Policy &policy_;
   CUdevice ordinal_;
   ContextResources resources_;
-  std::shared_ptr<PendingTest> selfTest_;
+  std::future<protocol::SelfTest> selfTest_;
   std::optional<GraphSpecializer> graphs_;
   bool hasLoadedKernel_ = false;
   std::unordered_map<const void *, Kernel> kernels_;

@@ -71,12 +71,11 @@ std::shared_ptr<KernelVariants> Runtime::kernelFor(Context &context, const HoneP
 
 bool Runtime::stillHolds(const Repeats::Repeat &repeat, const HoneLaunch &launch) const {
   const Choice &choice = repeat.choice;
-  if (choice.missFlag && *choice.missFlag)
-    return false;
+
   unsigned long long context = 0;
   return !choice.dispatch.isOurs() ||
          (driver_->ctxGetId(nullptr, &context) == CUDA_SUCCESS && context == repeat.context &&
-          !isCapturing(*driver_, launch.config.stream) &&
+          !(choice.missFlag && *choice.missFlag) && !isCapturing(*driver_, launch.config.stream) &&
           std::ranges::all_of(choice.reliances, [&](const Allocation &allocation) {
             return allocationAt(*driver_, allocation.range.begin) == allocation;
           }));
@@ -124,17 +123,18 @@ void Runtime::afterAllocation(const HoneProgram &program) {
       context->afterAllocation();
 }
 
-/// It passes over those that another thread holds, as that may be waiting for this one.
+/// It passes over those that another thread holds for long, as that may be waiting for this one.
 void Runtime::forEachContext(const std::function<void(Context &)> &visit) {
   const std::lock_guard lock(mutex_);
   for (const auto &[id, context] : contexts_)
     if (Context::Lock contextLock(context->mutex, std::defer_lock);
-        pollUntil(std::chrono::seconds(1), [&] { return contextLock.try_lock(); }))
+        pollUntil(std::chrono::seconds(hasFinished_ ? 1 : 60), [&] { return contextLock.try_lock(); }))
       visit(*context);
 }
 
 void Runtime::afterWait(const HoneProgram &program, cudaError_t status, bool wholeDevice) {
-  if (isFault(status) && connect(program)) {
+  // The program may only have asked for the name of an error.
+  if (isFault(status) && connect(program) && hasFaulted(*driver_)) {
     // The driver may answer every question with the fault.
     const std::optional<uint64_t> id = currentContextId();
     forEachContext([&](Context &context) {
@@ -190,6 +190,7 @@ void Runtime::beforeReset(const HoneProgram &program) {
       return;
     context.finish();
     context.forget(nullptr, wishes_);
+    context.freeMemory();
   });
   repeats_.clear();
   const std::lock_guard lock(mutex_);
@@ -216,7 +217,10 @@ void Runtime::forget(const HoneProgram *program) {
 }
 
 /// Another library may be mapped at the same addresses.
-void Runtime::unload(const HoneProgram &program) { forget(&program); }
+void Runtime::unload(const HoneProgram &program) {
+  if (!hasFinished_)
+    forget(&program);
+}
 
 bool Runtime::finish() {
   if (!driver_ || hasFinished_.exchange(true))
@@ -228,7 +232,7 @@ bool Runtime::finish() {
   });
   forget(nullptr);
   process_.queue.workers().stop();
-  process_.probation.endAll();
+
   return process_.policy.checks == Checks::Always && process_.hasFoundDifference;
 }
 

@@ -329,6 +329,10 @@ protocol::SelfTest testAssumptions(const gpu::DriverCalls &calls, int ordinal) {
     try {
       (trials.*run)();
     } catch (const Error &error) {
+      constexpr size_t leastFreeBytes = size_t{256} << 20;
+      if (size_t free = 0, total = 0;
+          calls.memGetInfo(&free, &total) == CUDA_SUCCESS && free < leastFreeBytes)
+        fail("the device has too little free memory");
       test.findings.back().failure = error.what();
     }
   }

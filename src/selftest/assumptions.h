@@ -5,7 +5,7 @@
 
 namespace hone::selftest {
 
-/// Throws an Error if the device gives no context.
+/// Throws an Error if the device gives no context, or runs out of memory.
 protocol::SelfTest testAssumptions(const gpu::DriverCalls &calls, int ordinal);
 
 } // namespace hone::selftest

@@ -38,7 +38,9 @@ run = (
 )
 config.substitutions += [
     ("%build", build),
-    *((f"%run-{mode}", run.format(mode)) for mode in ("off", "auto", "eager")),
+    *((f"%run-{mode}", run.format(mode)) for mode in ("off", "auto", "eager", "verify", "tune", "cached")),
+    # So that a first run need not wait for its self-test.
+    ("%doctor", "env HONE_CACHE_DIR=%t.cache hone doctor --device=emulator > /dev/null"),
     ("%own-toolkit", own_toolkit),
     ("%fake-gpu", f"env LD_LIBRARY_PATH={fake}:{library}/emulator LD_PRELOAD=libcuda.so.1"),
     ("%emulate", "hone run --device=emulator"),

@@ -66,7 +66,7 @@ bool canCopy(GlobalVariable &variable) {
 ir::Refusal refuseCode(Instruction &instruction) {
   if (const auto *call = dyn_cast<CallBase>(&instruction)) {
     const Function *callee = call->getCalledFunction();
-    if (call->isIndirectCall() && !call->hasFnAttr(foreignCallAttribute))
+    if (!callee && !call->isInlineAsm() && !call->hasFnAttr(foreignCallAttribute))
       return ir::refuse(*call, "it makes an indirect call",
                         "define the functions that it may call in this file");
     if (callee && ((callee->isDeclaration() && !isSystemCall(*callee)) || callee->isInterposable()))

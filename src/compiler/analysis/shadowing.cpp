@@ -3,13 +3,14 @@
 #include "compiler/analysis/address_identity.h"
 #include "compiler/analysis/memory_accesses.h"
 #include "compiler/analysis/thread_relations.h"
+#include "compiler/ir/inline_ptx.h"
 #include "compiler/ir/kernel_facts.h"
 #include "compiler/ir/parameter_fields.h"
 
 #include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/CycleAnalysis.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
-
 #include <llvm/IR/IntrinsicInst.h>
 
 using namespace llvm;
@@ -17,20 +18,21 @@ using namespace llvm;
 namespace hone::analysis {
 namespace {
 
-bool readsClock(const Instruction &instruction) {
+/// Whether it reads a special register that may differ between two runs of one launch.
+bool readsPlaceOrTime(const Instruction &instruction) {
+  static const Regex registers(
+      "(%|sreg\\.)(n?smid|n?warpid|gridid|clock|globaltimer|pm[0-9]|envreg|current_graph)");
   const auto *call = dyn_cast<CallBase>(&instruction);
-  return call && call->getCalledFunction() &&
-         call->getCalledFunction()->getName().starts_with("llvm.nvvm.read.ptx.sreg.") &&
-         !readsThreadRegister(instruction);
+  return call && (call->getCalledFunction() ? registers.match(call->getCalledFunction()->getName())
+                                            : ir::inlinePtxMatches(*call, registers));
 }
 
 /// Why two runs may differ or leave traces, even on copies of the buffers.
 StringRef refuseSecondRun(Function &kernel, const KernelMemory &memory, const ThreadRelations &relations) {
   if (const Obstacle obstacle = relations.againstReordering())
     return obstacle.reason;
-  if (relations.readsHardwarePlace || relations.hiddenPlaceRead ||
-      any_of(reachableFunctions(kernel),
-             [](Function *function) { return any_of(instructions(function), readsClock); }))
+  if (any_of(reachableFunctions(kernel),
+             [](Function *function) { return any_of(instructions(function), readsPlaceOrTime); }))
     return "it may ask where or when it runs";
   const auto mayBypassCopies = [](const MemoryAccess &access) {
     return access.mayBeAnywhere &&
@@ -50,7 +52,7 @@ bool isMovable(Function &kernel, const protocol::Place &place) {
   if (!parameter.hasByValAttr())
     return onlyAddresses(parameter);
   const ir::ParameterUses uses = ir::usesOfStruct(parameter);
-  return !uses.escapes && all_of(uses.reads, [&](const ir::FieldRead &read) {
+  return !uses.escapes && !uses.isCopied && all_of(uses.reads, [&](const ir::FieldRead &read) {
     const auto size = static_cast<int64_t>(kernel.getDataLayout().getTypeStoreSize(read.load->getType()));
     if (!read.indices.empty())
       return size < place.size;
@@ -59,18 +61,37 @@ bool isMovable(Function &kernel, const protocol::Place &place) {
   });
 }
 
-bool isOblivious(Function &kernel, const KernelMemory &memory) {
+/// Whether no data can make it fault or hang.
+bool isOblivious(Function &kernel, const KernelMemory &memory, const CycleInfo &cycles) {
   SmallSetVector<const Value *, 32> data;
   for (const MemoryAccess &access : memory.accesses)
     if (const auto *parameter = dyn_cast<Argument>(getUnderlyingObjectAggressive(access.pointer));
         !parameter || !parameter->hasByValAttr())
       data.insert(access.instruction);
-  for (size_t next = 0; next < data.size(); ++next)
+  bool steers = false;
+  for (size_t next = 0; next < data.size(); ++next) {
     data.insert_range(data[next]->users());
+    // Any choice between ways may then depend on it.
+    if (cast<Instruction>(data[next])->isTerminator() && !std::exchange(steers, true))
+      for (BasicBlock &block : kernel)
+        if (const Cycle *cycle = cycles.getCycle(&block);
+            !cycle || cycle->getHeader() != &block || !block.hasNPredecessors(2))
+          data.insert_range(make_pointer_range(block.phis()));
+  }
+  const auto endsLoop = [&](const Instruction *branch) {
+    const Cycle *cycle = cycles.getCycle(branch->getParent());
+    return cycle &&
+           any_of(successors(branch), [&](const BasicBlock *next) { return !cycle->contains(next); });
+  };
   return all_of(reachableFunctions(kernel),
-                [&](const Function *function) { return function == &kernel || function->isDeclaration(); }) &&
-         none_of(data, [](const Value *value) {
-           return value->getType()->isPointerTy() || cast<Instruction>(value)->isTerminator() ||
+                [&](const Function *function) {
+                  return function == &kernel ||
+                         (function->isDeclaration() &&
+                          !(steers && (function->doesNotReturn() || function->getName() == "__assertfail")));
+                }) &&
+         none_of(data, [&](const Value *value) {
+           const auto *instruction = cast<Instruction>(value);
+           return value->getType()->isPointerTy() || (instruction->isTerminator() && endsLoop(instruction)) ||
                   isa<AnyMemIntrinsic>(value);
          });
 }
@@ -90,7 +111,7 @@ protocol::Shadowing describeShadowing(Function &kernel, FunctionAnalysisManager 
   for (const auto &[place, written] : isWritten)
     shadowing.buffers.push_back(
         {place, written, isMovable(kernel, place), ir::attachedExtent(*kernel.getParent(), place)});
-  shadowing.isOblivious = isOblivious(kernel, memory);
+  shadowing.isOblivious = isOblivious(kernel, memory, analyses.getResult<CycleAnalysis>(kernel));
   return shadowing;
 }
 

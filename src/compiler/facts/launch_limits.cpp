@@ -16,6 +16,7 @@
 #include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PatternMatch.h>
 
 using namespace llvm;
@@ -157,11 +158,36 @@ private:
       return ofCounter(*counter);
     if (isa<ZExtInst, TruncInst, SExtInst>(value))
       return isa<SExtInst>(value) ? ofSigned(instruction->getOperand(0)) : of(instruction->getOperand(0));
+    if (isa<SelectInst, MinMaxIntrinsic>(value))
+      return ofChoice(*instruction);
     const auto sealed = ir::Sealed::match(value);
     if (!isa<BinaryOperator>(value) && !(sealed && sealed->isIntegerDivision()))
       return std::nullopt;
     return ofOperation(sealed ? sealed->opcode() : instruction->getOpcode(), instruction->getOperand(0),
                        instruction->getOperand(1));
+  }
+
+  Bound ofChoice(Instruction &choice) {
+    const auto *extreme = dyn_cast<MinMaxIntrinsic>(&choice);
+    const auto arm = [&](unsigned index) {
+      Value *operand = choice.getOperand(index + !extreme);
+      return extreme && extreme->isSigned() ? ofSigned(operand) : of(operand);
+    };
+    const Bound first = arm(0), second = arm(1);
+    if (!first || !second)
+      return std::nullopt;
+    return extreme && extreme->isMin() ? minimum(*first, *second) : maximum(*first, *second);
+  }
+
+  /// Whether a test shows that the value is at least this, if it has no sign.
+  bool isAtLeast(const Value *value, uint64_t least) const {
+    return any_of(known_, [&](const Comparison &test) {
+      if (test.predicate == ICmpInst::ICMP_NE)
+        return test.value == value && least == 1 && match(test.limit, m_Zero());
+      const auto *below = dyn_cast<ConstantInt>(test.value);
+      return test.limit == value && below && !below->isNegative() &&
+             below->getZExtValue() + ICmpInst::isLT(test.predicate) >= least;
+    });
   }
 
   Bound ofOperation(unsigned opcode, Value *first, Value *second) {
@@ -173,6 +199,10 @@ private:
       return left ? minimum(*left, constant->getZExtValue()) : constant->getZExtValue();
     if (!left)
       return std::nullopt;
+    if (opcode == Instruction::Add && constant && constant->isNegative()) {
+      const uint64_t less = (-constant->getValue()).getZExtValue();
+      return isAtLeast(first, less) ? Bound(requireNoSign(*left, first) - less) : std::nullopt;
+    }
     if (Instruction::isShift(opcode) && constant && constant->getZExtValue() < 64) {
       const uint64_t factor = uint64_t{1} << constant->getZExtValue();
       return opcode == Instruction::Shl ? *left * factor : requireNoSign(*left, first) / factor;

@@ -16,6 +16,7 @@
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/IR/PassManager.h>
 
+#include <llvm/Analysis/ValueTracking.h>
 using namespace llvm;
 
 namespace hone::facts {
@@ -106,22 +107,47 @@ void widen(int64_t &begin, int64_t &end, const ConstantRange &offsets, uint64_t 
   end = std::max(end, size && isKnown(last) ? last + static_cast<int64_t>(size) : protocol::Extent::highest);
 }
 
+/// Of a kernel with accesses whose pointers are not known. Later passes may trace one to an argument.
+constexpr StringLiteral untracedAttribute = "hone-untraced-accesses";
+
+void include(protocol::Extent &extent, const protocol::Extent &other) {
+  if (other.empty())
+    return;
+  std::vector<protocol::Formula> limits = other.limits;
+  if (extent.limits.empty() && !extent.empty())
+    limits.clear();
+  else if (!limits.empty())
+    append_range(limits, extent.limits);
+  extent = {std::min(extent.begin, other.begin),
+            std::max(extent.end, other.end),
+            std::min(extent.firstBegin, other.firstBegin),
+            std::max(extent.firstEnd, other.firstEnd),
+            std::move(limits),
+            std::min(extent.limitBegin, other.limitBegin)};
+}
+
 } // namespace
 
 bool measureExtents(Function &function, FunctionAnalysisManager &analyses) {
-  if (!ir::isKernel(function))
+  Module &module = *function.getParent();
+  const std::map<protocol::Place, protocol::Extent> earlier = ir::attachedExtents(module);
+  if (!ir::isKernel(function) || (!earlier.empty() && !function.hasFnAttribute(untracedAttribute)))
     return false;
+  const analysis::KernelMemory &memory = analysis::get<analysis::KernelMemory>(function, analyses);
+  if (any_of(memory.accesses, [](const analysis::MemoryAccess &access) {
+        return access.mayBeAnywhere && !isa<GlobalVariable>(getUnderlyingObjectAggressive(access.pointer));
+      }))
+    function.addFnAttr(untracedAttribute);
   analysis::ValueRanges ranges(function, analyses);
   std::map<protocol::Place, protocol::Extent> extents;
   std::map<protocol::Place, SmallVector<const analysis::MemoryAccess *>> accesses;
   const protocol::Extent none{protocol::Extent::highest, protocol::Extent::lowest, protocol::Extent::highest,
                               protocol::Extent::lowest};
-  for (const auto &[place, known] : ir::attachedFacts(*function.getParent()))
+  for (const auto &[place, known] : ir::attachedFacts(module))
     if (known.overlapChecked())
       extents[place] = none;
 
-  for (const analysis::MemoryAccess &access :
-       analysis::get<analysis::KernelMemory>(function, analyses).accesses)
+  for (const analysis::MemoryAccess &access : memory.accesses)
     for (const auto &[root, place] : access.roots)
       if (!access.instruction->hasMetadata(ir::speculativeName)) {
         protocol::Extent &extent = extents.try_emplace(place, none).first->second;
@@ -139,10 +165,12 @@ bool measureExtents(Function &function, FunctionAnalysisManager &analyses) {
         if (first.getSignedMin().isNegative() && first.getSignedMin().slt(after(0).getSignedMin()))
           extent.firstBegin = protocol::Extent::lowest;
       }
-  for (auto &[place, extent] : extents) {
+  for (auto &[place, extent] : extents)
     addLaunchLimits(accesses[place], extent, analyses);
-    ir::attachExtent(*function.getParent(), place, extent);
-  }
+  // What has been done since rests on the first.
+  for (const auto &[place, extent] : earlier)
+    include(extents.try_emplace(place, none).first->second, extent);
+  ir::attachExtents(module, extents);
   return false;
 }
 

@@ -63,6 +63,10 @@ void dropReadOnlyHint(Instruction &instruction) {
       makeVolatile(cast<CallInst>(instruction), *ordinary);
 }
 
+bool inlinePtxMatches(const Instruction &instruction, const Regex &pattern) {
+  return isInlinePtx(instruction) && pattern.match(textOf(instruction));
+}
+
 std::optional<InlineArithmetic> inlineArithmeticOf(const Value *value) {
   static const Regex form(
       "^[[:space:]{]*(mul|add|sub|neg)(\\.ftz)?(\\.sat)?(\\.b?f16|\\.b?f16x2|\\.f32|\\.f64) +"

@@ -5,6 +5,7 @@
 #include "ptx/effects.h"
 
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/Support/Regex.h>
 
 namespace hone::ir {
 
@@ -13,6 +14,9 @@ bool isInlinePtx(const llvm::Instruction &instruction);
 /// What an inline statement may do, by its text alone; nothing for any other instruction. A text that does
 /// not parse has every effect. Each text is parsed once.
 ptx::Effects inlinePtxEffects(const llvm::Instruction &instruction);
+
+/// False for any other instruction.
+bool inlinePtxMatches(const llvm::Instruction &instruction, const llvm::Regex &pattern);
 
 /// Makes an inline statement volatile.
 void setHasSideEffects(llvm::CallInst &statement);

@@ -51,11 +51,26 @@ void dropFact(Module &module, const protocol::Place &place) {
   }
 }
 
-void attachExtent(Module &module, const protocol::Place &place, const protocol::Extent &extent) {
-  addRow(module, extentsName,
-         {place.index, place.offset, extent.begin, extent.end, extent.firstBegin, extent.firstEnd});
-  for (const protocol::Formula &limit : extent.limits)
-    addRow(module, limitsName, {place.index, place.offset, extent.limitBegin, limit.text()});
+void attachExtents(Module &module, const std::map<protocol::Place, protocol::Extent> &extents) {
+  for (const StringRef name : {extentsName, limitsName})
+    if (NamedMDNode *rows = module.getNamedMetadata(name))
+      rows->clearOperands();
+  for (const auto &[place, extent] : extents) {
+    addRow(module, extentsName,
+           {place.index, place.offset, extent.begin, extent.end, extent.firstBegin, extent.firstEnd});
+    for (const protocol::Formula &limit : extent.limits)
+      addRow(module, limitsName, {place.index, place.offset, extent.limitBegin, limit.text()});
+  }
+}
+
+std::map<protocol::Place, protocol::Extent> attachedExtents(const Module &module) {
+  std::map<protocol::Place, protocol::Extent> extents;
+  for (const MDNode *row : rowsOf(module, extentsName)) {
+    const protocol::Place place{protocol::Place::Source::Parameter, static_cast<uint32_t>(numberAt(row, 0)),
+                                static_cast<uint32_t>(numberAt(row, 1)), sizeof(uint64_t)};
+    extents[place] = attachedExtent(module, place);
+  }
+  return extents;
 }
 
 protocol::Extent attachedExtent(const Module &module, const protocol::Place &place) {

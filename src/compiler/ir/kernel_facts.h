@@ -29,7 +29,9 @@ void attachFacts(llvm::Module &module, std::span<const protocol::Slot> slots,
 KnownFacts attachedFacts(const llvm::Module &module);
 void dropFact(llvm::Module &module, const protocol::Place &place);
 
-void attachExtent(llvm::Module &module, const protocol::Place &place, const protocol::Extent &extent);
+/// They take the place of earlier ones.
+void attachExtents(llvm::Module &module, const std::map<protocol::Place, protocol::Extent> &extents);
+std::map<protocol::Place, protocol::Extent> attachedExtents(const llvm::Module &module);
 /// Unbounded if none was attached.
 protocol::Extent attachedExtent(const llvm::Module &module, const protocol::Place &place);
 

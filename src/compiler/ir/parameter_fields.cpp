@@ -59,6 +59,7 @@ ParameterUses usesOfStruct(Argument &parameter) {
           pending.push_back(next);
       } else {
         const auto *copy = dyn_cast<MemTransferInst>(user);
+        uses.isCopied |= copy != nullptr;
         uses.escapes |= !isa<ICmpInst>(user) && !(copy && &use == &copy->getRawSourceUse());
       }
     }

@@ -29,6 +29,8 @@ struct ParameterUses {
   llvm::SmallVector<FieldRead> reads;
   /// Whether the parameter is written, or its address goes where it cannot be followed.
   bool escapes = false;
+  /// Whether a copy of memory reads it, which is not among the reads.
+  bool isCopied = false;
 };
 
 ParameterUses usesOfStruct(llvm::Argument &parameter);

@@ -140,6 +140,8 @@ std::vector<Step> optimizingSteps(bool variant) {
         freeArrays,
         foldFacts,
         propagate,
+        // Only if these steps may have traced more accesses to the arguments.
+        "hone-measure-extents",
     });
   add({"hone-mark-read-only"});
   return steps;

@@ -24,14 +24,11 @@ public:
   explicit AwaitedCheck(const Checker &checker) : checker_(checker) {}
 
   Result result() final {
-    if (result_ != Result::Pending)
+    if (result_ != Result::Pending || !mailbox_)
       return result_;
     std::optional<uint64_t> answer;
     try {
-      if (mailbox_)
-        answer = checker_.comparer.receive(*mailbox_);
-      else if (checker_.context.activity.deviceWaits() > deviceWaits_)
-        answer = Comparer::same;
+      answer = checker_.comparer.receive(*mailbox_);
     } catch (const Error &) {
       // The device has faulted, and the observer is to be left with that.
       return result_ = Result::Failed;
@@ -42,17 +39,12 @@ public:
       answer = Comparer::same;
     checker_.observer.noteEnd();
     if (*answer != Comparer::same)
-      checker_.observer.noteDifference(describe(*answer));
+      reportDifference(*answer);
     return result_ = *answer == Comparer::same ? Result::Passed : Result::Failed;
   }
 
 protected:
-  virtual std::string describe(uint64_t) const { return {}; }
-
-  void start() {
-    checker_.observer.noteStart();
-    deviceWaits_ = checker_.context.activity.deviceWaits();
-  }
+  virtual void reportDifference(uint64_t) const {}
 
   /// CUDA has refused a step.
   void abandon(CUstream stream) {
@@ -65,9 +57,7 @@ protected:
   const Checker checker_;
   std::optional<Comparer::Mailbox> mailbox_;
 
-private:
   Result result_ = Result::Pending;
-  uint64_t deviceWaits_ = UINT64_MAX;
 };
 
 class WatchedLaunch final : public AwaitedCheck {
@@ -77,12 +67,16 @@ public:
   bool shadows() const override { return false; }
 
   HoneOutcome run(const Dispatch &dispatch, const HoneLaunch &launch) override {
-    start();
+    if (!usesEvent_) {
+      result_ = Result::Passed;
+      return checker_.generic.launch(dispatch, launch);
+    }
+    checker_.observer.noteStart();
     const HoneOutcome outcome = checker_.generic.launch(dispatch, launch);
-    if (outcome != HoneOutcome::Launched)
+    mailbox_ =
+        outcome == HoneOutcome::Launched ? checker_.comparer.send(0, launch.config.stream) : std::nullopt;
+    if (!mailbox_)
       abandon(launch.config.stream);
-    else if (usesEvent_)
-      mailbox_ = checker_.comparer.send(0, launch.config.stream);
     return outcome;
   }
 
@@ -92,11 +86,19 @@ private:
 
 class ShadowedLaunch final : public AwaitedCheck {
 public:
-  ShadowedLaunch(const Checker &checker, const protocol::Variant &variant, LaunchView &view, bool aside)
+  ShadowedLaunch(const Checker &checker, const protocol::Variant &variant, LaunchView &view, bool aside,
+                 bool certain)
       : AwaitedCheck(checker), kernel_(view.kernel), layout_(variant, view, view.isInGraph), isAside_(aside),
         // What others write meanwhile, between the kernel's own bytes, would look like a difference.
-        copies_(aside || layout_.hasManagedMemory || checker.context.activity.hasSeveralStreams() ? 2 : 1) {
+        copies_(aside || certain || layout_.hasManagedMemory || checker.context.activity.hasSeveralStreams()
+                    ? 2
+                    : 1) {
     for (const ShadowLayout::Region &region : layout_.regions) {
+      if (region.isWritten &&
+          std::ranges::any_of(checker.generic.variables(),
+                              [&](const AddressRange &variable) { return variable.meets(region.allocated); }))
+        fail("it writes through `{}` a variable that it also names",
+             protocol::nameOf(kernel_, region.pointers.front()));
       starts_.push_back(bytesOfCopy_ + alignment + region.reach.begin % alignment);
       bytesOfCopy_ = roundUp(starts_.back() + region.reach.size() + alignment, alignment);
       for (const protocol::Place &place : region.pointers)
@@ -113,7 +115,7 @@ public:
   HoneOutcome run(const Dispatch &dispatch, const HoneLaunch &launch) override {
     const DriverApi &driver = checker_.context.driver;
     CUstream stream = launch.config.stream;
-    start();
+    checker_.observer.noteStart();
     bool isWhole = driver.memsetD32Async(memory_, UINT32_MAX, 2, stream) == CUDA_SUCCESS &&
                    makeCopies(stream) && launchOnCopy(0, dispatch, launch) &&
                    (copies_ == 1 || launchOnCopy(1, {}, launch));
@@ -175,11 +177,12 @@ private:
     return checker_.generic.launch(dispatch, launch) == HoneOutcome::Launched;
   }
 
-  std::string describe(uint64_t address) const override {
+  void reportDifference(uint64_t address) const override {
     const auto &[place, start] =
         std::ranges::min(pointers_, {}, [&](const auto &pointer) { return address - pointer.second; });
-    return fmt::format("`{}` at byte {}", protocol::nameOf(kernel_, place),
-                       static_cast<int64_t>(address - start));
+    checker_.observer.noteDifference(fmt::format("`{}` at byte {}", protocol::nameOf(kernel_, place),
+                                                 static_cast<int64_t>(address - start)),
+                                     copies_ == 2);
   }
 
   const protocol::KernelSummary &kernel_;
@@ -197,12 +200,13 @@ private:
 
 } // namespace
 
-std::unique_ptr<Check> Checker::shadow(const protocol::Variant &variant, LaunchView &view, bool aside) const {
+std::unique_ptr<Check> Checker::shadow(const protocol::Variant &variant, LaunchView &view, bool aside,
+                                       bool certain) const {
   if (!context.features.has(Feature::Checks) || !comparer.works())
     fail("checks do not work on this device; see hone doctor");
   if (view.isInGraph && variant.shadowing.refusal.empty() && !variant.shadowing.isOblivious)
-    fail("it is in a graph, and its work depends on data that is not there yet");
-  return std::make_unique<ShadowedLaunch>(*this, variant, view, aside);
+    fail("it is in a graph, and its addresses or loops depend on data that is not there yet");
+  return std::make_unique<ShadowedLaunch>(*this, variant, view, aside, certain);
 }
 
 std::unique_ptr<Check> Checker::watch(bool usesEvent) const {

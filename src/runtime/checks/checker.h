@@ -13,16 +13,17 @@ public:
   /// A form is about to run, and once that has ended without a fault, `noteEnd` follows.
   virtual void noteStart() = 0;
   virtual void noteEnd() = 0;
-  /// `where` is such as "`out` at byte 8".
-  virtual void noteDifference(const std::string &where) = 0;
+  /// `where` is such as "`out` at byte 8". Unless it `isCertain`, another stream may have written there.
+  virtual void noteDifference(const std::string &where, bool isCertain) = 0;
 };
 
 /// Makes the checks of one kernel in one context.
 struct Checker {
-  /// Throws an Error that says why the form cannot run on shadow copies for this launch.
-  std::unique_ptr<Check> shadow(const protocol::Variant &variant, LaunchView &view, bool aside) const;
-  /// The form makes the program's launch. Without `usesEvent`, it has ended only once the program has waited
-  /// for the whole device.
+  /// Throws an Error that says why the form cannot run on shadow copies for this launch. To be `certain`
+  /// takes a second copy, and a second run of the generic kernel.
+  std::unique_ptr<Check> shadow(const protocol::Variant &variant, LaunchView &view, bool aside,
+                                bool certain) const;
+  /// The form makes the program's launch. Without `usesEvent`, nothing waits for its end.
   std::unique_ptr<Check> watch(bool usesEvent) const;
 
   const DeviceKernel &generic;

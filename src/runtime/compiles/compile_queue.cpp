@@ -55,8 +55,7 @@ std::optional<protocol::Variant> CompileQueue::compile(const Job &job) {
     answer = runJit(job.request);
   } catch (const std::exception &error) {
     log("{}: {}: {}", name, tunes(job) ? "no tuned forms" : "no variant", error.what());
-    if (job.wishedLaunches && !workers_.hasStopped())
-      storeRefusal(job, error.what());
+
     return std::nullopt;
   }
   if (!answer.refusal.empty()) {

@@ -19,7 +19,7 @@ public:
     protocol::CompileRequest request;
     /// Without one, the result stays off the disk.
     std::optional<std::string> cacheKey;
-    /// If an earlier run has wished for it, the launches that did. A failure is then cached too, as each
+    /// If an earlier run has wished for it, the launches that did. A refusal is then cached too, as each
     /// later run would wait for it again.
     uint64_t wishedLaunches = 0;
   };

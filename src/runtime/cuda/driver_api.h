@@ -74,4 +74,14 @@ private:
   CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
 };
 
+/// Whether a kernel has ended the current context.
+inline bool hasFaulted(const DriverApi &driver) {
+  const RelaxedCapture relaxed(driver);
+  CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
+  const CUresult status = driver.streamIsCapturing(CU_STREAM_LEGACY, &capture);
+  return isFault(status != CUDA_SUCCESS || capture != CU_STREAM_CAPTURE_STATUS_NONE
+                     ? status
+                     : driver.streamQuery(CU_STREAM_LEGACY));
+}
+
 } // namespace hone::runtime

@@ -9,7 +9,6 @@ using protocol::Feature;
 /// What the runtime may do on one device, by its self-test.
 class Features {
 public:
-  /// Until this is called, the test is under way.
   void learn(const protocol::SelfTest &test) {
     isKnown_ = true;
     firstStreamOffset_ = test.firstStreamOffset;
@@ -20,6 +19,9 @@ public:
       off_ |= bitOf(Feature::EarlyLoads);
   }
 
+  /// Most runs of a short program never need the test.
+  void want() { isWanted_ = true; }
+  bool isWanted() const { return isWanted_; }
   bool isKnown() const { return isKnown_; }
   bool has(Feature feature) const { return (off_ & bitOf(feature)) == 0; }
   uint64_t firstStreamOffset() const { return firstStreamOffset_; }
@@ -27,7 +29,7 @@ public:
 private:
   static unsigned bitOf(Feature feature) { return 1U << static_cast<unsigned>(feature); }
 
-  bool isKnown_ = false;
+  bool isWanted_ = false, isKnown_ = false;
   unsigned off_ = 0;
   uint64_t firstStreamOffset_ = 0;
 };

@@ -7,25 +7,38 @@ using Kind = Allocation::Kind;
 /// Each costs a driver call.
 constexpr size_t maxMappings = 64;
 
+namespace {
+
+/// The driver's manual does not promise these answers in a batch, so nothing else depends on them.
+Allocation mappingAt(const DriverApi &driver, uint64_t address, int device) {
+  CUdeviceptr start = 0;
+  size_t size = 0;
+  unsigned long long block = 0;
+  CUpointer_attribute questions[] = {CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR,
+                                     CU_POINTER_ATTRIBUTE_MAPPING_SIZE, CU_POINTER_ATTRIBUTE_MEMORY_BLOCK_ID};
+  void *answers[] = {&start, &size, &block};
+  return driver.pointerGetAttributes(std::size(questions), questions, answers, address) == CUDA_SUCCESS &&
+                 address - start < size
+             ? Allocation{{start, start + size}, Kind::Mapped, device, block}
+             : Allocation{};
+}
+
+} // namespace
+
 Allocation allocationAt(const DriverApi &driver, uint64_t address) {
-  CUdeviceptr start = 0, mappingStart = 0;
-  size_t size = 0, mappingSize = 0;
+  CUdeviceptr start = 0;
+  size_t size = 0;
   unsigned fromMalloc = 0, managed = 0, type = 0;
   CUmemoryPool pool = nullptr;
   int device = 0;
-  unsigned long long block = 0;
   CUpointer_attribute questions[] = {CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
                                      CU_POINTER_ATTRIBUTE_RANGE_SIZE,
                                      CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE,
                                      CU_POINTER_ATTRIBUTE_IS_MANAGED,
                                      CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE,
                                      CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
-                                     CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
-                                     CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR,
-                                     CU_POINTER_ATTRIBUTE_MAPPING_SIZE,
-                                     CU_POINTER_ATTRIBUTE_MEMORY_BLOCK_ID};
-  void *answers[] = {&start,  &size, &fromMalloc,   &managed,     &pool,
-                     &device, &type, &mappingStart, &mappingSize, &block};
+                                     CU_POINTER_ATTRIBUTE_MEMORY_TYPE};
+  void *answers[] = {&start, &size, &fromMalloc, &managed, &pool, &device, &type};
   if (driver.pointerGetAttributes(std::size(questions), questions, answers, address) != CUDA_SUCCESS)
     return {};
   // For a pool, the range above may be all that it has reserved.
@@ -33,10 +46,7 @@ Allocation allocationAt(const DriverApi &driver, uint64_t address) {
     return {};
   if (fromMalloc || managed || pool)
     return {{start, start + size}, managed ? Kind::Managed : pool ? Kind::Pooled : Kind::Device, device};
-  const AddressRange mapping{mappingStart, mappingStart + mappingSize};
-  return type == CU_MEMORYTYPE_DEVICE && mapping.holds(address)
-             ? Allocation{mapping, Kind::Mapped, device, block}
-             : Allocation{};
+  return type == CU_MEMORYTYPE_DEVICE ? mappingAt(driver, address, device) : Allocation{};
 }
 
 Allocation MemoryMap::find(uint64_t address) {

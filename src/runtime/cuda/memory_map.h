@@ -13,7 +13,7 @@ namespace hone::runtime {
 using protocol::AddressRange;
 using protocol::Allocation;
 
-/// One driver call, and for a pool's memory two.
+/// One driver call, and for pooled or mapped memory two.
 Allocation allocationAt(const DriverApi &driver, uint64_t address);
 
 /// What one launch has learnt about the memory around its pointers. Nothing is kept for the next: an address

@@ -1,5 +1,7 @@
 #include "runtime/cuda/stream_memory.h"
 
+#include <utility>
+
 namespace hone::runtime {
 
 CUdeviceptr StreamMemory::allocate(uint64_t bytes, uint64_t parts, CUstream stream) {
@@ -13,13 +15,19 @@ CUdeviceptr StreamMemory::allocate(uint64_t bytes, uint64_t parts, CUstream stre
   CUdeviceptr start = 0;
   return driver_.memGetInfo(&free, &total) == CUDA_SUCCESS && bytes <= free / parts &&
                  driver_.memAllocFromPoolAsync(&start, bytes, pool_, stream) == CUDA_SUCCESS
-             ? start
+             ? *taken_.insert(start).first
              : 0;
 }
 
-void StreamMemory::release(CUdeviceptr start, CUstream stream) const {
+void StreamMemory::release(CUdeviceptr start, CUstream stream) {
+  taken_.erase(start);
   const RelaxedCapture relaxed(driver_);
   driver_.memFreeAsync(start, stream);
+}
+
+void StreamMemory::freeAll() {
+  for (const CUdeviceptr start : std::exchange(taken_, {}))
+    driver_.memFree(start);
 }
 
 } // namespace hone::runtime

@@ -2,6 +2,8 @@
 
 #include "runtime/cuda/driver_api.h"
 
+#include <set>
+
 namespace hone::runtime {
 
 /// The runtime's own device memory. It comes and goes in a stream's order, which never waits for the device,
@@ -13,12 +15,15 @@ public:
   /// 0 if there is none, or if it would take more than one in `parts` of the free memory, which the program
   /// may yet need.
   CUdeviceptr allocate(uint64_t bytes, uint64_t parts, CUstream stream);
-  void release(CUdeviceptr start, CUstream stream) const;
+  void release(CUdeviceptr start, CUstream stream);
+  /// It may wait for the device.
+  void freeAll();
 
 private:
   const DriverApi &driver_;
   /// It goes with the process.
   CUmemoryPool pool_ = nullptr;
+  std::set<CUdeviceptr> taken_;
 };
 
 } // namespace hone::runtime

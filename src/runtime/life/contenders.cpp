@@ -48,17 +48,19 @@ bool Contenders::needsCheck(size_t index) const {
          (checks == Checks::Always || (!proven_.contains(all_[index].recipe) && !checkOf(index)));
 }
 
-bool Contenders::collectChecks() {
-  const size_t before = proven_.size();
+void Contenders::collectChecks() {
   std::erase_if(checks_, [&](const PendingCheck &pending) {
     const Check::Result result = pending.check->result();
+    Contender &contender = all_[pending.contender];
+    contender.failedChecks += result == Check::Result::Failed;
     if (result == Check::Result::Passed && pending.contender != genericKernel &&
-        proven_.insert(all_[pending.contender].recipe).second && pending.check->shadows())
-      log("{}: the form '{}' has given the generic kernel's results", backend_.name,
-          all_[pending.contender].recipe);
+        proven_.insert(contender.recipe).second) {
+      hasNews_ = true;
+      if (pending.check->shadows())
+        log("{}: the form '{}' has given the generic kernel's results", backend_.name, contender.recipe);
+    }
     return result != Check::Result::Pending;
   });
-  return proven_.size() != before;
 }
 
 void Contenders::awaitChecks() {
@@ -77,9 +79,11 @@ bool Contenders::addCheck(size_t index, LaunchView &view, Dispatch &dispatch) {
   }
   if (view.isInGraph) {
     // No launch will show whether the node works, so this is its only chance.
-    if (backend_.policy.checks == Checks::Always || !proven_.contains(all_[index].recipe))
-      runAside(index, view);
-    return !backend_.device.isRetired();
+    if (!checkOf(index) && !runAside(index, view) && !checkOf(index))
+      return true;
+    collectChecks();
+    view.whyGeneric = "the check of its variant has not ended";
+    return !checkOf(index) && proven_.contains(all_[index].recipe) && !backend_.device.isRetired();
   }
   dispatch.check =
       checks_.emplace_back(index, backend_.device.prepareCheck(variant_, view, /*aside=*/false)).check.get();
@@ -91,6 +95,11 @@ bool Contenders::addCheck(size_t index, LaunchView &view, Dispatch &dispatch) {
 std::optional<Dispatch> Contenders::dispatch(size_t index, LaunchView &view) {
   if (!load(index)) {
     view.limitRepeats(16);
+    return std::nullopt;
+  }
+  if (constexpr unsigned maxFailedChecks = 3;
+      all_[index].failedChecks >= maxFailedChecks && needsCheck(index)) {
+    view.whyGeneric = "CUDA refuses the check of its variant";
     return std::nullopt;
   }
   if (const PendingCheck *pending = checkOf(index);

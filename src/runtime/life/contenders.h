@@ -2,6 +2,8 @@
 
 #include "runtime/life/backend.h"
 
+#include <utility>
+
 namespace hone::runtime {
 
 /// A variant's forms and the generic kernel in one context, and whether each can be trusted with a launch.
@@ -31,8 +33,10 @@ public:
 
   bool needsCheck(size_t index) const;
   bool isBeingChecked() const { return !checks_.empty(); }
-  /// Takes the results that have come. Returns whether one has added to `proven`.
-  bool collectChecks();
+  /// Takes the results that have come.
+  void collectChecks();
+  /// Whether `proven` has grown since the last call.
+  bool takeNews() { return std::exchange(hasNews_, false); }
   /// Holds the host for those under way, but only once for each.
   void awaitChecks();
 
@@ -48,6 +52,7 @@ private:
     /// Null if it has failed to load.
     std::unique_ptr<DevicePlan> plan;
     std::unique_ptr<Stopwatch> watch;
+    unsigned failedChecks = 0;
   };
 
   struct PendingCheck {
@@ -65,6 +70,7 @@ private:
   std::vector<Contender> all_;
   size_t favourite_ = plainForm;
   std::vector<PendingCheck> checks_;
+  bool hasNews_ = false;
 };
 
 } // namespace hone::runtime

@@ -205,7 +205,8 @@ void VariantLife::fetchTunedForms(const LaunchView &view) {
 }
 
 bool VariantLife::settle() {
-  if (contenders_.collectChecks())
+  contenders_.collectChecks();
+  if (contenders_.takeNews())
     backend_.archive.store(verdict_);
   if (contest_)
     contest_->collectTimes();
@@ -288,11 +289,13 @@ std::optional<Dispatch> VariantLife::serveByWinner(LaunchView &view) {
 
 /// How many launches need not be looked at.
 uint64_t VariantLife::launchesUntilNextStep() const {
-  if (contenders_.isBeingChecked() || tuning_ == Tuning::Compiling || hasMemoryToRelease_)
+  if (contenders_.isBeingChecked() || hasMemoryToRelease_)
     return 0;
   if (state_ != State::Serving)
     return hasTrialsLeft() || (contest_ && contest_->awaitsAny()) ? 0 : launchesPerTrial - 1;
-  uint64_t launches = isHot() || !backend_.clock.runs() ? UINT64_MAX : heat_.untilTuning();
+  uint64_t launches = tuning_ == Tuning::Compiling        ? launchesPerTrial
+                      : isHot() || !backend_.clock.runs() ? UINT64_MAX
+                                                          : heat_.untilTuning();
   if (backend_.policy.times)
     launches = std::min(launches, nextContest_ - std::min(nextContest_, heat_.launches));
   return launches - (launches != 0);
@@ -341,7 +344,7 @@ std::optional<Dispatch> VariantLife::gather(LaunchView &view) {
   enter(State::Timing);
   contest_.emplace(backend_, contenders_, std::move(entrants), view.threads, verdict_.unfinished);
   stalled_ = 0;
-  if (backend_.policy.tunesAtOnce) {
+  if (backend_.policy.tunesAtOnce && backend_.device.canCheck()) {
     contest_->runAside(view);
     settle();
   }

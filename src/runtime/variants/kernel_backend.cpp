@@ -24,6 +24,7 @@ KernelBackend::KernelBackend(ContextResources &context, CUfunction genericFuncti
   }
   if (const std::optional<std::string> reason = probation.whyRetired(archive.keys.kernel))
     fail("{}", *reason);
+  hasOtherWriters_ = probation.hasOtherWriters(archive.keys.kernel);
 }
 
 void KernelBackend::retire(const std::string &reason) {
@@ -33,15 +34,21 @@ void KernelBackend::retire(const std::string &reason) {
   archive.removeAllVariants();
 }
 
-void KernelBackend::noteDifference(const std::string &where) {
+void KernelBackend::noteDifference(const std::string &where, bool isCertain) {
+  if (!isCertain) {
+    log("{}: {} differs, which another stream may have written; the next check will tell", backend.name,
+        where);
+    hasOtherWriters_ = true;
+    return context.process.probation.noteOtherWriters(archive.keys.kernel);
+  }
   context.process.hasFoundDifference = true;
   if (isRetired_)
     return;
   retire("a variant has given another result in " + where);
-  printNote(fmt::format(
-      "{}: a variant that Hone has made differs from the generic kernel in {}. The program has got "
-      "the generic kernel's result, and only that runs from now on",
-      backend.name, where));
+  printNote(fmt::format("{}: a variant differs from the generic kernel in {}, through a race, an unset value "
+                        "or a fault of Hone's. "
+                        "The program has got the generic kernel's result, and only that runs from now on",
+                        backend.name, where));
 }
 
 void KernelBackend::explain(std::string_view what, std::string_view why) {
@@ -66,6 +73,7 @@ std::shared_ptr<CompileResult> KernelBackend::compile(protocol::Round round, pro
                                                       const LaunchView &view) {
   log("{}: {} for {}{}", backend.name, round == protocol::Round::Tuning ? "tuning the variant" : "compiling",
       assumed.tables.empty() ? "" : "its data and ", protocol::describeFacts(summary.slots, assumed.facts));
+  context.device.features.want();
   CompileQueue::Job job{requestFor(view), archive.keys.of(kindOf(assumed), round)};
   job.request.assumed = std::move(assumed);
   job.request.image = image_;
@@ -92,22 +100,24 @@ protocol::Wish KernelBackend::wishFor(LaunchView &view) {
 }
 
 std::unique_ptr<DevicePlan> KernelBackend::prepare(protocol::LaunchPlan plan) {
+  context.device.features.want();
   return std::make_unique<LoadedPlan>(generic, summary, context.device, std::move(plan));
 }
 
 /// Streams can share a hardware queue, where an event behind this kernel would hold up one that it waits for.
-bool KernelBackend::mayUseEvents() const {
-  return !summary.mayWait || !context.device.activity.hasSeveralStreams();
+bool KernelBackend::mayBeTimed() const {
+  return (!summary.mayWait || !context.device.activity.hasSeveralStreams()) &&
+         context.device.features.has(Feature::Contests);
 }
 
 std::unique_ptr<Check> KernelBackend::prepareCheck(const protocol::Variant &variant, LaunchView &view,
                                                    bool aside) {
   const Checker checker{generic, context.device, context.comparer, *this};
   try {
-    return checker.shadow(variant, view, aside);
+    return checker.shadow(variant, view, aside, backend.policy.checks == Checks::Always || hasOtherWriters_);
   } catch (const Error &error) {
     explain("not compared with the generic kernel", error.what());
-    // A second stream may yet come.
+    // As for timing, and a second stream may yet come.
     return aside ? nullptr : checker.watch(!summary.mayWait);
   }
 }

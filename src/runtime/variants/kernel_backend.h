@@ -31,10 +31,7 @@ private:
   protocol::Wish wishFor(LaunchView &view) override;
 
   std::unique_ptr<DevicePlan> prepare(protocol::LaunchPlan plan) override;
-  bool mayUseEvents() const;
-  bool mayBeTimed() const override {
-    return mayUseEvents() && context.device.features.has(Feature::Contests);
-  }
+  bool mayBeTimed() const override;
   std::unique_ptr<Check> prepareCheck(const protocol::Variant &variant, LaunchView &view,
                                       bool aside) override;
   bool canCheck() override { return context.comparer.load(); }
@@ -43,10 +40,10 @@ private:
 
   void noteStart() override { context.process.probation.begin(archive.keys.kernel); }
   void noteEnd() override { context.process.probation.end(archive.keys.kernel); }
-  void noteDifference(const std::string &where) override;
+  void noteDifference(const std::string &where, bool isCertain) override;
 
   const std::string_view image_;
-  bool isRetired_ = false;
+  bool isRetired_ = false, hasOtherWriters_ = false;
   std::set<std::string> explained_;
 };
 

@@ -32,6 +32,7 @@ Choice KernelVariants::choose(const HoneLaunch &launch, uint64_t launches, bool 
 
   if (choice.dispatch.kernelCount != 0) {
     hasVariantInGraph_ |= isInGraph;
+    choice.missFlag = view.missFlag;
     choice.reliances.assign(view.memory.reliances().begin(), view.memory.reliances().end());
   } else if (!kernel_.isRetired()) {
     kernel_.explain(isInGraph ? "runs generic in a graph" : "runs generic",
@@ -39,7 +40,7 @@ Choice KernelVariants::choose(const HoneLaunch &launch, uint64_t launches, bool 
                     : view.whyGeneric.empty() ? "no form of its variant suits the launch"
                                               : view.whyGeneric);
   }
-  choice.missFlag = view.missFlag;
+
   choice.repeats = choice.dispatch.watch || choice.dispatch.isExclusive() ? 0 : view.repeats;
   return choice;
 }
@@ -60,6 +61,7 @@ bool KernelVariants::takeBlame() {
 }
 
 void KernelVariants::save(std::vector<protocol::Wish> &wishes) {
+  kernel_.context.process.probation.endAll(kernel_.archive.keys.kernel);
   if (kernel_.isRetired())
     return;
   store_.forEach(&VariantLife::collect);

@@ -76,7 +76,11 @@ void WishGranter::start(const HoneProgram &program) {
             .second)
       queue_.workers().add([this, images, now, wish = std::move(wish)]() mutable {
         wish.request.image = images->at(wish.request.kernel.imageDigest);
-        grant(std::move(wish), now + startingTime);
+        try {
+          grant(std::move(wish), now);
+        } catch (const std::exception &error) {
+          log("{}", error.what());
+        }
       });
 }
 
@@ -89,7 +93,9 @@ std::set<std::string> WishGranter::await() {
   return std::exchange(keys_, {});
 }
 
-std::optional<protocol::Variant> WishGranter::provide(const protocol::Wish &wish) {
+std::optional<protocol::Variant> WishGranter::provide(const protocol::Wish &wish, Time start) {
+  if (SteadyClock::now() > start + startingTime)
+    return std::nullopt;
   const protocol::CompileRequest &request = wish.request;
   const std::string key = *CacheKeys{queue_.kernelKey(request.kernel, request.deviceArch, request.recipe)}.of(
       kindOf(request.assumed), request.round);
@@ -97,26 +103,34 @@ std::optional<protocol::Variant> WishGranter::provide(const protocol::Wish &wish
   std::optional<protocol::Variant> variant;
   if (!tunes)
     variant = cache::find<protocol::Variant>(queue_.cache(), key, request.assumed);
-  if (tunes ? !cache::find<protocol::TunedForms>(queue_.cache(), key, request.assumed) : !variant)
+  const cache::Cache records = queue_.cache().records();
+  // What has failed, or outlasted the wait, is left to a run that is long enough to compile it in the
+  // background.
+  const std::string failure = "failed-" + cache::nameOf<protocol::Variant>(request.assumed);
+  if ((tunes ? !cache::find<protocol::TunedForms>(queue_.cache(), key, request.assumed) : !variant) &&
+      !records.find(key, failure)) {
     variant = queue_.compile({request, key, std::max<uint64_t>(wish.launches, 1)});
+    if (!variant && (!queue_.workers().hasStopped() || SteadyClock::now() > start + waitingTime) &&
+        records.isWritable())
+      records.store(key, failure, "");
+  }
   const std::lock_guard lock(mutex_);
   keys_.insert(key);
   return variant && !variant->forms.empty() ? variant : std::nullopt;
 }
 
-void WishGranter::grant(protocol::Wish wish, Time lastStart) {
+void WishGranter::grant(protocol::Wish wish, Time start) {
   protocol::CompileRequest &request = wish.request;
-  const auto provideInTime = [&] { return SteadyClock::now() < lastStart ? provide(wish) : std::nullopt; };
-  std::optional<protocol::Variant> variant = provideInTime();
+  std::optional<protocol::Variant> variant = provide(wish, start);
   if (protocol::Facts facts; variant && (facts = regrouped(wish, *variant)) != request.assumed.facts) {
     request.assumed.facts = std::move(facts);
-    variant = provideInTime();
+    variant = provide(wish, start);
   }
   if (!variant || !request.recipe.empty())
     return;
   request.assumed = std::move(variant->assumed);
   request.round = protocol::Round::Tuning;
-  provideInTime();
+  provide(wish, start);
 }
 
 } // namespace hone::runtime

@@ -27,8 +27,8 @@ public:
 private:
   using Time = std::chrono::steady_clock::time_point;
 
-  void grant(protocol::Wish wish, Time lastStart);
-  std::optional<protocol::Variant> provide(const protocol::Wish &wish);
+  void grant(protocol::Wish wish, Time start);
+  std::optional<protocol::Variant> provide(const protocol::Wish &wish, Time start);
 
   std::mutex mutex_;
   Time deadline_;

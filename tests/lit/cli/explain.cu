@@ -83,7 +83,7 @@ __global__ void areas(Shape **shapes, float *out) { out[I] = shapes[I]->area(); 
 // CHECK-LABEL: throughPointer(
 // CHECK: calls a call through a pointer stays indirect ({{.*}}explain.cu:[[@LINE+3]])
 // CHECK: variants none: it makes an indirect call ({{.*}}explain.cu:[[@LINE+2]])
-// CHECK-NEXT: cure: make that call direct
+// CHECK-NEXT: cure: define the functions that it may call in this file
 __global__ void throughPointer(float (*function)(float), float *out) { out[I] = function(out[I]); }
 
 // CHECK-LABEL: splits(

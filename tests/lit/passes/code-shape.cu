@@ -56,7 +56,7 @@ KERNEL spaces_apart(float *data, int n) {
 }
 
 // CHECK-LABEL: .entry half_loop(
-// CHECK-COUNT-4: add.f16
+// CHECK-COUNT-4: add.rn.f16
 // CHECK: .pragma "nounroll"
 KERNEL half_loop(const __half *in, __half *out, int n) {
   __half sum = out[0];

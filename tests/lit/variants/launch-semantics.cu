@@ -6,7 +6,7 @@
 // RUN: %build --default-stream per-thread
 // RUN: %run-eager %t
 // RUN: %launches | FileCheck %s
-// CHECK: captured: generic=1 specialized=0
+// CHECK: captured: generic=0 specialized=1
 // CHECK: cooperative: generic=0 specialized=1
 // CHECK: extended: generic=0 specialized=1
 // CHECK: fill: generic=0 specialized=83

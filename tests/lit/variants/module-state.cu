@@ -1,16 +1,14 @@
-// Variants work on the original module's variables, or are refused.
+// Variants work on the original module's variables, and call through its pointers.
 // RUN: %build
 // RUN: %run-eager %t | FileCheck %s --check-prefix=OUT
 // RUN: %launches | FileCheck %s
-// RUN: FileCheck %s --check-prefix=LOG < %t.log
-// CHECK: callPointer: generic=1 specialized=0
+// CHECK: callPointer: generic=0 specialized=1
 // CHECK: callVirtual: generic=0 specialized=1
 // CHECK: count: generic=0 specialized=3
 // CHECK: makeObject: generic=0 specialized=1
 // CHECK: print: generic=0 specialized=1
 // CHECK: tick: generic=0 specialized=2
 // CHECK: wide: generic=0 specialized=1
-// LOG: callPointer({{.*}}: stays generic: it makes an indirect call
 // OUT: 7 is odd
 #include "testing.h"
 

@@ -1,9 +1,9 @@
 // A load waits for all work in the context, so the default mode makes none while a graph may be waiting for the
 // program. The variants still come: after a wait for the device, and in a second run from the start.
-// RUN: %build
+// RUN: %build && %doctor && rm -r %t.cache/variants
 // RUN: %run-auto %t %t.cache/variants
 // RUN: %launches | FileCheck %s --check-prefix=COLD
-// RUN: %run-auto %t
+// RUN: env HONE_FORM=plain %run-auto %t
 // RUN: %launches | FileCheck %s --check-prefix=WARM
 // RUN: env CUDA_MODULE_LOADING=EAGER %run-auto %t
 // ON A GPU: -I %S/Inputs

@@ -31,7 +31,7 @@ CUresult launch(CUfunction function, unsigned blocks, unsigned, unsigned, unsign
 /// Two adjacent plain allocations of 0x1000 bytes from 0x1000, then three mappings, of which the first and
 /// the last are the same memory.
 CUresult describePointer(unsigned count, CUpointer_attribute *names, void **answers, CUdeviceptr pointer) {
-  ++fake->pointerQuestions;
+  ++fake->questions;
   for (unsigned i = 0; i < count && pointer >= 0x1000 && pointer < 0x6000; ++i)
     if (names[i] == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR ||
         names[i] == CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR)
@@ -51,9 +51,14 @@ template <class Lambda> void *address(Lambda lambda) { return reinterpret_cast<v
 
 void *entryPoint(std::string_view name) {
   static const std::map<std::string_view, void *> entries = {
-      {"cuCtxGetCurrent", address([](CUcontext *context) { return give(context, fake); })},
-      {"cuCtxGetId",
-       address([](CUcontext, unsigned long long *id) { return give(id, FakeDriver::context); })},
+      {"cuCtxGetCurrent", address([](CUcontext *context) {
+         ++fake->questions;
+         return give(context, fake);
+       })},
+      {"cuCtxGetId", address([](CUcontext, unsigned long long *id) {
+         ++fake->questions;
+         return give(id, FakeDriver::context);
+       })},
       {"cuCtxGetDevice", address([](CUdevice *device) { return give(device, 0); })},
       {"cuDeviceGetAttribute", address([](int *value, CUdevice_attribute name, CUdevice) {
          return give(value, name == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR ? 0 : 9);
@@ -70,6 +75,7 @@ void *entryPoint(std::string_view name) {
          return give(function, module);
        })},
       {"cuFuncGetAttribute", address([](int *value, CUfunction_attribute name, CUfunction function) {
+         ++fake->questions;
          return give(value, attributesOf(function)[name]);
        })},
       {"cuFuncSetAttribute", address([](CUfunction function, CUfunction_attribute name, int value) {
@@ -84,8 +90,10 @@ void *entryPoint(std::string_view name) {
        address([](int *blocks, CUfunction function, int threads, size_t) {
          return give(blocks, 65536 / threads / attributesOf(function)[CU_FUNC_ATTRIBUTE_NUM_REGS]);
        })},
-      {"cuStreamIsCapturing",
-       address([](CUstream, CUstreamCaptureStatus *status) { return give(status, fake->capturing); })},
+      {"cuStreamIsCapturing", address([](CUstream, CUstreamCaptureStatus *status) {
+         ++fake->questions;
+         return give(status, fake->capturing);
+       })},
       {"cuStreamQuery", address([](CUstream) { return fake->busy ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS; })},
       {"cuCtxGetLimit", address([](size_t *bytes, CUlimit) { return give(bytes, 1024); })},
       {"cuEventCreate",

@@ -54,7 +54,8 @@ struct FakeDriver {
   size_t freeMemory = size_t{1} << 32;
   unsigned allocations = 0;
   unsigned memsets = 0;
-  unsigned pointerQuestions = 0;
+  /// About the context, a capture, a pointer or a kernel.
+  unsigned questions = 0;
 };
 
 /// The default policy, without what needs a device that runs kernels, and with no limit on trials.

@@ -96,7 +96,7 @@ TEST_F(FormContestTest, ALaterContestFollowsTheData) {
   EXPECT_EQ(launch(1000), (Names{"lister", "walker"}));
 }
 
-TEST_F(FormContestTest, NobodyWaitsForATime) {
+TEST_F(FormContestTest, ADeviceThatIsFarBehindDelaysOnlyTheVerdict) {
   launch(17);
   driver.busy = true;
   EXPECT_EQ(launch(40), Names{"plain"});

@@ -37,7 +37,7 @@ protected:
 TEST_F(OverlapTest, ExtentsTellPiecesApartWithOneQuestionToTheDriver) {
 
   EXPECT_TRUE(apart(0x1000, {0, 0x100}, 0x1100, {0, 0x100}));
-  EXPECT_EQ(fake.pointerQuestions, 1U);
+  EXPECT_EQ(fake.questions, 1U);
   EXPECT_TRUE(memory.reliances().empty());
   EXPECT_FALSE(apart(0x1000, {0, 0x101}, 0x1100, {0, 0x100}));
   EXPECT_FALSE(apart(0x1000, {0, 0x100}, 0x1100, {-4, 0x100}));

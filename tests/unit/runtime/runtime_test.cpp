@@ -1,3 +1,4 @@
+#include "cache/self_test_record.h"
 #include "cache/variant_entries.h"
 #include "fake_driver.h"
 #include "forms.h"
@@ -142,10 +143,35 @@ TEST_F(RuntimeTest, ALoadOnOneDeviceDoesNotHoldUpLaunchesOnAnother) {
   EXPECT_TRUE(launched);
 }
 
-TEST_F(RuntimeTest, ACapturedLaunchIsGeneric) {
+TEST_F(RuntimeTest, ACapturedLaunchIsLeftToTheProgram) {
   start();
   EXPECT_TRUE(launch(1));
   driver.capturing = true;
+  EXPECT_FALSE(launch(1));
+}
+
+TEST_F(RuntimeTest, ALaunchThatRepeatsAsksTheDriverTwoQuestionsAndStillHeedsItsArguments) {
+  start(true);
+  for (int i = 0; i < 600; ++i)
+    launch(1), launch(2);
+  driver.questions = 0;
+  constexpr unsigned launches = 2000;
+  std::set<const FakeDriver::Attributes *> launched[2];
+  for (unsigned i = 0; i < launches; ++i) {
+    EXPECT_TRUE(launch(1 + static_cast<int>(i % 2)));
+    launched[i % 2].insert(driver.launched);
+  }
+  EXPECT_LE(driver.questions, 2.1 * launches);
+  EXPECT_EQ(launched[0].size(), 1U);
+  EXPECT_NE(launched[0], launched[1]);
+  driver.capturing = true;
+  EXPECT_FALSE(launch(1));
+}
+
+TEST_F(RuntimeTest, AFeatureThatHasFailedItsSelfTestIsNotUsed) {
+  cache::storeSelfTest(cache::Cache(folder.path()),
+                       {DriverApi(program).describe(0), {{"", Feature::Variants, "it has failed"}}});
+  start();
   EXPECT_FALSE(launch(1));
 }
 

@@ -148,6 +148,10 @@ TEST_F(TuningTest, OneThatDoesNotIsDroppedInThisRunAndTheNext) {
   start();
   launch(80);
   EXPECT_EQ(launch(100), Names{"own"});
+  waits = false;
+  driver.questions = 0;
+  launch(500);
+  EXPECT_LT(driver.questions, 100U);
   start();
   EXPECT_EQ(launch(1000), Names{"own"});
 }

@@ -121,6 +121,11 @@ int main(int argc, char **argv) {
   const std::string scenario = argc > 1 ? argv[1] : "plain";
   if (scenario == "plain")
     Work().repeat(40, argc > 2 ? std::atoi(argv[2]) : 7);
+  else if (scenario == "abort")
+    Work().launch(), raise(SIGKILL);
+  else if (scenario == "names")
+    Work().repeat(40), cudaGetErrorName(cudaErrorIllegalAddress), std::puts("PASS"), std::fflush(stdout),
+        _exit(0);
   else if (scenario == "threads")
     runThreads();
   else if (scenario == "many")
