@@ -43,7 +43,9 @@ private:
 public:
 // NOLINTBEGIN(bugprone-macro-parentheses): `member` is declared, not evaluated.
 #define HONE_DRIVER_CALL(member, name, since)                                                                \
-  DriverCall<PFN_##name##_v##since> member { #name, reinterpret_cast<PFN_##name##_v##since>(find(#name)) }
+  gpu::DriverCall<PFN_##name##_v##since> member {                                                            \
+    #name, reinterpret_cast<PFN_##name##_v##since>(find(#name))                                              \
+  }
   // NOLINTEND(bugprone-macro-parentheses)
   HONE_DRIVER_CALL(init, cuInit, 2000);
   HONE_DRIVER_CALL(driverGetVersion, cuDriverGetVersion, 2020);

@@ -74,8 +74,11 @@ KernelIdentity identifyEntry(std::string_view entryName) {
 std::string shortNameOf(std::string_view entryName) {
   constexpr size_t longest = 110;
   std::string name = identifyEntry(entryName).name;
-  if (name.size() > longest)
-    name = withoutNamespaces(name.starts_with("void ") ? name.substr(name.find(' ') + 1) : name);
+  if (name.size() > longest) {
+    name.erase(0, name.starts_with("void ") ? name.find(' ') + 1 : 0);
+    const size_t ownEnd = std::min(name.find_first_of("<("), name.size());
+    name = name.substr(0, ownEnd) + withoutNamespaces(name.substr(ownEnd));
+  }
   // A template's parameters mostly repeat its arguments.
   if (const size_t end = name.rfind(">("); name.size() > longest && end != std::string::npos)
     name.resize(end + 1);

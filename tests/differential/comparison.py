@@ -27,6 +27,7 @@ JIT_FAILURE = re.compile(
     r"^hone: .*?(\w+)::\w+\(.*: (?:no (?:variant|tuned forms):(?!.*stopped before)|its compile has failed)",
     re.MULTILINE,
 )
+CHECK_FAILURE = re.compile(r"^hone: (\w+)::\w+\(.*: a variant differs", re.MULTILINE)
 PTXAS_CRASH = "ptxas failed with status 139"
 EVENTS = {
     "a variant": r"loaded ",
@@ -166,6 +167,8 @@ class Trial:
             raise StepFailed(f"ptxas crashes for {name}", log)
         for program in JIT_FAILURE.findall(log):
             self.findings.failures.setdefault(program, f"hone-jit fails for {name}")
+        for program in CHECK_FAILURE.findall(log):
+            self.findings.failures.setdefault(program, f"{name} fails its check")
         for event, pattern in EVENTS.items():
             for match in re.finditer(rf"^hone: (\w+)::kernel\(.*?: {pattern}", log, re.MULTILINE):
                 for step in "".join(match.groups()[1:]).split("+"):
@@ -246,6 +249,7 @@ class Trial:
         if batch.specializes_all:
             # Here the guards of the later launches' variants must turn the first away.
             modes |= {"a variant": eager, "a cached variant": auto}
+            modes["a verified variant"] = eager | {"HONE_SPECIALIZE": "verify"}
         data = "on" if batch.theme == "tables" else "off"
         for recipe in batch.recipes:
             modes[f"the form {recipe}"] = eager | {"HONE_SPECIALIZE_DATA": data, "HONE_FORM": recipe}

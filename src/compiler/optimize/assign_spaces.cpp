@@ -16,8 +16,12 @@
 #include <llvm/ADT/SmallSet.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PassManager.h>
+
+#include <fmt/format.h>
 
 using namespace llvm;
 
@@ -155,6 +159,42 @@ bool assignSpaces(Function &function, FunctionAnalysisManager &) {
     for (Argument &parameter : function.args())
       if (ir::isGenericPointer(parameter) && !parameter.use_empty())
         assign(parameter, function.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  return changed;
+}
+
+/// The back end gives `atomicAdd_system` and its kin only a generic address, for which ptxas makes a test of
+/// the space and cannot leave the result out.
+bool placeScopedAtomics(Function &function, FunctionAnalysisManager &) {
+  static const Regex name(
+      "^llvm\\.nvvm\\.atomic\\.(add|max|min|inc|dec|and|or|xor|exch)\\.gen\\.[if]\\.(sys|cta)");
+  bool changed = false;
+  for (Instruction &instruction : make_early_inc_range(instructions(function))) {
+    auto *call = dyn_cast<IntrinsicInst>(&instruction);
+    SmallVector<StringRef, 3> parts;
+    if (!call || !name.match(call->getCalledFunction()->getName(), &parts))
+      continue;
+    Type *type = call->getType();
+    const unsigned space = spaceOf(call->getArgOperand(0), false), bits = type->getScalarSizeInBits();
+    if ((space != ir::globalSpace && space != ir::sharedSpace) || bits < 32)
+      continue;
+    const StringRef operation = parts[1];
+    const char kind = type->isFloatingPointTy()                        ? 'f'
+                      : is_contained({"max", "min"}, operation)        ? 's'
+                      : is_contained({"add", "inc", "dec"}, operation) ? 'u'
+                                                                       : 'b';
+    IRBuilder<> builder(call);
+    Value *pointer = builder.CreateAddrSpaceCast(call->getArgOperand(0), builder.getPtrTy(space));
+    const bool isShort = function.getDataLayout().getPointerSizeInBits(space) == 32;
+    InlineAsm *text = InlineAsm::get(
+        FunctionType::get(type, {pointer->getType(), type}, false),
+        fmt::format("atom.{}.{}.{}.{}{} $0, [$1], $2;", parts[2].str(),
+                    space == ir::globalSpace ? "global" : "shared", operation.str(), kind, bits),
+        fmt::format("={0},{1},{0},~{{memory}}", (kind == 'f' ? "fd" : "rl")[bits == 64], isShort ? 'r' : 'l'),
+        /*hasSideEffects=*/true);
+    call->replaceAllUsesWith(builder.CreateCall(text, {pointer, call->getArgOperand(1)}));
+    call->eraseFromParent();
+    changed = true;
+  }
   return changed;
 }
 

@@ -195,7 +195,7 @@ std::vector<Step> finishingSteps() {
       "hone-sink-into-branches",
       // After the last merging of equal values, so that each multiplication stays beside its addition.
       "hone-scale-indices",
-      "hone-apply-read-only-hints,hone-shield-back-end",
+      "hone-apply-read-only-hints,hone-place-scoped-atomics,hone-shield-back-end",
       // The back end merges accesses and infers spaces again.
       "hone-shield-indices",
       "hone-anchor-pointers",

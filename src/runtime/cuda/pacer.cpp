@@ -23,6 +23,11 @@ bool Pacer::hold(const std::function<bool()> &isDone) {
   return !hasTimedOut_;
 }
 
+bool Pacer::insist(std::chrono::seconds limit, const std::function<bool()> &isDone) {
+  hasTimedOut_ = !pollUntil(hasTimedOut_ ? shortHold : activity_.hasWaiter() ? longHold : limit, isDone);
+  return !hasTimedOut_;
+}
+
 void Pacer::noteStream(CUstream stream) {
   constexpr size_t maxStreams = 256;
   unsigned flags = 0;

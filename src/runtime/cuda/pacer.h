@@ -17,6 +17,8 @@ public:
 
   /// Waits for something that the device will do. Returns whether that has happened.
   bool hold(const std::function<bool()> &isDone);
+  /// The same for a mode that may block. After a failure it waits only briefly, until that succeeds.
+  bool insist(std::chrono::seconds limit, const std::function<bool()> &isDone);
 
   /// For a stream that has got a launch, and is not being captured.
   void noteStream(CUstream stream);

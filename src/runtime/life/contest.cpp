@@ -81,7 +81,18 @@ void Contest::runAside(LaunchView &view) {
 void Contest::collectTimes() {
   for (const size_t i : entrants_)
     if (const auto time = ranking_.awaits(i) ? contenders_.watchOf(i).read() : std::nullopt)
-      ranking_.record(i, *time + hostNanoseconds_[i]);
+      ranking_.record(i, timesOfRun_.emplace_back(*time + hostNanoseconds_[i]));
+}
+
+double Contest::cost() const {
+  double fastest = INFINITY, cost = 0;
+  for (const size_t i : entrants_) {
+    fastest = std::min(fastest, ranking_.timeOf(i));
+    cost += ranking_.awaits(i);
+  }
+  for (const double time : timesOfRun_)
+    cost += std::isfinite(time) ? std::max(time / fastest - 1, 0.0) : 1;
+  return cost;
 }
 
 bool Contest::awaitTimes() {

@@ -22,6 +22,9 @@ public:
 
   bool awaitsAny() const { return ranking_.awaitsAny(); }
   void collectTimes();
+  /// What its trials in this run have lost, in launches of the fastest. One whose time has not come counts as
+  /// one.
+  double cost() const;
   /// Holds the host for the round's times. Returns whether that has let the device run dry.
   bool awaitTimes();
 
@@ -43,6 +46,7 @@ private:
   Ranking ranking_;
   /// What the last turn of each has cost the host, beyond the generic kernel's launch.
   std::vector<double> hostNanoseconds_;
+  std::vector<double> timesOfRun_;
   bool hasAwaited_ = false;
 };
 

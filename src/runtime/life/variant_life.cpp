@@ -16,8 +16,10 @@ constexpr uint64_t intervalGrowth = 16;
 constexpr uint64_t firstInterval = 256;
 /// A contest is put off after this many launches that wait for a load, or have another size.
 constexpr uint64_t maxStalled = 1024;
-/// A run spends one in so many of its launches on trials.
+/// A run spends the time of one in so many launches on checks and trials.
 constexpr uint64_t launchesPerTrial = 32;
+/// In launches: the form's run on copies, and the copies and their comparison.
+constexpr double costOfCheck = 2;
 constexpr size_t plainForm = Contenders::plainForm, genericKernel = Contenders::genericKernel;
 
 [[maybe_unused]] bool mayFollow(State before, State next) {
@@ -154,7 +156,8 @@ void VariantLife::startServing() {
     nextContest_ = firstInterval;
   }
   // However few launches the program makes, each run then takes its contest a step further.
-  if (verdict_.unfinished.launches != 0)
+  if (verdict_.unfinished.launches != 0 ||
+      (variant_.expectedLaunches != 0 && verdict_.results.empty() && isHot()))
     nextContest_ = 0;
   consultVerdict(genericKernel);
 }
@@ -247,8 +250,10 @@ std::optional<Dispatch> VariantLife::serve(LaunchView &view) {
     return std::nullopt;
   if (!dispatch)
     dispatch = serveByWinner(view);
-  if (dispatch && dispatch->check && dispatch->check->shadows())
-    trials_ += 2;
+  if (dispatch && dispatch->check && dispatch->check->shadows()) {
+    spent_ += costOfCheck;
+    hasTakenStep_ = true;
+  }
   view.limitRepeats(launchesUntilNextStep());
   return dispatch;
 }
@@ -292,7 +297,9 @@ uint64_t VariantLife::launchesUntilNextStep() const {
   if (contenders_.isBeingChecked() || hasMemoryToRelease_)
     return 0;
   if (state_ != State::Serving)
-    return hasTrialsLeft() || (contest_ && contest_->awaitsAny()) ? 0 : launchesPerTrial - 1;
+    return canAfford(contest_ ? 0 : costOfCheck) || (contest_ && contest_->awaitsAny())
+               ? 0
+               : launchesPerTrial - 1;
   uint64_t launches = tuning_ == Tuning::Compiling        ? launchesPerTrial
                       : isHot() || !backend_.clock.runs() ? UINT64_MAX
                                                           : heat_.untilTuning();
@@ -301,13 +308,16 @@ uint64_t VariantLife::launchesUntilNextStep() const {
   return launches - (launches != 0);
 }
 
-bool VariantLife::hasTrialsLeft() const {
+/// Each run may take one step, however short it is.
+bool VariantLife::canAfford(double cost) const {
   // A run that has outlasted the one before is likely to go on for much longer.
   constexpr uint64_t growth = 8;
   const uint64_t expected =
       verdict_.unfinished.launches ? verdict_.unfinished.launches : variant_.expectedLaunches;
   const uint64_t launches = heat_.launches <= expected ? expected : growth * heat_.launches;
-  return !backend_.policy.rationsTrials || trials_ <= launches / launchesPerTrial;
+  return !backend_.policy.rationsTrials || !hasTakenStep_ ||
+         spent_ + (contest_ ? contest_->cost() : 0) + cost <=
+             static_cast<double>(launches) / launchesPerTrial;
 }
 
 /// Returns a launch that checks an entrant, while there are such.
@@ -317,8 +327,12 @@ std::optional<Dispatch> VariantLife::gather(LaunchView &view) {
     return std::nullopt;
   }
   std::vector<size_t> entrants;
+  // That nothing is slower than the generic kernel matters most, and takes no further check to find out.
+  const bool isDuel = backend_.policy.rationsTrials && isHot() && !verdict_.covers(protocol::genericName);
   for (size_t i = 0; i < contenders_.size(); ++i)
-    if ((i != genericKernel || isHot()) && contenders_.load(i))
+    if ((i != genericKernel || isHot()) &&
+        (!isDuel || i == genericKernel || i == winner_ || i == contenders_.favourite()) &&
+        contenders_.load(i))
       entrants.push_back(i);
   isPartial_ = entrants.size() + !isHot() < contenders_.size();
   // A program without safe points must not keep the variant from being timed against the generic kernel.
@@ -331,13 +345,13 @@ std::optional<Dispatch> VariantLife::gather(LaunchView &view) {
   if (!backend_.policy.tunesAtOnce) {
     std::ranges::partition(entrants, [&](size_t i) { return i == winner_; });
     for (const size_t i : entrants)
-      if (contenders_.needsCheck(i) && hasTrialsLeft())
+      if (contenders_.needsCheck(i) && (i == winner_ || canAfford(costOfCheck)))
         if (std::optional<Dispatch> check = contenders_.dispatch(i, view))
           return check;
     contenders_.awaitChecks();
     const auto needsCheck = [&](size_t i) { return contenders_.needsCheck(i); };
-    if (settle() || !hasTrialsLeft() ||
-        (std::ranges::any_of(entrants, needsCheck) && !backend_.device.canCheck()))
+    if (settle() || (std::ranges::any_of(entrants, needsCheck) &&
+                     !(canAfford(costOfCheck) && backend_.device.canCheck())))
       return std::nullopt;
     std::ranges::sort(entrants);
   }
@@ -361,10 +375,10 @@ std::optional<Dispatch> VariantLife::takeTurn(LaunchView &view) {
       postpone();
       return std::nullopt;
     }
-  } else if (const bool isFree = contest_->nextTurn() == winner_; !hasWaited && (isFree || hasTrialsLeft())) {
+  } else if (const bool isFree = contest_->nextTurn() == winner_; !hasWaited && (isFree || canAfford(0))) {
     stalled_ = 0;
     dispatch = contest_->takeTurn(view);
-    trials_ += dispatch && !isFree;
+    hasTakenStep_ |= dispatch && !isFree;
   }
   if (contest_->isOver())
     conclude();
@@ -393,6 +407,7 @@ void VariantLife::postpone() { resumeServing(std::max(firstInterval, 2 * heat_.l
 
 void VariantLife::resumeServing(uint64_t nextContest) {
   enter(State::Serving);
+  spent_ += contest_ ? contest_->cost() : 0;
   contest_.reset();
   stalled_ = 0;
   nextContest_ = nextContest;

@@ -92,7 +92,7 @@ private:
   uint64_t launchesUntilNextStep() const;
 
   bool isHot() const { return tuning_ != Tuning::Cold; }
-  bool hasTrialsLeft() const;
+  bool canAfford(double cost) const;
   std::optional<Dispatch> gather(LaunchView &view);
   std::optional<Dispatch> takeTurn(LaunchView &view);
   void conclude();
@@ -117,8 +117,9 @@ private:
   size_t fallback_ = Contenders::plainForm;
   /// The launch at which the next contest is due.
   uint64_t nextContest_ = UINT64_MAX;
-  /// The launches that have gone to others than the winner, or to checks.
-  uint64_t trials_ = 0;
+  /// What checks and past contests have cost this run, in launches.
+  double spent_ = 0;
+  bool hasTakenStep_ = false;
   /// The losers of the last contest still have their memory.
   bool hasMemoryToRelease_ = false;
 

@@ -124,7 +124,7 @@ std::unique_ptr<Check> KernelBackend::prepareCheck(const protocol::Variant &vari
 
 bool KernelBackend::await(const std::function<bool()> &isDone) {
   const bool mustKnow = backend.policy.checks == Checks::Always || backend.policy.tunesAtOnce;
-  return mustKnow ? pollUntil(longestCheck, isDone) : context.device.pacer.hold(isDone);
+  return mustKnow ? context.device.pacer.insist(longestCheck, isDone) : context.device.pacer.hold(isDone);
 }
 
 } // namespace hone::runtime

@@ -15,6 +15,8 @@ public:
     check(function.name, function(arguments...));
   }
 
+  HONE_DRIVER_CALL(launchHostFunc, cuLaunchHostFunc, 10000);
+
 private:
   void check(const char *name, CUresult result) const;
 };

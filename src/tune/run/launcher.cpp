@@ -1,5 +1,6 @@
 #include "tune/run/launcher.h"
 
+#include <thread>
 #include <utility>
 
 namespace hone::tune {
@@ -52,6 +53,9 @@ double Launcher::launch() {
         restore(placed);
   const auto &[grid, block, sharedBytes] = shape_;
   float milliseconds = 0;
+  // On an idle GPU, the events would also time the host's launch.
+  const CUhostFn holdStream = [](void *) { std::this_thread::sleep_for(std::chrono::microseconds(100)); };
+  driver_.call(driver_.launchHostFunc, nullptr, holdStream, nullptr);
   driver_.call(driver_.eventRecord, start_, nullptr);
   driver_.call(driver_.launchKernel, function_, grid[0], grid[1], grid[2], block[0], block[1], block[2],
                sharedBytes, nullptr, parameters_.data(), nullptr);

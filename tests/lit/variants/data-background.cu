@@ -30,6 +30,9 @@
 // RUN: not grep 'data\|bytes' %t.log
 // RUN: env HONE_SPECIALIZE_DATA=no %run-eager %t 3
 // RUN: grep 'HONE_SPECIALIZE_DATA=no is not on, memory or off' %t.log
+
+// Nor does `verify` wait long for a stream that waits for the program.
+// RUN: env HONE_SPECIALIZE=verify HONE_CACHE_DIR=%t.cache timeout 50 %emulate %t 3
 #include "dividers.h"
 
 #include <chrono>

@@ -320,7 +320,10 @@ TEST(VariantLife, ShortRunsShareAContestAndEachSpendsLittleOnIt) {
   for (int run = 0; run < 20; ++run) {
     script.restart();
     ran = script.launch(64);
-    EXPECT_GE(std::ranges::max(ran | std::views::values), 48U);
+    double time = 0;
+    for (const auto &[name, launches] : ran)
+      time += script.times.at(name) * launches;
+    EXPECT_LE(time, 64 * script.times.at("plain") * 1.1);
   }
   EXPECT_EQ(ran, (Counts{{"coarse", 64}}));
 }

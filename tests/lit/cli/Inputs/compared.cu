@@ -1,7 +1,12 @@
 #include <cstdio>
 #include <unistd.h>
 
-__global__ void work(int *out, int divisor) { out[threadIdx.x] = int(threadIdx.x) % divisor; }
+__global__ void work(int *out, int divisor) {
+  int value = threadIdx.x;
+  for (int i = 1; i <= 16; ++i)
+    value = (value + i) % (divisor + i);
+  out[threadIdx.x] = value;
+}
 
 /// Too many sums for the registers that a test allows.
 template <class Function> __global__ void crowded(int *out, Function function) {
