@@ -24,7 +24,7 @@ bool Pacer::hold(const std::function<bool()> &isDone) {
 }
 
 bool Pacer::insist(std::chrono::seconds limit, const std::function<bool()> &isDone) {
-  hasTimedOut_ = !pollUntil(hasTimedOut_ ? shortHold : activity_.hasWaiter() ? longHold : limit, isDone);
+  hasTimedOut_ = !pollUntil(hasTimedOut_ ? shortHold : limit, isDone);
   return !hasTimedOut_;
 }
 

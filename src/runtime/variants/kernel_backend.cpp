@@ -123,8 +123,11 @@ std::unique_ptr<Check> KernelBackend::prepareCheck(const protocol::Variant &vari
 }
 
 bool KernelBackend::await(const std::function<bool()> &isDone) {
-  const bool mustKnow = backend.policy.checks == Checks::Always || backend.policy.tunesAtOnce;
-  return mustKnow ? context.device.pacer.insist(longestCheck, isDone) : context.device.pacer.hold(isDone);
+  Pacer &pacer = context.device.pacer;
+  // `verify` waits only so that checks do not pile up, and gets the last results at exit.
+  return backend.policy.tunesAtOnce                ? pacer.insist(longestCheck, isDone)
+         : backend.policy.checks == Checks::Always ? pacer.insist(std::chrono::seconds(1), isDone)
+                                                   : pacer.hold(isDone);
 }
 
 } // namespace hone::runtime
