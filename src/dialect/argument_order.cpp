@@ -244,6 +244,9 @@ private:
     if (auto *omitted = dyn_cast<CXXDefaultInitExpr>(expression))
       return CXXDefaultInitExpr::Create(context_, omitted->getUsedLocation(), omitted->getField(),
                                         omitted->getUsedContext(), visited(omitted->getExpr()));
+    // C++20 makes `!(a == b)` of `a != b`, and its wrapper expects to find the call as Clang has left it.
+    if (auto *comparison = dyn_cast<CXXRewrittenBinaryOperator>(expression))
+      return visited(comparison->getSemanticForm());
     visitParts(*expression);
     if (auto *operation = dyn_cast<BinaryOperator>(expression);
         operation && readsVariableLast(*operation, context_)) {
