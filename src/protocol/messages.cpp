@@ -49,7 +49,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variant, label, assumed, extents, forms, shad
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TunedForms, label, assumed, forms)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict::Result, recipe, nanoseconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict::Unfinished, threads, times, launches)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict, label, assumed, clock, results, device, proven, unfinished)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Verdict, label, assumed, clock, results, device, proven,
+                                                unfinished, debt)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shipment, variants, verdicts)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TypicalLaunch, grid, block, dynamicSharedBytes, values)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileRequest, kernel, assumed, deviceArch, multiprocessors, image,

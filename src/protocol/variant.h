@@ -116,12 +116,20 @@ struct Verdict {
     uint64_t launches = 0;
   };
   Unfinished unfinished{};
+  /// What checks and trials have cost beyond the runs' allowance, in launches.
+  double debt = 0;
 
   size_t placeOf(std::string_view recipe) const {
     return std::ranges::find(results, recipe, &Result::recipe) - results.begin();
   }
   bool covers(std::string_view recipe) const { return placeOf(recipe) < results.size(); }
   bool prefersGenericToPlain() const { return placeOf(genericName) < placeOf(plainName); }
+  /// The generic kernel's time over the winner's; 1 if that is not known.
+  double gain() const {
+    return covers(genericName) && results.front().nanoseconds > 0
+               ? std::max(results[placeOf(genericName)].nanoseconds / results.front().nanoseconds, 1.0)
+               : 1;
+  }
 };
 
 } // namespace hone::protocol

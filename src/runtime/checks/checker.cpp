@@ -119,7 +119,8 @@ public:
     bool isWhole = driver.memsetD32Async(memory_, UINT32_MAX, 2, stream) == CUDA_SUCCESS &&
                    makeCopies(stream) && launchOnCopy(0, dispatch, launch) &&
                    (copies_ == 1 || launchOnCopy(1, {}, launch));
-    const HoneOutcome outcome = isAside_ ? HoneOutcome::Declined : checker_.generic.launch({}, launch);
+    const HoneOutcome outcome =
+        isAside_ ? HoneOutcome::Declined : checker_.generic.launch({.watch = dispatch.genericWatch}, launch);
     isWhole = isWhole && (isAside_ || outcome == HoneOutcome::Launched);
     for (size_t i = 0; isWhole && i < layout_.regions.size(); ++i)
       if (const ShadowLayout::Region &region = layout_.regions[i]; region.isWritten)

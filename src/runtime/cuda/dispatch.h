@@ -76,6 +76,8 @@ struct Dispatch {
   Stopwatch *watch = nullptr;
   /// If set, it is to make the launch.
   Check *check = nullptr;
+  /// If set, it is to time the generic kernel in a check on shadow copies.
+  Stopwatch *genericWatch = nullptr;
 
   /// Whether the runtime makes the launch, and not the program's own call.
   bool isOurs() const { return kernelCount || watch; }

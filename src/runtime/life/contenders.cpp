@@ -45,7 +45,7 @@ const Contenders::PendingCheck *Contenders::checkOf(size_t index) const {
 bool Contenders::needsCheck(size_t index) const {
   const Checks checks = backend_.policy.checks;
   return index != genericKernel && checks != Checks::Never &&
-         (checks == Checks::Always || (!proven_.contains(all_[index].recipe) && !checkOf(index)));
+         (checks == Checks::Always || (!hasPassed(index) && !checkOf(index)));
 }
 
 void Contenders::collectChecks() {
@@ -83,7 +83,7 @@ bool Contenders::addCheck(size_t index, LaunchView &view, Dispatch &dispatch) {
       return true;
     collectChecks();
     view.whyGeneric = "the check of its variant has not ended";
-    return !checkOf(index) && proven_.contains(all_[index].recipe) && !backend_.device.isRetired();
+    return !checkOf(index) && hasPassed(index) && !backend_.device.isRetired();
   }
   dispatch.check =
       checks_.emplace_back(index, backend_.device.prepareCheck(variant_, view, /*aside=*/false)).check.get();

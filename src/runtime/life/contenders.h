@@ -33,6 +33,7 @@ public:
 
   bool needsCheck(size_t index) const;
   bool isBeingChecked() const { return !checks_.empty(); }
+  bool hasPassed(size_t index) const { return proven_.contains(recipeOf(index)); }
   /// Takes the results that have come.
   void collectChecks();
   /// Whether `proven` has grown since the last call.

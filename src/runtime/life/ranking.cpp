@@ -7,8 +7,6 @@ namespace hone::runtime {
 
 /// A challenger must take at most this part of the incumbent's time.
 constexpr double margin = 0.95;
-/// After two rounds, one whose best time is this far behind another's worst is spared the third.
-constexpr double hopeless = 1.25;
 
 std::optional<size_t> Ranking::nextTurn() const {
   for (size_t i = 0; i < contenders_.size() && round_ <= rounds_; ++i)

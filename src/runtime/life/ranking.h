@@ -12,6 +12,8 @@ namespace hone::runtime {
 class Ranking {
 public:
   static constexpr size_t maxRounds = 3;
+  /// After two rounds, one whose best time is this far behind another's worst is spared the third.
+  static constexpr double hopeless = 1.25;
 
   /// `resolution` is the clock's. An exact one needs a single round.
   Ranking(size_t contenders, size_t incumbent, double resolution)

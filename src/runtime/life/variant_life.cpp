@@ -132,6 +132,7 @@ void VariantLife::startServing() {
   enter(State::Serving);
   backend_.device.noteChange();
   verdict_ = backend_.archive.findVerdict(assumed()).value_or(protocol::Verdict{variant_.label, assumed()});
+  spent_ = verdict_.debt;
   if (!policy.form.empty()) {
     tuning_ = Tuning::Done;
     // A variant that was made for a recipe has no other form, and lacks that one if it was refused.
@@ -209,6 +210,8 @@ void VariantLife::fetchTunedForms(const LaunchView &view) {
 
 bool VariantLife::settle() {
   contenders_.collectChecks();
+  if (timedInCheck_ && !contenders_.isBeingChecked())
+    concludeFromCheck();
   if (contenders_.takeNews())
     backend_.archive.store(verdict_);
   if (contest_)
@@ -227,6 +230,10 @@ void VariantLife::save() {
   if (contest_)
     verdict_.unfinished = contest_->progress();
   verdict_.unfinished.launches = heat_.launches;
+  // Half of what the winner gains may go to finding a better one.
+  const double earned =
+      static_cast<double>(heat_.launches) * (1.0 / launchesPerTrial + (verdict_.gain() - 1) / 2);
+  verdict_.debt = std::max(spending() - earned, 0.0);
   backend_.archive.store(verdict_);
 }
 
@@ -308,16 +315,39 @@ uint64_t VariantLife::launchesUntilNextStep() const {
   return launches - (launches != 0);
 }
 
-/// Each run may take one step, however short it is.
+/// A run may take one step, however short it is, unless earlier ones have yet to pay for theirs.
 bool VariantLife::canAfford(double cost) const {
   // A run that has outlasted the one before is likely to go on for much longer.
   constexpr uint64_t growth = 8;
   const uint64_t expected =
       verdict_.unfinished.launches ? verdict_.unfinished.launches : variant_.expectedLaunches;
   const uint64_t launches = heat_.launches <= expected ? expected : growth * heat_.launches;
-  return !backend_.policy.rationsTrials || !hasTakenStep_ ||
-         spent_ + (contest_ ? contest_->cost() : 0) + cost <=
-             static_cast<double>(launches) / launchesPerTrial;
+  return !backend_.policy.rationsTrials || (!hasTakenStep_ && (verdict_.debt == 0 || needsDuel())) ||
+         spending() + cost <= static_cast<double>(launches) / launchesPerTrial;
+}
+
+void VariantLife::timeCheck(Dispatch &check) {
+  timedInCheck_ = winner_;
+  check.watch = &contenders_.watchOf(winner_);
+  check.genericWatch = &contenders_.watchOf(genericKernel);
+  check.watch->arm();
+  check.genericWatch->arm();
+}
+
+/// A form that is far ahead in its check, where it runs first and so warms the caches for the generic kernel,
+/// needs no duel.
+void VariantLife::concludeFromCheck() {
+  assert(timedInCheck_);
+  const size_t form = *timedInCheck_;
+  timedInCheck_.reset();
+  const double time = contenders_.watchOf(form).read().value_or(INFINITY),
+               generic = contenders_.watchOf(genericKernel).read().value_or(INFINITY);
+  if (state_ != State::Gathering || !contenders_.hasPassed(form) || !std::isfinite(generic) ||
+      generic < time * Ranking::hopeless + backend_.clock.resolution())
+    return;
+  log("{}: the form '{}' wins in its check; {} in microseconds: {:.1f} for {:.1f}", backend_.name,
+      contenders_.recipeOf(form), backend_.clock.name(), time / 1e3, generic / 1e3);
+  decide(form, {{contenders_.recipeOf(form), time}, {protocol::genericName, generic}});
 }
 
 /// Returns a launch that checks an entrant, while there are such.
@@ -327,8 +357,7 @@ std::optional<Dispatch> VariantLife::gather(LaunchView &view) {
     return std::nullopt;
   }
   std::vector<size_t> entrants;
-  // That nothing is slower than the generic kernel matters most, and takes no further check to find out.
-  const bool isDuel = backend_.policy.rationsTrials && isHot() && !verdict_.covers(protocol::genericName);
+  const bool isDuel = needsDuel();
   for (size_t i = 0; i < contenders_.size(); ++i)
     if ((i != genericKernel || isHot()) &&
         (!isDuel || i == genericKernel || i == winner_ || i == contenders_.favourite()) &&
@@ -346,8 +375,11 @@ std::optional<Dispatch> VariantLife::gather(LaunchView &view) {
     std::ranges::partition(entrants, [&](size_t i) { return i == winner_; });
     for (const size_t i : entrants)
       if (contenders_.needsCheck(i) && (i == winner_ || canAfford(costOfCheck)))
-        if (std::optional<Dispatch> check = contenders_.dispatch(i, view))
-          return check;
+        if (std::optional<Dispatch> dispatch = contenders_.dispatch(i, view)) {
+          if (isDuel && i == winner_ && dispatch->check && dispatch->check->shadows())
+            timeCheck(*dispatch);
+          return dispatch;
+        }
     contenders_.awaitChecks();
     const auto needsCheck = [&](size_t i) { return contenders_.needsCheck(i); };
     if (settle() || (std::ranges::any_of(entrants, needsCheck) &&
@@ -392,11 +424,14 @@ void VariantLife::conclude() {
     return postpone();
   log("{}: the form '{}' wins; {} in microseconds:{}", backend_.name, contenders_.recipeOf(*winner),
       backend_.clock.name(), contest_->describeTimes());
+  decide(*winner, contest_->results(*winner));
+}
 
-  const protocol::Verdict earlier{.results = std::exchange(verdict_.results, contest_->results(*winner))};
+void VariantLife::decide(size_t winner, std::vector<protocol::Verdict::Result> results) {
+  const protocol::Verdict earlier{.results = std::exchange(verdict_.results, std::move(results))};
   if (std::exchange(verdict_.unfinished, {}).launches != 0 || !decideAlike(earlier, verdict_))
     backend_.archive.store(verdict_);
-  winner_ = *winner;
+  winner_ = winner;
   fallback_ = verdict_.prefersGenericToPlain() ? genericKernel : plainForm;
   backend_.device.noteChange();
   resumeServing(isPartial_ ? backend_.policy.launchesBeforeContest
@@ -407,7 +442,7 @@ void VariantLife::postpone() { resumeServing(std::max(firstInterval, 2 * heat_.l
 
 void VariantLife::resumeServing(uint64_t nextContest) {
   enter(State::Serving);
-  spent_ += contest_ ? contest_->cost() : 0;
+  spent_ = spending();
   contest_.reset();
   stalled_ = 0;
   nextContest_ = nextContest;

@@ -92,10 +92,18 @@ private:
   uint64_t launchesUntilNextStep() const;
 
   bool isHot() const { return tuning_ != Tuning::Cold; }
+  /// That nothing is slower than the generic kernel matters most, and takes no further check to find out.
+  bool needsDuel() const {
+    return backend_.policy.rationsTrials && isHot() && !verdict_.covers(protocol::genericName);
+  }
+  double spending() const { return spent_ + (contest_ ? contest_->cost() : 0); }
   bool canAfford(double cost) const;
+  void timeCheck(Dispatch &check);
+  void concludeFromCheck();
   std::optional<Dispatch> gather(LaunchView &view);
   std::optional<Dispatch> takeTurn(LaunchView &view);
   void conclude();
+  void decide(size_t winner, std::vector<protocol::Verdict::Result> results);
   void postpone();
   void resumeServing(uint64_t nextContest);
 
@@ -117,9 +125,11 @@ private:
   size_t fallback_ = Contenders::plainForm;
   /// The launch at which the next contest is due.
   uint64_t nextContest_ = UINT64_MAX;
-  /// What checks and past contests have cost this run, in launches.
+  /// What checks and past contests have cost, in launches, with the debt of earlier runs.
   double spent_ = 0;
   bool hasTakenStep_ = false;
+  /// The contender whose check is being timed.
+  std::optional<size_t> timedInCheck_;
   /// The losers of the last contest still have their memory.
   bool hasMemoryToRelease_ = false;
 

@@ -149,12 +149,18 @@ struct Script final : Compiler, Archive, Device, Clock {
     if (dispatch.check)
       dispatch.check->run(dispatch, made);
     const std::string ran = dispatch.check ? protocol::genericName : nameOf(dispatch);
-    if (auto *watch = static_cast<Watch *>(dispatch.watch)) {
-      watch->time = 1e4 * times.at(ran) * blocks * std::exp(noise * std::normal_distribution()(random));
+    measure(dispatch.watch, nameOf(dispatch));
+    measure(dispatch.genericWatch, protocol::genericName);
+    spent += times.at(ran) + (dispatch.check ? times.at(nameOf(dispatch)) : 0);
+    return ran;
+  }
+
+  void measure(Stopwatch *stopwatch, const std::string &name) {
+    if (auto *watch = static_cast<Watch *>(stopwatch)) {
+      watch->time = 1e4 * times.at(name) * blocks * std::exp(noise * std::normal_distribution()(random));
       watch->stop(nullptr, true);
       ++timed;
     }
-    return ran;
   }
 
   Counts launch(unsigned count) {
@@ -166,11 +172,14 @@ struct Script final : Compiler, Archive, Device, Clock {
 
   /// The program's next run, which finds the variant in the cache.
   void restart() {
+    now += lag + 1;
     life->settle();
     life->save();
     checked.clear();
     life.emplace(backend, facts);
-    life->adopt(variantOf(facts, rivals));
+    protocol::Variant variant = variantOf(facts, rivals);
+    variant.expectedLaunches = expectedLaunches;
+    life->adopt(std::move(variant));
     timed = compiles = 0;
   }
 
@@ -192,12 +201,15 @@ struct Script final : Compiler, Archive, Device, Clock {
   double resolvable = 0.5;
   std::set<std::string> unloadable;
   unsigned blocks = 4;
+  uint64_t expectedLaunches = 0;
   std::mt19937 random;
 
   // What has happened.
   uint64_t now = 0;
   unsigned compiles = 0, timed = 0;
   Counts checked;
+  /// The time of all that has run, on copies too.
+  double spent = 0;
   bool retired = false;
   std::set<State> states;
   std::multimap<uint64_t, std::shared_ptr<CompileResult>> compiling;
@@ -326,6 +338,47 @@ TEST(VariantLife, ShortRunsShareAContestAndEachSpendsLittleOnIt) {
     EXPECT_LE(time, 64 * script.times.at("plain") * 1.1);
   }
   EXPECT_EQ(ran, (Counts{{"coarse", 64}}));
+}
+
+/// A program with one launch, whose first run has wished for all forms.
+struct SingleLaunches : testing::Test {
+  SingleLaunches() {
+    script.policy.rationsTrials = true;
+    script.expectedLaunches = 1;
+    script.cachedTuned = {.forms = script.tuned};
+  }
+  std::string run() {
+    script.restart();
+    return script.launch();
+  }
+
+  Script script;
+};
+
+TEST_F(SingleLaunches, PayForEachCheckBeforeTheNextAndStillReachTheWinner) {
+  constexpr double firstCheck = 12;
+  script.times["generic"] = 11;
+  std::string ran;
+  for (int runs = 1; runs <= 300; ++runs) {
+    ran = run();
+    ASSERT_LE(script.spent, 11 * runs * 1.03 + firstCheck) << runs;
+  }
+  EXPECT_EQ(ran, "coarse");
+}
+
+TEST_F(SingleLaunches, NeedNoDuelAfterAClearLeadInTheCheck) {
+  script.times["generic"] = 15;
+  EXPECT_EQ(run(), "generic");
+  for (int runs = 0; runs < 5; ++runs)
+    EXPECT_EQ(run(), "plain");
+}
+
+TEST_F(SingleLaunches, SoonDropAVariantThatLoses) {
+  script.times["generic"] = 5;
+  for (size_t runs = 0; runs <= 2 * Ranking::maxRounds; ++runs)
+    run();
+  for (int runs = 0; runs < 10; ++runs)
+    EXPECT_EQ(run(), "generic");
 }
 
 TEST(VariantLife, NoiseSeldomHidesAClearWinner) {
