@@ -156,9 +156,10 @@ bool World::prepare() {
 }
 
 CUstream_st *World::begin() {
-  // CUDA loads a kernel at its first launch, and eager specialisation at any. Both wait for the whole device.
-  const char *mode = std::getenv("HONE_SPECIALIZE");
-  const bool loads = !state_->hasLaunched || (mode && std::string_view(mode) == "eager");
+  // CUDA loads a kernel at its first launch, and `eager` and `verify` at any. Each waits for the device.
+  const char *setting = std::getenv("HONE_SPECIALIZE");
+  const std::string_view mode = setting ? setting : "";
+  const bool loads = !state_->hasLaunched || mode == "eager" || mode == "verify";
   const bool waits = route == Route::besideWait || route == Route::behindWait;
   state_->hasLaunched = true;
   return device::beginLaunch(loads && waits ? Route::stream : route, v.table, tableSize * sizeof(int));
