@@ -39,7 +39,9 @@ bool GraphSpecializer::specializeNode(CUgraphNode node, const LookUp &lookUp, co
     log("{}: runs generic in a graph: the device may change its arguments", kernel->name());
     return false;
   }
-  if (!stream_ && !(stream_ = context_.pacer.createStream()))
+  if (!stream_)
+    stream_ = context_.pacer.createStream();
+  if (!stream_)
     return false;
 
   HoneLaunch launch{.arguments = parameters.kernelParams,

@@ -240,7 +240,7 @@ private:
     const Bound first = of(start), stride = of(step), last = below(*test);
     if (!first || !stride || !last)
       return std::nullopt;
-    const Formula bound = maximum(*first, *last);
+    Formula bound = maximum(*first, *last);
     if (ICmpInst::isSigned(test->predicate))
       requireNoSign(bound + *stride, &counter);
     return bound;

@@ -52,7 +52,7 @@ inline bool isCapturing(const DriverApi &driver, CUstream stream) {
 }
 
 /// The driver's own waits have no limit. Asks at least once, and returns the last answer.
-template <class Condition> bool pollUntil(std::chrono::nanoseconds limit, Condition holds) {
+template <class Condition> bool pollUntil(std::chrono::nanoseconds limit, const Condition &holds) {
   const auto deadline = std::chrono::steady_clock::now() + limit;
   while (!holds()) {
     if (std::chrono::steady_clock::now() >= deadline)

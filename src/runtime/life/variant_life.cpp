@@ -366,7 +366,8 @@ std::optional<Dispatch> VariantLife::gather(LaunchView &view) {
   isPartial_ = entrants.size() + !isHot() < contenders_.size();
   // A program without safe points must not keep the variant from being timed against the generic kernel.
   if (isPartial_ && (!isHot() || verdict_.covers(protocol::genericName))) {
-    if ((stalled_ += view.launches) >= maxStalled)
+    stalled_ += view.launches;
+    if (stalled_ >= maxStalled)
       postpone();
     return std::nullopt;
   }
@@ -382,8 +383,9 @@ std::optional<Dispatch> VariantLife::gather(LaunchView &view) {
         }
     contenders_.awaitChecks();
     const auto needsCheck = [&](size_t i) { return contenders_.needsCheck(i); };
-    if (settle() || (std::ranges::any_of(entrants, needsCheck) &&
-                     !(canAfford(costOfCheck) && backend_.device.canCheck())))
+    if (settle() || state_ != State::Gathering ||
+        (std::ranges::any_of(entrants, needsCheck) &&
+         !(canAfford(costOfCheck) && backend_.device.canCheck())))
       return std::nullopt;
     std::ranges::sort(entrants);
   }
@@ -403,7 +405,8 @@ std::optional<Dispatch> VariantLife::takeTurn(LaunchView &view) {
   const bool hasWaited = !contest_->nextTurn() && contest_->awaitTimes();
   std::optional<Dispatch> dispatch;
   if (!contest_->suits(view)) {
-    if (!contest_->awaitsAny() && (stalled_ += view.launches) >= maxStalled) {
+    stalled_ += contest_->awaitsAny() ? 0 : view.launches;
+    if (stalled_ >= maxStalled) {
       postpone();
       return std::nullopt;
     }

@@ -122,7 +122,8 @@ std::optional<protocol::Variant> WishGranter::provide(const protocol::Wish &wish
 void WishGranter::grant(protocol::Wish wish, Time start) {
   protocol::CompileRequest &request = wish.request;
   std::optional<protocol::Variant> variant = provide(wish, start);
-  if (protocol::Facts facts; variant && (facts = regrouped(wish, *variant)) != request.assumed.facts) {
+  if (protocol::Facts facts = variant ? regrouped(wish, *variant) : request.assumed.facts;
+      facts != request.assumed.facts) {
     request.assumed.facts = std::move(facts);
     variant = provide(wish, start);
   }

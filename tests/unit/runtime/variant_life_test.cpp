@@ -119,7 +119,10 @@ struct Script final : Compiler, Archive, Device, Clock {
   }
   bool canCheck() override { return true; }
   bool isRetired() const override { return retired; }
-  bool await(const std::function<bool()> &isDone) override { return isDone(); }
+  bool await(const std::function<bool()> &isDone) override {
+    now += holdsHost && !isDone() ? lag + 1 : 0;
+    return isDone();
+  }
   void noteChange() override {}
 
   const char *name() const override { return "scripted time"; }
@@ -192,6 +195,8 @@ struct Script final : Compiler, Archive, Device, Clock {
   double noise = 0;
   /// How far the host runs ahead of the device.
   uint64_t lag = 0;
+  /// Whether a wait lets the device catch up.
+  bool holdsHost = false;
   uint64_t compileTime = 10;
   /// 0 for a program that never waits for the device.
   uint64_t safePointInterval = 1;
@@ -338,6 +343,18 @@ TEST(VariantLife, ShortRunsShareAContestAndEachSpendsLittleOnIt) {
     EXPECT_LE(time, 64 * script.times.at("plain") * 1.1);
   }
   EXPECT_EQ(ran, (Counts{{"coarse", 64}}));
+}
+
+TEST(VariantLife, AClearLeadInTheCheckSparesABusyDeviceTheDuel) {
+  Script script;
+  script.policy.rationsTrials = script.holdsHost = true;
+  script.lag = 20;
+  script.expectedLaunches = 40;
+  script.cachedTuned = {.forms = script.tuned};
+  script.times["generic"] = 13;
+  script.restart();
+  EXPECT_EQ(script.launch(40), (Counts{{"generic", 1}, {"plain", 39}}));
+  EXPECT_FALSE(script.states.contains(State::Timing));
 }
 
 /// A program with one launch, whose first run has wished for all forms.
