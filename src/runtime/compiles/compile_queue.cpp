@@ -55,18 +55,17 @@ std::optional<protocol::Variant> CompileQueue::compile(const Job &job) {
     answer = runJit(job.request);
   } catch (const std::exception &error) {
     log("{}: {}: {}", name, tunes(job) ? "no tuned forms" : "no variant", error.what());
-
     return std::nullopt;
   }
   if (!answer.refusal.empty()) {
-    log("{}: {}: {}", name,
-        tunes(job)                           ? "not tuned"
-        : job.request.assumed.tables.empty() ? "stays generic"
-                                             : "not specialised to its data",
-        answer.refusal);
+    const char *outcome = tunes(job)                           ? "not tuned"
+                          : job.request.assumed.tables.empty() ? "stays generic"
+                                                               : "not specialised to its data";
+    const std::string refusal = fmt::format("{}: {}", outcome, answer.refusal);
+    log("{}: {}", name, refusal);
     // Else every later run would ask again.
     if (tunes(job) || job.wishedLaunches)
-      storeRefusal(job, answer.refusal);
+      storeRefusal(job, refusal);
     return std::nullopt;
   }
   log("{}: {} {} in {} ms", name, tunes(job) ? "tuned" : "compiled",

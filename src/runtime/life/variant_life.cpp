@@ -89,7 +89,7 @@ void VariantLife::compile(const LaunchView &view, protocol::TableBytes snapshot)
 
 void VariantLife::adopt(protocol::Variant cached) {
   if (cached.forms.empty())
-    log("{}: no variant: {}", backend_.name, cached.refusal);
+    log("{}: {}", backend_.name, cached.refusal);
   else
     log("{}: found {} in the cache", backend_.name, protocol::identifyEntry(cached.label.entryName).variant);
   accept(std::move(cached));
