@@ -16,7 +16,7 @@
 namespace hone::cli {
 namespace {
 
-constexpr unsigned usualThreads = 256;
+constexpr unsigned usualThreads = 256, usualMultiprocessors = 100;
 
 gpu::ResourcesByFunction resourcesOf(const protocol::ModuleExplanation &module, unsigned arch) {
   const protocol::DeviceOptions options = protocol::decode<protocol::ModuleImage>(module.image).options;
@@ -80,7 +80,8 @@ void print(const std::vector<protocol::ModuleExplanation> &modules, const Explai
     fmt::print("{}\n", accountFor(*module, *kernel, resources->second,
                                   {gpu::architectureOf(arch),
                                    product ? fmt::format("the {}", product->product) : archName, threads,
-                                   settings.dynamicSharedBytes}));
+                                   settings.dynamicSharedBytes,
+                                   product ? product->multiprocessors : usualMultiprocessors}));
   }
   if (passedOver && settings.kernel.empty())
     fmt::print("Left out: {} of the toolkit's own. --kernel=TEXT explains those with TEXT in their names.\n",

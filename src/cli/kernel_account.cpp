@@ -10,6 +10,7 @@
 #include "support/process.h"
 
 #include <fmt/ranges.h>
+#include <numeric>
 #include <set>
 #include <unistd.h>
 
@@ -81,6 +82,20 @@ protocol::Facts usualFacts(const protocol::KernelSummary &kernel) {
   return facts;
 }
 
+protocol::Remarks reviewForms(const protocol::CompileRequest &asked) {
+  const MemoryFile request(protocol::encode(asked)), answer;
+  if (runProcess(
+          {.arguments = {installPrefix() / "bin/hone-jit"},
+           .descriptors = {{STDIN_FILENO, request.descriptor()}, {STDOUT_FILENO, answer.descriptor()}}}) != 0)
+    fail("hone-jit cannot make a variant of {}", protocol::identifyEntry(asked.kernel.name).name);
+  protocol::Remarks remarks;
+  for (auto [recipe, outcome, remark] : protocol::decode<protocol::CompileAnswer>(answer.read()).reviews) {
+    remark.text = fmt::format("{} '{}': {}", remark.isRefusal() ? "no form" : "form", recipe, remark.text);
+    remarks.push_back(std::move(remark));
+  }
+  return remarks;
+}
+
 protocol::Remarks describeSplits(const protocol::ModuleExplanation &module,
                                  const protocol::KernelSummary &kernel, const gpu::KernelResources &resources,
                                  const AssumedLaunch &launch) {
@@ -91,24 +106,61 @@ protocol::Remarks describeSplits(const protocol::ModuleExplanation &module,
           {launch.threads, resources.registers, resources.sharedBytes + launch.dynamicSharedBytes},
           resources.stackBytes))
     return {{"none is needed: registers do not limit it"}};
-  const MemoryFile request(protocol::encode(protocol::CompileRequest{
-      .kernel = kernel,
-      .assumed = {usualFacts(kernel)},
-      .deviceArch = launch.architecture.capability,
-      .image = module.image,
-      .launch = {.block = {launch.threads, 1, 1}, .dynamicSharedBytes = launch.dynamicSharedBytes}}));
-  const MemoryFile answer;
-  if (runProcess(
-          {.arguments = {installPrefix() / "bin/hone-jit"},
-           .descriptors = {{STDIN_FILENO, request.descriptor()}, {STDOUT_FILENO, answer.descriptor()}}}) != 0)
-    fail("hone-jit cannot make a variant of {}", protocol::identifyEntry(kernel.name).name);
-  protocol::Remarks remarks;
-  for (auto [recipe, outcome, remark] : protocol::decode<protocol::CompileAnswer>(answer.read()).reviews) {
-    remark.text = fmt::format("{} '{}': {}", remark.isRefusal() ? "no form" : "form", recipe, remark.text);
-    remarks.push_back(std::move(remark));
-  }
+  const protocol::Remarks remarks = reviewForms(
+      {.kernel = kernel,
+       .assumed = {usualFacts(kernel)},
+       .deviceArch = launch.architecture.capability,
+       .image = module.image,
+       .launch = {.block = {launch.threads, 1, 1}, .dynamicSharedBytes = launch.dynamicSharedBytes}});
   return remarks.empty() ? protocol::Remarks{{"none is needed: registers do not limit its variants"}}
                          : remarks;
+}
+
+/// About 16 million threads, over the axes that the kernel asks about.
+protocol::TypicalLaunch largeLaunchOf(const protocol::KernelSummary &kernel, const AssumedLaunch &assumed) {
+  const auto lastAxisOf = [&](protocol::Place::Source source) {
+    uint32_t last = 0;
+    for (const protocol::Slot &slot : kernel.slots)
+      last = slot.place.source == source ? std::max(last, slot.place.index) : last;
+    return last;
+  };
+  constexpr std::array<unsigned, 3> grids[] = {{65536, 1, 1}, {256, 256, 1}, {32, 64, 32}};
+  protocol::TypicalLaunch launch{
+      grids[lastAxisOf(protocol::Place::Source::Grid)], {assumed.threads, 1, 1}, assumed.dynamicSharedBytes};
+  // The guard of a kernel's tables asks about all of the block's axes.
+  const uint32_t last =
+      lastAxisOf(kernel.tables.empty() ? protocol::Place::Source::Block : protocol::Place::Source::Grid);
+  for (uint32_t axis = 0; axis < last; ++axis) {
+    const unsigned size = std::gcd(launch.block[axis], last == 1 ? 16U : 8U);
+    launch.block[axis + 1] = std::exchange(launch.block[axis], size) / size;
+  }
+  return launch;
+}
+
+protocol::Remarks describeSchedules(const protocol::ModuleExplanation &module,
+                                    const protocol::KernelSummary &kernel, const AssumedLaunch &assumed) {
+  if (!kernel.refusal.empty())
+    return {};
+  const protocol::TypicalLaunch launch = largeLaunchOf(kernel, assumed);
+  protocol::Facts facts = usualFacts(kernel);
+  for (size_t slot = 0; slot < facts.size(); ++slot)
+    if (const protocol::Place &place = kernel.slots[slot].place;
+        place.source != protocol::Place::Source::Parameter)
+      facts[slot] = {
+          (place.source == protocol::Place::Source::Grid ? launch.grid : launch.block)[place.index],
+          protocol::Fact::Kind::Equals};
+  protocol::Remarks remarks = reviewForms({.kernel = kernel,
+                                           .assumed = {facts},
+                                           .deviceArch = assumed.architecture.capability,
+                                           .multiprocessors = assumed.multiprocessors,
+                                           .image = module.image,
+                                           .launch = launch,
+                                           .round = protocol::Round::Explaining});
+  const bool gains = !remarks.empty() && !remarks.front().isRefusal();
+  remarks.insert(remarks.begin(),
+                 {fmt::format("{}for a grid of {} and blocks of {}", gains ? "" : "none is expected to gain ",
+                              fmt::join(launch.grid, "x"), fmt::join(launch.block, "x"))});
+  return remarks;
 }
 
 } // namespace
@@ -120,7 +172,8 @@ std::string accountFor(const protocol::ModuleExplanation &module, const protocol
          section("occupancy", describeOccupancy(resources, launch)) + section("calls", kernel.calls) +
          section("variants", kernel.variants) + section("arguments", kernel.arguments) +
          section("tables", kernel.tables) +
-         section("splits", describeSplits(module, kernel.summary, resources, launch));
+         section("splits", describeSplits(module, kernel.summary, resources, launch)) +
+         section("schedules", describeSchedules(module, kernel.summary, launch));
 }
 
 } // namespace hone::cli

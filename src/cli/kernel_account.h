@@ -13,6 +13,7 @@ struct AssumedLaunch {
   std::string gpuName;
   unsigned threads;
   uint64_t dynamicSharedBytes;
+  unsigned multiprocessors;
 };
 
 /// All that `hone explain` prints about one kernel. It runs hone-jit to see what can be split.

@@ -7,7 +7,7 @@ function(hone_compiler_library name)
   endif()
 endfunction()
 
-foreach(folder ir analysis workload numerics ordering workarounds optimize facts tables transforms virtual_calls summary host
+foreach(folder ir analysis schedule workload numerics ordering workarounds optimize facts tables transforms virtual_calls summary host
                pipeline)
   add_subdirectory(${folder})
 endforeach()

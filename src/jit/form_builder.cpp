@@ -24,7 +24,9 @@ std::string renamed(std::string ptx, const std::string &from, const std::string 
 FormBuilder::FormBuilder(const pipeline::RecipeCompiler &compiler, const Assembler &assembler,
                          const protocol::CompileRequest &request, std::string entryName)
     : compiler_(compiler), assembler_(assembler), launch_(request.launch),
-      architecture_(gpu::architectureOf(request.deviceArch)), entryName_(std::move(entryName)) {
+      architecture_(gpu::architectureOf(request.deviceArch)),
+      device_(gpu::modelOfDevice(request.deviceArch, std::max(request.multiprocessors, 1U))),
+      entryName_(std::move(entryName)) {
   BuiltForm plain{protocol::plainName, compiler.compile({})};
   if (plain.code.ptx.empty())
     fail("{}", plain.code.remark.text);
@@ -143,6 +145,33 @@ protocol::Form FormBuilder::pack(const BuiltForm &form) const {
   return packed;
 }
 
+pipeline::Forecast FormBuilder::forecast(const pipeline::Recipe &recipe) const {
+  pipeline::Forecast forecast = compiler_.forecast(recipe);
+  const gpu::BlockResources block = blockOf(*plain_);
+  forecast.profile.registers += block.registers;
+  forecast.profile.sharedBytes += block.sharedBytes;
+  forecast.profile.code = plain_->resources().code;
+  return forecast;
+}
+
+std::optional<model::Demands> FormBuilder::demandsOf(const model::Profile &profile) const {
+  constexpr unsigned mostRegisters = 255;
+  if (profile.registers > mostRegisters || profile.residentBlocksOn(device_) == 0)
+    return std::nullopt;
+  return model::demandsOf(device_, profile);
+}
+
+model::Demands FormBuilder::demandsOf(const BuiltForm &form) const {
+  const gpu::BlockResources block = blockOf(form);
+  return model::demandsOf(
+      device_, {.work = form.code.work,
+                .blocks = launch_.evaluate(form.code.plan.kernels.front().shape.blocks()).value_or(1),
+                .threads = block.threads,
+                .sharedBytes = block.sharedBytes,
+                .registers = block.registers,
+                .code = form.resources().code});
+}
+
 gpu::BlockResources FormBuilder::blockOf(const BuiltForm &form, size_t kernel) const {
   const protocol::LaunchShape &shape = form.code.plan.kernels[kernel].shape;
   const gpu::KernelResources &resources = form.kernels[kernel].resources;
@@ -154,12 +183,19 @@ unsigned FormBuilder::residentBlocks(const BuiltForm &form) const {
   return gpu::residentBlocks(architecture_, blockOf(form));
 }
 
-bool FormBuilder::hasHighRegisterPressure() const {
-  return gpu::isLimitedByRegisters(architecture_, blockOf(*plain_), plain_->resources().stackBytes);
+bool FormBuilder::hasHighRegisterPressure(const BuiltForm &form) const {
+  return gpu::isLimitedByRegisters(architecture_, blockOf(form), form.resources().stackBytes);
+}
+
+unsigned FormBuilder::blocksWithSpills() const {
+  gpu::BlockResources block = blockOf(*plain_);
+  if (plain_->resources().spillBytes == 0)
+    block.registers = gpu::nextRegisterStep(architecture_, block).value_or(block.registers);
+  return gpu::residentBlocks(architecture_, block);
 }
 
 bool FormBuilder::gainsOccupancy(const BuiltForm &form) const {
-  return residentBlocks(form) * blockOf(form).threads > residentBlocks(*plain_) * blockOf(*plain_).threads ||
+  return residentThreads(form) > residentThreads(*plain_) ||
          form.resources().stackBytes < plain_->resources().stackBytes;
 }
 

@@ -32,12 +32,23 @@ public:
   const BuiltForm &build(const pipeline::Recipe &recipe);
   protocol::Form pack(const BuiltForm &form) const;
 
+  /// With the plain form's registers, shared memory and spills added.
+  pipeline::Forecast forecast(const pipeline::Recipe &recipe) const;
+  /// Nothing if no block would fit.
+  std::optional<model::Demands> demandsOf(const model::Profile &profile) const;
+  model::Demands demandsOf(const BuiltForm &form) const;
+
   /// What a block of one of its kernels takes.
   gpu::BlockResources blockOf(const BuiltForm &form, size_t kernel = 0) const;
   unsigned residentBlocks(const BuiltForm &form) const;
-  /// Whether fewer registers would let the plain form hold more warps, or spill less.
-  bool hasHighRegisterPressure() const;
-  /// Whether the form does so.
+  unsigned residentThreads(const BuiltForm &form) const {
+    return residentBlocks(form) * blockOf(form).threads;
+  }
+  /// Whether fewer registers would let it hold more warps, or spill less.
+  bool hasHighRegisterPressure(const BuiltForm &form) const;
+  /// The blocks of the plain form if it spills, and else those of its next step in occupancy.
+  unsigned blocksWithSpills() const;
+  /// Whether it holds more warps than the plain form, or spills less.
   bool gainsOccupancy(const BuiltForm &form) const;
 
 private:
@@ -52,6 +63,7 @@ private:
   const Assembler &assembler_;
   const protocol::TypicalLaunch &launch_;
   const gpu::Architecture &architecture_;
+  const gpu::Device device_;
   const std::string entryName_;
   std::map<std::string, BuiltForm> built_;
   const BuiltForm *plain_;

@@ -1,9 +1,12 @@
 #include "jit/proposer.h"
 
+#include "compiler/schedule/schedule.h"
+#include "jit/schedule_search.h"
 #include "jit/shortlist.h"
 #include "support/error.h"
 
 #include <chrono>
+#include <ranges>
 
 namespace hone::jit {
 namespace {
@@ -15,6 +18,8 @@ using pipeline::Recipe;
 constexpr std::chrono::seconds timeBudget{5};
 /// A few spilled registers may be worth more warps.
 constexpr unsigned maxNewStackBytes = 32;
+/// The schedules that the search extends in each round, and those that go through ptxas.
+constexpr unsigned searchWidth = 4, maxSchedules = 5;
 
 /// Whether the two differ in nothing but their names.
 bool areAlike(const BuiltForm &first, const BuiltForm &second) {
@@ -27,6 +32,12 @@ bool areAlike(const BuiltForm &first, const BuiltForm &second) {
                             });
 }
 
+std::string describeEstimate(const BuiltForm &form, const model::Demands &demands, double plainNanoseconds) {
+  return fmt::format("{} registers, an estimated {:.1f} us for {:.1f}, limited by {}",
+                     form.resources().registers, model::predictNanoseconds(demands) / 1e3,
+                     plainNanoseconds / 1e3, nameOf(model::limiterOf(demands)));
+}
+
 class Proposer {
 public:
   Proposer(FormBuilder &builder, const protocol::CompileRequest &request, protocol::CompileAnswer &answer)
@@ -34,9 +45,13 @@ public:
 
   /// Leaves out the steps that are refused.
   void proposeAskedFor(const Recipe &asked) {
-    Recipe recipe;
-    const BuiltForm *form = nullptr;
-    for (const pipeline::RecipeStep &step : asked.steps) {
+    // A schedule's steps may be legal only together.
+    const size_t whole = asked.schedule().size() > 1 ? asked.schedule().size() : 0;
+    Recipe recipe{{asked.steps.begin(), asked.steps.begin() + static_cast<ptrdiff_t>(whole)}};
+    const BuiltForm *form = whole ? tryRecipe(recipe) : nullptr;
+    if (!form)
+      recipe.steps.clear();
+    for (const pipeline::RecipeStep &step : std::span(asked.steps).subspan(recipe.steps.size())) {
       recipe.steps.push_back(step);
       if (const BuiltForm *longer = tryRecipe(recipe))
         form = longer;
@@ -60,27 +75,78 @@ public:
     }
   }
 
+  /// It compiles none of them.
+  void reviewSchedules() {
+    constexpr double noticeable = 0.95;
+    const SearchResult found = searchSchedules(builder_, 1);
+    for (const auto &[recipe, nanoseconds] : found.schedules | std::views::take(1))
+      if (nanoseconds < found.plainNanoseconds * noticeable)
+        answer_.reviews.push_back(
+            {recipe.name(),
+             Outcome::Proposed,
+             {fmt::format("{}; an estimated {:.1f} us for {:.1f}", schedule::describe(recipe.schedule()),
+                          nanoseconds / 1e3, found.plainNanoseconds / 1e3)}});
+    std::ranges::copy(found.refusals, std::back_inserter(answer_.reviews));
+  }
+
+  /// The best schedule of a short search, if it is far ahead.
+  void proposeFavourite() {
+    const SearchResult found = searchSchedules(builder_, 1);
+    if (found.schedules.empty() || found.restsOnData ||
+        !isSureGain(found.plainNanoseconds, found.schedules.front().nanoseconds))
+      return;
+    const BuiltForm *form = tryRecipe(found.schedules.front().recipe);
+    if (!form || spills(*form))
+      return;
+    const model::Demands demands = builder_.demandsOf(*form);
+    if (!isSureGain(found.plainNanoseconds, model::predictNanoseconds(demands)))
+      return;
+    propose(*form, describeEstimate(*form, demands, found.plainNanoseconds));
+    answer_.variant.forms.back().isFavourite = true;
+  }
+
   void proposeForSpeed() {
-    std::vector<Recipe> recipes = Recipe::proposedFor(pipeline::Goal::Speed);
-    for (size_t next = 0; next < recipes.size(); ++next) {
-      const BuiltForm *form = tryRecipe(recipes[next]);
-      if (!form)
-        continue;
-      if (const unsigned stack = form->resources().stackBytes;
-          stack > plain_.resources().stackBytes + maxNewStackBytes) {
-        refuse(form->recipe, {fmt::format("it would spill {} bytes", stack - plain_.resources().stackBytes),
-                              "", "need fewer registers"});
-        continue;
+    const SearchResult found = searchSchedules(builder_, searchWidth);
+    std::ranges::copy(found.refusals, std::back_inserter(answer_.reviews));
+    const BuiltForm *scheduled = nullptr, *tuned = nullptr;
+    for (const RatedSchedule &schedule : found.schedules | std::views::take(maxSchedules))
+      keepFaster(scheduled, addCandidate(schedule.recipe));
+    for (const Recipe &recipe : Recipe::proposedFor(pipeline::Goal::Speed))
+      if (const BuiltForm *form = addCandidate(recipe); form && !recipe.cap()) {
+        keepFaster(tuned, form);
+        winBackWarps(*form);
       }
-      candidates_.push_back(form);
-      // A cap may win back the warps that a transform has cost.
-      if (!recipes[next].cap() && builder_.residentBlocks(*form) < builder_.residentBlocks(plain_))
-        recipes.push_back(Recipe::parse(form->recipe + "+cap1"));
-    }
+    if (builder_.hasHighRegisterPressure(plain_))
+      addCandidate(Recipe::parse(fmt::format("spill_shared{}", builder_.blocksWithSpills())));
+    if (scheduled)
+      winBackWarps(*scheduled);
+    if (scheduled && tuned)
+      addCandidate(Recipe::parse(scheduled->recipe + "+" + tuned->recipe));
     proposeShortlist();
   }
 
 private:
+  /// Null after a refusal.
+  const BuiltForm *addCandidate(const Recipe &recipe) {
+    const BuiltForm *form = tryRecipe(recipe);
+    return form && !spills(*form) ? candidates_.emplace_back(form) : nullptr;
+  }
+
+  /// Only a form that is expected to gain is kept.
+  void keepFaster(const BuiltForm *&best, const BuiltForm *form) const {
+    const auto timeOf = [&](const BuiltForm &one) {
+      return model::predictNanoseconds(builder_.demandsOf(one));
+    };
+    if (form && timeOf(*form) < timeOf(best ? *best : plain_))
+      best = form;
+  }
+
+  /// Tries a cap on a form that holds fewer warps than the plain one.
+  void winBackWarps(const BuiltForm &form) {
+    if (builder_.residentThreads(form) < builder_.residentThreads(plain_) &&
+        builder_.hasHighRegisterPressure(form))
+      addCandidate(Recipe::parse(form.recipe + "+cap1"));
+  }
   /// Null after a refusal.
   const BuiltForm *tryRecipe(const Recipe &recipe) {
     if (request_.round == protocol::Round::Tuning && std::chrono::steady_clock::now() > deadline_)
@@ -97,12 +163,27 @@ private:
     return &form;
   }
 
+  /// Refuses it if so.
+  bool spills(const BuiltForm &form) {
+    const unsigned stack = form.resources().stackBytes, before = plain_.resources().stackBytes;
+    // Merged threads each have the plain form's arrays.
+    const bool does =
+        form.resources().spillBytes > plain_.resources().spillBytes && stack > before + maxNewStackBytes;
+    if (does)
+      refuse(form.recipe,
+             {fmt::format("it would spill {} bytes", stack - before), "", "need fewer registers"});
+    return does;
+  }
+
   std::nullptr_t refuse(const std::string &recipe, protocol::Remark remark) {
     answer_.reviews.push_back({recipe, Outcome::Refused, std::move(remark)});
     return nullptr;
   }
 
   void propose(const BuiltForm &form, std::string text) {
+    const Recipe recipe = Recipe::parse(form.recipe);
+    if (!recipe.schedule().empty())
+      text = fmt::format("{}; {}", schedule::describe(recipe.schedule()), text);
     answer_.reviews.push_back({form.recipe, Outcome::Proposed, {std::move(text), form.code.remark.line}});
     answer_.variant.forms.push_back(builder_.pack(form));
   }
@@ -111,30 +192,15 @@ private:
     return fmt::format("{} registers for {}", form.resources().registers, plain_.resources().registers);
   }
 
-  model::Demands demandsOf(const BuiltForm &form) const {
-    const gpu::BlockResources block = builder_.blockOf(form);
-    return model::demandsOf(
-        gpu::modelOfDevice(request_.deviceArch, std::max(request_.multiprocessors, 1U)),
-        {.work = form.code.work,
-         .blocks = request_.launch.evaluate(form.code.plan.kernels.front().shape.blocks()).value_or(1),
-         .threads = block.threads,
-         .sharedBytes = block.sharedBytes,
-         .registers = block.registers,
-         .code = form.resources().code});
-  }
-
   void proposeShortlist() {
     std::vector<model::Demands> demands(candidates_.size());
     std::ranges::transform(candidates_, demands.begin(),
-                           [&](const BuiltForm *form) { return demandsOf(*form); });
-    const model::Demands plain = demandsOf(plain_);
+                           [&](const BuiltForm *form) { return builder_.demandsOf(*form); });
+    const model::Demands plain = builder_.demandsOf(plain_);
     const std::vector<size_t> kept = shortlist(plain, demands);
     const std::optional<size_t> favourite = favouriteOf(plain, demands);
     for (size_t i = 0; i < candidates_.size(); ++i) {
-      std::string text =
-          fmt::format("{} registers, an estimated {:.1f} us for {:.1f}, limited by {}",
-                      candidates_[i]->resources().registers, model::predictNanoseconds(demands[i]) / 1e3,
-                      model::predictNanoseconds(plain) / 1e3, nameOf(model::limiterOf(demands[i])));
+      std::string text = describeEstimate(*candidates_[i], demands[i], model::predictNanoseconds(plain));
       if (std::ranges::count(kept, i)) {
         propose(*candidates_[i], std::move(text));
         answer_.variant.forms.back().isFavourite = i == favourite;
@@ -159,11 +225,15 @@ void proposeForms(FormBuilder &builder, const protocol::CompileRequest &request,
   Proposer proposer(builder, request, answer);
   if (request.round == protocol::Round::Tuning)
     return proposer.proposeForSpeed();
+  if (request.round == protocol::Round::Explaining)
+    return proposer.reviewSchedules();
   answer.variant.forms.push_back(builder.pack(builder.plain()));
   if (request.recipe.empty()) {
     // A variant with data is large, and its launches would wait for these.
-    if (request.assumed.tables.empty() && builder.hasHighRegisterPressure())
+    if (request.assumed.tables.empty() && builder.hasHighRegisterPressure(builder.plain()))
       proposer.proposeForOccupancy();
+    if (request.assumed.tables.empty())
+      proposer.proposeFavourite();
     return;
   }
   Recipe recipe;

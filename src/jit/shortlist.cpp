@@ -9,6 +9,8 @@ constexpr size_t maxKept = 4;
 /// This is less than the contest asks for. The estimate may have the wrong limiter, which hides most of a
 /// gain.
 constexpr double leastGain = 1.005;
+/// The clock tells no smaller gain.
+constexpr double leastNanoseconds = 2000;
 
 std::vector<size_t> shortlist(const model::Demands &plain, std::span<const model::Demands> proposals) {
   // No form shortens the launch itself.
@@ -25,9 +27,14 @@ std::vector<size_t> shortlist(const model::Demands &plain, std::span<const model
   return kept;
 }
 
+bool isSureGain(double plainNanoseconds, double nanoseconds) {
+  constexpr double margin = 0.8;
+  return nanoseconds <= std::min(plainNanoseconds * margin, plainNanoseconds - leastNanoseconds);
+}
+
 std::optional<size_t> favouriteOf(const model::Demands &plain, std::span<const model::Demands> proposals) {
   // More than a contest asks for, as an estimate is less sure than a time.
-  constexpr double margin = 0.9, leastNanoseconds = 2000;
+  constexpr double margin = 0.9;
   const auto best = std::ranges::min_element(proposals, {}, model::predictNanoseconds);
   const double time = model::predictNanoseconds(plain);
   if (best == proposals.end() ||

@@ -36,8 +36,8 @@ struct TypicalLaunch {
 };
 
 /// A variant comes with the forms that are cheap to find. Its tuned forms are a second compile, once it is
-/// hot.
-enum class Round : uint8_t { First, Tuning };
+/// hot. `hone explain` asks for the reviews of its schedules alone.
+enum class Round : uint8_t { First, Tuning, Explaining };
 
 /// What the runtime asks of hone-jit.
 struct CompileRequest {

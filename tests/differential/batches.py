@@ -9,7 +9,7 @@ from .marks import plain
 
 THEMES = [
     *["mixed", "collective", "tables", "loops", "virtual", "registers"],
-    *["integers", "pointers", "ordering", "language", "assembly", "loops"],
+    *["integers", "pointers", "ordering", "language", "assembly", "schedules"],
 ]
 HEADERS = {"assembly": "halves.h", "csmith": "csmith_math.h"}
 #: How the names begin of the transforms' steps that a theme's programs are written for.
@@ -65,6 +65,18 @@ def transforms() -> list[list[str]]:
     return [line.split() for line in listing.splitlines()]
 
 
+def draw_schedule(rng: random.Random) -> str:
+    def step(*verbs: str) -> str:
+        return f"{rng.choice(verbs)}_{rng.choice('xxxyy' if steps else 'x')}{rng.choice([2, 2, 2, 3, 4, 4])}"
+
+    steps: list[str] = []
+    for _ in range(rng.choice([0, 1, 1, 1, 2, 2])):
+        steps.append(step("merge", "stride", "coarse"))
+    for _ in range(rng.choice([0, 1, 2]) or not steps):
+        steps.append(rng.choice([step("join", "cut"), step("join", "cut", "order"), "lanes_y", "lanes_bx", "trim"]))
+    return "+".join(steps)
+
+
 def draw_recipes(number: int, theme: str) -> list[str]:
     """Each starts from a step that suits the theme. Hone leaves out the steps that it refuses."""
     rng = random.Random(f"recipes {number}")
@@ -72,9 +84,8 @@ def draw_recipes(number: int, theme: str) -> list[str]:
     for start in THEME_STEPS.get(theme, [""] * (rng.random() < 0.4)):
         first = rng.choice([step for steps in transforms() for step in steps if step.startswith(start)])
         others = rng.sample([steps for steps in transforms() if first not in steps], rng.randrange(5))
-        again = ["coarse_y2"] * (rng.random() < 0.15)
-        recipes.append("+".join([first, *again, *map(rng.choice, others)]))
-    return recipes
+        recipes.append("+".join([first, *map(rng.choice, others)]))
+    return recipes + [draw_schedule(rng) for _ in range(5 if theme == "schedules" else rng.random() < 0.5)]
 
 
 def make_batch(number: int, csmith: bool) -> Batch:

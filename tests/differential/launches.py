@@ -8,6 +8,9 @@ from .marks import part
 #: Grids and blocks. Blocks are whole warps, and no grid has more threads than a buffer has columns.
 SHAPES = [("4", "32"), ("2", "64"), ("2, 4", "16, 2"), ("4, 4", "8, 2, 2"), ("1", "96"), ("3", "32"), ("1, 1, 2", "64")]
 LARGE_BLOCKS = [("1", "256"), ("2", "64, 4")]
+#: With several warps in a block, and grids that factors do not divide.
+ROOMY = [("7", "64"), ("4", "128"), ("3", "128"), ("3, 2", "32, 2"), ("2, 2", "16, 8"), ("5, 3", "32"), ("2", "8, 8, 4")]
+ODD = [("5", "100"), ("3, 3", "10, 5"), ("6, 7", "12")]
 PARTIAL_WARPS = [("4, 2", "7, 3"), ("8", "1"), ("2", "45")]
 ROUTES = ["stream", "graph", "besideWait", "behindWait"]
 #: It leaves each thread 64 registers.

@@ -9,6 +9,7 @@ from .batches import Batch
 from .classes import add_classes
 from .dialect import add_dialect
 from .halves import add_halves
+from .indexing import add_indexing
 from .inline_ptx import add_inline_ptx
 from .integers import add_integers
 from .lambdas import add_lambdas
@@ -116,14 +117,14 @@ def choose_features(g: Statements, theme: str) -> list[Feature]:
         add_integers: 1 if theme == "integers" else 0.15,
         add_tolerated: (0.8 if theme == "integers" else 0.2) * g.tolerant,
         add_pointers: 1 if theme == "pointers" else rare,
-        add_ordering: g.collective and g.tolerant,
+        add_ordering: g.collective and g.tolerant and theme != "schedules",
         add_inline_ptx: 0.7 if theme == "assembly" else 2 * rare,
         add_halves: 0.5 * (theme == "assembly"),
         add_lambdas: 0.5 if theme == "language" else rare,
         add_layouts: 0.6 if theme == "language" else rare,
         add_dialect: 0.3 * (theme == "language"),
     }
-    return [feature for feature, chance in chances.items() if g.chance(chance)]
+    return [feature for feature, chance in chances.items() if g.chance(chance)] + [add_indexing] * (theme == "schedules")
 
 
 def body(g: Statements, theme: str) -> str:
@@ -139,10 +140,10 @@ def body(g: Statements, theme: str) -> str:
 def make_program(number: int, batch: Batch) -> str:
     """With marks for shrinking."""
     rng, theme = random.Random(number), batch.theme
-    tables = {"tables": 0.55, "loops": 0.03, "registers": 0.03}.get(theme, 0.12)
+    tables = {"tables": 0.55, "loops": 0.03, "schedules": 0.03, "registers": 0.03}.get(theme, 0.12)
     g = Statements(rng, batch.exact, batch.tolerant, tables)
-    g.collective = g.chance({"collective": 1, "ordering": 1, "tables": 0.2, "registers": 0}.get(theme, 0.08))
-    g.tame = g.chance({"loops": 0.9, "registers": 0.85, "tables": 0.7, "ordering": 0.6}.get(theme, 0.2))
+    g.collective = g.chance({"collective": 1, "ordering": 1, "tables": 0.2, "schedules": 0.45, "registers": 0}.get(theme, 0.08))
+    g.tame = g.chance({"loops": 0.9, "schedules": 0.85, "registers": 0.85, "tables": 0.7, "ordering": 0.6}.get(theme, 0.2))
     g.restricted = restricted = g.chance(0.6 if theme == "ordering" else 0.15)
     g.masks_table = solo = not g.collective and not restricted and theme != "registers" and g.chance(0.15)
     g.extra_weight = {"tables": 0.08, "mixed": 0.25, "loops": 0.15, "registers": 0.15}.get(theme, 0.55)
@@ -164,6 +165,7 @@ def make_program(number: int, batch: Batch) -> str:
     }
     shapes = launches.SHAPES + launches.PARTIAL_WARPS * (not g.collective)
     shapes = launches.LARGE_BLOCKS if theme == "registers" else shapes
+    shapes = launches.ROOMY + launches.ODD * (not g.collective) if theme == "schedules" else shapes
     steps = launches.sequence(rng, shapes, not restricted, max(g.tables, 0.1), solo, sections.changes)
     if theme in ("mixed", "pointers") and g.chance(0.3):
         statement, launch = probe(rng, not restricted)

@@ -61,15 +61,22 @@ AffineAccesses analyzeAffineAccesses(Function &kernel, FunctionAnalysisManager &
   ScalarEvolution &evolution = analyses.getResult<ScalarEvolutionAnalysis>(kernel);
   AffineAccesses result{Variables(kernel, evolution), {}};
   BlockDomains domains(kernel, analyses, result.variables);
-  for (const MemoryAccess &access : memory.accesses) {
+  const auto describe = [&](const MemoryAccess &access) {
     AffineAccess affine{.access = access,
                         .base = access.pointer,
                         .bits = addressWidthOf(access),
                         .domain = domains.of(*access.instruction->getParent())};
     IntegerExpansion expansion(evolution, result.variables, affine.domain);
     takeApart(affine, evolution, expansion);
-    result.accesses.push_back(std::move(affine));
-  }
+    return affine;
+  };
+  append_range(result.accesses, map_range(memory.accesses, describe));
+  for (Instruction &instruction : instructions(kernel))
+    if (const auto *call = dyn_cast<IntrinsicInst>(&instruction);
+        call && call->mayReadOrWriteMemory() &&
+        call->getCalledFunction()->getName().starts_with("llvm.nvvm.wmma."))
+      result.matrices.push_back(
+          describe({&instruction, call->getArgOperand(0), 0, storesMatrix(instruction), true, {}}));
   return result;
 }
 

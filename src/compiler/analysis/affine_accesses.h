@@ -35,6 +35,8 @@ struct AffineAccesses {
   Variables variables;
   /// In the order of KernelMemory::accesses.
   std::vector<AffineAccess> accesses;
+  /// Where the loads and stores of `wmma` begin. Their size is 0.
+  std::vector<AffineAccess> matrices{};
 };
 
 /// Whether the offsets of both count from one address, which is the same for the whole launch.

@@ -58,11 +58,18 @@ void noteCall(const CallBase &call, KernelMemory &memory) {
   } else if ((!callee || callee->isDeclaration()) && !isHarmless(call)) {
     noteFirst(memory.opaqueRead, call);
     noteFirst(memory.opaqueWrite, call, !call.onlyReadsMemory());
-    noteFirst(memory.opaqueWait, call, !call.onlyReadsMemory());
+    noteFirst(memory.opaqueWait, call, !call.onlyReadsMemory() && !storesMatrix(call));
   }
 }
 
 } // namespace
+
+bool storesMatrix(const Instruction &instruction) {
+  const auto *call = dyn_cast<IntrinsicInst>(&instruction);
+  const StringRef name = call ? call->getCalledFunction()->getName() : "";
+  return (name.starts_with("llvm.nvvm.wmma.") && name.contains(".store.")) ||
+         name.starts_with("llvm.nvvm.stmatrix.");
+}
 
 SmallVector<MemoryAccess, 2> accessesOf(Instruction &instruction) {
   if (auto *copy = dyn_cast<MemTransferInst>(&instruction))

@@ -51,6 +51,10 @@ inline void noteFirst(const llvm::Instruction *&first, const llvm::Instruction &
 /// The accesses of one instruction. A copy lists its target first.
 llvm::SmallVector<MemoryAccess, 2> accessesOf(llvm::Instruction &instruction);
 
+/// Whether a warp stores a fragment of a matrix with it. That is a plain write, though not among the
+/// accesses.
+bool storesMatrix(const llvm::Instruction &instruction);
+
 /// Whether the access may poll a flag that announces new data. Any atomic or volatile read may, except taking
 /// a number from a counter, which tells a thread where to put its result.
 bool mayPoll(const MemoryAccess &access);

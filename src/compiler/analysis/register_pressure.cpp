@@ -18,7 +18,8 @@ unsigned registersOf(const Value &value) {
   return divideCeil(instruction->getDataLayout().getTypeStoreSize(value.getType()), 4);
 }
 
-DenseMap<const BasicBlock *, unsigned> measurePressure(const Function &function) {
+DenseMap<const BasicBlock *, unsigned> measurePressure(const Function &function,
+                                                       function_ref<unsigned(const Instruction &)> copiesOf) {
   DenseMap<const BasicBlock *, SmallPtrSet<const Value *, 16>> liveOut;
   for (const Instruction &value : instructions(function)) {
     SmallSetVector<const BasicBlock *, 16> blocks;
@@ -37,17 +38,21 @@ DenseMap<const BasicBlock *, unsigned> measurePressure(const Function &function)
         }
   }
 
+  const auto weightOf = [&](const Value &value) {
+    const unsigned registers = registersOf(value);
+    return registers && copiesOf ? registers * copiesOf(cast<Instruction>(value)) : registers;
+  };
   DenseMap<const BasicBlock *, unsigned> peaks;
   for (const BasicBlock &block : function) {
     SmallPtrSet<const Value *, 16> &live = liveOut[&block];
     unsigned now = 0;
     for (const Value *value : live)
-      now += registersOf(*value);
+      now += weightOf(*value);
     unsigned &peak = peaks[&block] = now;
     for (const Instruction &instruction : reverse(make_range(block.getFirstNonPHIIt(), block.end()))) {
-      now -= live.erase(&instruction) ? registersOf(instruction) : 0;
+      now -= live.erase(&instruction) ? weightOf(instruction) : 0;
       for (const Value *operand : instruction.operand_values())
-        now += live.insert(operand).second ? registersOf(*operand) : 0;
+        now += live.insert(operand).second ? weightOf(*operand) : 0;
       peak = std::max(peak, now);
     }
   }

@@ -9,7 +9,9 @@ namespace hone::analysis {
 unsigned registersOf(const llvm::Value &value);
 
 /// For each block, the most registers that are live in it at once. It only guides choices; ptxas has the last
-/// word.
-llvm::DenseMap<const llvm::BasicBlock *, unsigned> measurePressure(const llvm::Function &function);
+/// word. `copiesOf` says how often each value would be there, by default once.
+llvm::DenseMap<const llvm::BasicBlock *, unsigned>
+measurePressure(const llvm::Function &function,
+                llvm::function_ref<unsigned(const llvm::Instruction &)> copiesOf = {});
 
 } // namespace hone::analysis

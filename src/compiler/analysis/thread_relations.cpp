@@ -20,18 +20,6 @@ StringRef calleeName(const Instruction &instruction) {
   return call && call->getCalledFunction() ? call->getCalledFunction()->getName() : "";
 }
 
-bool isWarpCollective(const Instruction &instruction) {
-  static constexpr StringLiteral families[] = {"shfl.",      "vote.",     "match.",        "redux.",
-                                               "activemask", "elect.",    "bar.warp.sync", "wmma.",
-                                               "mma.",       "ldmatrix.", "stmatrix."};
-  const ptx::Effects effects = ir::inlinePtxEffects(instruction);
-  if (effects.has(ptx::Effect::Collective))
-    return effects.without(ptx::Effect::Collective).isPure();
-  StringRef name = calleeName(instruction);
-  return name.consume_front("llvm.nvvm.") &&
-         any_of(families, [&](StringRef family) { return name.starts_with(family); });
-}
-
 /// Whether it is a barrier other than __syncthreads and its kin, for which the whole block comes together.
 bool isPartialBarrier(const Instruction &instruction) {
   const StringRef name = calleeName(instruction);
@@ -48,11 +36,10 @@ bool showsOrder(const Instruction &instruction) {
          atomic->getOperation() == AtomicRMWInst::Xchg;
 }
 
-bool namesSharedMemory(const Value *value) {
-  if (value->getType()->isPointerTy() && value->getType()->getPointerAddressSpace() == ir::sharedSpace)
-    return true;
-  return isa<ConstantExpr, ConstantAggregate>(value) &&
-         any_of(cast<User>(value)->operand_values(), namesSharedMemory);
+/// With these, old code keeps the lanes of a warp in step.
+bool isVolatileInBlock(Instruction &instruction) {
+  return isa<LoadInst, StoreInst>(instruction) && !instruction.isAtomic() &&
+         isOutOfReach(accessesOf(instruction).front());
 }
 
 /// Whether the value may decide a branch, directly or through memory. Storing to an address decides nothing.
@@ -89,16 +76,36 @@ Obstacle waiting(const Instruction *culprit) {
           "do without the fence, volatile read or atomic's result"};
 }
 
+Obstacle showingOrder(const Instruction *culprit) {
+  return {culprit, "it prints, or has volatile or atomic accesses whose order matters",
+          "move that to a kernel of its own; atomic sums of integers may stay"};
+}
+
 Obstacle askingForPlace(const Instruction *culprit) {
   return {culprit, "a call or inline PTX may ask which thread it is",
           "read threadIdx in the kernel, and pass it on"};
 }
 
-Obstacle usingCarry(const Instruction *culprit) {
-  return {culprit, "its inline PTX uses the carry flag", "add in 64 or 128 bits instead"};
+} // namespace
+
+bool isWarpCollective(const Instruction &instruction) {
+  static constexpr StringLiteral families[] = {"shfl.",      "vote.",     "match.",        "redux.",
+                                               "activemask", "elect.",    "bar.warp.sync", "wmma.",
+                                               "mma.",       "ldmatrix.", "stmatrix."};
+  const ptx::Effects effects = ir::inlinePtxEffects(instruction);
+  if (effects.has(ptx::Effect::Collective))
+    return effects.without(ptx::Effect::Collective).isPure();
+  StringRef name = calleeName(instruction);
+  return name.consume_front("llvm.nvvm.") &&
+         any_of(families, [&](StringRef family) { return name.starts_with(family); });
 }
 
-} // namespace
+bool namesSharedMemory(const Value *value) {
+  if (value->getType()->isPointerTy() && value->getType()->getPointerAddressSpace() == ir::sharedSpace)
+    return true;
+  return isa<ConstantExpr, ConstantAggregate>(value) &&
+         any_of(cast<User>(value)->operand_values(), namesSharedMemory);
+}
 
 bool isCollective(const Instruction &instruction) {
   const auto *call = dyn_cast<CallBase>(&instruction);
@@ -122,9 +129,7 @@ Obstacle ThreadRelations::againstMovingBlocks() const {
                 either(askingForPlace(hiddenPlaceRead), askingForPlace(readsHardwarePlace)));
 }
 
-Obstacle ThreadRelations::againstMergingWarps() const {
-  return either(waiting(waitsInBlock), usingCarry(carryFlag));
-}
+Obstacle ThreadRelations::againstMergingWarps() const { return waiting(waitsInBlock); }
 
 Obstacle ThreadRelations::againstLeavingBlock() const {
   return workingTogether(barrier ? barrier : sharedMemory ? sharedMemory : clusters);
@@ -134,13 +139,15 @@ Obstacle ThreadRelations::againstLeavingWarp() const {
   return either(againstLeavingBlock(), workingTogether(warpCollective));
 }
 
+Obstacle ThreadRelations::againstAnotherOrder() const {
+  return either(waiting(waitsForOthers), showingOrder(showsOrderOfWarps));
+}
+
 Obstacle ThreadRelations::againstReordering() const {
   if (opaqueWrite)
     return {opaqueWrite, "a call or inline PTX writes memory",
             "let the function be inlined, or write in C++"};
-  return either(waiting(waitsForOthers),
-                {showsOrder, "it prints, or has volatile or atomic accesses whose order matters",
-                 "move that to a kernel of its own; atomic sums of integers may stay"});
+  return either(waiting(waitsForOthers), showingOrder(showsOrder));
 }
 
 Obstacle ThreadRelations::againstChangingLanes() const {
@@ -148,11 +155,8 @@ Obstacle ThreadRelations::againstChangingLanes() const {
   return either(againstReordering(), either(againstLeavingWarp(), askingForPlace(read)));
 }
 
-Obstacle ThreadRelations::againstLockStep() const {
-  return either(againstChangingLanes(), usingCarry(carryFlag));
-}
-
 ThreadRelations analyzeThreadRelations(Function &kernel, FunctionAnalysisManager &analyses) {
+  static const Regex onlyReadsLane("^[^%]*%lane(id|mask_..)[^%]*$");
   const KernelMemory &memory = get<KernelMemory>(kernel, analyses);
   const CycleInfo &cycles = analyses.getResult<CycleAnalysis>(kernel);
   ThreadRelations relations{.waitsForOthers = memory.opaqueWait, .opaqueWrite = memory.opaqueWrite};
@@ -160,7 +164,8 @@ ThreadRelations analyzeThreadRelations(Function &kernel, FunctionAnalysisManager
   for (const MemoryAccess &access : memory.accesses)
     if (mayWaitAt(access, cycles)) {
       noteFirst(relations.waitsForOthers, *access.instruction, !isOutOfReach(access));
-      noteFirst(relations.waitsInBlock, *access.instruction, mayBeIn(access, ir::sharedSpace));
+      noteFirst(relations.waitsInBlock, *access.instruction,
+                mayBeIn(access, ir::sharedSpace) && cycles.getCycle(access.instruction->getParent()));
     }
   for (Function *function : reachableFunctions(kernel))
     for (Instruction &instruction : instructions(function)) {
@@ -173,13 +178,16 @@ ThreadRelations analyzeThreadRelations(Function &kernel, FunctionAnalysisManager
                 isPartialBarrier(instruction) ||
                     (!isOwn && showsOrder(instruction) && instruction.mayReadFromMemory()));
       noteFirst(relations.showsOrder, instruction, showsOrder(instruction));
+      noteFirst(relations.showsOrderOfWarps, instruction,
+                showsOrder(instruction) && !isVolatileInBlock(instruction));
       const bool isLane = calleeName(instruction).starts_with("llvm.nvvm.read.ptx.sreg.lane");
       noteFirst(!isOwn   ? relations.hiddenPlaceRead
                 : isLane ? relations.readsLane
                          : relations.readsHardwarePlace,
                 instruction, readsThreadRegister(instruction) && !(isOwn && ir::shapeReadOf(&instruction)));
-      noteFirst(relations.hiddenPlaceRead, instruction, effects.has(ptx::Effect::ReadsSpecialRegister));
-      noteFirst(relations.carryFlag, instruction, effects.has(ptx::Effect::UsesCarry));
+      noteFirst(ir::inlinePtxMatches(instruction, onlyReadsLane) ? relations.readsLane
+                                                                 : relations.hiddenPlaceRead,
+                instruction, effects.has(ptx::Effect::ReadsSpecialRegister));
     }
   return relations;
 }
@@ -196,7 +204,6 @@ void print(raw_ostream &out, const ThreadRelations &relations) {
   printLine(out, "reads lane", relations.readsLane);
   printLine(out, "reads hardware place", relations.readsHardwarePlace);
   printLine(out, "hidden place read", relations.hiddenPlaceRead);
-  printLine(out, "carry flag", relations.carryFlag);
 }
 
 } // namespace hone::analysis

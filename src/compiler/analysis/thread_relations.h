@@ -36,14 +36,14 @@ struct ThreadRelations {
   const llvm::Instruction *opaqueWrite = nullptr;
   /// Its result or output depends on the order in which the threads run.
   const llvm::Instruction *showsOrder = nullptr;
+  /// It does so in another way than by volatile accesses to shared or local memory.
+  const llvm::Instruction *showsOrderOfWarps = nullptr;
   /// The kernel's own body reads %laneid, or a mask of lanes.
   const llvm::Instruction *readsLane = nullptr;
   /// It reads another special register than those and its indices and shape, such as %smid or %clusterid.
   const llvm::Instruction *readsHardwarePlace = nullptr;
   /// A called function or inline PTX reads a special register, where a transform cannot replace it.
   const llvm::Instruction *hiddenPlaceRead = nullptr;
-  /// It uses the carry flag, of which a hardware thread has one.
-  const llvm::Instruction *carryFlag = nullptr;
 
   /// Why blocks may not run at any time and in any order, with their own indices handed to them.
   Obstacle againstMovingBlocks() const;
@@ -53,16 +53,21 @@ struct ThreadRelations {
   Obstacle againstLeavingBlock() const;
   /// Why a thread may not leave its warp.
   Obstacle againstLeavingWarp() const;
+  /// Why the results may show in which order the warps have run.
+  Obstacle againstAnotherOrder() const;
   /// Why the threads' effects may not come in another order.
   Obstacle againstReordering() const;
   /// Why they may not do so without being told their old lanes.
   Obstacle againstChangingLanes() const;
-  /// Why one hardware thread may not run several threads in lock step, each instruction for all in turn.
-  Obstacle againstLockStep() const;
 };
 
 /// Whether it is a barrier or a warp collective, or a call that may hold one.
 bool isCollective(const llvm::Instruction &instruction);
+
+bool isWarpCollective(const llvm::Instruction &instruction);
+
+/// Whether the value is, or is a constant made of, a pointer in the space of shared memory.
+bool namesSharedMemory(const llvm::Value *value);
 
 /// Whether it is a collective that may involve more than one warp. A defined function's are in its body.
 bool isBarrier(const llvm::Instruction &instruction);

@@ -15,8 +15,6 @@ namespace {
 
 using Source = protocol::Place::Source;
 
-unsigned axisOf(const protocol::Place &place) { return place.index + (place.source == Source::Grid ? 3 : 0); }
-
 /// The largest size along the axis that CUDA and the variant's facts allow.
 int64_t largestSize(unsigned axis, const ir::KnownFacts &facts) {
   constexpr uint64_t limits[axisCount] = {1024, 1024, 64, INT32_MAX, 65535, 65535};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compiler/analysis/polynomial.h"
+#include "protocol/place.h"
 
 #include <llvm/ADT/DenseMap.h>
 
@@ -18,6 +19,11 @@ namespace hone::analysis {
 /// The axes that tell a launch's threads apart: x, y and z of the block, then those of the grid.
 constexpr unsigned axisCount = 6;
 using Axes = std::bitset<axisCount>;
+
+/// For a place in the block or the grid.
+inline unsigned axisOf(const protocol::Place &place) {
+  return place.index + (place.source == protocol::Place::Source::Grid ? 3 : 0);
+}
 
 /// The variables of one kernel's addresses. Each exists once, so that they are compared by address.
 class Variables {

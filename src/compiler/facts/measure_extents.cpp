@@ -5,7 +5,7 @@
 // loop, and a counter's first two numbers. A walk that starts inside an allocation is taken to stay there,
 // but an index from an argument or from memory may be the distance to another.
 
-#include "compiler/analysis/memory_accesses.h"
+#include "compiler/analysis/affine_accesses.h"
 #include "compiler/analysis/value_ranges.h"
 #include "compiler/facts/launch_limits.h"
 #include "compiler/ir/kernel_facts.h"
@@ -14,9 +14,9 @@
 #include "compiler/ir/table_facts.h"
 
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/PassManager.h>
 
-#include <llvm/Analysis/ValueTracking.h>
 using namespace llvm;
 
 namespace hone::facts {
@@ -107,6 +107,17 @@ void widen(int64_t &begin, int64_t &end, const ConstantRange &offsets, uint64_t 
   end = std::max(end, size && isKnown(last) ? last + static_cast<int64_t>(size) : protocol::Extent::highest);
 }
 
+/// Ranges of single values miss what the tests at a stencil's edges say about sums of them.
+ConstantRange testedOffsetsOf(const analysis::AffineAccess &affine, const Value *root) {
+  constexpr unsigned width = 64;
+  const analysis::Interval range = affine.domain.rangeOf(affine.offset),
+                           limits{-analysis::powerOfTwo(62), analysis::powerOfTwo(62)};
+  if (affine.base != root || !affine.isExact() || !limits.contains(range) || range.low > range.high)
+    return ConstantRange::getFull(width);
+  return {APInt(width, static_cast<int64_t>(range.low), true),
+          APInt(width, static_cast<int64_t>(range.high) + 1, true)};
+}
+
 /// Of a kernel with accesses whose pointers are not known. Later passes may trace one to an argument.
 constexpr StringLiteral untracedAttribute = "hone-untraced-accesses";
 
@@ -147,7 +158,7 @@ bool measureExtents(Function &function, FunctionAnalysisManager &analyses) {
     if (known.overlapChecked())
       extents[place] = none;
 
-  for (const analysis::MemoryAccess &access : memory.accesses)
+  for (const auto &[position, access] : enumerate(memory.accesses))
     for (const auto &[root, place] : access.roots)
       if (!access.instruction->hasMetadata(ir::speculativeName)) {
         protocol::Extent &extent = extents.try_emplace(place, none).first->second;
@@ -157,9 +168,17 @@ bool measureExtents(Function &function, FunctionAnalysisManager &analyses) {
                             steps)
               .offsetOf(access.pointer, root);
         };
-        const ConstantRange first = after(1);
-        widen(extent.begin, extent.end, ranges.offsetAt(access.pointer, root, access.instruction),
-              access.size);
+        ConstantRange first = after(1), all = ranges.offsetAt(access.pointer, root, access.instruction);
+        if (all.getSignedMin().isNegative()) {
+          const ConstantRange tested = testedOffsetsOf(
+              analysis::get<analysis::AffineAccesses>(function, analyses).accesses[position], root);
+          all = all.intersectWith(tested, ConstantRange::Signed);
+          // The tests may rule out all of the first steps.
+          if (const ConstantRange kept = first.intersectWith(tested, ConstantRange::Signed);
+              !kept.isEmptySet())
+            first = kept;
+        }
+        widen(extent.begin, extent.end, all, access.size);
         widen(extent.firstBegin, extent.firstEnd, first, access.size);
         // A walk back from the pointer may start at the end of one buffer, and so at the start of the next.
         if (first.getSignedMin().isNegative() && first.getSignedMin().slt(after(0).getSignedMin()))

@@ -8,8 +8,8 @@ using namespace llvm;
 namespace hone::ir {
 namespace {
 
-constexpr StringLiteral argumentsName = "hone.arguments", preconditionsName = "hone.preconditions",
-                        partName = "hone-part";
+constexpr StringLiteral launchName = "hone.launch", argumentsName = "hone.arguments",
+                        preconditionsName = "hone.preconditions", partName = "hone-part";
 constexpr std::array<StringLiteral, 5> kindNames = {"number", "scratch", "counter", "next-counter",
                                                     "miss-flag"};
 
@@ -22,6 +22,24 @@ template <class Shape> auto fieldsOf(Shape &shape) {
 }
 
 } // namespace
+
+void attachLaunch(Module &module, const protocol::TypicalLaunch &launch) {
+  SmallVector<Cell> cells;
+  append_range(cells, concat<const unsigned>(launch.grid, launch.block));
+  cells.emplace_back(static_cast<int64_t>(launch.dynamicSharedBytes));
+  addRow(module, launchName, cells);
+}
+
+protocol::TypicalLaunch attachedLaunch(const Module &module) {
+  protocol::TypicalLaunch launch;
+  for (const MDNode *row : rowsOf(module, launchName)) {
+    unsigned column = 0;
+    for (unsigned &size : concat<unsigned>(launch.grid, launch.block))
+      size = numberAt<unsigned>(row, column++);
+    launch.dynamicSharedBytes = numberAt<uint64_t>(row, column);
+  }
+  return launch;
+}
 
 protocol::LaunchShape launchShapeOf(const Function &kernel) {
   protocol::LaunchShape shape;

@@ -1,16 +1,21 @@
 #pragma once
 
 // The launch plan of a variant travels in its module, where each transform adds to it.
-//   !hone.arguments      !{KIND, !"FORMULA"} for each extra argument, where KIND is such as !"scratch"
-//   !hone.preconditions  !{!"FORMULA", !"OTHERWISE"}
+//   !hone.launch         !{grid.x, grid.y, grid.z, block.x, block.y, block.z, shared bytes} of the launch
+//   that asks !hone.arguments      !{KIND, !"FORMULA"} for each extra argument, where KIND is such as
+//   !"scratch" !hone.preconditions  !{!"FORMULA", !"OTHERWISE"}
 // The kernels run in the module's order. Their attributes "hone-grid.x" to "hone-block.z" and "hone-shared"
 // hold the formulas of their shapes, where those are not the program's.
 
-#include "protocol/launch_plan.h"
+#include "protocol/messages.h"
 
 #include <llvm/IR/Module.h>
 
 namespace hone::ir {
+
+void attachLaunch(llvm::Module &module, const protocol::TypicalLaunch &launch);
+/// Without the arguments' values. A module that names none has one thread.
+protocol::TypicalLaunch attachedLaunch(const llvm::Module &module);
 
 protocol::LaunchShape launchShapeOf(const llvm::Function &kernel);
 /// The facts about the sizes that it changes are dropped, as the kernel no longer reads the program's.

@@ -14,7 +14,7 @@ struct ShapeRead {
   bool isIndex;
 };
 
-inline std::optional<ShapeRead> shapeReadOf(const llvm::Value *value) {
+inline llvm::Intrinsic::ID shapeRegister(const ShapeRead &read) {
   using namespace llvm::Intrinsic;
   // Block size, thread index, grid size, block index.
   static constexpr ID registers[4][3] = {
@@ -22,12 +22,16 @@ inline std::optional<ShapeRead> shapeReadOf(const llvm::Value *value) {
       {nvvm_read_ptx_sreg_tid_x, nvvm_read_ptx_sreg_tid_y, nvvm_read_ptx_sreg_tid_z},
       {nvvm_read_ptx_sreg_nctaid_x, nvvm_read_ptx_sreg_nctaid_y, nvvm_read_ptx_sreg_nctaid_z},
       {nvvm_read_ptx_sreg_ctaid_x, nvvm_read_ptx_sreg_ctaid_y, nvvm_read_ptx_sreg_ctaid_z}};
+  return registers[2 * (read.place.source == protocol::Place::Source::Grid) + read.isIndex][read.place.index];
+}
+
+inline std::optional<ShapeRead> shapeReadOf(const llvm::Value *value) {
   if (const auto *call = llvm::dyn_cast<llvm::IntrinsicInst>(value))
-    for (unsigned row = 0; row < 4; ++row)
-      for (unsigned axis = 0; axis < 3; ++axis)
-        if (call->getIntrinsicID() == registers[row][axis])
-          return ShapeRead{{row < 2 ? protocol::Place::Source::Block : protocol::Place::Source::Grid, axis},
-                           row % 2 == 1};
+    for (const auto source : {protocol::Place::Source::Block, protocol::Place::Source::Grid})
+      for (const bool isIndex : {false, true})
+        for (unsigned axis = 0; axis < 3; ++axis)
+          if (const ShapeRead read{{source, axis}, isIndex}; call->getIntrinsicID() == shapeRegister(read))
+            return read;
   return std::nullopt;
 }
 

@@ -125,7 +125,8 @@ void registerPasses(PassBuilder &builder) {
 }
 
 std::vector<std::string> optionalPassNames() {
-  std::set<std::string> names = {aliasSpacesName, protocol::DeviceOptions::fitRegistersName, linkPassName};
+  std::set<std::string> names = {aliasSpacesName, coarseningName, protocol::DeviceOptions::fitRegistersName,
+                                 linkPassName};
   for (const Switch &known : switches())
     names.emplace(known.name);
   return {names.begin(), names.end()};

@@ -18,6 +18,9 @@ void registerPasses(llvm::PassBuilder &builder);
 /// Neither is a pass.
 inline constexpr const char *aliasSpacesName = "alias-spaces", *linkPassName = "link-files";
 
+/// What it calls the schedules in which a thread works for several.
+inline constexpr const char *coarseningName = "coarsen";
+
 /// The names that --hone-disable accepts.
 std::vector<std::string> optionalPassNames();
 

@@ -31,7 +31,8 @@ std::vector<RecipeStep> proposedSteps() {
 
 RecipeStep parseStep(std::string_view name) {
   for (const Transform &transform : transforms)
-    if (name.starts_with(transform.prefix) && transform.takes(name.substr(transform.prefix.size())))
+    if (name.starts_with(transform.prefix) && name.find(';') == name.npos &&
+        transform.takes(name.substr(transform.prefix.size())))
       return {&transform, std::string(name.substr(transform.prefix.size()))};
   std::vector<std::string> known;
   for (const RecipeStep &step : proposedSteps())
@@ -42,18 +43,39 @@ RecipeStep parseStep(std::string_view name) {
 } // namespace
 
 bool Transform::takes(std::string_view parameter) const {
-  return parameters.empty() ? parameter.empty() : Regex(fmt::format("^({})$", parameters)).match(parameter);
+  return parameters.empty()
+             ? parameter.empty()
+             : Regex(fmt::format(fmt::runtime(goal == Goal::Schedule ? "^({0})(;({0}))*$" : "^({})$"),
+                                 parameters))
+                   .match(parameter);
 }
 
-std::string RecipeStep::passes() const {
-  std::string text = fmt::format("hone-{}<{}>", transform->pass, parameter);
-  if (!transform->before.empty())
-    text = fmt::format("{},{}", transform->before, text);
-  return transform->after.empty() ? text : fmt::format("{},{}", text, transform->after);
+SmallVector<StringRef> Recipe::schedule() const {
+  SmallVector<StringRef> found;
+  for (const RecipeStep &step : steps)
+    if (step.transform->goal == Goal::Schedule)
+      found.push_back(step.parameter);
+  return found;
+}
+
+std::vector<std::string> Recipe::passesOf(Stage stage) const {
+  std::vector<std::string> all;
+  for (const RecipeStep &step : drop_begin(steps, std::max<size_t>(schedule().size(), 1) - 1)) {
+    const Transform &transform = *step.transform;
+    if (transform.stage != stage)
+      continue;
+    const std::string pass =
+        fmt::format("hone-{}<{}>", transform.pass,
+                    transform.goal == Goal::Schedule ? join(schedule(), ";") : step.parameter);
+    all.push_back(join(make_filter_range(std::array<StringRef, 3>{transform.before, pass, transform.after},
+                                         std::not_fn(&StringRef::empty)),
+                       ","));
+  }
+  return all;
 }
 
 Recipe Recipe::parse(std::string_view text) {
-  constexpr size_t maxSteps = 8;
+
   if (std::cmp_greater_equal(std::ranges::count(text, '+'), maxSteps))
     fail("a recipe has at most {} steps", maxSteps);
   Recipe recipe;
@@ -64,7 +86,7 @@ Recipe Recipe::parse(std::string_view text) {
                           step);
     }
   for (const auto [first, second] : zip(recipe.steps, drop_begin(recipe.steps, !recipe.steps.empty())))
-    if (first.transform == second.transform ? !first.transform->repeats
+    if (first.transform == second.transform ? first.transform->goal != Goal::Schedule
                                             : first.transform->stage == Stage::Registers)
       fail("'{}' and '{}' cannot be combined", first.name(), second.name());
   return recipe;

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <llvm/ADT/SmallVector.h>
+#include <llvm/ADT/StringRef.h>
+
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,7 +24,12 @@ enum class Goal {
   /// More resident warps or fewer spills, in a variant that is short of registers.
   Occupancy,
   /// Fewer instructions or fewer waits, in a variant that has proved hot.
-  Speed
+  Speed,
+  /// The same, by a search among its steps, which one run of its pass takes together.
+  Schedule,
+  /// Cheaper spills, in a hot variant that has some or would under a cap. The parameter follows from its
+  /// occupancy.
+  Spilling
 };
 
 /// One row of transforms/transforms.def. A step of a recipe is named by the prefix and one of the parameters.
@@ -34,8 +42,7 @@ struct Transform {
   std::string_view proposed = "";
   Stage stage = Stage::Optimized;
   Goal goal = Goal::Speed;
-  /// A recipe may have it more than once.
-  bool repeats = false;
+
   /// LLVM's passes that prepare for it, and that tidy up after it.
   std::string_view before{};
   std::string_view after{};
@@ -48,12 +55,12 @@ struct RecipeStep {
   std::string parameter;
 
   std::string name() const { return std::string(transform->prefix) + parameter; }
-  /// In the syntax of `opt -passes`.
-  std::string passes() const;
 };
 
 /// The transforms that make a form out of a variant, in the order in which they are applied.
 struct Recipe {
+  static constexpr size_t maxSteps = 8;
+
   std::vector<RecipeStep> steps;
 
   /// Takes the steps' names in any order, as in "cap1+coarse_x2". Throws an Error that names a wrong one.
@@ -61,8 +68,12 @@ struct Recipe {
   /// The recipes of one step that are tried for a goal.
   static std::vector<Recipe> proposedFor(Goal goal);
 
-  /// "coarse_x2+cap1", or "plain".
+  /// "merge_x4+cap1", or "plain".
   std::string name() const;
+  /// The steps of its schedule, which come first.
+  llvm::SmallVector<llvm::StringRef> schedule() const;
+  /// For each of the stage's transforms, its passes in the syntax of `opt -passes`.
+  std::vector<std::string> passesOf(Stage stage) const;
   /// The step that limits its registers, or null.
   const RecipeStep *cap() const;
 };

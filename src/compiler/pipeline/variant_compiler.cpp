@@ -8,9 +8,12 @@
 #include "compiler/ir/parameter_fields.h"
 #include "compiler/ir/remarks.h"
 #include "compiler/ir/table_facts.h"
+#include "compiler/pipeline/forecaster.h"
+#include "compiler/pipeline/pass_registry.h"
 #include "compiler/pipeline/pipelines.h"
+
 #include "compiler/summary/module_image.h"
-#include "compiler/workload/estimate.h"
+
 #include "protocol/naming.h"
 #include "support/error.h"
 
@@ -22,6 +25,8 @@ using namespace llvm;
 
 namespace hone::pipeline {
 namespace {
+
+const protocol::Remark disabledRemark{"that was disabled", "", "take it out of --hone-disable"};
 
 /// Reads only the kernel and what it needs; a file that uses Thrust may hold hundreds of others.
 std::unique_ptr<Module> extractKernel(const protocol::ModuleImage &image, const std::string &name,
@@ -79,20 +84,6 @@ ir::Refusal refusePlan(Module &form, const protocol::TypicalLaunch &launch) {
   return {};
 }
 
-model::Workload estimateWorkload(Function &kernel, const protocol::CompileRequest &request) {
-  const protocol::LaunchShape shape = ir::launchShapeOf(kernel);
-  workload::Launch launch{.multiprocessors = request.multiprocessors};
-  for (size_t axis = 0; axis < launch.grid.size(); ++axis) {
-    launch.grid[axis] = std::max<uint64_t>(request.launch.evaluate(shape.grid[axis]).value_or(1), 1);
-    launch.block[axis] = std::max<uint64_t>(request.launch.evaluate(shape.block[axis]).value_or(1), 1);
-  }
-  for (const auto &[slot, value] : zip(request.kernel.slots, request.launch.values))
-    if (slot.type == protocol::Slot::Type::Integer)
-      launch.arguments[slot.place] = value;
-  FunctionAnalysisManager analyses = analysis::createAnalysisManager();
-  return workload::estimate(kernel, analyses, launch);
-}
-
 } // namespace
 
 struct VariantCompiler::State {
@@ -111,14 +102,11 @@ struct VariantCompiler::State {
 
   /// Applies the recipe's steps of one stage. Gives a refusal, or adds the line of what they have changed.
   ir::Refusal transform(Module &form, const Recipe &recipe, Stage stage, std::string &line) const {
-    for (const RecipeStep &step : recipe.steps) {
-      if (step.transform->stage != stage)
-        continue;
-      const std::string passes = step.passes();
+    for (const std::string &passes : recipe.passesOf(stage)) {
       run(form, std::array{Step(passes)});
       std::optional<protocol::Remark> outcome = ir::takeOutcome(form);
       if (!outcome)
-        return protocol::Remark{"that was disabled", "", "take it out of --hone-disable"};
+        return disabledRemark;
       if (outcome->isRefusal())
         return outcome;
       if (line.empty())
@@ -128,6 +116,18 @@ struct VariantCompiler::State {
       return protocol::Remark{"a variant with a constant bank must be one kernel", "",
                               "keep that table in global memory"};
     return refusePlan(form, request.launch);
+  }
+
+  Forecaster &forecaster() {
+    const auto closeLoops = [&](std::unique_ptr<Module> form) {
+      run(*form, std::array{Step("loop-simplify,lcssa")});
+      return form;
+    };
+    if (!madeForecaster)
+      madeForecaster.emplace(closeLoops(CloneModule(*module)), request);
+    for (auto &[name, form] : std::exchange(lowered, {}))
+      madeForecaster->addForm(name, closeLoops(std::move(form)));
+    return *madeForecaster;
   }
 
   /// Makes PTX of one of the kernels. It takes the module apart.
@@ -153,6 +153,9 @@ struct VariantCompiler::State {
   const std::vector<uint32_t> bankVariables;
   /// The variable behind each further parameter. Those of the bank have no name, and are not used.
   std::vector<std::string> passed;
+  /// Forms before their last steps, until the forecaster takes them.
+  std::map<std::string, std::unique_ptr<Module>> lowered;
+  std::optional<Forecaster> madeForecaster;
 };
 
 VariantCompiler::VariantCompiler(const protocol::ModuleImage &image, const protocol::CompileRequest &request)
@@ -166,6 +169,7 @@ VariantCompiler::VariantCompiler(const protocol::ModuleImage &image, const proto
   for (const uint32_t variable : state_->bankVariables)
     analysis::keepInOwnBank(module, kernel.variables[variable]);
   ir::attachFacts(module, kernel.slots, assumed.facts);
+  ir::attachLaunch(module, request.launch);
   if (!request.assumed.tables.empty()) {
     refusal_ = foldSnapshot(module, state_->target, request, image.options);
     if (!refusal_.empty())
@@ -187,9 +191,21 @@ VariantCompiler::VariantCompiler(const protocol::ModuleImage &image, const proto
 
 VariantCompiler::~VariantCompiler() = default;
 
+Forecast VariantCompiler::forecast(const Recipe &recipe) const {
+  Forecast expected = state_->forecaster().forecast(recipe);
+  if (!recipe.schedule().empty() && (isDisabled("hone-schedule", state_->disabled) ||
+                                     (expected.members > 1 && state_->disabled.contains(coarseningName))))
+    expected.refusal = disabledRemark;
+  return expected;
+}
+
 FormCode VariantCompiler::compile(const Recipe &recipe) const {
+  const bool isScheduled = !recipe.schedule().empty();
+  Forecast expected = isScheduled ? forecast(recipe) : Forecast();
+  if (expected.refusal)
+    return {.remark = std::move(*expected.refusal)};
+  FormCode code{.work = expected.profile.work};
   const std::unique_ptr<Module> form = CloneModule(*state_->module);
-  FormCode code;
   if (const ir::Refusal refusal = state_->transform(*form, recipe, Stage::Optimized, code.remark.line))
     return {.remark = *refusal};
   if (!description_.assumed.tables.empty())
@@ -198,8 +214,11 @@ FormCode VariantCompiler::compile(const Recipe &recipe) const {
   if (const ir::Refusal refusal = state_->transform(*form, recipe, Stage::Lowered, code.remark.line))
     return {.remark = *refusal};
   // The last steps hide addresses from the analyses.
-  if (state_->request.round == protocol::Round::Tuning)
-    code.work = estimateWorkload(*kernelsOf(*form).front(), state_->request);
+  const bool isTuning = state_->request.round == protocol::Round::Tuning;
+  if (!isScheduled && (isTuning || recipe.steps.empty()))
+    state_->lowered[recipe.name()] = CloneModule(*form);
+  if (!isScheduled && isTuning)
+    code.work = forecast(recipe).profile.work;
   state_->run(*form, finishingSteps());
 
   code.plan = {.arguments = ir::extraArgumentsOf(*form),

@@ -164,11 +164,16 @@ public:
       for (const auto &[root, place] : access.roots) {
         reads |= !access.writes && access.plain;
         const Loop *loop = loops.getLoopFor(access.instruction->getParent());
-        counts[place] += !access.plain ? 0 : loop || !isa<LoadInst, StoreInst>(access.instruction) ? 2 : 1;
+        // One that varies by thread has neighbours once threads are merged.
+        const bool hasNeighbours =
+            loop || !isa<LoadInst, StoreInst>(access.instruction) || profits_.variesByThread(access.pointer);
+        counts[place] += !access.plain ? 0 : hasNeighbours ? 2 : 1;
       }
     for (const analysis::MemoryAccess &access : memory.accesses)
       for (const auto &[root, place] : access.roots) {
-        const bool checksOverlap = (reads || !tables_.tables.empty()) && !memory.undeclaredAccess;
+        // Threads are independent only if the buffers that they write are apart.
+        const bool checksOverlap =
+            (reads || counts.size() > 1 || !tables_.tables.empty()) && !memory.undeclaredAccess;
         if (!checksOverlap && counts[place] < 2)
           continue;
         protocol::Slot &slot = slotAt(place, protocol::Slot::Type::Pointer);

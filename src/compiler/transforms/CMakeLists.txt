@@ -1,1 +1,1 @@
-hone_compiler_library(transforms hone_analysis)
+hone_compiler_library(transforms hone_schedule)

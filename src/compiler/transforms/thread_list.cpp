@@ -3,7 +3,7 @@
 #include "compiler/ir/entry_block.h"
 #include "compiler/ir/launch_plan.h"
 #include "compiler/ir/launch_shape.h"
-#include "compiler/transforms/outer_loop.h"
+#include "compiler/ir/outer_loop.h"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Module.h>
@@ -127,7 +127,7 @@ SmallVector<Value *> ThreadList::createWalk(Function &kernel) const {
   position->addIncoming(first, start);
   position->addIncoming(next, latch);
   // What is hoisted out of so long a body holds registers throughout it, and a thread has few records.
-  MDNode *loop = createOuterLoopId(context);
+  MDNode *loop = ir::createOuterLoopId(context);
   builder.CreateCondBr(builder.CreateICmpULT(next, count), fetch, done)
       ->setMetadata(LLVMContext::MD_loop, loop);
   builder.SetInsertPoint(done);

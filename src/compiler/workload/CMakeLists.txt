@@ -1,1 +1,1 @@
-hone_compiler_library(workload hone_analysis hone_model)
+hone_compiler_library(workload hone_schedule hone_model)

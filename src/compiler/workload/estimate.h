@@ -1,33 +1,44 @@
 #pragma once
 
-#include "model/workload.h"
-
-#include "protocol/place.h"
-
-#include <llvm/IR/Constants.h>
-#include <llvm/IR/PassManager.h>
-
-#include <map>
+#include "compiler/workload/merged_code.h"
+#include "compiler/workload/streams.h"
 
 namespace hone::workload {
 
-/// The launch that an estimate is for.
-struct Launch {
-  std::array<uint64_t, 3> grid, block;
-  unsigned multiprocessors;
-  /// Its integer arguments, whether or not the variant has folded them.
-  std::map<protocol::Place, uint64_t> arguments{};
+/// What the emulator would count for a launch, from the code alone. It also tells what a schedule would make
+/// of the kernel, without making it.
+class Estimator {
+public:
+  /// The kernel must not change meanwhile. For a schedule, its loops must be in simplified and closed form.
+  Estimator(llvm::Function &kernel, llvm::FunctionAnalysisManager &analyses, Launch launch);
 
-  /// Null unless the value is one of those arguments.
-  llvm::ConstantInt *argumentAt(const llvm::Value *value) const;
+  model::Workload estimate(schedule::Schedule schedule);
+  /// What the merged threads need beyond the kernel's own.
+  unsigned addedRegisters(const schedule::Schedule &schedule);
+  /// Whether an estimate so far has guessed at trips or addresses.
+  bool restsOnData() const;
 
-  double blocks() const { return static_cast<double>(grid[0] * grid[1] * grid[2]); }
-  uint64_t threads() const { return block[0] * block[1] * block[2]; }
-  double warps() const { return static_cast<double>(llvm::divideCeil(threads(), 32)); }
+private:
+  /// For the threads that start.
+  struct Threads {
+    RunsByBlock runs;
+    std::vector<Stream> streams;
+    /// Of a block whose threads are not merged.
+    model::Chain chain;
+  };
+
+  model::Workload count(const schedule::Schedule &schedule, const Threads &threads);
+  const Threads &threadsOf(const schedule::Schedule &schedule);
+  const MergedCode &codeOf(const schedule::Schedule &schedule);
+
+  llvm::Function &kernel_;
+  llvm::FunctionAnalysisManager &analyses_;
+  const Launch launch_;
+  schedule::Variation variation_;
+  llvm::DenseMap<const llvm::Instruction *, model::PipeLoad> loads_;
+  std::map<schedule::Indices, Threads> threads_;
+  std::map<llvm::SmallVector<schedule::Factor>, MergedCode> codes_;
+  std::map<llvm::SmallVector<schedule::Factor>, unsigned> registers_;
 };
-
-/// What the emulator would count for the launch, from the code alone.
-model::Workload estimate(llvm::Function &kernel, llvm::FunctionAnalysisManager &analyses,
-                         const Launch &launch);
 
 } // namespace hone::workload

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <vector>
+#include <llvm/ADT/SmallVector.h>
 
 namespace hone::workload {
 
@@ -22,7 +22,7 @@ private:
 
   double width_;
   /// By rising stride.
-  std::vector<Dimension> dimensions_;
+  llvm::SmallVector<Dimension, 8> dimensions_;
 };
 
 } // namespace hone::workload

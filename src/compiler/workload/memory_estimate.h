@@ -1,6 +1,7 @@
 #pragma once
 
-#include "compiler/workload/typical_runs.h"
+#include "compiler/workload/merged_code.h"
+#include "compiler/workload/streams.h"
 
 namespace hone::workload {
 
@@ -15,9 +16,12 @@ struct MemoryEstimate {
   llvm::DenseMap<const llvm::Instruction *, double> novelty;
   /// The stores that do.
   llvm::DenseSet<const llvm::Instruction *> stores;
+  /// The requests that each access becomes, for all members.
+  llvm::DenseMap<const llvm::Instruction *, double> copies;
 };
 
-MemoryEstimate estimateMemory(llvm::Function &kernel, llvm::FunctionAnalysisManager &analyses,
-                              const Launch &launch, const RunsByBlock &runs);
+MemoryEstimate estimateMemory(llvm::ArrayRef<Stream> streams, const RunsByBlock &runs,
+                              const schedule::Schedule &schedule, const MergedCode &code,
+                              const Launch &launch);
 
 } // namespace hone::workload

@@ -15,18 +15,25 @@ using namespace llvm;
 namespace hone::workload {
 namespace {
 
-constexpr uint64_t warpSize = 32, sampledBlocks = 4, sampledWarps = 3;
+using schedule::warpSize;
+using Coordinates = std::array<uint64_t, 3>;
+
+constexpr uint64_t sampledBlocks = 4, sampledWarps = 3;
 /// A loop that cannot make more trips may be unrolled away in some forms.
 constexpr unsigned longestBounded = 256;
 /// For a loop of unknown length around another, so that a nest of guesses stays plausible.
 constexpr double guessedOuterTrips = 4;
 
+Coordinates coordinatesOf(uint64_t index, const Coordinates &sizes) {
+  return {index % sizes[0], index / sizes[0] % sizes[1], index / sizes[0] / sizes[1]};
+}
+
 /// What follows from one thread's indices.
 class Thread : public SCEVRewriteVisitor<Thread> {
 public:
-  Thread(ScalarEvolution &evolution, const Launch &launch, uint64_t block, uint64_t thread)
-      : SCEVRewriteVisitor(evolution), launch_(launch), block_(coordinatesOf(block, launch.grid)),
-        thread_(coordinatesOf(thread, launch.block)) {}
+  Thread(ScalarEvolution &evolution, const Launch &launch, const Coordinates &block,
+         const Coordinates &thread)
+      : SCEVRewriteVisitor(evolution), launch_(launch), block_(block), thread_(thread) {}
 
   /// The blocks that it may come to.
   df_iterator_default_set<BasicBlock *> reach(Function &kernel) {
@@ -48,6 +55,7 @@ public:
       return 0;
     if (const std::optional<double> trips = knownTripsOf(loop))
       return *trips;
+    guessed.insert(&loop);
     const bool hasGuessInside = any_of(drop_begin(loop.getLoopsInPreorder()), [&](const Loop *inner) {
       return SE.getSmallConstantMaxTripCount(inner) - 1 >= longestBounded &&
              !isa<SCEVConstant>(SE.getBackedgeTakenCount(inner));
@@ -79,6 +87,8 @@ public:
                                                    : SE.getUDivExpr(dividend, visit(quotient->getRHS()));
   }
   // NOLINTEND(bugprone-derived-method-shadowing-base-method)
+
+  SmallPtrSet<const Loop *, 4> guessed;
 
 private:
   std::optional<double> knownTripsOf(const Loop &loop) {
@@ -139,23 +149,26 @@ private:
 struct WarpRuns {
   double runs = 0;
   unsigned lanes = 0;
+  bool isGuessed = false;
 };
 
 DenseMap<const BasicBlock *, WarpRuns> followWarp(Function &kernel, FunctionAnalysisManager &analyses,
-                                                  const Launch &launch, uint64_t block, uint64_t warp) {
+                                                  const Launch &launch, const Coordinates &block,
+                                                  const Coordinates &threads, uint64_t warp) {
   // Squares of it must stay finite.
   constexpr double mostRuns = 1e12;
   const LoopInfo &loops = analyses.getResult<LoopAnalysis>(kernel);
   DenseMap<const BasicBlock *, WarpRuns> all;
-  for (const uint64_t lane : {uint64_t{0}, warpSize - 1}) {
+  for (const uint64_t lane : {0U, warpSize - 1}) {
     Thread thread(analyses.getResult<ScalarEvolutionAnalysis>(kernel), launch, block,
-                  std::min(warp * warpSize + lane, launch.threads() - 1));
+                  coordinatesOf(std::min(warp * warpSize + lane, product_of(threads) - 1), threads));
     DenseMap<const Loop *, double> runsOfLoop{{nullptr, 1}};
     for (const Loop *loop : loops.getLoopsInPreorder())
       runsOfLoop[loop] = std::min(runsOfLoop.lookup(loop->getParentLoop()) * thread.tripsOf(*loop), mostRuns);
     for (const BasicBlock *code : thread.reach(kernel)) {
       WarpRuns &known = all[code];
-      known = {std::max(known.runs, runsOfLoop.lookup(loops.getLoopFor(code))), known.lanes + 1};
+      known = {std::max(known.runs, runsOfLoop.lookup(loops.getLoopFor(code))), known.lanes + 1,
+               known.isGuessed || thread.guessed.contains(loops.getLoopFor(code))};
     }
   }
   return all;
@@ -163,22 +176,28 @@ DenseMap<const BasicBlock *, WarpRuns> followWarp(Function &kernel, FunctionAnal
 
 } // namespace
 
-RunsByBlock countRuns(Function &kernel, FunctionAnalysisManager &analyses, const Launch &launch) {
-  const auto warps = static_cast<uint64_t>(launch.warps());
+RunsByBlock countRuns(Function &kernel, FunctionAnalysisManager &analyses, const Launch &launch,
+                      const schedule::Indices &extents) {
+  const Coordinates threads{extents[0], extents[1], extents[2]}, blocks{extents[3], extents[4], extents[5]};
+  const uint64_t warps = divideCeil(product_of(threads), warpSize);
   const uint64_t warpsSeen = std::min(warps, sampledWarps);
   RunsByBlock runs;
   for (uint64_t part = 0; part < sampledBlocks; ++part) {
     // An odd part of the grid, so that the blocks lie in different columns.
-    const auto block =
-        static_cast<uint64_t>(launch.blocks() * (static_cast<double>(part) + 0.382) / sampledBlocks);
+    const Coordinates block =
+        coordinatesOf(static_cast<uint64_t>(static_cast<double>(product_of(blocks)) *
+                                            (static_cast<double>(part) + 0.382) / sampledBlocks),
+                      blocks);
     DenseMap<const BasicBlock *, double> most;
     for (uint64_t sample = 0; sample < warpsSeen; ++sample) {
       // The first warp is often alone in what it does, and stands only for itself.
-      const double share = sample == 0 ? 1 : (launch.warps() - 1) / static_cast<double>(warpsSeen - 1);
+      const double share =
+          sample == 0 ? 1 : static_cast<double>(warps - 1) / static_cast<double>(warpsSeen - 1);
       const uint64_t warp = sample == 0 ? 0 : 1 + (warps - 1) * (2 * sample - 1) / (2 * (warpsSeen - 1));
-      for (const auto &[code, ofWarp] : followWarp(kernel, analyses, launch, block, warp)) {
-        runs[code].mean += ofWarp.runs * share / launch.warps() / sampledBlocks;
+      for (const auto &[code, ofWarp] : followWarp(kernel, analyses, launch, block, threads, warp)) {
+        runs[code].mean += ofWarp.runs * share / static_cast<double>(warps) / sampledBlocks;
         runs[code].byOneLane &= ofWarp.lanes == 1;
+        runs[code].isGuessed |= ofWarp.isGuessed;
         most[code] = std::max(most[code], ofWarp.runs);
       }
     }

@@ -1,14 +1,12 @@
 #pragma once
 
-#include "compiler/workload/estimate.h"
+#include "compiler/schedule/schedule.h"
+#include "compiler/workload/launch.h"
+#include "model/workload.h"
+
+#include <llvm/IR/PassManager.h>
 
 namespace hone::workload {
-
-using Coordinates = std::array<uint64_t, 3>;
-
-inline Coordinates coordinatesOf(uint64_t index, const Coordinates &sizes) {
-  return {index % sizes[0], index / sizes[0] % sizes[1], index / sizes[0] / sizes[1]};
-}
 
 /// How often a basic block runs.
 struct Runs {
@@ -16,11 +14,15 @@ struct Runs {
   double mean = 0, most = 0;
   /// Whether no more than one lane of a warp was seen in it.
   bool byOneLane = true;
+  /// Whether it lies in a loop whose trips are guessed.
+  bool isGuessed = false;
 };
 using RunsByBlock = llvm::DenseMap<const llvm::BasicBlock *, Runs>;
 
-/// Follows a few threads from all over the launch. Their indices decide some branches and the trips of some
-/// loops. At any other branch they take both arms, unless one is marked as unlikely.
-RunsByBlock countRuns(llvm::Function &kernel, llvm::FunctionAnalysisManager &analyses, const Launch &launch);
+/// Follows a few threads from all over the launch, whose indices are below `extents`. Their indices decide
+/// some branches and the trips of some loops. At any other branch they take both arms, unless one is marked
+/// as unlikely.
+RunsByBlock countRuns(llvm::Function &kernel, llvm::FunctionAnalysisManager &analyses, const Launch &launch,
+                      const schedule::Indices &extents);
 
 } // namespace hone::workload

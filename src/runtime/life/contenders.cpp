@@ -8,9 +8,12 @@ namespace hone::runtime {
 
 void Contenders::add(std::span<protocol::Form> forms) {
   for (protocol::Form &form : forms) {
-    favourite_ = form.isFavourite ? all_.size() : favourite_;
-    all_.push_back({std::move(form.recipe), backend_.device.prepare(std::move(form.plan)),
-                    backend_.clock.makeStopwatch()});
+    // Tuning may find the variant's own favourite again.
+    const auto known = std::ranges::find(all_, form.recipe, &Contender::recipe);
+    favourite_ = form.isFavourite ? known - all_.begin() : favourite_;
+    if (known == all_.end())
+      all_.push_back({std::move(form.recipe), backend_.device.prepare(std::move(form.plan)),
+                      backend_.clock.makeStopwatch()});
   }
 }
 

@@ -32,7 +32,7 @@ struct Layout {
 // CHECK-DAG: secret: the program forbids it
 // CHECK: tables divisors: its contents, if that pays ({{.*}}explain.cu:[[@LINE+6]])
 // CHECK: splits none is needed
-// CHECK-EMPTY:
+// CHECK-NEXT: schedules {{.*}}for a grid of 65536x1x1 and blocks of 256x1x1
 __global__ void arguments(int *out, const int *divisors, Layout layout, int secret) {
   int sum = 0;
   for (int k = 0; k < layout.inner.sizes[1]; ++k)
@@ -85,6 +85,20 @@ __global__ void areas(Shape **shapes, float *out) { out[I] = shapes[I]->area(); 
 // CHECK: variants none: it makes an indirect call ({{.*}}explain.cu:[[@LINE+2]])
 // CHECK-NEXT: cure: define the functions that it may call in this file
 __global__ void throughPointer(float (*function)(float), float *out) { out[I] = function(out[I]); }
+
+// CHECK-LABEL: byColumns(
+// CHECK: schedules for a grid of 256x256x1 and blocks of 16x16x1
+// CHECK-NEXT: form '{{.*}}': {{.*}} along {{[xy].*}}; an estimated {{[0-9.]+}} us for
+__global__ void byColumns(const float *in, float *out) {
+  const int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
+  out[x * 4096 + y] = in[x * 4096 + y];
+}
+
+// CHECK-LABEL: sumsFloats(
+// CHECK: schedules none is expected to gain
+// CHECK-NEXT: no form '{{.*}}': it prints, or has volatile or atomic accesses whose order matters ({{.*}}explain.cu:[[@LINE+2]])
+// CHECK-NEXT: cure: move that to a kernel of its own
+__global__ void sumsFloats(const float *in, float *sum) { atomicAdd(sum, in[I]); }
 
 // CHECK-LABEL: splits(
 // CHECK: limited by registers; {{[0-9]+}} would allow

@@ -21,7 +21,7 @@
 // RUN: env HONE_CACHE_DIR=%t.cache hone cache info | grep "'$(cat %t.winner)' wins, by [0-9.]* times over 'generic'; modelled time"
 // RUN: %run-auto %t 100 | diff %t.generic -
 // RUN: not grep 'sums.*\(tuning\|wins\)' %t.log
-// RUN: %run-auto %t 100 && %forms | grep "sums: $(cat %t.winner)=100@[0-9]*;"
+// RUN: %run-auto %t 100 && %forms | grep "sums: $(tr + _ < %t.winner)=100@[0-9]*;"
 // RUN: not grep 'divide.*wins' %t.log
 
 // RUN: env HONE_FORM=generic %run-eager %t 100 | diff %t.generic -

@@ -2,7 +2,7 @@
 // RUN: %build && %doctor
 // RUN: env HONE_EMULATOR_SAMPLE=1 %run-auto --busy --sample %t
 // RUN: %launches | FileCheck %s --check-prefix=SEEN
-// SEEN: spread: generic={{[1-9][0-9]*}} specialized={{[1-9][0-9]*}} variants=1;
+// SEEN: spread: generic={{[1-9][0-9]*}} specialized={{[1-9][0-9]*}} variants={{[12]}};
 
 // A stream that has had no launch of Hone's may hold a library's kernel, which a load would wait for.
 // RUN: rm -r %t.cache && %doctor

@@ -40,6 +40,7 @@ protected:
   /// Any other recipe is refused.
   std::map<std::string, Code> codes = {{"plain", {80}}};
   std::set<std::string> crashing;
+  bool restsOnData = false;
   protocol::CompileRequest request{
       .deviceArch = 90, .multiprocessors = 132, .launch = {{1 << 16, 1, 1}, {256, 1, 1}}};
   protocol::CompileAnswer answer;
@@ -52,12 +53,20 @@ private:
       fail("the back end has failed");
     if (!codes.contains(name))
       return {.remark = {"it does not apply", "", "leave it out"}};
-    pipeline::FormCode code{{{protocol::PlannedKernel()}}, {name}};
-    const double instructions = codes.at(name).instructions;
-    code.work.addBlocks({.load = {{model::Pipe::Issue, 8 * instructions}},
-                         .chain = {{model::Step::Cycles, 16 * instructions}}},
-                        request.launch.grid[0]);
-    return code;
+    return {{{protocol::PlannedKernel()}}, {name}, forecast(recipe).profile.work};
+  }
+
+  pipeline::Forecast forecast(const pipeline::Recipe &recipe) const override {
+    if (!codes.contains(recipe.name()))
+      return {.refusal = protocol::Remark{"it does not apply", "", "leave it out"}};
+    pipeline::Forecast expected{
+        .profile = {.blocks = request.launch.grid[0], .threads = request.launch.block[0]},
+        .restsOnData = restsOnData};
+    const double instructions = codes.at(recipe.name()).instructions;
+    expected.profile.work.addBlocks({.load = {{model::Pipe::Issue, 8 * instructions}},
+                                     .chain = {{model::Step::Cycles, 16 * instructions}}},
+                                    request.launch.grid[0]);
+    return expected;
   }
 
   AssembledKernel assemble(const std::string &entryName, std::string ptx) const override {
@@ -65,7 +74,7 @@ private:
     const Code &code = codes.at(ptx.substr(0, space));
     AssembledKernel kernel{.entryName = entryName, .ptx = ptx, .machineCode = ptx};
     kernel.resources.registers = space == std::string::npos ? code.registers : std::stoul(ptx.substr(space));
-    kernel.resources.stackBytes = code.stackBytes;
+    kernel.resources.stackBytes = kernel.resources.spillBytes = code.stackBytes;
     kernel.resources.instructions = 100;
     return kernel;
   }
@@ -96,17 +105,48 @@ TEST_F(ProposerTest, NoSplitIsTriedWhereSharedMemoryLimitsTheBlocks) {
 TEST_F(ProposerTest, TuningKeepsWhatGainsAndSaysWhyNotOfTheRest) {
   codes = {
       {"plain", {32}}, {"unroll_more", {32, 800}}, {"unroll_less", {32, 1000}}, {"prefetch", {32, 500, 64}}};
+  codes["coarse_x2"] = {32, 900};
   crashing = {"coarse_x2"};
   EXPECT_EQ(propose(protocol::Round::Tuning), Names{"unroll_more"});
   EXPECT_EQ(reviewOf("prefetch"), "it would spill 64 bytes");
   EXPECT_EQ(reviewOf("coarse_x2"), "its compile has failed: the back end has failed");
-  EXPECT_EQ(reviewOf("coarse_y2"), "it does not apply");
+  EXPECT_EQ(reviewOf("trim"), "it does not apply");
 }
 
 TEST_F(ProposerTest, ATransformThatCostsBlocksIsAlsoTriedWithACap) {
   codes = {{"plain", {32}}, {"unroll_more", {40, 500}}};
   EXPECT_EQ(propose(protocol::Round::Tuning), (Names{"unroll_more", "unroll_more+cap1"}));
   EXPECT_EQ(answer.variant.forms.back().plan.kernels[0].registers, 32U);
+}
+
+TEST_F(ProposerTest, TheSearchBuildsOnItsBestStepsAndCompilesOnlyTheBestOfEachFamily) {
+  codes = {{"plain", {32}},
+           {"coarse_x2", {32, 800}},
+           {"coarse_x2+merge_y2", {32, 600}},
+           {"coarse_x2+merge_y2+cut_x2", {32, 500}},
+           {"stride_x2", {32, 1100}}};
+  EXPECT_EQ(propose(protocol::Round::Tuning), (Names{"coarse_x2+merge_y2+cut_x2", "coarse_x2"}));
+  EXPECT_TRUE(answer.variant.forms.front().isFavourite);
+  for (const char *ranked : {"coarse_x2+merge_y2", "stride_x2"})
+    EXPECT_EQ(std::ranges::count(compiled, ranked), 0);
+}
+
+TEST_F(ProposerTest, AScheduleComesWithTheVariantOnlyIfItsGainIsLargeAndNotAGuess) {
+  codes = {{"plain", {32}}, {"merge_x4", {32, 900}}};
+  EXPECT_EQ(propose(protocol::Round::First), Names{"plain"});
+  codes["merge_x4"].instructions = 500;
+  EXPECT_EQ(propose(protocol::Round::First), (Names{"plain", "merge_x4"}));
+  EXPECT_TRUE(answer.variant.forms.back().isFavourite);
+  EXPECT_TRUE(reviewOf("merge_x4").starts_with("a thread does 4 neighbouring threads along x; 32 registers"));
+  restsOnData = true;
+  EXPECT_EQ(propose(protocol::Round::First), Names{"plain"});
+}
+
+TEST_F(ProposerTest, SpillsGoToSharedMemoryAtTheOccupancyThatCausesThem) {
+  codes = {{"plain", {80, 1000, 64}}, {"spill_shared3", {80, 900}}, {"spill_shared4", {64, 900}}};
+  EXPECT_EQ(propose(protocol::Round::Tuning).back(), "spill_shared3");
+  codes["plain"].stackBytes = 0;
+  EXPECT_EQ(propose(protocol::Round::Tuning).back(), "spill_shared4");
 }
 
 TEST_F(ProposerTest, ARecipeThatIsAskedForNeedNotGainButMustFit) {

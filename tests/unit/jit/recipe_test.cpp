@@ -14,7 +14,7 @@ TEST(Recipe, ItsStepsAreAppliedInOneOrderHoweverTheyAreWritten) {
 }
 
 TEST(Recipe, EachThatIsProposedCanBeAskedFor) {
-  for (const Goal goal : {Goal::Occupancy, Goal::Speed}) {
+  for (const Goal goal : {Goal::Occupancy, Goal::Speed, Goal::Schedule, Goal::Spilling}) {
     EXPECT_FALSE(Recipe::proposedFor(goal).empty());
     for (const Recipe &recipe : Recipe::proposedFor(goal))
       EXPECT_EQ(Recipe::parse(recipe.name()).name(), recipe.name());
@@ -23,8 +23,9 @@ TEST(Recipe, EachThatIsProposedCanBeAskedFor) {
 
 TEST(Recipe, RefusesUnknownAndContradictorySteps) {
   for (const char *text :
-       {"lsit", "cap1+", "+", "cap0", "coarse_x1", "coarse_x2>,dce<", "Loops", "branch+list", "cap1+cap2",
-        "cap1+capped", "unroll_more+unroll_less", "plain+plain+plain+plain+plain+plain+plain+plain+plain"})
+       {"lsit", "cap1+", "+", "cap0", "coarse_x1", "coarse_x2>,dce<", "trim;trim", "merge_w2", "Loops",
+        "branch+list", "cap1+cap2", "cap1+capped", "unroll_more+unroll_less",
+        "plain+plain+plain+plain+plain+plain+plain+plain+plain"})
     EXPECT_THROW(Recipe::parse(text), Error) << text;
 }
 

@@ -25,11 +25,12 @@ TEST(Lattice, JoinsWhatTouchesAndMultipliesWhatDoesNot) {
 }
 
 /// For 1,000 blocks of 256 threads. The code has `%i`, the thread's index in the grid, and `%tid`.
-model::Workload estimateOf(const std::string &code, std::optional<uint64_t> n = {}) {
+model::Workload estimateOf(const std::string &code, std::optional<uint64_t> n = {},
+                           llvm::ArrayRef<llvm::StringRef> steps = {}) {
   llvm::LLVMContext context;
   llvm::SMDiagnostic error;
   const auto module = llvm::parseAssemblyString(R"(target triple = "nvptx64-nvidia-cuda"
-define ptx_kernel void @kernel(ptr addrspace(1) %a, ptr addrspace(1) %b, i32 %n) {
+define ptx_kernel void @kernel(ptr addrspace(1) align 16 %a, ptr addrspace(1) align 16 %b, i32 %n) {
 entry:
   %tid = call range(i32 0, 256) i32 @llvm.nvvm.read.ptx.sreg.tid.x()
   %block = call range(i32 0, 1000) i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
@@ -43,13 +44,27 @@ entry:
   Launch launch{{1000, 1, 1}, {256, 1, 1}, 132};
   if (n)
     launch.arguments[{.index = 2}] = *n;
-  return estimate(*module->getFunction("kernel"), analyses, launch);
+  return Estimator(*module->getFunction("kernel"), analyses, launch)
+      .estimate({{{256, 1, 1, 1000, 1, 1}}, steps});
 }
 
 std::string copyOf(const std::string &type, const std::string &index) {
   return "%p = getelementptr inbounds " + type + ", ptr addrspace(1) %a, i32 " + index +
          "\n%x = load i32, ptr addrspace(1) %p\n" +
          "%q = getelementptr inbounds i32, ptr addrspace(1) %b, i32 %i\nstore i32 %x, ptr addrspace(1) %q\n";
+}
+
+TEST(Estimate, MergedThreadsMoveTheSameBytesWithFewerWaitsAndNeighboursWithFewerRequests) {
+  const auto of = [](llvm::ArrayRef<llvm::StringRef> steps) {
+    return estimateOf(copyOf("i32", "%i"), {}, steps);
+  };
+  const model::Workload plain = of({}), neighbours = of({"merge_x4", "join_x4"}), blocks = of({"coarse_x4"});
+  for (const model::Workload &merged : {neighbours, blocks}) {
+    EXPECT_EQ(merged.locality.acrossBlocks.compulsory[Touch::SectorsRead], 32'000);
+    EXPECT_EQ(merged.allBlocks.chain[Step::FirstTouch], plain.allBlocks.chain[Step::FirstTouch] / 4);
+  }
+  EXPECT_EQ(neighbours.allBlocks.load[Pipe::LoadStore], plain.allBlocks.load[Pipe::LoadStore] / 4);
+  EXPECT_EQ(blocks.allBlocks.load[Pipe::LoadStore], plain.allBlocks.load[Pipe::LoadStore]);
 }
 
 TEST(Estimate, TheStridesGiveTheTraffic) {

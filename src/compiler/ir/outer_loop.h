@@ -2,7 +2,7 @@
 
 #include <llvm/IR/Metadata.h>
 
-namespace hone::transforms {
+namespace hone::ir {
 
 /// The metadata for a loop around a kernel's whole body, which is neither unrolled nor hoisted from.
 inline llvm::MDNode *createOuterLoopId(llvm::LLVMContext &context,
@@ -16,4 +16,4 @@ inline llvm::MDNode *createOuterLoopId(llvm::LLVMContext &context,
   return loop;
 }
 
-} // namespace hone::transforms
+} // namespace hone::ir

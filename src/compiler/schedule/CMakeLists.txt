@@ -1,0 +1,1 @@
+hone_compiler_library(schedule hone_analysis)
