@@ -1,6 +1,7 @@
 #include "jit/schedule_search.h"
 
 #include <fmt/format.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include <chrono>
 #include <cmath>
@@ -12,6 +13,8 @@ namespace {
 using pipeline::Recipe, pipeline::RecipeStep;
 
 constexpr unsigned rounds = 3;
+/// A schedule within this factor of the best may well be better.
+constexpr double closeEnough = 1.25;
 /// What each step, and each doubling of a thread's work, must be expected to gain. The estimate leaves out
 /// their index arithmetic and their code for the edges.
 constexpr double priceOfStep = 1.01;
@@ -35,6 +38,10 @@ std::vector<Recipe> listMoves() {
         "merge_x4+join_x4+lanes_x", "merge_x2+join_x2+lanes_x", "lanes_x+join_x2", "lanes_x+join_x4",
         "lanes_y", "lanes_z", "order_y8", "order_z8", "order_y32"})
     add(text);
+  // Members lie in one column of a grid that the kernel takes apart into rows.
+  for (const unsigned row : {2, 4, 8, 16, 32})
+    for (const unsigned factor : {4, 8})
+      add(fmt::format("stride_bx{}+order_x{}", factor, row));
   // The lanes go to an axis along which the blocks are thin.
   for (const char axis : {'x', 'y', 'z'})
     for (const char *cut : {"", "+cut_x8", "+cut_x32", "+cut_y8", "+cut_y32"})
@@ -97,9 +104,19 @@ public:
               next && seen.insert(next->name()).second && std::chrono::steady_clock::now() < deadline)
             rate(*next);
     }
-    for (const Candidate &candidate : bestOfFamilies())
-      if (!candidate.recipe.steps.empty() && candidate.nanoseconds < plain.nanoseconds)
-        result_.schedules.push_back(candidate);
+    // The estimate errs alike for schedules that differ only in their factors, so other kinds come before
+    // those.
+    std::set<std::string> styles;
+    std::vector<RatedSchedule> alike;
+    const std::vector<Candidate> best = bestOfFamilies();
+    for (const Candidate &candidate : best)
+      if (!candidate.recipe.steps.empty() && candidate.nanoseconds < plain.nanoseconds) {
+        std::string style = familyOf(candidate.recipe);
+        std::erase_if(style, llvm::isDigit);
+        const bool isNew = styles.insert(style).second && candidate.score < best.front().score * closeEnough;
+        (isNew ? result_.schedules : alike).push_back(candidate);
+      }
+    std::ranges::copy(alike, std::back_inserter(result_.schedules));
 
     return std::move(result_);
   }

@@ -12,7 +12,8 @@ struct RatedSchedule {
 struct SearchResult {
   /// Of the plain form, by the same estimate.
   double plainNanoseconds = 0;
-  /// Those that are expected to gain, the best first. No two merge the same threads.
+  /// Those that are expected to gain, in the order in which they are worth a compile. The best is the first,
+  /// and no two merge the same threads.
   std::vector<RatedSchedule> schedules;
   /// The first step that each reason has ruled out, unless the reason is only the launch's size.
   std::vector<protocol::FormReview> refusals;

@@ -71,7 +71,7 @@ def draw_schedule(rng: random.Random) -> str:
 
     steps: list[str] = []
     for _ in range(rng.choice([0, 1, 1, 1, 2, 2])):
-        steps.append(step("merge", "stride", "coarse"))
+        steps.append(rng.choice([step("merge", "stride", "coarse")] * 5 + ["stride_bx2+order_x2"]))
     for _ in range(rng.choice([0, 1, 2]) or not steps):
         steps.append(rng.choice([step("join", "cut"), step("join", "cut", "order"), "lanes_y", "lanes_bx", "trim"]))
     return "+".join(steps)

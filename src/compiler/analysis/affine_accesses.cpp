@@ -91,11 +91,17 @@ void print(raw_ostream &out, const AffineAccesses &result) {
       out << " modulo 2^" << affine.bits;
     out << (affine.isAffine() ? "\n" : ", not affine\n");
     for (const Term &term : affine.offset.terms())
-      opaque.insert_range(make_filter_range(term.monomial, [](const Variable *one) { return one->value; }));
+      opaque.insert_range(make_filter_range(term.monomial, [](const Variable *one) {
+        return one->value || one->kind == Variable::Kind::Irregular;
+      }));
   }
   for (const Variable *variable : opaque)
-    out << "  " << variable->name << " is " << (isUniform({variable}) ? "uniform" : "irregular") << ", from "
-        << variable->range.low << " to " << variable->range.high << ": " << *variable->value << "\n";
+    if (const auto *division = result.variables.divisionOf(*variable))
+      out << "  " << variable->name << " is (" << division->first << ") / " << division->second << "\n";
+    else
+      out << "  " << variable->name << " is " << (isUniform({variable}) ? "uniform" : "irregular")
+          << ", from " << variable->range.low << " to " << variable->range.high << ": " << *variable->value
+          << "\n";
 }
 
 } // namespace hone::analysis

@@ -92,6 +92,8 @@ std::optional<Congruence> IntegerExpansion::expand(const SCEV *value) {
       return std::nullopt;
     if (const std::optional<Polynomial> dividend = exact(operands[0], false)) {
       const Integer divisor(constant->getAPInt());
+      if (followsIndices(*dividend))
+        return Congruence{divide(*dividend, divisor), width};
       const Polynomial remainder = *dividend - Polynomial(divisor) * variables_.opaque(*value);
       domain_.assumeNonNegative(remainder);
       domain_.assumeNonNegative(Polynomial(divisor - 1) - remainder);
@@ -109,7 +111,45 @@ std::optional<Congruence> IntegerExpansion::expandExtension(const SCEV *value) {
     return Congruence{*number, widthOf(value)};
   // An int seldom wraps, so its polynomial still tells the strides. Fewer bits are meant to, as in `i % 32`.
   const Congruence low = congruent(narrow);
-  return low.bits >= 32 && low.polynomial.mentions(isRegular) ? std::optional(low) : std::nullopt;
+  if (low.bits >= 32)
+    return low.polynomial.mentions(isRegular) ? std::optional(low) : std::nullopt;
+  if (isa<SCEVSignExtendExpr>(value) || low.bits < widthOf(narrow) || !followsIndices(low.polynomial))
+    return std::nullopt;
+  const Integer modulus = powerOfTwo(low.bits);
+  return Congruence{low.polynomial - Polynomial(modulus) * divide(low.polynomial, modulus), widthOf(value)};
+}
+
+/// Whether it varies, and only with the thread's indices and their quotients.
+bool IntegerExpansion::followsIndices(const Polynomial &polynomial) const {
+  return !polynomial.varyingPart().isZero() && !polynomial.mentions([&](const Variable &variable) {
+    return variable.kind != Variable::Kind::Index && !variables_.divisionOf(variable);
+  });
+}
+
+/// Rounds down. A quotient has one form, so that `i / 640 * 640 + i % 640` is `i` again even where LLVM has
+/// made `blockIdx.x / 5` of the first.
+Polynomial IntegerExpansion::divide(Polynomial dividend, Integer divisor) {
+  for (size_t next = 0; next < dividend.terms().size() && divisor > 1;) {
+    const Integer common = gcd(abs(dividend.terms()[next++].coefficient), divisor);
+    if (auto [high, low] = dividend.dividedBy({{}, common});
+        common > 1 && Interval{Integer(0), common - 1}.contains(domain_.roughRangeOf(low))) {
+      dividend = std::move(high);
+      divisor /= common;
+      next = 0;
+    }
+  }
+  if (divisor == 1)
+    return dividend;
+  const Term *only = dividend.terms().size() == 1 ? &dividend.terms().front() : nullptr;
+  const auto *inner = only && only->coefficient == 1 && only->monomial.size() == 1
+                          ? variables_.divisionOf(*only->monomial.front())
+                          : nullptr;
+  Polynomial result =
+      inner ? divide(inner->first, inner->second * divisor) : variables_.quotient(dividend, divisor);
+  const Polynomial remainder = dividend - Polynomial(divisor) * result;
+  domain_.assumeNonNegative(remainder);
+  domain_.assumeNonNegative(Polynomial(divisor - 1) - remainder);
+  return result;
 }
 
 std::optional<Polynomial> IntegerExpansion::exact(const SCEV *value, bool isSigned) {

@@ -28,6 +28,8 @@ private:
   std::optional<Congruence> expandExtension(const llvm::SCEV *value);
   std::optional<Polynomial> exactByFlags(const llvm::SCEV *value, bool isSigned);
   std::optional<Polynomial> exactByRange(const llvm::SCEV *value, bool isSigned);
+  Polynomial divide(Polynomial dividend, Integer divisor);
+  bool followsIndices(const Polynomial &polynomial) const;
   unsigned widthOf(const llvm::SCEV *value) const;
 
   llvm::ScalarEvolution &evolution_;

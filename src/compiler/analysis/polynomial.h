@@ -49,7 +49,8 @@ struct Variable {
   Interval range;
   /// The loop of a counter.
   const llvm::Loop *loop = nullptr;
-  /// A uniform or irregular variable is this, read as a signed number. Null for blockDim and gridDim.
+  /// A uniform or irregular variable is this, read as a signed number. Null for blockDim and gridDim, and for
+  /// a quotient of indices.
   const llvm::SCEV *value = nullptr;
 };
 

@@ -1,5 +1,6 @@
 #include "compiler/analysis/variables.h"
 
+#include "compiler/analysis/domain.h"
 #include "compiler/analysis/thread_dependence.h"
 #include "compiler/ir/kernel_facts.h"
 #include "compiler/ir/launch_shape.h"
@@ -90,6 +91,21 @@ const Variable &Variables::counter(const Loop &loop) {
     known = &counter;
   }
   return *known;
+}
+
+const Variable &Variables::quotient(const Polynomial &dividend, const Integer &divisor) {
+  const Variable *&known = quotients_[{dividend, divisor}];
+  if (!known) {
+    const auto [low, high] = Domain().roughRangeOf(dividend);
+    known = &add(Variable::Kind::Irregular, "q" + std::to_string(quotients_.size()),
+                 {floorDiv(low, divisor), floorDiv(high, divisor)});
+  }
+  return *known;
+}
+
+const std::pair<Polynomial, Integer> *Variables::divisionOf(const Variable &variable) const {
+  const auto found = std::ranges::find(quotients_, &variable, [](const auto &entry) { return entry.second; });
+  return found == quotients_.end() ? nullptr : &found->first;
 }
 
 const Variable &Variables::opaque(const SCEV &value) {

@@ -6,6 +6,7 @@
 #include <llvm/ADT/DenseMap.h>
 
 #include <bitset>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -42,6 +43,10 @@ public:
   const Variable &counter(const llvm::Loop &loop);
   /// The variable that stands for an integer which is not taken apart.
   const Variable &opaque(const llvm::SCEV &value);
+  /// The variable for `dividend / divisor`, rounded down, however the code has computed it.
+  const Variable &quotient(const Polynomial &dividend, const Integer &divisor);
+  /// Null unless the variable is such a quotient.
+  const std::pair<Polynomial, Integer> *divisionOf(const Variable &variable) const;
 
 private:
   Variable &add(Variable::Kind kind, std::string name, Interval range);
@@ -51,6 +56,7 @@ private:
   Axes axesRead_, sizesRead_;
   llvm::DenseMap<const llvm::Loop *, const Variable *> counters_;
   llvm::DenseMap<const llvm::SCEV *, const Variable *> opaque_;
+  std::map<std::pair<Polynomial, Integer>, const Variable *> quotients_;
 };
 
 } // namespace hone::analysis

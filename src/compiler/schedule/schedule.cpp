@@ -40,7 +40,7 @@ Schedule::Schedule(const Space &space, ArrayRef<StringRef> steps) {
                     firstGridAxis + step.dimension});
     else
       multiply(step.verb == "merge"    ? thread.neighbours
-               : step.verb == "stride" ? thread.strided
+               : step.verb == "stride" ? (step.isOfBlocks ? block : thread).strided
                : step.verb == "cut"    ? thread.near
                : step.verb == "coarse" ? block.neighbours
                : step.verb == "join"   ? block.threads
@@ -61,8 +61,7 @@ Schedule::Schedule(const Space &space, ArrayRef<StringRef> steps) {
 SmallVector<Factor> Schedule::factors() const {
   SmallVector<Factor> factors;
   for (const auto [axis, map] : enumerate(axes))
-    for (const auto [step, count] :
-         {std::pair{1U, map.neighbours}, std::pair{map.neighbours * map.threads, map.strided}})
+    for (const auto [step, count] : {std::pair{1U, map.neighbours}, std::pair{map.stride(), map.strided}})
       if (count > 1)
         factors.push_back({static_cast<unsigned>(axis), step, count});
   return factors;
@@ -132,16 +131,17 @@ std::string describe(ArrayRef<StringRef> steps) {
   std::vector<std::string> words;
   for (const StringRef text : steps) {
     const Step step(text);
-    const char *pattern = step.verb == "merge" ? "a thread does {0} neighbouring threads along {1}"
-                          : step.verb == "stride"
-                              ? "a thread does {0} threads of its block, evenly apart along {1}"
-                          : step.verb == "coarse" ? "a thread works for {0} blocks along {1}"
-                          : step.verb == "join"   ? "{0} blocks along {1} run as one"
-                          : step.verb == "cut"    ? "a block is cut in {0} along {1}"
-                          : step.verb == "order"  ? "blocks start in groups of {0} along {1}"
-                          : step.verb == "trim"   ? "threads past the bounds test do not start"
-                          : step.isOfBlocks       ? "the lanes run along the grid's {1}"
-                                                  : "the lanes run along {1}";
+    const char *pattern =
+        step.verb == "merge"                       ? "a thread does {0} neighbouring threads along {1}"
+        : step.verb == "stride" && step.isOfBlocks ? "a thread works for {0} blocks, a group apart along {1}"
+        : step.verb == "stride" ? "a thread does {0} threads of its block, evenly apart along {1}"
+        : step.verb == "coarse" ? "a thread works for {0} blocks along {1}"
+        : step.verb == "join"   ? "{0} blocks along {1} run as one"
+        : step.verb == "cut"    ? "a block is cut in {0} along {1}"
+        : step.verb == "order"  ? "blocks start in groups of {0} along {1}"
+        : step.verb == "trim"   ? "threads past the bounds test do not start"
+        : step.isOfBlocks       ? "the lanes run along the grid's {1}"
+                                : "the lanes run along {1}";
     words.push_back(fmt::format(fmt::runtime(pattern), step.count, "xyz"[step.dimension]));
   }
   return fmt::to_string(fmt::join(words, ", "));

@@ -39,13 +39,15 @@ struct AxisMap {
   unsigned neighbours = 1;
   /// These are threads of one block.
   unsigned threads = 1;
-  /// One thread does these too.
-  unsigned strided = 1;
   /// These are blocks that start one after another.
   unsigned near = 1;
+  /// One thread does these too.
+  unsigned strided = 1;
   /// The indices that must be covered.
   uint64_t extent = 1;
 
+  /// From one of the strided members to the next.
+  unsigned stride() const { return neighbours * threads * near; }
   /// The indices that one block covers.
   uint64_t tile() const { return uint64_t{neighbours} * threads * strided; }
   uint64_t rest() const { return llvm::divideCeil(extent, tile() * near); }

@@ -55,8 +55,8 @@ public:
     layOutBlock();
     layOutGrid();
     for (const auto [axis, map] : enumerate(schedule_.axes)) {
-      start.first[axis] = append(append(tiles_[axis], map.strided * map.threads, threads_[axis]),
-                                 map.neighbours, builder_.getInt32(0));
+      start.first[axis] =
+          append(append(tiles_[axis], map.threads, threads_[axis]), map.neighbours, builder_.getInt32(0));
       start.limits[axis] = rules_.overhangs(schedule_, axis) ? sizeOf(axis) : nullptr;
     }
     if (members.ofBlocks() && relations.sharedMemory) {
@@ -167,7 +167,7 @@ private:
     for (const auto [axis, map] : enumerate(schedule_.axes))
       near[axis] = takeDigit(tiles_[firstGridAxis], map.near);
     for (const auto [axis, map] : enumerate(schedule_.axes))
-      tiles_[axis] = append(tiles_[axis], map.near, near[axis]);
+      tiles_[axis] = append(tiles_[axis], uint64_t{map.strided} * map.near, near[axis]);
   }
 
   /// The program's launch bounds speak of its own blocks and threads.

@@ -209,7 +209,7 @@ model::Workload Estimator::estimate(schedule::Schedule schedule) {
 bool Estimator::restsOnData() const {
   return any_of(make_second_range(threads_), [](const Threads &threads) {
     return any_of(make_second_range(threads.runs), std::mem_fn(&Runs::isGuessed)) ||
-           any_of(threads.streams, [](const Stream &stream) { return std::isfinite(stream.reach); });
+           any_of(threads.streams, std::mem_fn(&Stream::isGather));
   });
 }
 

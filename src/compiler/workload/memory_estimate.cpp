@@ -55,7 +55,7 @@ public:
       for (const auto [axis, map] : enumerate(schedule.axes))
         if (const uint64_t count = isNear ? map.near : map.rest(); count > 1)
           grid_.push_back({static_cast<unsigned>(axis),
-                           static_cast<double>(map.tile() * (isNear ? 1 : map.near)),
+                           static_cast<double>(isNear ? map.stride() / map.near : map.tile() * map.near),
                            static_cast<double>(count)});
   }
 
@@ -177,8 +177,10 @@ private:
     Lattice lattice(width);
     lattice.repeat((start - *offsets.begin()) / std::max(copies - 1, 1.0), copies);
     lattice.repeat(stream.pitch, stream.rows);
-    for (const auto [stride, map] : zip_equal(stream.axes, schedule_.axes))
-      lattice.repeat(stride, static_cast<double>(map.tile()));
+    for (const auto [stride, map] : zip_equal(stream.axes, schedule_.axes)) {
+      lattice.repeat(stride, map.neighbours * map.threads);
+      lattice.repeat(stride * map.stride(), map.strided);
+    }
     for (const Stream::Walk &walk : stream.loops)
       lattice.repeat(walk.stride, walk.trips);
     return lattice;

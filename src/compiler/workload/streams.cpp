@@ -24,6 +24,11 @@ constexpr double guessedTableBytes = 16 << 20;
 
 using Test = function_ref<bool(const Value *)>;
 
+double toDouble(const analysis::Integer &number) {
+  return static_cast<double>(
+      static_cast<int64_t>(std::clamp(number, -analysis::powerOfTwo(40), analysis::powerOfTwo(40))));
+}
+
 /// Whether `test` holds for the value, or for one of the nearest that it is computed from.
 bool comesFrom(const Value *value, Test test) {
   constexpr size_t mostSeen = 64;
@@ -46,7 +51,8 @@ bool dependsOn(const AffineAccess &access, Test test) {
   };
   return (!access.hasFixedBase() && comesFrom(access.base, test)) ||
          access.offset.mentions([&](const Variable &variable) {
-           return variable.kind == Variable::Kind::Irregular && SCEVExprContains(variable.value, passes);
+           return variable.kind == Variable::Kind::Irregular && variable.value &&
+                  SCEVExprContains(variable.value, passes);
          });
 }
 
@@ -62,11 +68,11 @@ public:
     DenseMap<const Value *, double> gathers;
     for (Stream &stream : streams) {
       findStrides(stream);
-      gathers[stream.accesses.front().affine->base] += std::isfinite(stream.reach);
+      gathers[stream.accesses.front().affine->base] += stream.isGather;
     }
     // The copies of a gather are streams of their own, but have one table between them.
     for (Stream &stream : streams)
-      stream.sharers = std::max(gathers[stream.accesses.front().affine->base], 1.0);
+      stream.sharers = stream.isGather ? gathers[stream.accesses.front().affine->base] : 1;
     return streams;
   }
 
@@ -153,8 +159,7 @@ private:
   double slopeOf(const Polynomial &polynomial, function_ref<bool(const Variable &)> isWanted = {}) const {
     double sum = 0;
     for (const analysis::Term &term : polynomial.terms()) {
-      double product = static_cast<double>(static_cast<int64_t>(
-          std::clamp(term.coefficient, -analysis::powerOfTwo(40), analysis::powerOfTwo(40))));
+      double product = toDouble(term.coefficient);
       unsigned wanted = 0, others = 0;
       for (const Variable *variable : term.monomial)
         if (variable->kind == Variable::Kind::Uniform)
@@ -164,6 +169,48 @@ private:
       sum += others == 0 && wanted == (isWanted ? 1 : 0) ? product : 0;
     }
     return sum;
+  }
+
+  /// In the first trips, with 0 for what the indices do not decide.
+  double evaluate(const Polynomial &polynomial,
+                  const std::array<double, analysis::axisCount> &indices) const {
+    double sum = 0;
+    for (const analysis::Term &term : polynomial.terms()) {
+      double product = toDouble(term.coefficient);
+      for (const Variable *variable : term.monomial)
+        if (const auto *division = affine_.variables.divisionOf(*variable))
+          product *= std::floor(evaluate(division->first, indices) / toDouble(division->second));
+        else
+          product *= variable->kind == Variable::Kind::Index     ? indices[variable->number]
+                     : variable->kind == Variable::Kind::Uniform ? valueOf(*variable)
+                                                                 : 0;
+      sum += product;
+    }
+    return sum;
+  }
+
+  /// An index that is taken apart has no one stride. Neighbours mostly have that of its lowest digit, and the
+  /// blocks together cover no more than its range.
+  void probeStrides(Stream &stream) const {
+    const AffineAccess &access = *stream.accesses.front().affine;
+    for (unsigned axis = 0; axis < analysis::axisCount; ++axis) {
+      std::array<double, 3> steps{};
+      for (const auto [sample, step] : enumerate(steps)) {
+        std::array<double, analysis::axisCount> indices{};
+        indices[axis] = std::min<double>(2 * sample, std::max(sizeOf(axis) - 2, 0.0));
+        const double before = evaluate(access.offset, indices);
+        ++indices[axis];
+        step = std::abs(evaluate(access.offset, indices) - before);
+      }
+      std::array<double, analysis::axisCount> last{};
+      last[axis] = sizeOf(axis) - 1;
+      const double mean =
+          std::abs(evaluate(access.offset, last) - evaluate(access.offset, {})) / sizeOf(axis);
+      sort(steps);
+      stream.axes[axis] = steps[1] > 0 ? steps[1] : std::min(mean, axis < 3 ? 1 : mean);
+    }
+    const analysis::Interval range = access.domain.rangeOf(access.offset);
+    stream.reach = toDouble(range.high - range.low) + stream.width;
   }
 
   void findStrides(Stream &stream) const {
@@ -177,6 +224,10 @@ private:
           {loop, slopeOf(offset, [&](const Variable &variable) { return variable.loop == loop; }),
            tripsOf(*loop)});
 
+    const auto isQuotient = [&](const Variable &variable) { return affine_.variables.divisionOf(variable); };
+    if (offset.mentions(isQuotient))
+      probeStrides(stream);
+
     const auto followsIndexOf = [&](protocol::Place::Source source) {
       return dependsOn(access, [&](const Value *value) {
         const auto read = ir::shapeReadOf(value);
@@ -188,7 +239,8 @@ private:
     const bool followsBlock = followsIndexOf(protocol::Place::Source::Grid);
     const bool isLoaded =
         dependsOn(access, [](const Value *value) { return isa<LoadInst, AtomicRMWInst>(value); });
-    stream.isIrregular = followsThread || followsBlock;
+    stream.isIrregular = followsThread || followsBlock || offset.mentions(isQuotient);
+    stream.isGather = isLoaded;
     // A lane's local memory is its own, and interleaved with the others'.
     if (isLocal) {
       stream.axes = {};

@@ -37,6 +37,8 @@ struct Stream {
   llvm::SmallVector<Walk, 2> loops;
   /// Some of those are guessed.
   bool isIrregular = false;
+  /// An index comes from memory.
+  bool isGather = false;
   /// The most bytes that it can reach.
   double reach = INFINITY;
   /// How many streams have those between them.

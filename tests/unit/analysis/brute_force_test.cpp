@@ -48,6 +48,7 @@ public:
     }
 
     const AffineAccesses &all = get<AffineAccesses>(kernel, analyses_);
+    variables_ = &all.variables;
     evolution_ = &analyses_.getResult<ScalarEvolutionAnalysis>(kernel);
     const auto visit = [&](const Instruction &instruction, const ThreadState &thread) {
       for (const AffineAccess &affine : all.accesses)
@@ -79,6 +80,11 @@ private:
       return Integer(thread.indices[variable.number]);
     if (variable.kind == Variable::Kind::Counter)
       return Integer(static_cast<int64_t>(thread.trips.at(variable.loop)));
+    if (const auto *division = variables_->divisionOf(variable))
+      return floorDiv(
+          *division->first.substitute([&](const Variable &part) { return Polynomial(valueOf(part, thread)); })
+               .asConstant(),
+          division->second);
     if (!variable.value)
       return Integer(launch_.sizes[variable.number - axisCount]);
     ValueToSCEVMapTy leaves;
@@ -146,6 +152,7 @@ private:
   CGSCCAnalysisManager components_;
   ModuleAnalysisManager modules_;
   ScalarEvolution *evolution_ = nullptr;
+  const Variables *variables_ = nullptr;
   std::map<const AffineAccess *, Interval> ranges_;
   std::map<uint64_t, std::vector<Touch>> touches_;
 };
