@@ -91,6 +91,10 @@ public:
 
   /// The best schedule of a short search, if it is far ahead.
   void proposeFavourite() {
+    // The launches that wait for a larger kernel's variant would wait twice as long.
+    constexpr unsigned mostInstructions = 2000;
+    if (plain_.resources().instructions > mostInstructions)
+      return;
     const SearchResult found = searchSchedules(builder_, 1);
     if (found.schedules.empty() || found.restsOnData ||
         !isSureGain(found.plainNanoseconds, found.schedules.front().nanoseconds))

@@ -1,9 +1,7 @@
 #include "jit/schedule_search.h"
 
 #include <fmt/format.h>
-#include <llvm/ADT/StringExtras.h>
 
-#include <chrono>
 #include <cmath>
 #include <set>
 
@@ -18,8 +16,9 @@ constexpr double closeEnough = 1.25;
 /// What each step, and each doubling of a thread's work, must be expected to gain. The estimate leaves out
 /// their index arithmetic and their code for the edges.
 constexpr double priceOfStep = 1.01;
-/// For each schedule that is kept from round to round. A large kernel has fewer rated.
-constexpr std::chrono::milliseconds timeBudget{100};
+/// The machine instructions that are rated in all, for each schedule that is kept from round to round. They
+/// take about a tenth of a second.
+constexpr uint64_t budget = 100'000;
 
 /// What a round may add: single steps, and those that gain only together.
 std::vector<Recipe> listMoves() {
@@ -79,12 +78,25 @@ std::string familyOf(Recipe recipe) {
   return recipe.name();
 }
 
+/// What sets a schedule apart from those that do much the same: the axes that it merges along, and whether it
+/// merges the neighbours whose accesses join. One that merges nothing has its kinds of steps.
+std::set<std::string_view> styleOf(const Recipe &recipe) {
+  const bool mergesAny = std::ranges::any_of(recipe.steps, merges);
+  std::set<std::string_view> style;
+  for (const RecipeStep &step : recipe.steps)
+    if (const std::string_view kind = kindOf(step); !mergesAny || kind == "merge_x" || kind == "lanes")
+      style.insert(kind);
+    else if (merges(step))
+      style.insert(kind.substr(kind.size() - 1));
+  return style;
+}
+
 class Search {
 public:
   explicit Search(const FormBuilder &builder) : builder_(builder) {}
 
   SearchResult run(unsigned width) && {
-    const auto deadline = std::chrono::steady_clock::now() + width * timeBudget;
+    const uint64_t most = width * budget / std::max(builder_.plain().resources().instructions, 1U);
     const std::vector<Recipe> moves = listMoves();
     rate({});
     if (all_.empty())
@@ -101,19 +113,17 @@ public:
       for (const Recipe &recipe : best)
         for (const Recipe &move : moves)
           if (const std::optional<Recipe> next = extend(recipe, move);
-              next && seen.insert(next->name()).second && std::chrono::steady_clock::now() < deadline)
+              next && seen.insert(next->name()).second && all_.size() <= most)
             rate(*next);
     }
-    // The estimate errs alike for schedules that differ only in their factors, so other kinds come before
-    // those.
-    std::set<std::string> styles;
+    // The estimate errs alike for schedules of one style, so other styles come before those.
+    std::set<std::set<std::string_view>> styles;
     std::vector<RatedSchedule> alike;
     const std::vector<Candidate> best = bestOfFamilies();
     for (const Candidate &candidate : best)
       if (!candidate.recipe.steps.empty() && candidate.nanoseconds < plain.nanoseconds) {
-        std::string style = familyOf(candidate.recipe);
-        std::erase_if(style, llvm::isDigit);
-        const bool isNew = styles.insert(style).second && candidate.score < best.front().score * closeEnough;
+        const bool isNew = styles.insert(styleOf(candidate.recipe)).second &&
+                           candidate.score < best.front().score * closeEnough;
         (isNew ? result_.schedules : alike).push_back(candidate);
       }
     std::ranges::copy(alike, std::back_inserter(result_.schedules));

@@ -32,6 +32,8 @@ Touches atMost(Touches footprint, const Touches &all) {
 /// What one of a stream's requests asks for.
 struct Request {
   double width, lines = 1, sectors = 1;
+  /// The most lanes that have one address.
+  double sharers = 1;
 };
 
 /// One digit of a block's number, in the order in which blocks start.
@@ -141,6 +143,7 @@ private:
     const model::Ranges ranges{starts, width};
     const unsigned lines = model::countUnits<lineBytes>(ranges);
     request.lines = lines;
+    request.sharers = model::mostAtOneAddress(starts);
     request.sectors = model::countUnits<sectorBytes>(ranges);
     const bool isConstant = stream.space == ir::constantSpace;
     const double passes = isConstant                        ? model::constantPasses(ranges, width)
@@ -300,9 +303,10 @@ private:
   void addAtomic(const Stream &stream, const Request &request, const Stream::Access &atomic, double sectors,
                  double lines) {
     const bool isFloat = atomic.instruction().getType()->isFPOrFPVectorTy();
-    // ptxas combines the lanes that update one integer.
-    const double lanes = atomic.runs.byOneLane ? 1 : static_cast<double>(lanes_.size());
-    const double atOneAddress = stream.axes[0] == 0 && isFloat ? std::max(lanes / request.sectors, 1.0) : 1;
+    // ptxas combines the lanes that update one integer, if it sees that they do.
+    const bool isCombined =
+        !isFloat && none_of(schedule_.threadOrder, [&](unsigned axis) { return stream.axes[axis] != 0; });
+    const double atOneAddress = isCombined || atomic.runs.byOneLane ? 1 : request.sharers;
     estimate_.events[model::Event::AtomicSectors] += sectors * atOneAddress;
     const double turns = model::atomicTurns(atOneAddress, request.sectors / request.lines, isFloat,
                                             static_cast<unsigned>(stream.width));
