@@ -13,11 +13,12 @@ def own_work(g: Statements) -> str:
         f"y += source[{index} {g.pick('&', '^', '|')} {g.pick('3', '4', '31', '60', '64')}];",
         f"x += {index} {g.pick('<', '<=', '>', '>=')} {g.pick('63', '64', '65', 'count')} ? y : 1;",
         f"x += ({index} % {width} > 0 ? source[i + 7] : 0) + source[i + 8] + (i + 1 < count ? source[i + 9] : 3);",
-        f"y += reinterpret_cast<const unsigned {g.pick('char', 'short')} *>(source)[{index} + {g.pick('0', '1', 'n')}];",
+        f"y += ((const unsigned {g.pick('char', 'short')} *)source)[{index} + {g.pick('0', '1', 'n')}];",
         f"x += source[(unsigned char)({index} {g.pick('+ 2', '* 64', '- n')})];",
         # The array ends with its allocation, so no wider load may take its last elements.
         "if (i < n) f = 0.5f * f + 0.5f * edge[i];",
         f"for (int {k} = i; {k} < count; {k} += {g.pick('threads * gridDim.x', 'threads', '36')}) y += source[{k}];",
+        f"if (source[i] & 1) y += {index} % (4 * (source[3] & 7) + 4) / 4;",
         f"for (int {k} = t; {k} < n; {k} += threads) h = 0.5f * h + 0.5f * edge[{k}];",
         "if (source[i] & 1) { y += source[source[i] >> 20]; if (y & 2) out[i] += y; } else x += in[i];",
         "x += gridDim.x + 5 * gridDim.y + 9 * blockDim.x + threadIdx.y * blockIdx.x + blockIdx.y;",

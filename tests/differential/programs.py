@@ -124,7 +124,9 @@ def choose_features(g: Statements, theme: str) -> list[Feature]:
         add_layouts: 0.6 if theme == "language" else rare,
         add_dialect: 0.3 * (theme == "language"),
     }
-    return [feature for feature, chance in chances.items() if g.chance(chance)] + [add_indexing] * (theme == "schedules")
+    return [feature for feature, chance in chances.items() if g.chance(chance)] + [add_indexing] * (
+        theme == "schedules"
+    )
 
 
 def body(g: Statements, theme: str) -> str:
@@ -142,8 +144,12 @@ def make_program(number: int, batch: Batch) -> str:
     rng, theme = random.Random(number), batch.theme
     tables = {"tables": 0.55, "loops": 0.03, "schedules": 0.03, "registers": 0.03}.get(theme, 0.12)
     g = Statements(rng, batch.exact, batch.tolerant, tables)
-    g.collective = g.chance({"collective": 1, "ordering": 1, "tables": 0.2, "schedules": 0.45, "registers": 0}.get(theme, 0.08))
-    g.tame = g.chance({"loops": 0.9, "schedules": 0.85, "registers": 0.85, "tables": 0.7, "ordering": 0.6}.get(theme, 0.2))
+    g.collective = g.chance(
+        {"collective": 1, "ordering": 1, "tables": 0.2, "schedules": 0.45, "registers": 0}.get(theme, 0.08)
+    )
+    g.tame = g.chance(
+        {"loops": 0.9, "schedules": 0.85, "registers": 0.85, "tables": 0.7, "ordering": 0.6}.get(theme, 0.2)
+    )
     g.restricted = restricted = g.chance(0.6 if theme == "ordering" else 0.15)
     g.masks_table = solo = not g.collective and not restricted and theme != "registers" and g.chance(0.15)
     g.extra_weight = {"tables": 0.08, "mixed": 0.25, "loops": 0.15, "registers": 0.15}.get(theme, 0.55)

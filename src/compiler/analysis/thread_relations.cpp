@@ -113,7 +113,8 @@ bool isCollective(const Instruction &instruction) {
 }
 
 bool isBarrier(const Instruction &instruction) {
-  if (!isCollective(instruction) || isWarpCollective(instruction) || calleeName(instruction) == "vprintf")
+  if (!isCollective(instruction) || isWarpCollective(instruction) ||
+      is_contained({"vprintf", "__assertfail"}, calleeName(instruction)))
     return false;
   const Function *callee = cast<CallBase>(instruction).getCalledFunction();
   return !callee || callee->isDeclaration();

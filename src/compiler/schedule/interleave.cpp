@@ -337,8 +337,9 @@ private:
     BasicBlock *other = createBlock();
     builder_.CreateCondBr(all[usual], targetOf(copy, branch.getSuccessor(usual)), other)
         ->copyMetadata(branch, {LLVMContext::MD_loop});
-    const bool cooperates = start_.blockCooperates || start_.warpCooperates;
-    const bool restarts = region.canRestart && &copy == &whole_ && !cooperates;
+
+    // Unless the threads are free, other lanes may have overwritten what it has loaded.
+    const bool restarts = region.canRestart && &copy == &whole_ && !start_.votes;
     BasicBlock *apart = restarts ? restart() : createBlock();
     builder_.SetInsertPoint(other);
     createLikelyBranch(all[!usual], targetOf(copy, branch.getSuccessor(!usual)), apart);
@@ -375,7 +376,7 @@ private:
       all[member] = builder_.getTrue();
     leave(*region.split, all);
     for (BasicBlock *block : region.blocks) {
-      const Masks here = masks.at(block);
+      const Masks here = std::move(masks[block]);
       emitInstructions(copy, *block, &here);
       leave(*block, here);
     }

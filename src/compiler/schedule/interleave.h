@@ -14,8 +14,8 @@ struct Start {
   std::array<llvm::Value *, axisCount> limits{};
   /// The lanes of a warp must stay in lock step, and so decide as one.
   bool votes = false;
-  /// The kernel has barriers or shared memory, and it has collectives of warps.
-  bool blockCooperates = false, warpCooperates = false;
+  /// The kernel has barriers or shared memory.
+  bool blockCooperates = false;
   /// Between the dynamic shared memory of two merged blocks.
   uint64_t dynamicSharedPitch = 0;
 };

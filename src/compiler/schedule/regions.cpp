@@ -129,13 +129,23 @@ Region &Regions::from(BasicBlock &split) {
   return *region;
 }
 
+/// Whether a vote at this exit of a loop has all lanes that could meet again in the region. Those that come
+/// by on another way, or have left in an earlier trip, would stay behind in the other copy.
+bool Regions::takesWholeWarp(const Region &region, const Loop &loop) const {
+  return loop.getLoopLatch() && dominators_.dominates(region.split, loop.getLoopLatch()) &&
+         all_of(region.blocks, [&](const BasicBlock *block) {
+           return loop.contains(block) || none_of(*block, std::mem_fn(&Instruction::mayReadOrWriteMemory));
+         });
+}
+
 /// Where the region would have to begin in order to be copied, or null if it can be.
 BasicBlock *Regions::earlierSplit(const Region &region) const {
   const Loop *own = loops_.getLoopFor(region.split), *repeated = nullptr;
   for (const Loop *loop = own; loop; loop = loop->getParentLoop())
     repeated = region.blocks.contains(loop->getHeader()) ? loop : repeated;
   // A copy that is entered in the middle of a nest would have a loop with two headers.
-  if (repeated && (repeated != own || region.atSplit != Region::Way::Agreed))
+  if (repeated && (repeated != own || region.atSplit != Region::Way::Agreed ||
+                   (keepsConvergence_ && !takesWholeWarp(region, *own))))
     return dominators_.getNode(repeated->getHeader())->getIDom()->getBlock();
   if (!keepsConvergence_)
     return nullptr;
@@ -160,9 +170,10 @@ void Regions::describe(Region &region) const {
     }
   }
   const auto *branch = dyn_cast<BranchInst>(region.split->getTerminator());
-  region.canBeMasked = branch && isStraight && !hasLoop && !region.barrier && !region.collective &&
-                       cost <= (loads ? mostMaskedWithLoads : mostMasked);
-  region.atSplit = region.within = region.canBeMasked ? Region::Way::Masked : Region::Way::InTurn;
+  region.mayBeMasked = branch && isStraight && !hasLoop && !region.barrier && !region.collective &&
+                       cost <= mostMaskedWithLoads;
+  region.atSplit = region.within =
+      region.mayBeMasked && (loads || cost <= mostMasked) ? Region::Way::Masked : Region::Way::InTurn;
   if (branch && branch->isConditional() &&
       (region.barrier || ((!region.join || cost > mostMasked || hasLoop) && tendsToAgree(*branch, hasLoop))))
     region.atSplit = Region::Way::Agreed;

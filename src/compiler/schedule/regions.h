@@ -7,6 +7,7 @@
 
 namespace llvm {
 class DominatorTree;
+class Loop;
 class LoopInfo;
 class PostDominatorTree;
 } // namespace llvm
@@ -34,8 +35,8 @@ struct Region {
   llvm::SmallSetVector<llvm::BasicBlock *, 8> blocks{};
   /// One of each in it, or null.
   const llvm::Instruction *barrier = nullptr, *collective = nullptr;
-  /// It is short, and has no loop, call or collective.
-  bool canBeMasked = false;
+  /// It is short, and has no loop, call or collective. So it may be masked, or be a part of one that is.
+  bool mayBeMasked = false;
   /// For members that differ at the terminator of `split` alone, and for those that may differ further in.
   Way atSplit = Way::InTurn, within = Way::InTurn;
   /// The successor of `split` that stays in its loop, or else that has the work.
@@ -59,6 +60,7 @@ private:
   llvm::BasicBlock *postDominatorOf(llvm::BasicBlock *block) const;
   Region &from(llvm::BasicBlock &split);
   void describe(Region &region) const;
+  bool takesWholeWarp(const Region &region, const llvm::Loop &loop) const;
   llvm::BasicBlock *earlierSplit(const Region &region) const;
 
   const llvm::DominatorTree &dominators_;

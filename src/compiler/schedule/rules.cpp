@@ -19,13 +19,7 @@ constexpr uint64_t maxThreads = 1024, maxMembers = 64, maxInstructions = 8192;
 constexpr uint64_t maxSharedBytes = 48 << 10;
 
 bool usesCarry(const Instruction &instruction) {
-  return ir::inlinePtxEffects(instruction).has(ptx::Effect::UsesCarry);
-}
-
-bool readsCarry(const Instruction &instruction) {
-  static const Regex readers("(addc|subc|madc)\\.");
-  static const Regex startsChain("^[^;]*(add|sub|mad)(\\.[a-z]+)?\\.cc");
-  return ir::inlinePtxMatches(instruction, readers) && !ir::inlinePtxMatches(instruction, startsChain);
+  return ir::inlinePtxEffects(instruction).has(ptx::Effect::SharesCarry);
 }
 
 Obstacle findObstacleToMembers(Function &kernel) {
@@ -35,13 +29,23 @@ Obstacle findObstacleToMembers(Function &kernel) {
           (analysis::isBarrier(instruction) || analysis::isWarpCollective(instruction)))
         return {&instruction, "a function that it calls has a barrier or a collective",
                 "let the function be inlined"};
+      using enum ptx::Effect;
+      if (function == &kernel && ir::inlinePtxEffects(instruction)
+                                     .has(DeclaresRegister | DeclaresVariable | NeedsContext | OtherState))
+        return {&instruction, "its inline PTX keeps a register or other state between statements",
+                "put those statements into one"};
       if (const auto *array = dyn_cast<AllocaInst>(&instruction); array && !array->isStaticAlloca())
         return {&instruction, "it calls alloca", "use an array of a fixed size"};
     }
+  const bool hasShared = !sharedVariablesOf(*kernel.getParent()).empty();
+  const auto mustBeInStep = [&](const Instruction &instruction) {
+    return analysis::isBarrier(instruction) || (hasShared && isa<StoreInst>(instruction));
+  };
   for (BasicBlock &block : kernel)
     if (const auto chain = carryChainOf(block);
-        !chain.empty() && (readsCarry(*chain.begin()) || any_of(chain, analysis::isBarrier)))
-      return {&*chain.begin(), "its inline PTX keeps the carry flag across a branch or a barrier",
+        !chain.empty() &&
+        (ir::inlinePtxEffects(*chain.begin()).has(ptx::Effect::ReadsCarry) || any_of(chain, mustBeInStep)))
+      return {&*chain.begin(), "its inline PTX keeps the carry flag across a branch, a barrier or a store",
               "add in 64 or 128 bits instead"};
   return {};
 }
@@ -177,7 +181,14 @@ bool Rules::overhangs(const Schedule &schedule, unsigned axis) const {
                                                       : map.tile() * map.near > 1;
 }
 
-uint64_t Rules::dynamicSharedPitch() const { return alignTo(space_.dynamicSharedBytes, 128); }
+uint64_t Rules::dynamicSharedPitch() const {
+  // Each copy starts in the first bank.
+  Align alignment(128);
+  for (const GlobalVariable *variable : sharedVariablesOf(*kernel_.getParent()))
+    alignment =
+        variable->isDeclaration() ? std::max(alignment, variable->getAlign().valueOrOne()) : alignment;
+  return alignTo(space_.dynamicSharedBytes, alignment);
+}
 
 Rules::SharedBytes Rules::sharedBytesOf(const Members &members) const {
   SharedBytes bytes{.dynamic = space_.dynamicSharedBytes};

@@ -55,7 +55,7 @@ bool isDoneByEach(const Instruction &instruction) {
   if (isa<AllocaInst>(instruction) || instruction.isAtomic() || instruction.isVolatile())
     return true;
   const auto *call = dyn_cast<CallBase>(&instruction);
-  return call && (call->mayWriteToMemory() || ir::inlinePtxEffects(*call).has(ptx::Effect::UsesCarry)) &&
+  return call && (call->mayWriteToMemory() || ir::inlinePtxEffects(*call).has(ptx::Effect::SharesCarry)) &&
          !isa<MemIntrinsic>(call) && !isAssumeLikeIntrinsic(call) && !analysis::isBarrier(*call);
 }
 
@@ -184,7 +184,7 @@ private:
     };
     if (region->join)
       pin(region->join);
-    if (region->canBeMasked)
+    if (region->mayBeMasked)
       for_each(region->blocks, pin);
   }
 
@@ -312,6 +312,11 @@ private:
     case Instruction::UDiv:
       return sameIf(isMultiple());
     case Instruction::URem:
+      // By a variable, it is not computed for a member that is masked off, and others could not build on
+      // that.
+      if (!constant)
+        return Shape::varying();
+      [[fallthrough]];
     case Instruction::Xor:
     case Instruction::Or:
       return isMultiple() ? plus(shape, alignmentOf(right), UINT64_MAX) : Shape::varying();

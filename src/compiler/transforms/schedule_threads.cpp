@@ -47,7 +47,7 @@ public:
     schedule::Start start{.entry = builder_.GetInsertBlock(),
                           .votes = !rules_.areThreadsFree(),
                           .blockCooperates = relations.barrier || relations.sharedMemory,
-                          .warpCooperates = relations.warpCollective != nullptr,
+
                           .dynamicSharedPitch = rules_.dynamicSharedPitch()};
     requireSizes();
     replaceSizeReads();
