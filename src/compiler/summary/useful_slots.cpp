@@ -159,10 +159,10 @@ public:
 
   void considerPointers(const analysis::KernelMemory &memory, const LoopInfo &loops) {
     std::map<protocol::Place, unsigned> counts;
-    bool reads = false;
+    bool reads = false, stores = false;
     for (const analysis::MemoryAccess &access : memory.accesses)
       for (const auto &[root, place] : access.roots) {
-        reads |= !access.writes && access.plain;
+        (access.writes ? stores : reads) |= access.plain;
         const Loop *loop = loops.getLoopFor(access.instruction->getParent());
         // One that varies by thread has neighbours once threads are merged.
         const bool hasNeighbours =
@@ -171,9 +171,9 @@ public:
       }
     for (const analysis::MemoryAccess &access : memory.accesses)
       for (const auto &[root, place] : access.roots) {
-        // Threads are independent only if the buffers that they write are apart.
+        // Threads are independent only if the buffers that they store to are apart.
         const bool checksOverlap =
-            (reads || counts.size() > 1 || !tables_.tables.empty()) && !memory.undeclaredAccess;
+            (reads || (stores && counts.size() > 1) || !tables_.tables.empty()) && !memory.undeclaredAccess;
         if (!checksOverlap && counts[place] < 2)
           continue;
         protocol::Slot &slot = slotAt(place, protocol::Slot::Type::Pointer);
