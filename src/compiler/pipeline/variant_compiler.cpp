@@ -1,6 +1,7 @@
 #include "compiler/pipeline/variant_compiler.h"
 
 #include "compiler/analysis/analyses.h"
+#include "compiler/analysis/memory_accesses.h"
 #include "compiler/analysis/module_state.h"
 #include "compiler/analysis/shadowing.h"
 #include "compiler/ir/kernel_facts.h"
@@ -69,6 +70,22 @@ std::string foldSnapshot(Module &module, const Target &target, const protocol::C
   return module.getInstructionCount() > 2 * before + maxGrowth ? "the code would be too large" : "";
 }
 
+/// For the loads, stores and copies that may reach a buffer.
+void setVolatile(Module &module, bool isVolatile) {
+  for (Function &function : module)
+    for (Instruction &instruction : instructions(function)) {
+      if (all_of(analysis::accessesOf(instruction),
+                 [](const analysis::MemoryAccess &access) { return analysis::isOutOfReach(access); }))
+        continue;
+      if (auto *load = dyn_cast<LoadInst>(&instruction))
+        load->setVolatile(isVolatile);
+      else if (auto *store = dyn_cast<StoreInst>(&instruction))
+        store->setVolatile(isVolatile);
+      else if (auto *copy = dyn_cast<MemIntrinsic>(&instruction))
+        copy->setVolatile(ConstantInt::getBool(module.getContext(), isVolatile));
+    }
+}
+
 SmallVector<Function *> kernelsOf(Module &module) {
   return to_vector(make_pointer_range(make_filter_range(module, ir::isKernel)));
 }
@@ -130,6 +147,16 @@ struct VariantCompiler::State {
     return *madeForecaster;
   }
 
+  /// The generic kernel runs on the copies too, and still makes the accesses that the facts let the variant
+  /// drop. So they are measured on code in which none can be dropped.
+  protocol::Shadowing shadowingOf(Module &unoptimized) const {
+    setVolatile(unoptimized, true);
+    run(unoptimized, optimizingSteps(true));
+    setVolatile(unoptimized, false);
+    FunctionAnalysisManager analyses = analysis::createAnalysisManager();
+    return analysis::describeShadowing(*unoptimized.getFunction(request.kernel.name), analyses);
+  }
+
   /// Makes PTX of one of the kernels. It takes the module apart.
   std::string emit(Module &form, StringRef name, const std::string &entryName) const {
     if (const SmallVector<Function *> kernels = kernelsOf(form); kernels.size() > 1) {
@@ -170,6 +197,8 @@ VariantCompiler::VariantCompiler(const protocol::ModuleImage &image, const proto
     analysis::keepInOwnBank(module, kernel.variables[variable]);
   ir::attachFacts(module, kernel.slots, assumed.facts);
   ir::attachLaunch(module, request.launch);
+  const std::unique_ptr<Module> unoptimized =
+      request.round == protocol::Round::First ? CloneModule(module) : nullptr;
   if (!request.assumed.tables.empty()) {
     refusal_ = foldSnapshot(module, state_->target, request, image.options);
     if (!refusal_.empty())
@@ -181,6 +210,8 @@ VariantCompiler::VariantCompiler(const protocol::ModuleImage &image, const proto
     description_.extents.push_back(ir::attachedExtent(module, slot.place));
   FunctionAnalysisManager analyses = analysis::createAnalysisManager();
   description_.shadowing = analysis::describeShadowing(*module.getFunction(kernel.name), analyses);
+  if (unoptimized && description_.shadowing.refusal.empty())
+    description_.shadowing = state_->shadowingOf(*unoptimized);
   description_.label = {
       protocol::variantEntryName(kernel.name,
                                  protocol::digestOf(kernel.name + protocol::encode(assumed)).substr(0, 8)),
