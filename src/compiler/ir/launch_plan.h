@@ -1,9 +1,9 @@
 #pragma once
 
 // The launch plan of a variant travels in its module, where each transform adds to it.
-//   !hone.launch         !{grid.x, grid.y, grid.z, block.x, block.y, block.z, shared bytes} of the launch
-//   that asks !hone.arguments      !{KIND, !"FORMULA"} for each extra argument, where KIND is such as
-//   !"scratch" !hone.preconditions  !{!"FORMULA", !"OTHERWISE"}
+//   !hone.launch         !{grid.x, grid.y, grid.z, block.x, block.y, block.z, shared bytes}, as asked
+//   !hone.arguments      !{KIND, !"FORMULA"} for each extra argument, where KIND is such as !"scratch"
+//   !hone.preconditions  !{!"FORMULA", !"OTHERWISE"}
 // The kernels run in the module's order. Their attributes "hone-grid.x" to "hone-block.z" and "hone-shared"
 // hold the formulas of their shapes, where those are not the program's.
 
