@@ -164,12 +164,13 @@ std::optional<model::Demands> FormBuilder::demandsOf(const model::Profile &profi
 model::Demands FormBuilder::demandsOf(const BuiltForm &form) const {
   const gpu::BlockResources block = blockOf(form);
   return model::demandsOf(
-      device_, {.work = form.code.work,
-                .blocks = launch_.evaluate(form.code.plan.kernels.front().shape.blocks()).value_or(1),
-                .threads = block.threads,
-                .sharedBytes = block.sharedBytes,
-                .registers = block.registers,
-                .code = form.resources().code});
+      device_,
+      {.work = form.code.work,
+       .blocks = launch_.evaluate(form.code.plan.kernels.front().shape.blocks()).value_or(form.code.blocks),
+       .threads = block.threads,
+       .sharedBytes = block.sharedBytes,
+       .registers = block.registers,
+       .code = form.resources().code});
 }
 
 gpu::BlockResources FormBuilder::blockOf(const BuiltForm &form, size_t kernel) const {
@@ -181,6 +182,12 @@ gpu::BlockResources FormBuilder::blockOf(const BuiltForm &form, size_t kernel) c
 
 unsigned FormBuilder::residentBlocks(const BuiltForm &form) const {
   return gpu::residentBlocks(architecture_, blockOf(form));
+}
+
+double FormBuilder::roomOnDevice() const {
+  const protocol::LaunchShape shape;
+  return 1.0 * device_.multiprocessors * architecture_.capacity.threads /
+         static_cast<double>(launch_.evaluate(shape.blocks() * shape.blockThreads()).value_or(1));
 }
 
 bool FormBuilder::hasHighRegisterPressure(const BuiltForm &form) const {

@@ -44,6 +44,8 @@ public:
   unsigned residentThreads(const BuiltForm &form) const {
     return residentBlocks(form) * blockOf(form).threads;
   }
+  /// How many times the threads of the launch that has asked the device could hold.
+  double roomOnDevice() const;
   /// Whether fewer registers would let it hold more warps, or spill less.
   bool hasHighRegisterPressure(const BuiltForm &form) const;
   /// The blocks of the plain form if it spills, and else those of its next step in occupancy.

@@ -122,6 +122,8 @@ public:
       }
     if (builder_.hasHighRegisterPressure(plain_))
       addCandidate(Recipe::parse(fmt::format("spill_shared{}", builder_.blocksWithSpills())));
+    addSpreads();
+    addForQueues(scheduled);
     if (scheduled)
       winBackWarps(*scheduled);
     if (scheduled && tuned)
@@ -130,6 +132,38 @@ public:
   }
 
 private:
+  /// Few threads get lanes enough to fill the device. Many get them only to coalesce their rows.
+  void addSpreads() {
+    constexpr unsigned fewestLanes = 4, mostLanes = 32;
+    const double room = builder_.roomOnDevice();
+    if (room < 2 && !llvm::is_contained({model::Limiter::L1, model::Limiter::L2, model::Limiter::Latency,
+                                         model::Limiter::Dram},
+                                        model::limiterOf(builder_.demandsOf(plain_))))
+      return;
+    const BuiltForm *best = nullptr;
+    for (unsigned lanes = fewestLanes; lanes <= mostLanes; lanes *= 2) {
+      const size_t before = candidates_.size();
+      const BuiltForm *form = addCandidate(Recipe::parse(fmt::format("spread{}", lanes)));
+      keepFaster(best, form);
+      if (candidates_.size() == before || (!best && lanes > room))
+        break;
+    }
+    if (best)
+      addCandidate(Recipe::parse(best->recipe + "+prefetch"));
+  }
+
+  void addForQueues(const BuiltForm *scheduled) {
+    for (const Recipe &recipe : Recipe::proposedFor(pipeline::Goal::Queues)) {
+      if (!addCandidate(recipe))
+        continue;
+      if (scheduled)
+        addCandidate(Recipe::parse(scheduled->recipe + "+" + recipe.name()));
+      // The search sees no gain in more loads in flight while the atomics hide it.
+      if (recipe.name() == "combine" && !addCandidate(Recipe::parse("merge_x4+join_x4+combine")))
+        addCandidate(Recipe::parse("coarse_x4+combine"));
+    }
+  }
+
   /// Null after a refusal.
   const BuiltForm *addCandidate(const Recipe &recipe) {
     const BuiltForm *form = tryRecipe(recipe);
@@ -196,13 +230,39 @@ private:
     return fmt::format("{} registers for {}", form.resources().registers, plain_.resources().registers);
   }
 
+  static bool isUnsure(const BuiltForm &form) {
+    return form.code.restsOnData && Recipe::parse(form.recipe).hasOwnEstimate();
+  }
+
+  /// The estimate errs alike for forms that end in the same transform, so the clock gets one of each.
+  void addBestOfEachKind(std::vector<size_t> &kept, const model::Demands &plain,
+                         std::span<const model::Demands> demands) const {
+    std::map<std::string_view, size_t> best;
+    for (size_t i = 0; i < candidates_.size(); ++i) {
+      const Recipe recipe = Recipe::parse(candidates_[i]->recipe);
+      const auto own = std::ranges::find_if(
+          recipe.steps, [](const pipeline::RecipeStep &step) { return Recipe{{step}}.hasOwnEstimate(); });
+      size_t &known =
+          best.try_emplace(own == recipe.steps.end() ? "" : own->transform->pass, i).first->second;
+      if (model::predictNanoseconds(demands[i]) < model::predictNanoseconds(demands[known]))
+        known = i;
+    }
+    for (const auto &[pass, index] : best)
+      if (!std::ranges::count(kept, index) &&
+          (isUnsure(*candidates_[index]) || !shortlist(plain, demands.subspan(index, 1)).empty()))
+        kept.push_back(index);
+  }
+
   void proposeShortlist() {
     std::vector<model::Demands> demands(candidates_.size());
     std::ranges::transform(candidates_, demands.begin(),
                            [&](const BuiltForm *form) { return builder_.demandsOf(*form); });
     const model::Demands plain = builder_.demandsOf(plain_);
-    const std::vector<size_t> kept = shortlist(plain, demands);
-    const std::optional<size_t> favourite = favouriteOf(plain, demands);
+    std::vector<size_t> kept = shortlist(plain, demands);
+    std::optional<size_t> favourite = favouriteOf(plain, demands);
+    if (favourite && isUnsure(*candidates_[*favourite]))
+      favourite.reset();
+    addBestOfEachKind(kept, plain, demands);
     for (size_t i = 0; i < candidates_.size(); ++i) {
       std::string text = describeEstimate(*candidates_[i], demands[i], model::predictNanoseconds(plain));
       if (std::ranges::count(kept, i)) {

@@ -20,6 +20,8 @@ struct DeviceOptions {
   bool flushToZero = false;
   bool preciseDivision = true;
   bool preciseSqrt = true;
+  /// Variants may sum floating-point atomics in another order and grouping.
+  bool reordersAtomics = false;
   /// Under --use_fast_math an imprecise division is div.approx; under -prec-div=false alone, div.full.
   bool fastMath = false;
   /// Other modules may use this one's functions and variables, and define those it declares.

@@ -27,8 +27,9 @@ std::string wordFor(const Formula::Term &term) {
   const Place &place = term.place;
   if (term.kind == Kind::Constant)
     return std::to_string(term.number);
-  if (term.kind == Kind::BytesLeft)
-    return fmt::format("left:arg{}+{}", place.index, place.offset);
+  if (term.kind == Kind::BytesLeft || term.kind == Kind::BytesApart)
+    return fmt::format("{}:arg{}+{}", term.kind == Kind::BytesLeft ? "left" : "apart", place.index,
+                       place.offset);
   if (term.kind != Kind::Value)
     return std::string(
         std::ranges::find(words, term.kind, &std::pair<Kind, std::string_view>::first)->second);
@@ -55,6 +56,7 @@ Formula::Term termFor(const std::string &word) {
               .offset = static_cast<uint32_t>(numbers[1]),
               .size = sizeof(uint64_t)};
   readings.push_back({Kind::BytesLeft, place});
+  readings.push_back({Kind::BytesApart, place});
   place.size = std::min<uint64_t>(numbers[2], place.size);
   readings.push_back({Kind::Value, place});
   const auto found = std::ranges::find(readings, word, wordFor);

@@ -20,6 +20,8 @@ public:
     Value,
     /// The bytes from the pointer at a place to the end of its allocation; 0 if that is not known.
     BytesLeft,
+    /// Those of them that come before the first which another of the launch's pointers reaches.
+    BytesApart,
     /// The dynamic shared memory of the program's launch.
     SharedBytes,
     /// How many blocks of the planned kernel the device holds at once. Only a grid can depend on it.

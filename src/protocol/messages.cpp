@@ -21,7 +21,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LinkUnit, moduleId, machineCode, ptx, flushTo
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fact, value, kind, group)
 
 // Only what is still needed once the numerics are fixed in the bitcode.
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceOptions, arch, disabledPasses, ptxasOptions)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceOptions, arch, reordersAtomics, disabledPasses, ptxasOptions)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModuleImage, options, compressedBitcode, bitcodeSize)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Remark, text, line, cure)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelExplanation, summary, line, inToolkit, maxThreads, variants,
@@ -66,7 +66,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompileAnswer, refusal, variant, reviews, war
 namespace {
 
 // Change it whenever what objects embed changes its meaning. The cache's keys already cover hone-jit's build.
-constexpr std::string_view formatTag = "hone-3:";
+constexpr std::string_view formatTag = "hone-4:";
 constexpr std::string_view shipmentName = "hone variants, format ", shipmentFormat = "1\n";
 
 template <class Message> std::string withChecksum(const Message &message) {
@@ -93,11 +93,14 @@ std::string digestOf(std::string_view bytes) {
   return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
 }
 
-std::optional<uint64_t> TypicalLaunch::evaluate(const Formula &formula) const {
+std::optional<uint64_t> TypicalLaunch::evaluate(const Formula &formula,
+                                                std::optional<uint64_t> residentBlocks) const {
   bool known = true;
   const uint64_t value = formula.evaluate([&](const Formula::Term &term) -> uint64_t {
     if (term.kind == Formula::Kind::Value && term.place.source != Place::Source::Parameter)
       return (term.place.source == Place::Source::Grid ? grid : block)[term.place.index];
+    if (term.kind == Formula::Kind::ResidentBlocks && residentBlocks)
+      return *residentBlocks;
     known &= term.kind == Formula::Kind::SharedBytes;
     return dynamicSharedBytes;
   });

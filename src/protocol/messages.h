@@ -32,7 +32,7 @@ struct TypicalLaunch {
   std::vector<uint64_t> values{};
 
   /// Nothing if it depends on more than these figures.
-  std::optional<uint64_t> evaluate(const Formula &formula) const;
+  std::optional<uint64_t> evaluate(const Formula &formula, std::optional<uint64_t> residentBlocks = {}) const;
 };
 
 /// A variant comes with the forms that are cheap to find. Its tuned forms are a second compile, once it is

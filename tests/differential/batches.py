@@ -9,7 +9,7 @@ from .marks import plain
 
 THEMES = [
     *["mixed", "collective", "tables", "loops", "virtual", "registers"],
-    *["integers", "pointers", "ordering", "language", "assembly", "schedules"],
+    *["integers", "pointers", "ordering", "language", "assembly", "schedules", "lanes", "queues"],
 ]
 HEADERS = {"assembly": "halves.h", "csmith": "csmith_math.h"}
 #: How the names begin of the transforms' steps that a theme's programs are written for.
@@ -17,6 +17,8 @@ THEME_STEPS = {
     "registers": ["branch", "list", "loops", "capped"],
     "loops": ["prefetch", "coarse_"],
     "tables": ["coarse_"],
+    "lanes": ["spread4", "spread"],
+    "queues": ["combine", "ranges", "pad"],
 }
 QUICK_PTXAS = "-Xptxas=-O0"
 VIRTUAL_MODES = ["auto", "coal", "type-pointer", "switch", "shared-oa", "auto", "indirect"]
@@ -85,6 +87,7 @@ def draw_recipes(number: int, theme: str) -> list[str]:
         first = rng.choice([step for steps in transforms() for step in steps if step.startswith(start)])
         others = rng.sample([steps for steps in transforms() if first not in steps], rng.randrange(5))
         recipes.append("+".join([first, *map(rng.choice, others)]))
+    recipes += {"lanes": ["spread2", "spread8"], "queues": ["ranges+combine+pad4"]}.get(theme, [])
     return recipes + [draw_schedule(rng) for _ in range(5 if theme == "schedules" else rng.random() < 0.5)]
 
 

@@ -52,7 +52,9 @@ template <class T> T min(T a, T b) { return a < b ? a : b; }
 template <class T> T max(T a, T b) { return a < b ? b : a; }
 template <class T> T __ldg(const T *address) { return *address; }
 
-inline void atomicAdd(unsigned *to, unsigned value) { *to += value; }
+inline unsigned atomicAdd(unsigned *to, unsigned value) { return (*to += value) - value; }
+inline void atomicSub(unsigned *to, unsigned value) { *to -= value; }
+inline void atomicMax(unsigned *to, unsigned value) { *to = *to < value ? value : *to; }
 inline void atomicXor(unsigned *to, unsigned value) { *to ^= value; }
 inline int __popc(unsigned value) { return __builtin_popcount(value); }
 inline int __clz(int value) { return value ? __builtin_clz(value) : 32; }

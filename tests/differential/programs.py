@@ -14,10 +14,12 @@ from .inline_ptx import add_inline_ptx
 from .integers import add_integers
 from .lambdas import add_lambdas
 from .layouts import add_layouts
+from .long_loops import long_loops
 from .marks import part
 from .ordering import add_ordering
 from .pointers import add_pointers, probe
 from .queries import add_queries
+from .queues import add_queues
 from .register_pressure import heavy_branch, loop_of_groups
 from .sections import Sections
 from .statements import Place, Statements
@@ -47,6 +49,10 @@ MEMBERS = {
     "seed": "unsigned ",
     "big": "unsigned long long ",
 }
+
+#: How likely a theme's programs are to have threads that work together, and to be `Statements.tame`.
+COLLECTIVE = {"collective": 1, "ordering": 1, "tables": 0.2, "schedules": 0.45, "queues": 0.5, "registers": 0, "lanes": 0}
+TAME = {"loops": 0.9, "schedules": 0.85, "registers": 0.85, "tables": 0.7, "ordering": 0.6, "lanes": 0.9, "queues": 1}
 
 PROGRAM = """
 using Letter = {letter};
@@ -117,16 +123,15 @@ def choose_features(g: Statements, theme: str) -> list[Feature]:
         add_integers: 1 if theme == "integers" else 0.15,
         add_tolerated: (0.8 if theme == "integers" else 0.2) * g.tolerant,
         add_pointers: 1 if theme == "pointers" else rare,
-        add_ordering: g.collective and g.tolerant and theme != "schedules",
+        add_ordering: g.collective and g.tolerant and theme not in ("schedules", "queues"),
         add_inline_ptx: 0.7 if theme == "assembly" else 2 * rare,
         add_halves: 0.5 * (theme == "assembly"),
         add_lambdas: 0.5 if theme == "language" else rare,
         add_layouts: 0.6 if theme == "language" else rare,
         add_dialect: 0.3 * (theme == "language"),
     }
-    return [feature for feature, chance in chances.items() if g.chance(chance)] + [add_indexing] * (
-        theme == "schedules"
-    )
+    own: dict[str, list[Feature]] = {"schedules": [add_indexing], "queues": [add_queues]}
+    return [feature for feature, chance in chances.items() if g.chance(chance)] + own.get(theme, [])
 
 
 def body(g: Statements, theme: str) -> str:
@@ -134,6 +139,8 @@ def body(g: Statements, theme: str) -> str:
     text = part("if (int(i) >= count) return;\n") * (not g.collective and g.chance(0.4))
     if theme == "registers":
         return text + (heavy_branch if g.chance(0.65) else loop_of_groups)(g, place)
+    if theme == "lanes":
+        return text + long_loops(g, place)
     special = g.exchanges or g.extras
     first = g.pick(*special) if special and g.chance(0.3 if theme == "loops" else 0.6) else g.loop(place)
     return text + part(first + "\n") + "".join(g.statement(place) for _ in range(g.rng.randint(1, 3)))
@@ -142,14 +149,10 @@ def body(g: Statements, theme: str) -> str:
 def make_program(number: int, batch: Batch) -> str:
     """With marks for shrinking."""
     rng, theme = random.Random(number), batch.theme
-    tables = {"tables": 0.55, "loops": 0.03, "schedules": 0.03, "registers": 0.03}.get(theme, 0.12)
+    tables = {"tables": 0.55, "loops": 0.03, "schedules": 0.03, "registers": 0.03, "lanes": 0.03}.get(theme, 0.12)
     g = Statements(rng, batch.exact, batch.tolerant, tables)
-    g.collective = g.chance(
-        {"collective": 1, "ordering": 1, "tables": 0.2, "schedules": 0.45, "registers": 0}.get(theme, 0.08)
-    )
-    g.tame = g.chance(
-        {"loops": 0.9, "schedules": 0.85, "registers": 0.85, "tables": 0.7, "ordering": 0.6}.get(theme, 0.2)
-    )
+    g.collective = g.chance(COLLECTIVE.get(theme, 0.08))
+    g.tame = g.chance(TAME.get(theme, 0.2))
     g.restricted = restricted = g.chance(0.6 if theme == "ordering" else 0.15)
     g.masks_table = solo = not g.collective and not restricted and theme != "registers" and g.chance(0.15)
     g.extra_weight = {"tables": 0.08, "mixed": 0.25, "loops": 0.15, "registers": 0.15}.get(theme, 0.55)

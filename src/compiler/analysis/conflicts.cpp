@@ -174,4 +174,12 @@ Axes ConflictFinder::axesOfConflict(const AffineAccess &first, const AffineAcces
   return Proof(*this, first, second).openAxes();
 }
 
+bool areInDifferentObjects(const AffineAccess &first, const AffineAccess &second,
+                           const ir::KnownFacts &facts) {
+  if (isa<GlobalVariable>(first.base) && isa<GlobalVariable>(second.base))
+    return first.base != second.base;
+  const std::optional<Groups> left = groupsOf(first.access, facts), right = groupsOf(second.access, facts);
+  return left && right && (*left & *right).none();
+}
+
 } // namespace hone::analysis

@@ -1,10 +1,15 @@
 #pragma once
 
 #include "compiler/analysis/affine_accesses.h"
+#include "compiler/analysis/kernel_writes.h"
 
 #include <map>
 
 namespace hone::analysis {
+
+/// Whether they are in different variables, or in buffers that the runtime has checked to be apart.
+bool areInDifferentObjects(const AffineAccess &first, const AffineAccess &second,
+                           const ir::KnownFacts &facts);
 
 /// Tells which threads may touch one byte through two accesses. It keeps what it has found about each, so
 /// one finder should serve all pairs of a kernel.

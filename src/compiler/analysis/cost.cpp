@@ -13,8 +13,6 @@ using namespace llvm;
 namespace hone::analysis {
 namespace {
 
-constexpr const char *tripsName = "hone.loop.trips";
-
 std::optional<ir::Sealed> sealedOf(const Instruction &instruction) {
   return ir::Sealed::match(const_cast<Instruction *>(&instruction));
 }
@@ -116,7 +114,7 @@ unsigned issueCost(const Instruction &instruction) {
 }
 
 unsigned expectedTrips(const Loop &loop, ScalarEvolution &evolution, GuessedTrips guess) {
-  if (const auto noted = getOptionalIntLoopAttribute(&loop, tripsName))
+  if (const auto noted = getOptionalIntLoopAttribute(&loop, ir::tripsName))
     return *noted;
   // Not its upper bound, which LLVM may find in one form and miss in another.
   const unsigned trips = evolution.getSmallConstantTripCount(&loop);
@@ -124,7 +122,7 @@ unsigned expectedTrips(const Loop &loop, ScalarEvolution &evolution, GuessedTrip
 }
 
 void expectTrips(Loop &loop, unsigned trips) {
-  addStringMetadataToLoop(&loop, tripsName, std::min<unsigned>(trips, INT_MAX));
+  addStringMetadataToLoop(&loop, ir::tripsName, std::min<unsigned>(trips, INT_MAX));
 }
 
 double expectedRuns(const BasicBlock &block, const LoopInfo &loops, ScalarEvolution &evolution,

@@ -1,9 +1,8 @@
 #include "compiler/analysis/independence.h"
 
+#include "compiler/analysis/atomics.h"
 #include "compiler/analysis/conflicts.h"
-#include "compiler/analysis/kernel_writes.h"
 #include "compiler/analysis/printing.h"
-#include "compiler/analysis/thread_dependence.h"
 #include "compiler/ir/launch_plan.h"
 
 using namespace llvm;
@@ -14,42 +13,6 @@ namespace {
 /// The pairs of accesses to one buffer that are compared, which bounds the time.
 constexpr size_t maxProofs = 10000;
 constexpr StringLiteral sameWork = "threads that differ in an index it never reads do the same work";
-
-/// Whether they are atomics that leave the same bits in either order, and tell their threads nothing.
-bool commute(const Instruction *first, const Instruction *second) {
-  const auto *left = dyn_cast<AtomicRMWInst>(first), *right = dyn_cast<AtomicRMWInst>(second);
-  if (!left || !right || !left->use_empty() || !right->use_empty() || left->getType() != right->getType())
-    return false;
-  using enum AtomicRMWInst::BinOp;
-  switch (left->getOperation()) {
-  case Add:
-  case Sub:
-    return right->getOperation() == Add || right->getOperation() == Sub;
-  case And:
-  case Or:
-  case Xor:
-  case Min:
-  case Max:
-  case UMin:
-  case UMax:
-    return right->getOperation() == left->getOperation();
-  case UIncWrap:
-  case UDecWrap:
-    return right->getOperation() == left->getOperation() && left->getValOperand() == right->getValOperand() &&
-           isSameForLaunch(left->getValOperand());
-  default:
-    return false;
-  }
-}
-
-/// Whether they are in different variables, or in buffers that the runtime has checked to be apart.
-bool areInDifferentObjects(const AffineAccess &first, const AffineAccess &second,
-                           const ir::KnownFacts &facts) {
-  if (isa<GlobalVariable>(first.base) && isa<GlobalVariable>(second.base))
-    return first.base != second.base;
-  const std::optional<Groups> left = groupsOf(first.access, facts), right = groupsOf(second.access, facts);
-  return left && right && (*left & *right).none();
-}
 
 /// Whether the second adds nothing to a proof about the first, as the load of `a[i] += 1` does to its store.
 bool repeats(const AffineAccess &first, const AffineAccess &second) {
@@ -97,7 +60,7 @@ Obstacle findConflict(Function &kernel, FunctionAnalysisManager &analyses, Axes 
   size_t proofs = 0;
   for (const auto [position, write] : enumerate(writes))
     for (const AffineAccess *other : concat<const AffineAccess *>(drop_begin(writes, position), reads)) {
-      if (commute(write->access.instruction, other->access.instruction) ||
+      if (commute(*write->access.instruction, *other->access.instruction) ||
           areInDifferentObjects(*write, *other, facts))
         continue;
       if (++proofs > maxProofs)

@@ -149,4 +149,8 @@ raw_ostream &operator<<(raw_ostream &out, const Polynomial &polynomial) {
   return out;
 }
 
+double toDouble(const Integer &number) {
+  return static_cast<double>(static_cast<int64_t>(std::clamp(number, -powerOfTwo(40), powerOfTwo(40))));
+}
+
 } // namespace hone::analysis

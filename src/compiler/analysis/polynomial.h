@@ -19,6 +19,8 @@ namespace hone::analysis {
 using Integer = llvm::DynamicAPInt;
 
 Integer powerOfTwo(unsigned exponent);
+/// For estimates. It is cut off far beyond any address.
+double toDouble(const Integer &number);
 
 /// The integers from `low` to `high`, both included.
 struct Interval {

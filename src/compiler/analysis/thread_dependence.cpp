@@ -48,7 +48,7 @@ bool isSameForLaunch(const Value *value, unsigned depth) {
   if (const auto shape = ir::shapeReadOf(value))
     return !shape->isIndex;
   return isa<Constant>(value) || ir::placeOf(value) ||
-         (depth < 4 && isa<BinaryOperator, CastInst>(value) &&
+         (depth < 4 && isa<BinaryOperator, CastInst, GetElementPtrInst>(value) &&
           all_of(
               cast<Instruction>(value)->operand_values(),
               [&](const Value *operand) { return isSameForLaunch(operand, depth + 1); }));

@@ -1,5 +1,6 @@
 #include "compiler/analysis/thread_relations.h"
 
+#include "compiler/analysis/atomics.h"
 #include "compiler/analysis/memory_accesses.h"
 #include "compiler/analysis/printing.h"
 #include "compiler/ir/address_spaces.h"
@@ -29,11 +30,7 @@ bool isPartialBarrier(const Instruction &instruction) {
 bool showsOrder(const Instruction &instruction) {
   if (calleeName(instruction) == "vprintf" || instruction.isVolatile())
     return true;
-  const auto *atomic = dyn_cast<AtomicRMWInst>(&instruction);
-  if (!atomic)
-    return instruction.isAtomic();
-  return !atomic->use_empty() || atomic->isFloatingPointOperation() ||
-         atomic->getOperation() == AtomicRMWInst::Xchg;
+  return instruction.isAtomic() && !isOrderFree(instruction);
 }
 
 /// With these, old code keeps the lanes of a warp in step.
@@ -77,6 +74,8 @@ Obstacle waiting(const Instruction *culprit) {
 }
 
 Obstacle showingOrder(const Instruction *culprit) {
+  if (culprit && isFloatingPointSum(*culprit) && !culprit->isVolatile())
+    return orderOfSums(*culprit);
   return {culprit, "it prints, or has volatile or atomic accesses whose order matters",
           "move that to a kernel of its own; atomic sums of integers may stay"};
 }
@@ -87,6 +86,11 @@ Obstacle askingForPlace(const Instruction *culprit) {
 }
 
 } // namespace
+
+Obstacle orderOfSums(const Instruction &atomic) {
+  return {&atomic, "another order of its floating-point atomics would change their sum",
+          "compile with --hone-reorder-atomics"};
+}
 
 bool isWarpCollective(const Instruction &instruction) {
   static constexpr StringLiteral families[] = {"shfl.",      "vote.",     "match.",        "redux.",

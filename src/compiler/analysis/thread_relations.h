@@ -61,6 +61,9 @@ struct ThreadRelations {
   Obstacle againstChangingLanes() const;
 };
 
+/// For an atomic floating-point sum.
+Obstacle orderOfSums(const llvm::Instruction &atomic);
+
 /// Whether it is a barrier or a warp collective, or a call that may hold one.
 bool isCollective(const llvm::Instruction &instruction);
 

@@ -9,6 +9,8 @@
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/IR/InstIterator.h>
 
+#include <cmath>
+
 using namespace llvm;
 
 namespace hone::analysis {
@@ -121,6 +123,21 @@ const Variable &Variables::opaque(const SCEV &value) {
     known = &variable;
   }
   return *known;
+}
+
+double Variables::evaluate(const Polynomial &polynomial,
+                           function_ref<double(const Variable &)> valueOf) const {
+  double sum = 0;
+  for (const Term &term : polynomial.terms()) {
+    double product = toDouble(term.coefficient);
+    for (const Variable *variable : term.monomial) {
+      const auto *division = divisionOf(*variable);
+      product *= division ? std::floor(evaluate(division->first, valueOf) / toDouble(division->second))
+                          : valueOf(*variable);
+    }
+    sum += product;
+  }
+  return sum;
 }
 
 } // namespace hone::analysis

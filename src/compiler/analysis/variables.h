@@ -48,6 +48,9 @@ public:
   /// Null unless the variable is such a quotient.
   const std::pair<Polynomial, Integer> *divisionOf(const Variable &variable) const;
 
+  /// Its value for these values of the variables. Quotients are computed.
+  double evaluate(const Polynomial &polynomial, llvm::function_ref<double(const Variable &)> valueOf) const;
+
 private:
   Variable &add(Variable::Kind kind, std::string name, Interval range);
 

@@ -62,8 +62,14 @@ void setLaunchShape(Function &kernel, const protocol::LaunchShape &shape) {
   }
 }
 
+void dropLaunchBounds(Function &kernel) {
+  for (const char *name : {"nvvm.maxntid", "nvvm.reqntid", "nvvm.minctasm"})
+    kernel.removeFnAttr(name);
+}
+
 void addPrecondition(Module &module, const protocol::Precondition &condition) {
-  addRow(module, preconditionsName, {condition.formula.text(), condition.otherwise});
+  if (!std::ranges::count(preconditionsOf(module), condition.formula, &protocol::Precondition::formula))
+    addRow(module, preconditionsName, {condition.formula.text(), condition.otherwise});
 }
 
 std::vector<protocol::Precondition> preconditionsOf(const Module &module) {
@@ -74,8 +80,15 @@ std::vector<protocol::Precondition> preconditionsOf(const Module &module) {
 }
 
 Constant *addExtraArgument(Module &module, const protocol::ExtraArgument &argument) {
-  const size_t position = rowsOf(module, argumentsName).size();
-  addRow(module, argumentsName, {kindNames[to_underlying(argument.kind)], argument.formula.text()});
+  const std::vector<protocol::ExtraArgument> known = extraArgumentsOf(module);
+  const size_t position = find_if(known,
+                                  [&](const protocol::ExtraArgument &other) {
+                                    return argument.kind == protocol::ExtraArgument::Kind::Number &&
+                                           other.kind == argument.kind && other.formula == argument.formula;
+                                  }) -
+                          known.begin();
+  if (position == known.size())
+    addRow(module, argumentsName, {kindNames[to_underlying(argument.kind)], argument.formula.text()});
   return passedVariable(module, extraArgumentName(position));
 }
 

@@ -21,6 +21,9 @@ protocol::LaunchShape launchShapeOf(const llvm::Function &kernel);
 /// The facts about the sizes that it changes are dropped, as the kernel no longer reads the program's.
 void setLaunchShape(llvm::Function &kernel, const protocol::LaunchShape &shape);
 
+/// The program's launch bounds speak of its own blocks.
+void dropLaunchBounds(llvm::Function &kernel);
+
 void addPrecondition(llvm::Module &module, const protocol::Precondition &condition);
 std::vector<protocol::Precondition> preconditionsOf(const llvm::Module &module);
 

@@ -2,6 +2,8 @@
 
 #include "compiler/ir/metadata_rows.h"
 
+#include <llvm/Analysis/LoopInfo.h>
+
 using namespace llvm;
 
 namespace hone::ir {
@@ -19,6 +21,16 @@ void attachUnrolling(Module &module, Unrolling unrolling) {
 Unrolling attachedUnrolling(const Module &module) {
   const auto rows = rowsOf(module, unrollingName);
   return rows.empty() ? Unrolling::Usual : nameAt<Unrolling>(rows.front(), 0, unrollingNames);
+}
+
+void attachCount(Instruction &latch, const char *name, uint64_t count) {
+  LLVMContext &context = latch.getContext();
+  Constant *number = ConstantInt::get(Type::getInt32Ty(context), std::min<uint64_t>(count, INT_MAX));
+  latch.setMetadata(
+      LLVMContext::MD_loop,
+      makePostTransformationMetadata(
+          context, latch.getMetadata(LLVMContext::MD_loop), {name},
+          {MDNode::get(context, {MDString::get(context, name), ConstantAsMetadata::get(number)})}));
 }
 
 } // namespace hone::ir

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <cstdint>
+
 namespace llvm {
+class Instruction;
 class Module;
 } // namespace llvm
 
@@ -16,6 +19,13 @@ inline constexpr const char *prefetchedName = "hone.prefetched";
 
 void attachUnrolling(llvm::Module &module, Unrolling unrolling);
 Unrolling attachedUnrolling(const llvm::Module &module);
+
+/// The trips that a loop is expected to make, where they cannot be counted.
+inline constexpr const char *tripsName = "hone.loop.trips";
+/// For a loop in which the launch's blocks share so many of the program's.
+inline constexpr const char *blocksInTurnName = "hone.loop.blocks";
+/// Gives one of those two to the loop of this latch.
+void attachCount(llvm::Instruction &latch, const char *name, uint64_t count);
 
 /// For a loop whose work is left out of the estimate.
 inline constexpr const char *coldLoopName = "hone.loop.cold";

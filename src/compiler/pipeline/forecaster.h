@@ -14,18 +14,28 @@ public:
   Forecaster(std::unique_ptr<llvm::Module> optimized, const protocol::CompileRequest &request);
 
   void addForm(const std::string &recipe, std::unique_ptr<llvm::Module> lowered);
-  /// It has no work if the recipe's other steps name no form that was added.
+  /// It has no work unless a form was added for the whole recipe, or for its steps behind the schedule.
   Forecast forecast(const Recipe &recipe);
 
 private:
   llvm::Function &keep(std::unique_ptr<llvm::Module> module);
+  schedule::Space spaceOfForm(const llvm::Function &kernel) const;
   uint64_t sharedBytesOf(const schedule::Schedule &schedule);
 
   std::vector<std::unique_ptr<llvm::Module>> modules_;
   llvm::FunctionAnalysisManager analyses_ = analysis::createAnalysisManager();
   schedule::Rules rules_;
+  const gpu::Device device_;
   workload::Launch launch_;
-  std::map<std::string, workload::Estimator> estimators_;
+  struct Form {
+    Form(const schedule::Space &space, llvm::Function &kernel, llvm::FunctionAnalysisManager &analyses,
+         const workload::Launch &launch)
+        : space(space), estimator(kernel, analyses, launch) {}
+
+    schedule::Space space;
+    workload::Estimator estimator;
+  };
+  std::map<std::string, Form> forms_;
 };
 
 } // namespace hone::pipeline

@@ -142,6 +142,8 @@ std::vector<Step> optimizingSteps(bool variant) {
         propagate,
         // Only if these steps may have traced more accesses to the arguments.
         "hone-measure-extents",
+        // The proofs of the transforms need to see each index.
+        "hone-rejoin-extensions",
     });
   add({"hone-mark-read-only"});
   return steps;

@@ -58,6 +58,12 @@ SmallVector<StringRef> Recipe::schedule() const {
   return found;
 }
 
+bool Recipe::hasOwnEstimate() const {
+  return any_of(steps, [](const RecipeStep &step) {
+    return is_contained({Goal::Lanes, Goal::Queues}, step.transform->goal);
+  });
+}
+
 std::vector<std::string> Recipe::passesOf(Stage stage) const {
   std::vector<std::string> all;
   for (const RecipeStep &step : drop_begin(steps, std::max<size_t>(schedule().size(), 1) - 1)) {
@@ -75,7 +81,6 @@ std::vector<std::string> Recipe::passesOf(Stage stage) const {
 }
 
 Recipe Recipe::parse(std::string_view text) {
-
   if (std::cmp_greater_equal(std::ranges::count(text, '+'), maxSteps))
     fail("a recipe has at most {} steps", maxSteps);
   Recipe recipe;

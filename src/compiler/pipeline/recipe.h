@@ -27,6 +27,10 @@ enum class Goal {
   Speed,
   /// The same, by a search among its steps, which one run of its pass takes together.
   Schedule,
+  /// More threads, or coalesced rows. The parameter follows from the launch.
+  Lanes,
+  /// Fewer turns at one address or bank. The data decides how many there are, so the estimate has little say.
+  Queues,
   /// Cheaper spills, in a hot variant that has some or would under a cap. The parameter follows from its
   /// occupancy.
   Spilling
@@ -72,6 +76,8 @@ struct Recipe {
   std::string name() const;
   /// The steps of its schedule, which come first.
   llvm::SmallVector<llvm::StringRef> schedule() const;
+  /// Whether a step after its schedule changes who does what, so that only the result can be estimated.
+  bool hasOwnEstimate() const;
   /// For each of the stage's transforms, its passes in the syntax of `opt -passes`.
   std::vector<std::string> passesOf(Stage stage) const;
   /// The step that limits its registers, or null.

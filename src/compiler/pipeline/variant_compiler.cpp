@@ -1,6 +1,7 @@
 #include "compiler/pipeline/variant_compiler.h"
 
 #include "compiler/analysis/analyses.h"
+#include "compiler/analysis/atomics.h"
 #include "compiler/analysis/memory_accesses.h"
 #include "compiler/analysis/module_state.h"
 #include "compiler/analysis/shadowing.h"
@@ -95,6 +96,8 @@ ir::Refusal refusePlan(Module &form, const protocol::TypicalLaunch &launch) {
   for (const auto &[formula, otherwise] : ir::preconditionsOf(form))
     if (launch.evaluate(formula) == 0)
       return protocol::Remark{otherwise, "", "launch it with other sizes"};
+  if (ir::extraArgumentsOf(form).size() > protocol::LaunchPlan::maxArguments)
+    return protocol::Remark{"it would need too many further arguments", "", "leave out a step"};
   // Each would compare the tables by itself, and the two could disagree.
   if (kernelsOf(form).size() > 1 && !ir::attachedTables(form, ir::foldedName).empty())
     return protocol::Remark{"a variant with data must be one kernel", "", "set HONE_SPECIALIZE_DATA=off"};
@@ -212,6 +215,9 @@ VariantCompiler::VariantCompiler(const protocol::ModuleImage &image, const proto
   description_.shadowing = analysis::describeShadowing(*module.getFunction(kernel.name), analyses);
   if (unoptimized && description_.shadowing.refusal.empty())
     description_.shadowing = state_->shadowingOf(*unoptimized);
+  // Only now, as such a kernel's forms cannot be compared with it.
+  if (image.options.reordersAtomics)
+    analysis::allowReorderingSums(module);
   description_.label = {
       protocol::variantEntryName(kernel.name,
                                  protocol::digestOf(kernel.name + protocol::encode(assumed)).substr(0, 8)),
@@ -231,11 +237,12 @@ Forecast VariantCompiler::forecast(const Recipe &recipe) const {
 }
 
 FormCode VariantCompiler::compile(const Recipe &recipe) const {
-  const bool isScheduled = !recipe.schedule().empty();
-  Forecast expected = isScheduled ? forecast(recipe) : Forecast();
+  // A schedule's work follows from that of the form without it, unless a later step rests on the schedule.
+  const bool isForecast = !recipe.schedule().empty() && !recipe.hasOwnEstimate();
+  Forecast expected = recipe.schedule().empty() ? Forecast() : forecast(recipe);
   if (expected.refusal)
     return {.remark = std::move(*expected.refusal)};
-  FormCode code{.work = expected.profile.work};
+  FormCode code;
   const std::unique_ptr<Module> form = CloneModule(*state_->module);
   if (const ir::Refusal refusal = state_->transform(*form, recipe, Stage::Optimized, code.remark.line))
     return {.remark = *refusal};
@@ -245,11 +252,14 @@ FormCode VariantCompiler::compile(const Recipe &recipe) const {
   if (const ir::Refusal refusal = state_->transform(*form, recipe, Stage::Lowered, code.remark.line))
     return {.remark = *refusal};
   // The last steps hide addresses from the analyses.
-  const bool isTuning = state_->request.round == protocol::Round::Tuning;
-  if (!isScheduled && (isTuning || recipe.steps.empty()))
+  const bool isEstimated = !isForecast && state_->request.round != protocol::Round::First;
+  if (isEstimated || recipe.steps.empty())
     state_->lowered[recipe.name()] = CloneModule(*form);
-  if (!isScheduled && isTuning)
-    code.work = forecast(recipe).profile.work;
+  if (isEstimated)
+    expected = forecast(recipe);
+  code.work = expected.profile.work;
+  code.blocks = std::max<uint64_t>(expected.profile.blocks, 1);
+  code.restsOnData = expected.restsOnData;
   state_->run(*form, finishingSteps());
 
   code.plan = {.arguments = ir::extraArgumentsOf(*form),

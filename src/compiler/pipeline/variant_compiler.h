@@ -17,6 +17,9 @@ struct FormCode {
   /// An estimate for the first kernel in the launch that has asked. The first round makes it only for a
   /// schedule.
   model::Workload work{};
+  uint64_t blocks = 1;
+  /// It guesses at trips or addresses that the data decides.
+  bool restsOnData = false;
   /// Why there are no kernels, if so; else only the line of what was transformed.
   protocol::Remark remark{};
 };

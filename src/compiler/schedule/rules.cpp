@@ -15,8 +15,6 @@ using analysis::Obstacle;
 using Level = analysis::Independence::Level;
 
 constexpr uint64_t maxThreads = 1024, maxMembers = 64, maxInstructions = 8192;
-/// More would have to be asked for before the launch.
-constexpr uint64_t maxSharedBytes = 48 << 10;
 
 bool usesCarry(const Instruction &instruction) {
   return ir::inlinePtxEffects(instruction).has(ptx::Effect::SharesCarry);
@@ -155,6 +153,10 @@ ir::Refusal Rules::refuseTurns(const Schedule &schedule, const Members &members)
   }
   if (!meetsInTurns || !(relations_.barrier || relations_.warpCollective))
     return {};
+  return divergentMeeting();
+}
+
+Obstacle Rules::divergentMeeting() {
   if (!divergentMeeting_)
     divergentMeeting_ = findDivergentMeeting();
   return *divergentMeeting_;

@@ -20,6 +20,8 @@ public:
   ir::Refusal refuse(const Schedule &schedule);
   /// The part of that which is only about the launch's sizes.
   ir::Refusal refuseShape(const Schedule &schedule) const;
+  /// A barrier or a collective that only some threads of its block or warp may come to.
+  analysis::Obstacle divergentMeeting();
   Members membersOf(const Schedule &schedule) { return variation_.membersOf(schedule); }
   /// Whether the schedule's tiles may reach past the program's indices along the axis.
   bool overhangs(const Schedule &schedule, unsigned axis) const;

@@ -65,6 +65,9 @@ private:
   const llvm::Instruction *tangle_ = nullptr;
 };
 
+/// For a block. More would have to be asked for before the launch.
+constexpr uint64_t maxSharedBytes = 48 << 10;
+
 /// The variables of shared memory that the module uses.
 llvm::SmallVector<llvm::GlobalVariable *> sharedVariablesOf(llvm::Module &module);
 

@@ -1,1 +1,1 @@
-hone_compiler_library(transforms hone_schedule)
+hone_compiler_library(transforms hone_schedule hone_model)

@@ -2,8 +2,6 @@
 
 #include "compiler/analysis/register_pressure.h"
 
-#include <llvm/Analysis/IteratedDominanceFrontier.h>
-#include <llvm/Analysis/PostDominators.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/IR/IntrinsicInst.h>
 
@@ -27,43 +25,7 @@ bool isMovable(const Instruction &instruction) {
           !(call && call->isConvergent()));
 }
 
-class Slicer {
-public:
-  Slicer(Loop &loop, PostDominatorTree &postDominators) : loop_(loop) {
-    for (BasicBlock *block : loop.blocks()) {
-      ReverseIDFCalculator frontier(postDominators);
-      const SmallPtrSet<BasicBlock *, 1> own = {block};
-      frontier.setDefiningBlocks(own);
-      frontier.calculate(deciders_[block]);
-    }
-  }
-
-  LoopGroup sliceOf(Instruction *root) {
-    LoopGroup slice;
-    const auto add = [&](Value *value) {
-      if (auto *instruction = dyn_cast<Instruction>(value); instruction && loop_.contains(instruction))
-        slice.insert(instruction);
-    };
-    add(root);
-    add(loop_.getLoopLatch()->getTerminator());
-    for (size_t next = 0; next < slice.size();) {
-      Instruction *instruction = slice[next++];
-      for_each(instruction->operand_values(), add);
-      for (BasicBlock *decider : deciders_[instruction->getParent()])
-        add(decider->getTerminator());
-      if (auto *phi = dyn_cast<PHINode>(instruction))
-        for (BasicBlock *before : phi->blocks())
-          add(before->getTerminator());
-    }
-    return slice;
-  }
-
-private:
-  Loop &loop_;
-  DenseMap<BasicBlock *, SmallVector<BasicBlock *>> deciders_;
-};
-
-unsigned registersHeldBy(const LoopGroup &group, const Loop &loop) {
+unsigned registersHeldBy(const LoopSlice &group, const Loop &loop) {
   SmallPtrSet<const Value *, 32> held;
   for (const Instruction *instruction : group)
     if (isa<PHINode>(instruction) && instruction->getParent() == loop.getHeader())
@@ -79,12 +41,12 @@ unsigned registersHeldBy(const LoopGroup &group, const Loop &loop) {
 }
 
 /// Two slices belong together if they share state or memory, or so much work that repeating it would cost.
-bool belongTogether(const LoopGroup &first, const LoopGroup &second, const LoopGroup &control,
+bool belongTogether(const LoopSlice &first, const LoopSlice &second, const LoopSlice &control,
                     const Loop &loop, ScalarEvolution &evolution, AAResults &aliases) {
   size_t shared = 0;
   for (Instruction *instruction : first) {
     if (instruction->mayReadOrWriteMemory() &&
-        any_of(second, [&](const Instruction *other) { return mayConflict(*instruction, *other, aliases); }))
+        any_of(second, [&](Instruction *other) { return mayConflict(*instruction, *other, aliases); }))
       return true;
     if (!second.contains(instruction) || control.contains(instruction))
       continue;
@@ -100,20 +62,6 @@ bool belongTogether(const LoopGroup &first, const LoopGroup &second, const LoopG
 
 } // namespace
 
-bool mayConflict(const Instruction &first, const Instruction &second, AAResults &aliases) {
-  if (!(first.mayWriteToMemory() && second.mayReadOrWriteMemory()) &&
-      !(second.mayWriteToMemory() && first.mayReadFromMemory()))
-    return false;
-  const auto anywhereNear = [](const Instruction &access) {
-    return MemoryLocation::getBeforeOrAfter(getLoadStorePointerOperand(&access), access.getAAMetadata());
-  };
-  if (!isa<LoadInst, StoreInst>(first) || !isa<LoadInst, StoreInst>(second))
-    return !isa<AssumeInst>(first) && !isa<AssumeInst>(second);
-  BatchAAResults batch(aliases);
-  batch.enableCrossIterationMode();
-  return !batch.isNoAlias(anywhereNear(first), anywhereNear(second));
-}
-
 protocol::Remark refuseLightLoops(const Function &kernel) {
   return {"no loop holds many registers", ir::lineOf(kernel),
           "none is needed: the registers are taken elsewhere"};
@@ -121,7 +69,7 @@ protocol::Remark refuseLightLoops(const Function &kernel) {
 
 LoopGroups findGroups(Loop &loop, FunctionAnalysisManager &analyses) {
   Function &function = *loop.getHeader()->getParent();
-  LoopGroup whole;
+  LoopSlice whole;
   for (BasicBlock *block : loop.blocks())
     whole.insert_range(make_pointer_range(*block));
   LoopGroups result{.registers = registersHeldBy(whole, loop)};
@@ -150,14 +98,14 @@ LoopGroups findGroups(Loop &loop, FunctionAnalysisManager &analyses) {
   if (results.size() > maxResults)
     return refuseAt(end, "the loop is too large", "unroll less within it");
 
-  Slicer slicer(loop, analyses.getResult<PostDominatorTreeAnalysis>(function));
-  const LoopGroup control = slicer.sliceOf(loop.getLoopLatch()->getTerminator());
+  const Slicer slicer(loop, analyses.getResult<PostDominatorTreeAnalysis>(function));
+  const LoopSlice control = slicer.sliceOf(loop.getLoopLatch()->getTerminator());
   auto &evolution = analyses.getResult<ScalarEvolutionAnalysis>(function);
   auto &aliases = analyses.getResult<AAManager>(function);
-  SmallVector<LoopGroup, 4> groups;
+  SmallVector<LoopSlice, 4> groups;
   for (Instruction *root : results) {
-    LoopGroup slice = slicer.sliceOf(root);
-    erase_if(groups, [&](const LoopGroup &group) {
+    LoopSlice slice = slicer.sliceOf({root, loop.getLoopLatch()->getTerminator()});
+    erase_if(groups, [&](const LoopSlice &group) {
       return belongTogether(group, slice, control, loop, evolution, aliases) &&
              (slice.insert_range(group), true);
     });
@@ -168,8 +116,8 @@ LoopGroups findGroups(Loop &loop, FunctionAnalysisManager &analyses) {
 
   // Small groups share a loop.
   const unsigned limit = std::max<unsigned>(registersPerPart, divideCeil(result.registers, maxParts));
-  for (LoopGroup &group : groups) {
-    LoopGroup joined = result.groups.empty() ? LoopGroup() : result.groups.back();
+  for (LoopSlice &group : groups) {
+    LoopSlice joined = result.groups.empty() ? LoopSlice() : result.groups.back();
     joined.insert_range(group);
     if (result.groups.size() == maxParts ||
         (!result.groups.empty() && registersHeldBy(joined, loop) <= limit))

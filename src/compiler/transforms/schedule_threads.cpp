@@ -170,12 +170,10 @@ private:
       tiles_[axis] = append(tiles_[axis], uint64_t{map.strided} * map.near, near[axis]);
   }
 
-  /// The program's launch bounds speak of its own blocks and threads.
   void setBounds() {
     // A larger block fits only with under 128 registers. A bound on a smaller one would rule out a cap.
     constexpr uint64_t mostUnbounded = 512;
-    for (const char *name : {"nvvm.maxntid", "nvvm.reqntid", "nvvm.minctasm"})
-      kernel_.removeFnAttr(name);
+    ir::dropLaunchBounds(kernel_);
     if (schedule_.threads() > mostUnbounded)
       kernel_.addFnAttr("nvvm.maxntid", std::to_string(schedule_.threads()));
     for (unsigned axis = 0; axis < firstGridAxis; ++axis)

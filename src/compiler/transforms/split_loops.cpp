@@ -26,34 +26,21 @@ struct Part {
   /// It comes just before the loop, and just after the part before.
   BasicBlock *before;
   SmallVector<BasicBlock *> blocks;
-  SmallPtrSet<const Value *, 32> instructions;
+  SmallPtrSet<Value *, 32> instructions;
 };
 
 /// Copies the group into a loop that leads from `before` to `after`.
-Part copyGroup(Loop &loop, const LoopGroup &group, BasicBlock &before, BasicBlock &after,
+Part copyGroup(Loop &loop, const LoopSlice &group, BasicBlock &before, BasicBlock &after,
                const PostDominatorTree &postDominators, DenseMap<Value *, Value *> &results) {
   Part part{.before = &before};
   ValueToValueMapTy copies;
   copies[loop.getLoopPreheader()] = &before;
   copies[loop.getExitBlock()] = &after;
-  for (BasicBlock *block : loop.blocks())
-    copies[block] =
-        part.blocks.emplace_back(BasicBlock::Create(block->getContext(), "", block->getParent(), &after));
-  for (BasicBlock *block : loop.blocks()) {
-    auto *copy = cast<BasicBlock>(copies[block]);
-    for (Instruction &instruction : *block)
-      if (group.contains(&instruction)) {
-        Instruction *clone = instruction.clone();
-        clone->insertInto(copy, copy->end());
-        part.instructions.insert(clone);
-        copies[&instruction] = clone;
-        results.try_emplace(&instruction, clone);
-      }
-    // Nothing of the group lies between a branch that it does not need and the place where the arms meet.
-    if (!copy->getTerminator())
-      BranchInst::Create(postDominators[block]->getIDom()->getBlock(), copy);
+  part.blocks = copySlice(loop, group, postDominators, after, copies);
+  for (Instruction *instruction : group) {
+    part.instructions.insert(copies[instruction]);
+    results.try_emplace(instruction, copies[instruction]);
   }
-  remapInstructionsInBlocks(part.blocks, copies);
   before.getTerminator()->setSuccessor(0, part.blocks.front());
   return part;
 }
@@ -94,7 +81,7 @@ public:
   /// After each part, what uses its results goes before what starts the next.
   void raiseEnds() {
     for (size_t stage = 1; stage < parts_.size(); ++stage) {
-      SmallPtrSet<const Value *, 32> results = parts_[stage - 1].instructions;
+      SmallPtrSet<Value *, 32> results = parts_[stage - 1].instructions;
       const BasicBlock::iterator place = parts_[stage].before->begin();
       for (Instruction *instruction : to_vector(make_pointer_range(exit_)))
         if (any_of(instruction->operand_values(),
@@ -124,11 +111,10 @@ private:
     });
   }
 
-  bool passes(const Instruction &moved, const Part &part) const {
+  bool passes(Instruction &moved, const Part &part) const {
     return (part.before == moved.getParent() || isFree(moved, *part.before)) &&
-           none_of(part.instructions, [&](const Value *other) {
-             return mayConflict(moved, *cast<Instruction>(other), aliases_);
-           });
+           none_of(part.instructions,
+                   [&](Value *other) { return mayConflict(moved, *cast<Instruction>(other), aliases_); });
   }
 
   /// Takes along the addresses and the like that it needs.
@@ -156,7 +142,7 @@ private:
 };
 
 /// Returns the parts, and leaves the loop unreachable.
-SmallVector<Part, 4> distribute(Loop &loop, ArrayRef<LoopGroup> groups,
+SmallVector<Part, 4> distribute(Loop &loop, ArrayRef<LoopSlice> groups,
                                 const PostDominatorTree &postDominators) {
   BasicBlock *exit = loop.getExitBlock();
   BasicBlock *start = loop.getLoopPreheader();
@@ -167,7 +153,7 @@ SmallVector<Part, 4> distribute(Loop &loop, ArrayRef<LoopGroup> groups,
   DenseMap<Value *, Value *> results;
   SmallVector<Part, 4> parts;
   BasicBlock *before = first;
-  for (const LoopGroup &group : groups) {
+  for (const LoopSlice &group : groups) {
     BasicBlock *after = BasicBlock::Create(function.getContext(), "", &function, exit);
     BranchInst::Create(exit, after);
     parts.push_back(copyGroup(loop, group, *std::exchange(before, after), *after, postDominators, results));

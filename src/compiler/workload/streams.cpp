@@ -24,11 +24,6 @@ constexpr double guessedTableBytes = 16 << 20;
 
 using Test = function_ref<bool(const Value *)>;
 
-double toDouble(const analysis::Integer &number) {
-  return static_cast<double>(
-      static_cast<int64_t>(std::clamp(number, -analysis::powerOfTwo(40), analysis::powerOfTwo(40))));
-}
-
 /// Whether `test` holds for the value, or for one of the nearest that it is computed from.
 bool comesFrom(const Value *value, Test test) {
   constexpr size_t mostSeen = 64;
@@ -159,7 +154,7 @@ private:
   double slopeOf(const Polynomial &polynomial, function_ref<bool(const Variable &)> isWanted = {}) const {
     double sum = 0;
     for (const analysis::Term &term : polynomial.terms()) {
-      double product = toDouble(term.coefficient);
+      double product = analysis::toDouble(term.coefficient);
       unsigned wanted = 0, others = 0;
       for (const Variable *variable : term.monomial)
         if (variable->kind == Variable::Kind::Uniform)
@@ -174,19 +169,11 @@ private:
   /// In the first trips, with 0 for what the indices do not decide.
   double evaluate(const Polynomial &polynomial,
                   const std::array<double, analysis::axisCount> &indices) const {
-    double sum = 0;
-    for (const analysis::Term &term : polynomial.terms()) {
-      double product = toDouble(term.coefficient);
-      for (const Variable *variable : term.monomial)
-        if (const auto *division = affine_.variables.divisionOf(*variable))
-          product *= std::floor(evaluate(division->first, indices) / toDouble(division->second));
-        else
-          product *= variable->kind == Variable::Kind::Index     ? indices[variable->number]
-                     : variable->kind == Variable::Kind::Uniform ? valueOf(*variable)
-                                                                 : 0;
-      sum += product;
-    }
-    return sum;
+    return affine_.variables.evaluate(polynomial, [&](const Variable &variable) {
+      return variable.kind == Variable::Kind::Index     ? indices[variable.number]
+             : variable.kind == Variable::Kind::Uniform ? valueOf(variable)
+                                                        : 0;
+    });
   }
 
   /// An index that is taken apart has no one stride. Neighbours mostly have that of its lowest digit, and the
@@ -210,7 +197,7 @@ private:
       stream.axes[axis] = steps[1] > 0 ? steps[1] : std::min(mean, axis < 3 ? 1 : mean);
     }
     const analysis::Interval range = access.domain.rangeOf(access.offset);
-    stream.reach = toDouble(range.high - range.low) + stream.width;
+    stream.reach = analysis::toDouble(range.high - range.low) + stream.width;
   }
 
   void findStrides(Stream &stream) const {

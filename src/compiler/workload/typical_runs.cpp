@@ -53,6 +53,8 @@ public:
   double tripsOf(const Loop &loop) {
     if (getBooleanLoopAttribute(&loop, ir::coldLoopName))
       return 0;
+    if (const auto blocks = getOptionalIntLoopAttribute(&loop, ir::blocksInTurnName))
+      return *blocks / static_cast<double>(product_of(launch_.grid));
     if (const std::optional<double> trips = knownTripsOf(loop))
       return *trips;
     guessed.insert(&loop);

@@ -193,6 +193,8 @@ std::vector<Option> deviceCode() {
        [](Options &options, Value) { options.device.specialize = false; }},
       {"hone-disable", "", "PASS,...", "Leave out optional passes, in variants too",
        [](Options &options, Value pass) { options.device.disabledPasses.insert(pass); }},
+      {"hone-reorder-atomics", "", "", "Let variants sum floating-point atomics in another order",
+       [](Options &options, Value) { options.device.reordersAtomics = true; }},
       {"hone-virtual", "", virtualModes, "Choose how virtual calls are made and where their objects lie",
        setVirtualMode},
       {"hone-arena", "", "MIB", "Set the size of the arena of --hone-virtual=type-pointer (default 256)",

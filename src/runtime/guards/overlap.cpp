@@ -75,14 +75,26 @@ bool Overlap::respects(std::span<const protocol::Extent> extents, std::span<cons
   return apart;
 }
 
+AddressRange Overlap::partReached(const Pointer &pointer, AddressRange bytes) {
+  if (!pointer.reach.bytes.meets(bytes))
+    return {};
+  const Allocation home = memory_.find(pointer.reach.anchor());
+  memory_.rely(home);
+  return pointer.reach.confinedTo(home).within(bytes);
+}
+
 bool Overlap::spares(AddressRange bytes) {
-  return std::ranges::none_of(std::span(pointers_).first(writers_), [&](const Pointer &writer) {
-    if (!writer.reach.bytes.meets(bytes))
-      return false;
-    const Allocation home = memory_.find(writer.reach.anchor());
-    memory_.rely(home);
-    return writer.reach.confinedTo(home).meets(bytes);
-  });
+  return std::ranges::all_of(std::span(pointers_).first(writers_),
+                             [&](const Pointer &writer) { return partReached(writer, bytes).empty(); });
+}
+
+uint64_t Overlap::bytesApart(const protocol::Place &place, uint64_t most) {
+  const std::optional<uint64_t> start = launch_.at(place);
+  for (const Pointer &other : pointers_)
+    if (start && launch_.slots[other.slot].place != place)
+      if (const AddressRange reached = partReached(other, {*start, *start + most}); !reached.empty())
+        most = reached.begin - *start;
+  return start ? most : 0;
 }
 
 } // namespace hone::runtime

@@ -21,6 +21,10 @@ public:
   /// the last extents given.
   bool spares(AddressRange bytes);
 
+  /// How many of the `most` bytes from a pointer, which lie in a plain allocation, come before the first that
+  /// another pointer reaches. It goes by the last extents given.
+  uint64_t bytesApart(const protocol::Place &place, uint64_t most);
+
 private:
   struct Pointer {
     size_t slot;
@@ -30,6 +34,8 @@ private:
   /// Visits the pairs that matter: those in which one is written.
   template <class Visit> void forEachPair(Visit visit);
   void measure(std::span<const protocol::Extent> extents);
+  /// What the pointer reaches of `bytes`.
+  AddressRange partReached(const Pointer &pointer, AddressRange bytes);
   bool meets(const Reach &first, const Reach &second);
   bool mayOverlap(const Reach &first, const Reach &second);
 

@@ -83,6 +83,8 @@ uint64_t LoadedPlan::evaluate(const protocol::Formula &formula, LaunchView &view
       return view.read(term.place);
     if (term.kind == TermKind::BytesLeft)
       return TablePlaces(generic_, view).bytesLeft(term.place);
+    if (term.kind == TermKind::BytesApart)
+      return view.overlap.bytesApart(term.place, TablePlaces(generic_, view).bytesLeft(term.place));
     if (term.kind == TermKind::SharedBytes)
       return view.launch.config.dynamicSmemBytes;
     if (!kernel)
