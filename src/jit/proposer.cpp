@@ -123,6 +123,7 @@ public:
     if (builder_.hasHighRegisterPressure(plain_))
       addCandidate(Recipe::parse(fmt::format("spill_shared{}", builder_.blocksWithSpills())));
     addSpreads();
+    addCopiesAhead(scheduled);
     addForQueues(scheduled);
     if (scheduled)
       winBackWarps(*scheduled);
@@ -150,6 +151,14 @@ private:
     }
     if (best)
       addCandidate(Recipe::parse(best->recipe + "+prefetch"));
+  }
+
+  void addCopiesAhead(const BuiltForm *scheduled) {
+    if (builder_.roomOnDevice() < 2)
+      return;
+    addCandidate(Recipe::parse("ahead"));
+    if (scheduled)
+      addCandidate(Recipe::parse(scheduled->recipe + "+ahead"));
   }
 
   void addForQueues(const BuiltForm *scheduled) {

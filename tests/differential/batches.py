@@ -17,7 +17,7 @@ THEME_STEPS = {
     "registers": ["branch", "list", "loops", "capped"],
     "loops": ["prefetch", "coarse_"],
     "tables": ["coarse_"],
-    "lanes": ["spread4", "spread"],
+    "lanes": ["spread4", "spread", "ahead"],
     "queues": ["combine", "ranges", "pad"],
 }
 QUICK_PTXAS = "-Xptxas=-O0"
@@ -87,7 +87,7 @@ def draw_recipes(number: int, theme: str) -> list[str]:
         first = rng.choice([step for steps in transforms() for step in steps if step.startswith(start)])
         others = rng.sample([steps for steps in transforms() if first not in steps], rng.randrange(5))
         recipes.append("+".join([first, *map(rng.choice, others)]))
-    recipes += {"lanes": ["spread2", "spread8"], "queues": ["ranges+combine+pad4"]}.get(theme, [])
+    recipes += {"lanes": ["spread2", "spread8", "unroll_less+ahead"], "queues": ["ranges+combine+pad4"]}.get(theme, [])
     return recipes + [draw_schedule(rng) for _ in range(5 if theme == "schedules" else rng.random() < 0.5)]
 
 

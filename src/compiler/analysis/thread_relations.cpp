@@ -144,8 +144,9 @@ Obstacle ThreadRelations::againstLeavingWarp() const {
   return either(againstLeavingBlock(), workingTogether(warpCollective));
 }
 
-Obstacle ThreadRelations::againstAnotherOrder() const {
-  return either(waiting(waitsForOthers), showingOrder(showsOrderOfWarps));
+Obstacle ThreadRelations::againstAnotherOrder(bool startsInOrder) const {
+  return either(waiting(waitsForOthers),
+                showingOrder(showsOrderOfWarps || startsInOrder ? showsOrderOfWarps : roundsInOrder));
 }
 
 Obstacle ThreadRelations::againstReordering() const {
@@ -183,8 +184,9 @@ ThreadRelations analyzeThreadRelations(Function &kernel, FunctionAnalysisManager
                 isPartialBarrier(instruction) ||
                     (!isOwn && showsOrder(instruction) && instruction.mayReadFromMemory()));
       noteFirst(relations.showsOrder, instruction, showsOrder(instruction));
-      noteFirst(relations.showsOrderOfWarps, instruction,
-                showsOrder(instruction) && !isVolatileInBlock(instruction));
+      noteFirst(isFloatingPointSum(instruction) && !instruction.isVolatile() ? relations.roundsInOrder
+                                                                             : relations.showsOrderOfWarps,
+                instruction, showsOrder(instruction) && !isVolatileInBlock(instruction));
       const bool isLane = calleeName(instruction).starts_with("llvm.nvvm.read.ptx.sreg.lane");
       noteFirst(!isOwn   ? relations.hiddenPlaceRead
                 : isLane ? relations.readsLane

@@ -36,8 +36,10 @@ struct ThreadRelations {
   const llvm::Instruction *opaqueWrite = nullptr;
   /// Its result or output depends on the order in which the threads run.
   const llvm::Instruction *showsOrder = nullptr;
-  /// It does so in another way than by volatile accesses to shared or local memory.
+  /// It does so in another way than by volatile accesses to shared or local memory, or than the next.
   const llvm::Instruction *showsOrderOfWarps = nullptr;
+  /// It does so by the rounding of an atomic sum.
+  const llvm::Instruction *roundsInOrder = nullptr;
   /// The kernel's own body reads %laneid, or a mask of lanes.
   const llvm::Instruction *readsLane = nullptr;
   /// It reads another special register than those and its indices and shape, such as %smid or %clusterid.
@@ -53,8 +55,9 @@ struct ThreadRelations {
   Obstacle againstLeavingBlock() const;
   /// Why a thread may not leave its warp.
   Obstacle againstLeavingWarp() const;
-  /// Why the results may show in which order the warps have run.
-  Obstacle againstAnotherOrder() const;
+  /// Why the results may show in which order the warps have run. A schedule that `startsInOrder` leaves the
+  /// atomic sums of warps as unordered as they were.
+  Obstacle againstAnotherOrder(bool startsInOrder) const;
   /// Why the threads' effects may not come in another order.
   Obstacle againstReordering() const;
   /// Why they may not do so without being told their old lanes.

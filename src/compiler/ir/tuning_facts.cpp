@@ -9,10 +9,22 @@ using namespace llvm;
 namespace hone::ir {
 namespace {
 
-constexpr StringLiteral unrollingName = "hone.unrolling";
+constexpr StringLiteral unrollingName = "hone.unrolling", stagesName = "hone.stages";
 constexpr std::array<StringLiteral, 3> unrollingNames = {"usual", "less", "more"};
 
 } // namespace
+
+void attachStages(Instruction &load, unsigned stages) {
+  LLVMContext &context = load.getContext();
+  load.setMetadata(
+      stagesName,
+      MDNode::get(context, ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(context), stages))));
+}
+
+unsigned attachedStages(const Instruction &instruction) {
+  const MDNode *stages = instruction.getMetadata(stagesName);
+  return stages ? numberAt<unsigned>(stages, 0) : 0;
+}
 
 void attachUnrolling(Module &module, Unrolling unrolling) {
   addRow(module, unrollingName, {unrollingNames[to_underlying(unrolling)]});

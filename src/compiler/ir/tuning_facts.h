@@ -17,6 +17,11 @@ enum class Unrolling { Usual, Less, More };
 /// On a load whose value only the next trip needs.
 inline constexpr const char *prefetchedName = "hone.prefetched";
 
+/// For a load whose value goes straight to a ring of so many trips in shared memory.
+void attachStages(llvm::Instruction &load, unsigned stages);
+/// 0 for any other instruction.
+unsigned attachedStages(const llvm::Instruction &instruction);
+
 void attachUnrolling(llvm::Module &module, Unrolling unrolling);
 Unrolling attachedUnrolling(const llvm::Module &module);
 

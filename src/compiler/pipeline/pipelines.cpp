@@ -184,7 +184,7 @@ std::vector<Step> loweringSteps() {
 // None of these moves a load back.
 std::vector<Step> finishingSteps() {
   return {
-      "simplifycfg",
+      "hone-start-copies,simplifycfg",
       // No pass that makes constants or prunes undefined behaviour may follow.
       "hone-unseal-arithmetic",
       "hone-prefer-gpu-forms",

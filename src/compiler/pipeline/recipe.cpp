@@ -60,7 +60,7 @@ SmallVector<StringRef> Recipe::schedule() const {
 
 bool Recipe::hasOwnEstimate() const {
   return any_of(steps, [](const RecipeStep &step) {
-    return is_contained({Goal::Lanes, Goal::Queues}, step.transform->goal);
+    return is_contained({Goal::Filling, Goal::Queues}, step.transform->goal);
   });
 }
 

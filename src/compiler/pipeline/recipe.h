@@ -27,8 +27,8 @@ enum class Goal {
   Speed,
   /// The same, by a search among its steps, which one run of its pass takes together.
   Schedule,
-  /// More threads, or coalesced rows. The parameter follows from the launch.
-  Lanes,
+  /// More loads in flight where there are few threads, or coalesced rows.
+  Filling,
   /// Fewer turns at one address or bank. The data decides how many there are, so the estimate has little say.
   Queues,
   /// Cheaper spills, in a hot variant that has some or would under a cap. The parameter follows from its

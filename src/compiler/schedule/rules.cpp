@@ -90,7 +90,7 @@ Rules::Rules(Function &kernel, FunctionAnalysisManager &analyses)
 ir::Refusal Rules::refuse(const Schedule &schedule) {
   if (independence_.level == Level::Nothing)
     return independence_.obstacle;
-  if (const Obstacle order = relations_.againstAnotherOrder())
+  if (const Obstacle order = relations_.againstAnotherOrder(schedule.keepsOrder(space_)))
     return order;
 
   if (ir::Refusal refusal = refuseShape(schedule))

@@ -104,6 +104,11 @@ bool Schedule::keepsBlocks(const Space &space) const {
   });
 }
 
+bool Schedule::keepsOrder(const Space &space) const {
+  return space.sizes[1] * space.sizes[2] == 1 && members() == 1 &&
+         all_of(drop_begin(axes), [](const AxisMap &map) { return map.threads * map.near == 1; });
+}
+
 bool Schedule::keepsWarps(const Space &space) const {
   const auto isExact = [&](unsigned axis) { return axes[axis].covered() == axes[axis].extent; };
   if (!all_of(seq(firstGridAxis), isExact))

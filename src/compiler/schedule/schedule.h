@@ -79,6 +79,9 @@ struct Schedule {
   /// Whether each of the program's warps lies in one warp, in its lanes.
   bool keepsWarps(const Space &space) const;
 
+  /// Whether it only cuts blocks of one row, so that the threads start in the program's order.
+  bool keepsOrder(const Space &space) const;
+
   bool operator==(const Schedule &) const = default;
 };
 

@@ -62,6 +62,7 @@ public:
       : loop_(loop), function_(*loop.getHeader()->getParent()), lanes_(lanes), analyses_(analyses),
         loops_(analyses.getResult<LoopAnalysis>(function_)),
         evolution_(analyses.getResult<ScalarEvolutionAnalysis>(function_)),
+        dominators_(analyses.getResult<DominatorTreeAnalysis>(function_)),
         postDominators_(analyses.getResult<PostDominatorTreeAnalysis>(function_)) {
     for (BasicBlock *block : loop.blocks())
       append_range(all_, make_pointer_range(*block));
@@ -145,7 +146,7 @@ private:
 
   /// A local array that lives for one trip, such as that of sinf's slow path, ties no trips together.
   void findScratchArrays() {
-    const DominatorTree &dominators = analyses_.getResult<DominatorTreeAnalysis>(function_);
+
     for (Instruction *start : all_) {
       const auto *marker = dyn_cast<LifetimeIntrinsic>(start);
       if (plan_.mayEndEarly || !marker || marker->getIntrinsicID() != Intrinsic::lifetime_start ||
@@ -162,7 +163,7 @@ private:
           auto *user = cast<Instruction>(use.getUser());
           reached.insert(user);
           isScratch &= user->mayReadOrWriteMemory()
-                           ? loop_.contains(user) && (user == start || dominators.dominates(start, user)) &&
+                           ? loop_.contains(user) && (user == start || dominators_.dominates(start, user)) &&
                                  (user->isLifetimeStartOrEnd() || isa<LoadInst>(user) ||
                                   (isa<StoreInst>(user) && use.getOperandNo() == 1))
                            : user->getType()->isPointerTy() && getUnderlyingObjectAggressive(user) == array;
@@ -199,9 +200,12 @@ private:
         if (other->hasMetadata(LLVMContext::MD_invariant_load) || analysis::commute(*write, *other) ||
             scratch_.contains(write) != scratch_.contains(other) || !mayConflict(*write, *other, aliases))
           continue;
-        slicer.addDependence(*other, *write);
+        const bool isWithinTrip = !scratch_.contains(write) && stepApart(*write, *other);
         slicer.addDependence(*write, *other);
-        if (!scratch_.contains(write) && !stepApart(*write, *other))
+        // A load may go ahead of a store that follows it anyway.
+        if (!isWithinTrip || !isa<LoadInst>(other) || !dominators_.dominates(other, write))
+          slicer.addDependence(*other, *write);
+        if (!isWithinTrip && !scratch_.contains(write))
           roots_.push_back(write);
       }
   }
@@ -309,6 +313,7 @@ private:
   FunctionAnalysisManager &analyses_;
   const LoopInfo &loops_;
   ScalarEvolution &evolution_;
+  const DominatorTree &dominators_;
   const PostDominatorTree &postDominators_;
   SmallVector<Instruction *> all_;
   /// The addresses, accesses and lifetimes of the local arrays that live for one trip.

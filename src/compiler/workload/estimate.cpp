@@ -76,7 +76,10 @@ public:
     if (memory_.stores.contains(&instruction))
       atStore_.delayTo(start);
     const auto novelty = memory_.novelty.find(&instruction);
-    const bool waits = novelty != memory_.novelty.end() && !instruction.use_empty();
+    const unsigned stages = ir::attachedStages(instruction);
+    const bool waits = novelty != memory_.novelty.end() && !instruction.use_empty() && !stages;
+    if (stages && novelty != memory_.novelty.end())
+      shareOfCopies_ = std::min(shareOfCopies_ + novelty->second / stages, 1.0 / stages);
     if (waits && !instruction.hasMetadata(LLVMContext::MD_invariant_load))
       start.delayTo(atStore_);
     // An exact division or root branches around its slow path, so its copies come one after another.
@@ -105,7 +108,9 @@ public:
   model::Chain chain() const {
     const double cycles = std::hypot(end_.cycles, load_[Pipe::Issue]) + model::branchLatency;
     const double firsts = std::min<double>(novelty_, end_.rounds);
-    return {{Step::Cycles, cycles}, {Step::FirstTouch, firsts}, {Step::Reuse, end_.rounds - firsts}};
+    return {{Step::Cycles, cycles},
+            {Step::FirstTouch, firsts + shareOfCopies_},
+            {Step::Reuse, end_.rounds - firsts}};
   }
   /// The chance that it starts a load for the next trip that brings something new.
   double prefetches() const { return isPrefetched_ ? std::min(novelty_, 1.0) : 0; }
@@ -127,6 +132,8 @@ private:
   Moment atBarrier_, atStore_, end_;
   model::PipeLoad load_;
   double requests_ = 0, novelty_ = 0;
+  /// The part of a miss that it waits for its asynchronous copies.
+  double shareOfCopies_ = 0;
   bool isPrefetched_ = false;
 };
 

@@ -9,6 +9,10 @@
 // RUN: %forms | FileCheck %s --check-prefix=RANGES
 // RUN: env HONE_SPECIALIZE_DATA=off HONE_FORM=merge_x2+ranges+combine %run-eager %t | diff %t.generic -
 
+// By default, floating-point atomics allow only a schedule whose warps start in the same order.
+// RUN: env HONE_SPECIALIZE_DATA=off HONE_FORM=cut_x3+coarse_x2 %run-eager %t | diff %t.generic -
+// RUN: %forms | grep "reals: cut_x3=1@"
+
 // The sums are of small integers, so they have the same bits in any order.
 // RUN: %build --hone-reorder-atomics
 // RUN: env HONE_SPECIALIZE_DATA=off HONE_FORM=combine %watched %t | diff %t.generic -

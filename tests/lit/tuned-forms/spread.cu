@@ -10,9 +10,20 @@
 // RUN: env HONE_SPECIALIZE_DATA=off HONE_FORM=spread8+prefetch %run-eager %t | diff %t.generic -
 // RUN: env HONE_SPECIALIZE_DATA=off HONE_FORM=merge_x2+spread2 %run-eager %t | diff %t.generic -
 
+// Asynchronous copies run several trips ahead of the same loops.
+// RUN: env HONE_SPECIALIZE_DATA=off HONE_FORM=unroll_less+ahead %watched %t | diff %t.generic -
+// RUN: %forms | FileCheck %s --check-prefix=AHEAD
+// RUN: cat %t.dump/*dotProduct*ahead.ptx | FileCheck %s --check-prefix=COPIES
+// AHEAD: dotProduct: unroll_less_ahead=1@
+// AHEAD: firstHit: {{(plain|unroll_less)}}=1@
+// AHEAD: summed: unroll_less_ahead=1@
+// COPIES: cp.async.ca.shared.global
+// COPIES: cp.async.wait_group
+
 // CHECK: bothWays: [[FORM]]=1@
 // CHECK: counts: [[FORM]]=1@
 // CHECK: dotProduct: [[FORM]]=1@
+// CHECK: filters: [[FORM]]=1@
 // CHECK: firstHit: [[FORM]]=1@
 // CHECK: inPlace: [[FORM]]=1@
 // CHECK: nearest: [[FORM]]=1@
@@ -115,6 +126,13 @@ KERNEL(shifted) {
     out[i * w + j] = out[i * w + j - 2] * 0.5f + expf(row[j]) / (1 + row[j - 1]);
 }
 
+KERNEL(filters) {
+  ROW;
+  float last = 0;
+  for (float *value = out + i * w; value < out + (i + 1) * w; ++value)
+    *value = last = sqrtf(*value) + 0.5f * last;
+}
+
 KERNEL(ownArray) {
   ROW;
   float bins[8] = {};
@@ -199,8 +217,8 @@ int main() {
   const float *in = upload(reals);
   const int *onDevice = upload(keys);
   for (const auto kernel :
-       {dotProduct, counts, nearest, waves, sparse, twoPasses, inPlace, prefixes, shifted, ownArray, firstHit,
-        bothWays, untilFull, chained, neighbours, summed, pastTheEnd}) {
+       {dotProduct, counts, nearest, waves, sparse, twoPasses, inPlace, prefixes, shifted, filters, ownArray,
+        firstHit, bothWays, untilFull, chained, neighbours, summed, pastTheEnd}) {
     float *out = upload(counting<float>(size));
     kernel<<<2, dim3(14, 3)>>>(in, onDevice, out, rows, width);
     printDigest("out", out, size);
