@@ -149,13 +149,23 @@ protocol::Remarks describeSchedules(const protocol::ModuleExplanation &module,
       facts[slot] = {
           (place.source == protocol::Place::Source::Grid ? launch.grid : launch.block)[place.index],
           protocol::Fact::Kind::Equals};
-  protocol::Remarks remarks = reviewForms({.kernel = kernel,
-                                           .assumed = {facts},
-                                           .deviceArch = assumed.architecture.capability,
-                                           .multiprocessors = assumed.multiprocessors,
-                                           .image = module.image,
-                                           .launch = launch,
-                                           .round = protocol::Round::Explaining});
+  protocol::CompileRequest request{.kernel = kernel,
+                                   .assumed = {facts},
+                                   .deviceArch = assumed.architecture.capability,
+                                   .multiprocessors = assumed.multiprocessors,
+                                   .image = module.image,
+                                   .launch = launch,
+                                   .round = protocol::Round::Explaining};
+  protocol::Remarks remarks = reviewForms(request);
+  if (std::ranges::count(remarks, protocol::DeviceOptions::reorderingCure, &protocol::Remark::cure)) {
+    auto image = protocol::decode<protocol::ModuleImage>(module.image);
+    image.options.reordersAtomics = true;
+    request.image = protocol::encode(image);
+    const protocol::Remarks reordered = reviewForms(request);
+    remarks.push_back({"with --hone-reorder-atomics, " + (reordered.empty() || reordered.front().isRefusal()
+                                                              ? "none is expected to gain"
+                                                              : reordered.front().text)});
+  }
   const bool gains = !remarks.empty() && !remarks.front().isRefusal();
   remarks.insert(remarks.begin(),
                  {fmt::format("{}for a grid of {} and blocks of {}", gains ? "" : "none is expected to gain ",

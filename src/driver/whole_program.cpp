@@ -80,8 +80,10 @@ void checkJoinable(const Build &build, const Units &units, const std::set<std::s
       fail("--hone-disable={} was given", pipeline::linkPassName);
     for (const auto &[id, unit] : group)
       if (const protocol::DeviceOptions other = optionsOf(unit);
-          std::tie(other.flushToZero, other.specialize, other.ptxasOptions, other.disabledPasses) !=
-          std::tie(first.flushToZero, first.specialize, first.ptxasOptions, first.disabledPasses))
+          std::tie(other.flushToZero, other.specialize, other.reordersAtomics, other.ptxasOptions,
+                   other.disabledPasses) != std::tie(first.flushToZero, first.specialize,
+                                                     first.reordersAtomics, first.ptxasOptions,
+                                                     first.disabledPasses))
         fail("the objects differ in -ftz, -fmad, -lineinfo, -maxrregcount, -Xptxas or Hone's own options");
   }
 }

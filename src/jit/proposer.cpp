@@ -1,9 +1,10 @@
 #include "jit/proposer.h"
 
-#include "compiler/schedule/schedule.h"
 #include "jit/schedule_search.h"
 #include "jit/shortlist.h"
 #include "support/error.h"
+
+#include <llvm/ADT/STLExtras.h>
 
 #include <chrono>
 #include <ranges>
@@ -75,18 +76,28 @@ public:
     }
   }
 
-  /// It compiles none of them.
+  /// The form that is expected to gain most comes first, if there is one. It compiles no schedule.
   void reviewSchedules() {
     constexpr double noticeable = 0.95;
     const SearchResult found = searchSchedules(builder_, 1);
-    for (const auto &[recipe, nanoseconds] : found.schedules | std::views::take(1))
+    std::vector<RatedSchedule> rated(found.schedules.begin(),
+                                     found.schedules.begin() + !found.schedules.empty());
+    std::vector<protocol::FormReview> refusals = found.refusals;
+    for (const char *name : {"spread8", "ranges", "combine", "pad4"})
+      if (const BuiltForm &form = builder_.build(Recipe::parse(name)); !form.isRefused())
+        rated.push_back({Recipe::parse(name), model::predictNanoseconds(builder_.demandsOf(form))});
+      else if (std::string_view(name) == "combine" && !form.code.remark.line.empty() &&
+               !std::ranges::count(refusals, form.code.remark.text,
+                                   [](const auto &review) { return review.remark.text; }))
+        refusals.push_back({name, Outcome::Refused, form.code.remark});
+    std::ranges::sort(rated, {}, &RatedSchedule::nanoseconds);
+    for (const auto &[recipe, nanoseconds] : rated | std::views::take(1))
       if (nanoseconds < found.plainNanoseconds * noticeable)
-        answer_.reviews.push_back(
-            {recipe.name(),
-             Outcome::Proposed,
-             {fmt::format("{}; an estimated {:.1f} us for {:.1f}", schedule::describe(recipe.schedule()),
-                          nanoseconds / 1e3, found.plainNanoseconds / 1e3)}});
-    std::ranges::copy(found.refusals, std::back_inserter(answer_.reviews));
+        answer_.reviews.push_back({recipe.name(),
+                                   Outcome::Proposed,
+                                   {fmt::format("{}; an estimated {:.1f} us for {:.1f}", recipe.describe(),
+                                                nanoseconds / 1e3, found.plainNanoseconds / 1e3)}});
+    std::ranges::copy(refusals, std::back_inserter(answer_.reviews));
   }
 
   /// The best schedule of a short search, if it is far ahead.
@@ -228,9 +239,8 @@ private:
   }
 
   void propose(const BuiltForm &form, std::string text) {
-    const Recipe recipe = Recipe::parse(form.recipe);
-    if (!recipe.schedule().empty())
-      text = fmt::format("{}; {}", schedule::describe(recipe.schedule()), text);
+    if (const std::string words = Recipe::parse(form.recipe).describe(); !words.empty())
+      text = fmt::format("{}; {}", words, text);
     answer_.reviews.push_back({form.recipe, Outcome::Proposed, {std::move(text), form.code.remark.line}});
     answer_.variant.forms.push_back(builder_.pack(form));
   }

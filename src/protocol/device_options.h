@@ -47,6 +47,7 @@ struct DeviceOptions {
            arch.substr(std::min(arch.find_first_not_of("0123456789"), arch.size()));
   }
 
+  static constexpr std::string_view reorderingCure = "compile with --hone-reorder-atomics";
   static constexpr const char *fitRegistersName = "fit-registers";
   bool fitsRegisters() const { return optimize && !disabledPasses.contains(fitRegistersName); }
 };

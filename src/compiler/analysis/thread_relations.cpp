@@ -6,6 +6,7 @@
 #include "compiler/ir/address_spaces.h"
 #include "compiler/ir/inline_ptx.h"
 #include "compiler/ir/launch_shape.h"
+#include "protocol/device_options.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/CycleAnalysis.h>
@@ -89,7 +90,7 @@ Obstacle askingForPlace(const Instruction *culprit) {
 
 Obstacle orderOfSums(const Instruction &atomic) {
   return {&atomic, "another order of its floating-point atomics would change their sum",
-          "compile with --hone-reorder-atomics"};
+          protocol::DeviceOptions::reorderingCure};
 }
 
 bool isWarpCollective(const Instruction &instruction) {

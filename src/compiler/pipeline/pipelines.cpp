@@ -43,12 +43,13 @@ std::vector<Step> definingSteps(const protocol::DeviceOptions &options) {
       options.fuseMultiplyAdd ? "hone-allow-fusion" : "no-op-function",
       // Of LLVM's passes only SROA, which draws no conclusions from arithmetic, may run before these.
       "hone-define-booleans,sroa,hone-define-overflow,hone-seal-integers",
-      "hone-pin-inline-ptx,hone-defer-read-only-hints",
+      "hone-expand-video,hone-pin-inline-ptx,hone-defer-read-only-hints",
       "hone-scope-restrict",
       "hone-free-inline-ptx",
       "nvvm-reflect,function(nvvm-intr-range)",
       "hone-hold-math",
       simplify,
+      "hone-inline-parameter-readers",
       // No function may be released while another still has calls to fold.
       "function(hone-fold-math),function(hone-release-math),always-inline,ipsccp,globaldce",
       "sroa,hone-scope-restrict,hone-fold-sealed,instcombine<no-verify-fixpoint>,simplifycfg,early-cse",
@@ -64,6 +65,7 @@ std::vector<Step> linkingSteps() {
   return {
       "globaldce",
       simplify,
+      "hone-inline-parameter-readers",
       copyParameters,
       // Simplification makes new shifts, which a fact could turn into poison.
       "hone-seal-arithmetic",

@@ -1,5 +1,6 @@
 #include "compiler/pipeline/recipe.h"
 
+#include "compiler/schedule/schedule.h"
 #include "protocol/variant.h"
 #include "support/error.h"
 
@@ -56,6 +57,16 @@ SmallVector<StringRef> Recipe::schedule() const {
     if (step.transform->goal == Goal::Schedule)
       found.push_back(step.parameter);
   return found;
+}
+
+std::string Recipe::describe() const {
+  std::vector<std::string> parts;
+  if (!schedule().empty())
+    parts.push_back(schedule::describe(schedule()));
+  for (const RecipeStep &step : steps)
+    if (!step.transform->words.empty())
+      parts.push_back(fmt::format(fmt::runtime(step.transform->words), step.parameter));
+  return join(parts, ", ");
 }
 
 bool Recipe::hasOwnEstimate() const {

@@ -47,6 +47,9 @@ struct Transform {
   Stage stage = Stage::Optimized;
   Goal goal = Goal::Speed;
 
+  /// What it does, with {} for the parameter.
+  std::string_view words{};
+
   /// LLVM's passes that prepare for it, and that tidy up after it.
   std::string_view before{};
   std::string_view after{};
@@ -74,6 +77,8 @@ struct Recipe {
 
   /// "merge_x4+cap1", or "plain".
   std::string name() const;
+  /// Who does which work, in words. Empty if that stays as it is.
+  std::string describe() const;
   /// The steps of its schedule, which come first.
   llvm::SmallVector<llvm::StringRef> schedule() const;
   /// Whether a step after its schedule changes who does what, so that only the result can be estimated.

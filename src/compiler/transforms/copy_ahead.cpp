@@ -7,6 +7,7 @@
 // register.
 
 #include "compiler/ir/address_spaces.h"
+#include "compiler/ir/architecture.h"
 #include "compiler/ir/launch_shape.h"
 #include "compiler/ir/tuning_facts.h"
 #include "compiler/transforms/block_code.h"
@@ -161,9 +162,7 @@ private:
 
 ir::Refusal copyAhead(Function &kernel, StringRef, FunctionAnalysisManager &analyses) {
   constexpr unsigned firstWithCopies = 80;
-  StringRef processor = kernel.getFnAttribute("target-cpu").getValueAsString();
-  if (unsigned arch = 0;
-      !processor.consume_front("sm_") || processor.consumeInteger(10, arch) || arch < firstWithCopies)
+  if (ir::architectureOf(kernel) < firstWithCopies)
     return protocol::Remark{"asynchronous copies came with sm_80", "", "compile with -arch=sm_80 or later"};
   ScalarEvolution &evolution = analyses.getResult<ScalarEvolutionAnalysis>(kernel);
   std::vector<EarlyLoads> plans;

@@ -96,8 +96,9 @@ __global__ void byColumns(const float *in, float *out) {
 
 // CHECK-LABEL: sumsFloats(
 // CHECK: schedules none is expected to gain
-// CHECK-NEXT: no form '{{.*}}': it prints, or has volatile or atomic accesses whose order matters ({{.*}}explain.cu:[[@LINE+2]])
-// CHECK-NEXT: cure: move that to a kernel of its own
+// CHECK-NEXT: no form '{{.*}}': another order of its floating-point atomics {{.*}}explain.cu:[[@LINE+3]])
+// CHECK-NEXT: cure: compile with --hone-reorder-atomics
+// CHECK-NEXT: with --hone-reorder-atomics, form 'combine': atomics are summed {{.*}}; an estimated
 __global__ void sumsFloats(const float *in, float *sum) { atomicAdd(sum, in[I]); }
 
 // CHECK-LABEL: splits(

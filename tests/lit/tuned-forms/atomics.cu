@@ -7,6 +7,8 @@
 // RUN: FileCheck %s --check-prefix=LOG < %t.log
 // RUN: env HONE_SPECIALIZE_DATA=off HONE_FORM=ranges %watched %t | diff %t.generic -
 // RUN: %forms | FileCheck %s --check-prefix=RANGES
+// RUN: env HONE_SPECIALIZE_DATA=off HONE_FORM=peek %run-eager %t | diff %t.generic -
+// RUN: %forms | grep "swaps: peek=1@"
 // RUN: env HONE_SPECIALIZE_DATA=off HONE_FORM=merge_x2+ranges+combine %run-eager %t | diff %t.generic -
 
 // By default, floating-point atomics allow only a schedule whose warps start in the same order.
@@ -120,6 +122,18 @@ KERNEL(announces) {
   atomicAdd(out, 1);
 }
 
+KERNEL(swaps) {
+  if (I >= n)
+    return;
+  for (int old = out[0], assumed = old + 1; assumed != old;) {
+    assumed = old;
+    old = atomicCAS(out, assumed, __float_as_int(fmaxf(__int_as_float(assumed), in[I])));
+  }
+  // Of those who claim an element, one succeeds.
+  if (const int place = 1 + in[I] % 500; atomicCAS(out + place, place, -1) == place)
+    atomicAdd(count, 1);
+}
+
 KERNEL(compacts) {
   if (I < n && in[I] % 3 == 0)
     out[atomicAdd(count, 1)] = in[I];
@@ -142,7 +156,7 @@ int main() {
     numbers[k] = (k * 2654435761U >> 11) % 30000 + (k > 0);
   const int *in = upload(numbers);
   for (const auto kernel : {cells, small, unbounded, besideData, ownSum, rows, inBlocks, readsBack, reals,
-                            announces, compacts, partitions}) {
+                            announces, swaps, compacts, partitions}) {
     const bool isSorted = kernel == compacts || kernel == partitions;
     int *out = isSorted || kernel == reals ? zeros<int>(words) : upload(counting<int>(words));
     int *count = kernel == besideData ? out + 100 : zeros<int>(2);
