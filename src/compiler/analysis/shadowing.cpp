@@ -3,7 +3,7 @@
 #include "compiler/analysis/address_identity.h"
 #include "compiler/analysis/memory_accesses.h"
 #include "compiler/analysis/thread_relations.h"
-#include "compiler/ir/inline_ptx.h"
+
 #include "compiler/ir/kernel_facts.h"
 #include "compiler/ir/parameter_fields.h"
 
@@ -18,21 +18,11 @@ using namespace llvm;
 namespace hone::analysis {
 namespace {
 
-/// Whether it reads a special register that may differ between two runs of one launch.
-bool readsPlaceOrTime(const Instruction &instruction) {
-  static const Regex registers(
-      "(%|sreg\\.)(n?smid|n?warpid|gridid|clock|globaltimer|pm[0-9]|envreg|current_graph)");
-  const auto *call = dyn_cast<CallBase>(&instruction);
-  return call && (call->getCalledFunction() ? registers.match(call->getCalledFunction()->getName())
-                                            : ir::inlinePtxMatches(*call, registers));
-}
-
 /// Why two runs may differ or leave traces, even on copies of the buffers.
 StringRef refuseSecondRun(Function &kernel, const KernelMemory &memory, const ThreadRelations &relations) {
   if (const Obstacle obstacle = relations.againstReordering())
     return obstacle.reason;
-  if (any_of(reachableFunctions(kernel),
-             [](Function *function) { return any_of(instructions(function), readsPlaceOrTime); }))
+  if (findPlaceOrTimeRead(kernel))
     return "it may ask where or when it runs";
   const auto mayBypassCopies = [](const MemoryAccess &access) {
     return access.mayBeAnywhere &&

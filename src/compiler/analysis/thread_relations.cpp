@@ -88,6 +88,16 @@ Obstacle askingForPlace(const Instruction *culprit) {
 
 } // namespace
 
+const Instruction *findRegisterRead(Function &kernel, StringRef names) {
+  const Regex pattern(("(%|sreg\\.)(" + names + ")").str());
+  for (Function *function : reachableFunctions(kernel))
+    for (const Instruction &instruction : instructions(function))
+      if (isa<CallBase>(instruction) &&
+          (pattern.match(calleeName(instruction)) || ir::inlinePtxMatches(instruction, pattern)))
+        return &instruction;
+  return nullptr;
+}
+
 Obstacle orderOfSums(const Instruction &atomic) {
   return {&atomic, "another order of its floating-point atomics would change their sum",
           protocol::DeviceOptions::reorderingCure};

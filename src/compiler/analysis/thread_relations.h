@@ -64,6 +64,13 @@ struct ThreadRelations {
   Obstacle againstChangingLanes() const;
 };
 
+/// The first read of a special register whose name matches, by the kernel or a function that it calls.
+const llvm::Instruction *findRegisterRead(llvm::Function &kernel, llvm::StringRef names);
+/// Of one that may differ between two runs of a launch.
+inline const llvm::Instruction *findPlaceOrTimeRead(llvm::Function &kernel) {
+  return findRegisterRead(kernel, "n?smid|n?warpid|gridid|clock|globaltimer|pm[0-9]|envreg|current_graph");
+}
+
 /// For an atomic floating-point sum.
 Obstacle orderOfSums(const llvm::Instruction &atomic);
 

@@ -28,6 +28,13 @@ constexpr uint64_t maxCopyBytes = 24 << 10;
 constexpr uint64_t windowBytes = 16 << 10;
 constexpr size_t maxCopies = 16, maxPairs = 100000;
 
+std::optional<Wrapping> wrappingOf(AtomicRMWInst &atomic) {
+  return is_contained({AtomicRMWInst::UIncWrap, AtomicRMWInst::UDecWrap}, atomic.getOperation()) &&
+                 atomic.getType()->isIntegerTy(32) && analysis::commute(atomic, atomic)
+             ? std::optional(Wrapping{atomic.getOperation(), atomic.getValOperand()})
+             : std::nullopt;
+}
+
 class TargetFinder {
 public:
   TargetFinder(Function &kernel, FunctionAnalysisManager &analyses)
@@ -44,7 +51,9 @@ public:
       if (!atomic || atomic->isVolatile() || atomic->getSyncScopeID() != SyncScope::System ||
           (pairs += all_.accesses.size()) > maxPairs)
         continue;
-      const std::optional<Reduction> reduction = Reduction::of(*atomic);
+      const std::optional<Reduction> reduction =
+          wrappingOf(*atomic) ? Reduction{AtomicRMWInst::Add, Type::getInt64Ty(kernel_.getContext())}
+                              : Reduction::of(*atomic);
       if (!reduction && analysis::isFloatingPointSum(*atomic))
         refusal = analysis::orderOfSums(*atomic);
       if (!reduction)
@@ -54,7 +63,7 @@ public:
       refusal = ir::refuse(*atomic, "its atomics have addresses of their own, or it uses those otherwise too",
                            "keep what it sums in a buffer of its own");
       AtomicTarget target{atomic, *reduction, nullptr, copyFor(access, *reduction)};
-      if (!target.copy || !found_.copies[*target.copy].isCell) {
+      if (!wrappingOf(*atomic) && (!target.copy || !found_.copies[*target.copy].isCell)) {
         target.loop = loopAround(access);
         target.mayCombineLanes = mayCombineLanes(access, target.copy.has_value());
       }
@@ -178,15 +187,18 @@ private:
 
   std::optional<size_t> copyFor(const AffineAccess &atomic, const Reduction &reduction) {
     std::optional<PrivateCopy> copy = elementsOf(atomic, reduction);
-    if (!copy || !mayWaitFor(atomic, *copy))
+    const std::optional<Wrapping> wrapping = wrappingOf(*cast<AtomicRMWInst>(atomic.access.instruction));
+    if (!copy || (wrapping && !copy->isCell) || !mayWaitFor(atomic, *copy))
       return std::nullopt;
+    copy->wrapping = wrapping;
     if (!againstBarriers_)
       againstBarriers_ = againstNewBarriers(kernel_, analyses_);
     if (*againstBarriers_)
       return std::nullopt;
     const auto *known = find_if(found_.copies, [&](const PrivateCopy &other) {
-      return std::tie(other.reduction, other.base, other.offset, other.elements, other.limit) ==
-             std::tie(reduction, copy->base, copy->offset, copy->elements, copy->limit);
+      return std::tie(other.reduction, other.base, other.offset, other.elements, other.limit,
+                      other.wrapping) ==
+             std::tie(reduction, copy->base, copy->offset, copy->elements, copy->limit, wrapping);
     });
     if (known != found_.copies.end())
       return known - found_.copies.begin();

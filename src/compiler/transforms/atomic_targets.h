@@ -10,6 +10,14 @@ class Loop;
 
 namespace hone::transforms {
 
+/// An atomicInc or atomicDec. Its limit is the same for the whole launch.
+struct Wrapping {
+  llvm::AtomicRMWInst::BinOp operation;
+  llvm::Value *limit;
+
+  bool operator==(const Wrapping &) const = default;
+};
+
 /// Global memory of which a block keeps a copy, which it adds to the original when it ends.
 struct PrivateCopy {
   Reduction reduction;
@@ -23,6 +31,8 @@ struct PrivateCopy {
   std::optional<protocol::Formula> limit{};
   /// Each thread keeps its part of the one element in a register.
   bool isCell = false;
+  /// The cell only counts the steps of this.
+  std::optional<Wrapping> wrapping{};
 };
 
 /// What can be done for one atomic whose result is unused.

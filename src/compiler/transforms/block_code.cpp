@@ -1,5 +1,6 @@
 #include "compiler/transforms/block_code.h"
 
+#include "compiler/analysis/thread_relations.h"
 #include "compiler/ir/address_spaces.h"
 #include "compiler/ir/launch_plan.h"
 #include "compiler/schedule/shapes.h"
@@ -14,6 +15,8 @@ using namespace llvm;
 namespace hone::transforms {
 
 uint64_t freeSharedBytes(Function &kernel) {
+  if (analysis::findRegisterRead(kernel, "[a-z]+.smem.(size|offset)"))
+    return 0;
   Module &module = *kernel.getParent();
   uint64_t used = ir::attachedLaunch(module).evaluate(ir::launchShapeOf(kernel).sharedBytes).value_or(0);
   for (const GlobalVariable *variable : schedule::sharedVariablesOf(module))
@@ -78,16 +81,33 @@ Value *recompute(IRBuilderBase &builder, Value *value) {
   return builder.Insert(copy);
 }
 
-std::array<unsigned, 3> fixBlock(Function &kernel) {
-  Module &module = *kernel.getParent();
-  const protocol::LaunchShape shape = ir::launchShapeOf(kernel);
+Value *createDistance(IRBuilderBase &builder, Value *from, Value *to) {
+  Value *start =
+      builder.CreatePtrToInt(builder.CreateAddrSpaceCast(from, to->getType()), builder.getInt64Ty());
+  return builder.CreateSub(builder.CreatePtrToInt(to, builder.getInt64Ty()), start);
+}
+
+Value *createArgument(IRBuilderBase &builder, const protocol::Formula &formula, Type *type) {
+  return builder.CreatePtrToInt(
+      ir::addExtraArgument(*builder.GetInsertBlock()->getModule(), {.formula = formula}), type);
+}
+
+std::array<unsigned, 3> typicalBlock(const Function &kernel) {
   std::array<unsigned, 3> sizes{};
-  for (const auto [axis, formula, size] : enumerate(shape.block, sizes)) {
-    size = ir::attachedLaunch(module).evaluate(formula).value_or(1);
+  transform(ir::launchShapeOf(kernel).block, sizes.begin(), [&](const protocol::Formula &formula) {
+    return ir::attachedLaunch(*kernel.getParent()).evaluate(formula).value_or(1);
+  });
+  return sizes;
+}
+
+std::array<unsigned, 3> fixBlock(Function &kernel) {
+  const protocol::LaunchShape shape = ir::launchShapeOf(kernel);
+  const std::array<unsigned, 3> sizes = typicalBlock(kernel);
+  for (const auto [axis, formula, size] : enumerate(shape.block, sizes))
     if (formula != protocol::Formula(size))
-      ir::addPrecondition(module, {isEqual(formula, size),
-                                   fmt::format("it was made for blockDim.{} = {}", "xyz"[axis], size)});
-  }
+      ir::addPrecondition(
+          *kernel.getParent(),
+          {isEqual(formula, size), fmt::format("it was made for blockDim.{} = {}", "xyz"[axis], size)});
   return sizes;
 }
 

@@ -2,11 +2,15 @@
 
 // Pieces of code that several transforms add to a kernel.
 
+#include "protocol/formula.h"
+
 #include <llvm/IR/IRBuilder.h>
 
 namespace hone::transforms {
 
-/// The shared memory that a block can still be given.
+constexpr unsigned widestAccess = 16, rowOfBanks = 128;
+
+/// The shared memory that a block can still be given: none if the kernel asks how much it has.
 uint64_t freeSharedBytes(llvm::Function &kernel);
 llvm::GlobalVariable *createSharedArray(llvm::Module &module, uint64_t bytes);
 
@@ -23,10 +27,17 @@ void createIf(llvm::IRBuilderBase &builder, llvm::Value *condition, llvm::functi
 llvm::Instruction *createFor(llvm::IRBuilderBase &builder, llvm::Value *first, llvm::Value *end,
                              llvm::Value *step, llvm::function_ref<void(llvm::Value *index)> body);
 
+/// The bytes from one pointer to another.
+llvm::Value *createDistance(llvm::IRBuilderBase &builder, llvm::Value *from, llvm::Value *to);
+/// A number that the runtime computes for each launch.
+llvm::Value *createArgument(llvm::IRBuilderBase &builder, const protocol::Formula &formula, llvm::Type *type);
+
 /// Computes a value that is the same for the whole launch once more.
 llvm::Value *recompute(llvm::IRBuilderBase &builder, llvm::Value *value);
 
-/// The sizes of the kernel's block in the launch that has asked. The plan then serves only those.
+/// The sizes of the kernel's block in the launch that has asked.
+std::array<unsigned, 3> typicalBlock(const llvm::Function &kernel);
+/// The same, and the plan then serves only those.
 std::array<unsigned, 3> fixBlock(llvm::Function &kernel);
 
 } // namespace hone::transforms

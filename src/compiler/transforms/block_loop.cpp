@@ -37,7 +37,7 @@ BlockLoop loopOverBlocks(Function &kernel, bool usesSharedMemory) {
       ir::addPrecondition(module, {isEqual(formula, 1), "it was made for a grid with fewer axes"});
       size = builder.getInt32(1);
     } else {
-      size = builder.CreatePtrToInt(ir::addExtraArgument(module, {.formula = formula}), builder.getInt32Ty());
+      size = createArgument(builder, formula, builder.getInt32Ty());
     }
   ir::addPrecondition(module, {isAtMost(shape.blocks(), INT32_MAX), "the grid has too many blocks"});
   Instruction *start = builder.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_ctaid_x, {});

@@ -90,19 +90,18 @@ void combineLanes(const AtomicTarget &target) {
 /// A block's copy in shared memory.
 class Copy {
 public:
-  Copy(const PrivateCopy &copy, IRBuilderBase &builder) : reduction_(copy.reduction) {
+  Copy(const PrivateCopy &copy, IRBuilderBase &builder)
+      : reduction_(copy.reduction), wrapping_(copy.wrapping) {
     Function &kernel = *builder.GetInsertBlock()->getParent();
     size_ = kernel.getDataLayout().getTypeStoreSize(reduction_.type);
     shared_ = createSharedArray(*kernel.getParent(), copy.elements * size_);
     original_ = builder.CreatePtrAdd(recompute(builder, copy.base), builder.getInt64(copy.offset));
     elements_ = builder.getInt32(copy.elements);
     if (copy.limit)
-      elements_ = builder.CreateBinaryIntrinsic(
-          Intrinsic::umin, elements_,
-          builder.CreatePtrToInt(
-              ir::addExtraArgument(*kernel.getParent(),
-                                   {.formula = minimum((*copy.limit - copy.offset) / size_, copy.elements)}),
-              builder.getInt32Ty()));
+      elements_ = createArgument(builder, minimum((*copy.limit - copy.offset) / size_, copy.elements),
+                                 builder.getInt32Ty());
+    if (wrapping_)
+      wrapping_->limit = recompute(builder, wrapping_->limit);
     if (copy.isCell)
       builder.CreateStore(reduction_.identity(), cell_ = createSlot(kernel, reduction_.type));
     forEachElement(builder, [&](Value *index) {
@@ -113,14 +112,11 @@ public:
   void redirect(AtomicRMWInst &atomic) const {
     IRBuilder<> builder(&atomic);
     if (cell_) {
-      accumulate(builder, reduction_, cell_, atomic.getValOperand());
+      accumulate(builder, reduction_, cell_, wrapping_ ? builder.getInt64(1) : atomic.getValOperand());
       atomic.eraseFromParent();
       return;
     }
-    const auto numberOf = [&](Value *pointer) {
-      return builder.CreatePtrToInt(pointer, builder.getInt64Ty());
-    };
-    Value *offset = builder.CreateSub(numberOf(atomic.getPointerOperand()), numberOf(original_));
+    Value *offset = createDistance(builder, original_, atomic.getPointerOperand());
     Value *bytes =
         builder.CreateNUWMul(builder.CreateZExt(elements_, builder.getInt64Ty()), builder.getInt64(size_));
     Instruction *inside = nullptr, *outside = nullptr;
@@ -146,6 +142,8 @@ public:
   }
 
   void flush(IRBuilderBase &builder) const {
+    if (wrapping_)
+      return flushSteps(builder);
     forEachElement(builder, [&](Value *index) {
       Value *value = builder.CreateLoad(reduction_.type, at(builder, shared_, index));
       ifAny(builder, reduction_, value,
@@ -154,6 +152,22 @@ public:
   }
 
 private:
+  /// The first step brings a counter below its limit, and from then on whole turns change nothing.
+  void flushSteps(IRBuilderBase &builder) const {
+    Value *steps = builder.CreateLoad(reduction_.type, shared_), *one = builder.getInt64(1);
+    const auto wide = [&](Value *value) { return builder.CreateZExt(value, reduction_.type); };
+    ifAny(builder, reduction_, steps, [&] {
+      Value *left = builder.CreateAdd(
+          builder.CreateURem(builder.CreateSub(steps, one), builder.CreateAdd(wide(wrapping_->limit), one)),
+          one);
+      const auto [thread, threads] = ir::createFlatBlock(builder);
+      createFor(builder, wide(thread), left, wide(threads), [&](Value *) {
+        builder.CreateAtomicRMW(wrapping_->operation, original_, wrapping_->limit, MaybeAlign(),
+                                AtomicOrdering::Monotonic);
+      });
+    });
+  }
+
   Value *at(IRBuilderBase &builder, Value *array, Value *index) const {
     return builder.CreateGEP(reduction_.type, array, index);
   }
@@ -164,6 +178,7 @@ private:
   }
 
   Reduction reduction_;
+  std::optional<Wrapping> wrapping_;
   uint64_t size_;
   Value *shared_, *original_, *elements_;
   AllocaInst *cell_ = nullptr;
@@ -191,6 +206,8 @@ void keepCopies(Function &kernel, const AtomicTargets &found, bool usesSharedMem
 } // namespace
 
 ir::Refusal combineAtomics(Function &kernel, StringRef, FunctionAnalysisManager &analyses) {
+  normalizeAtomics(kernel);
+  analysis::invalidate(kernel, analyses);
   const AtomicTargets found = findAtomicTargets(kernel, analyses);
   if (found.refusal)
     return found.refusal;
@@ -205,10 +222,6 @@ ir::Refusal combineAtomics(Function &kernel, StringRef, FunctionAnalysisManager 
                     .CreateIntrinsic(Intrinsic::donothing, {})};
   }
   for (const auto [target, around] : zip_equal(found.targets, ends)) {
-    if (target.atomic->getOperation() == AtomicRMWInst::Sub) {
-      target.atomic->setOperand(1, IRBuilder<>(target.atomic).CreateNeg(target.atomic->getValOperand()));
-      target.atomic->setOperation(AtomicRMWInst::Add);
-    }
     if (target.loop)
       takeOutOfLoop(target, around);
     if (target.mayCombineLanes)

@@ -12,11 +12,11 @@
 #include "compiler/ir/tuning_facts.h"
 #include "compiler/transforms/block_code.h"
 #include "compiler/transforms/early_loads.h"
+#include "compiler/transforms/loop_counters.h"
 
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/IR/InstIterator.h>
-#include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
 
 using namespace llvm;
 
@@ -39,36 +39,15 @@ Intrinsic::ID copyFor(const LoadInst &load) {
                       : Intrinsic::ID{Intrinsic::not_intrinsic};
 }
 
-bool canCompute(const SCEV *value, const Loop &loop, ScalarEvolution &evolution) {
-  return !isa<SCEVCouldNotCompute>(value) &&
-         SCEVExpander(evolution, "").isSafeToExpandAt(value, loop.getLoopPreheader()->getTerminator());
-}
-
-/// Null unless the phi grows by the same in each trip.
-const SCEV *stepOf(PHINode &phi, const Loop &loop, ScalarEvolution &evolution) {
-  const auto *counter =
-      evolution.isSCEVable(phi.getType()) ? dyn_cast<SCEVAddRecExpr>(evolution.getSCEV(&phi)) : nullptr;
-  return counter && counter->getLoop() == &loop && counter->isAffine() &&
-                 canCompute(counter->getOperand(1), loop, evolution)
-             ? counter->getOperand(1)
-             : nullptr;
-}
-
 /// One loop's ring. All loops' values are expanded before any block is split.
 class Ring {
 public:
   Ring(const EarlyLoads &plan, unsigned threads, ScalarEvolution &evolution)
       : plan_(plan), threads_(threads), entry_(plan.preheader->getTerminator()) {
-    SCEVExpander expander(evolution, "");
     for (PHINode &phi : plan.header->phis())
-      if (const SCEV *step = stepOf(phi, *plan.loop, evolution))
-        counters_[&phi] = {phi.getIncomingValueForBlock(plan.preheader),
-                           expander.expandCodeFor(step, nullptr, entry_)};
-    const SCEV *last = evolution.getBackedgeTakenCount(plan.loop);
-    // The number of a trip past the last must not wrap.
-    Type *type =
-        Type::getIntNTy(entry_->getContext(), evolution.getUnsignedRangeMax(last).isIntN(31) ? 32 : 64);
-    lastTrip_ = expander.expandCodeFor(evolution.getTruncateOrZeroExtend(last, type), nullptr, entry_);
+      if (counterOf(&phi, *plan.loop, evolution))
+        counters_.try_emplace(&phi, phi, *plan.loop, evolution);
+    lastTrip_ = createLastTrip(evolution.getBackedgeTakenCount(plan.loop), *plan.loop, evolution);
     for (const EarlyLoads::Group &group : plan.groups)
       for (const LoadInst *load : group.loads) {
         places_[load] = pitch_;
@@ -123,19 +102,22 @@ private:
   void startCopies(IRBuilderBase &builder, Value *number) const {
     Instruction *place = &*builder.GetInsertPoint();
     Trip trip(plan_, place, [&](PHINode &phi) {
-      const auto [start, step] = counters_.lookup(&phi);
       IRBuilder<> before(place);
-      Value *distance = before.CreateMul(before.CreateZExtOrTrunc(number, step->getType()), step);
-      return phi.getType()->isPointerTy() ? before.CreatePtrAdd(start, distance)
-                                          : before.CreateAdd(start, distance);
+      return counters_.at(&phi).at(before, number, /*isMade=*/false);
     });
     Value *comes = builder.CreateICmpULE(number, lastTrip_);
+    // All is computed before a block is split, which would take instructions out of the loop's blocks.
+    DenseMap<const LoadInst *, Value *> addresses;
+    SmallVector<Value *> conditions;
     for (const EarlyLoads::Group &group : plan_.groups) {
-      const auto addresses = to_vector(
-          map_range(group.loads, [&](LoadInst *load) { return trip.compute(load->getPointerOperand()); }));
-      createIf(builder, trip.passes(group.tests, comes), [&] {
-        for (const auto [load, address] : zip_equal(group.loads, addresses)) {
-          LoadInst *copy = builder.CreateAlignedLoad(load->getType(), address, load->getAlign());
+      conditions.push_back(trip.passes(group.tests, comes));
+      for (LoadInst *load : group.loads)
+        addresses[load] = trip.compute(load->getPointerOperand());
+    }
+    for (const auto [group, condition] : zip_equal(plan_.groups, conditions)) {
+      createIf(builder, condition, [&] {
+        for (const LoadInst *load : group.loads) {
+          LoadInst *copy = builder.CreateAlignedLoad(load->getType(), addresses.at(load), load->getAlign());
           copy->copyMetadata(*load, {LLVMContext::MD_invariant_load});
           ir::attachStages(*copy, stages_);
           builder.CreateAlignedStore(copy, placeOf(builder, *load, number), Align(sizeOf(*load)));
@@ -148,8 +130,7 @@ private:
   const EarlyLoads &plan_;
   const unsigned threads_;
   Instruction *entry_;
-  /// The start and the step of each.
-  DenseMap<const PHINode *, std::pair<WeakTrackingVH, WeakTrackingVH>> counters_;
+  DenseMap<const PHINode *, Counter> counters_;
   WeakTrackingVH lastTrip_;
   /// In bytes, within a stage and from one to the next.
   DenseMap<const LoadInst *, uint64_t> places_;
@@ -166,21 +147,20 @@ ir::Refusal copyAhead(Function &kernel, StringRef, FunctionAnalysisManager &anal
     return protocol::Remark{"asynchronous copies came with sm_80", "", "compile with -arch=sm_80 or later"};
   ScalarEvolution &evolution = analyses.getResult<ScalarEvolutionAnalysis>(kernel);
   std::vector<EarlyLoads> plans;
-  if (ir::Refusal refusal =
-          findEarlyLoads(kernel,
-                         {.knowsPhi = [&](const Loop &loop,
-                                          PHINode &phi) { return stepOf(phi, loop, evolution) != nullptr; },
-                          .takes = [](LoadInst &load) { return copyFor(load) != Intrinsic::not_intrinsic; },
-                          .leastTrips = 2 * leastStages,
-                          .maxWords = 64},
-                         analyses, plans))
+  if (ir::Refusal refusal = findEarlyLoads(
+          kernel,
+          {.knowsPhi = [&](const Loop &loop,
+                           PHINode &phi) { return counterOf(&phi, loop, evolution) != nullptr; },
+           .takes = [](LoadInst &load) { return copyFor(load) != Intrinsic::not_intrinsic; },
+           .leastTrips = 2 * leastStages,
+           .maxWords = 64},
+          analyses, plans))
     return refusal;
   const unsigned threads = product_of(fixBlock(kernel));
   std::vector<Ring> rings;
   for (const EarlyLoads &plan : plans)
     // An inner loop's waits would be for an outer one's copies too.
-    if (const SCEV *last = evolution.getBackedgeTakenCount(plan.loop);
-        canCompute(last, *plan.loop, evolution) && last->getType()->getIntegerBitWidth() <= 64 &&
+    if (isKnownBefore(evolution.getBackedgeTakenCount(plan.loop), *plan.loop, evolution) &&
         none_of(plans,
                 [&](const EarlyLoads &other) { return &other != &plan && plan.loop->contains(other.loop); }))
       rings.emplace_back(plan, threads, evolution);

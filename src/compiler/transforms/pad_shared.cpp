@@ -28,8 +28,6 @@ namespace {
 using analysis::AffineAccess, analysis::Variable;
 using schedule::warpSize;
 
-constexpr uint64_t rowOfBanks = warpSize * model::bankBytes, widestAccess = 16;
-
 struct Layout {
   /// In bytes.
   uint64_t row = rowOfBanks, gap = 0;
@@ -73,10 +71,7 @@ public:
   Padder(Function &kernel, uint64_t leastGap, FunctionAnalysisManager &analyses)
       : leastGap_(leastGap), all_(analysis::get<analysis::AffineAccesses>(kernel, analyses)),
         loops_(analyses.getResult<LoopAnalysis>(kernel)),
-        evolution_(analyses.getResult<ScalarEvolutionAnalysis>(kernel)) {
-    for (const auto [formula, size] : zip_equal(ir::launchShapeOf(kernel).block, block_))
-      size = ir::attachedLaunch(*kernel.getParent()).evaluate(formula).value_or(1);
-  }
+        evolution_(analyses.getResult<ScalarEvolutionAnalysis>(kernel)), block_(typicalBlock(kernel)) {}
 
   /// Without a gap if none would gain.
   Layout choose(ArrayRef<Instruction *> instructions) const {
@@ -99,7 +94,7 @@ public:
                                                               analysis::GuessedTrips::Typical),
                                        offsetsOf(affine)});
       for (const auto [first, second] : zip(access.offsets, drop_begin(access.offsets)))
-        if (second > first && (second - first) % (2 * widestAccess) == 0)
+        if (second > first && (second - first) % (uint64_t{2} * widestAccess) == 0)
           rows.insert(second - first);
     }
     constexpr double noticeable = 0.8;
@@ -130,9 +125,7 @@ public:
           expander.isSafeToExpandAt(rows, &access))
         return builder.CreateTrunc(expander.expandCodeFor(rows, nullptr, &access), builder.getInt32Ty());
     }
-    const auto numberOf = [&](Value *value) { return builder.CreatePtrToInt(value, builder.getInt64Ty()); };
-    Value *offset = builder.CreateSub(numberOf(pointer),
-                                      numberOf(builder.CreateAddrSpaceCast(&array, pointer->getType())));
+    Value *offset = createDistance(builder, &array, pointer);
     return builder.CreateUDiv(builder.CreateTrunc(offset, builder.getInt32Ty()),
                               builder.getInt32(layout.row));
   }
@@ -167,7 +160,7 @@ private:
   const analysis::AffineAccesses &all_;
   const LoopInfo &loops_;
   ScalarEvolution &evolution_;
-  std::array<uint64_t, 3> block_{};
+  const std::array<unsigned, 3> block_;
 };
 
 /// Makes room for the gaps, if there is any.

@@ -2,6 +2,7 @@
 
 #include "compiler/analysis/atomics.h"
 
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
@@ -14,12 +15,10 @@ namespace {
 using enum AtomicRMWInst::BinOp;
 
 AtomicRMWInst::BinOp operationOf(const Instruction &instruction) {
-  if (const auto *atomic = dyn_cast<AtomicRMWInst>(&instruction)) {
-    const AtomicRMWInst::BinOp operation = atomic->getOperation();
-    return !analysis::isOrderFree(*atomic) || operation == UIncWrap || operation == UDecWrap ? BAD_BINOP
-           : operation == Sub                                                                ? Add
-                                                                                             : operation;
-  }
+  if (const auto *atomic = dyn_cast<AtomicRMWInst>(&instruction))
+    return analysis::isOrderFree(*atomic) && !is_contained({Sub, UIncWrap, UDecWrap}, atomic->getOperation())
+               ? atomic->getOperation()
+               : BAD_BINOP;
   if (const auto *extreme = dyn_cast<MinMaxIntrinsic>(&instruction))
     return extreme->isSigned() ? (extreme->isMin() ? Min : Max) : (extreme->isMin() ? UMin : UMax);
   switch (instruction.getOpcode()) {
@@ -72,6 +71,23 @@ Value *Reduction::combineLanes(IRBuilderBase &builder, Value *value, unsigned la
     value = combine(builder, value,
                     createShuffle(builder, Intrinsic::nvvm_shfl_sync_bfly_i32, mask, value, distance));
   return value;
+}
+
+void normalizeAtomics(Function &kernel) {
+  for (Instruction &instruction : instructions(kernel)) {
+    auto *atomic = dyn_cast<AtomicRMWInst>(&instruction);
+    if (!atomic)
+      continue;
+    const AtomicRMWInst::BinOp operation = atomic->getOperation();
+    if (operation == Sub)
+      atomic->setOperand(1, IRBuilder<>(atomic).CreateNeg(atomic->getValOperand()));
+    else if ((operation == UIncWrap || operation == UDecWrap) &&
+             atomic->getValOperand() == Constant::getAllOnesValue(atomic->getType()))
+      atomic->setOperand(1, ConstantInt::getSigned(atomic->getType(), operation == UIncWrap ? 1 : -1));
+    else
+      continue;
+    atomic->setOperation(Add);
+  }
 }
 
 Value *createShuffle(IRBuilderBase &builder, Intrinsic::ID shuffle, Value *mask, Value *value,

@@ -9,8 +9,8 @@ struct Reduction {
   llvm::AtomicRMWInst::BinOp operation;
   llvm::Type *type;
 
-  /// For an order-free atomic, or an integer's sum, extreme or bitwise operation. A difference counts as a
-  /// sum.
+  /// For an order-free atomic that is normalised, or an integer's sum, extreme or bitwise operation. A
+  /// difference counts as a sum.
   static std::optional<Reduction> of(const llvm::Instruction &instruction);
 
   llvm::Constant *identity() const;
@@ -21,6 +21,9 @@ struct Reduction {
 
   bool operator==(const Reduction &) const = default;
 };
+
+/// Makes a sum of each atomic that is one: a difference, or a count that wraps where an integer does.
+void normalizeAtomics(llvm::Function &kernel);
 
 /// Applies one of the shuffles for 32-bit integers to a number of up to 64 bits.
 llvm::Value *createShuffle(llvm::IRBuilderBase &builder, llvm::Intrinsic::ID shuffle, llvm::Value *mask,

@@ -16,12 +16,12 @@
 #include "compiler/ir/tuning_facts.h"
 #include "compiler/schedule/schedule.h"
 #include "compiler/transforms/block_code.h"
+#include "compiler/transforms/loop_counters.h"
 #include "compiler/transforms/spread_plan.h"
 
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include <llvm/Transforms/Utils/Local.h>
-#include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
 
 using namespace llvm;
 
@@ -100,7 +100,7 @@ Group mapThreads(Function &kernel, unsigned lanes) {
 /// trip of a round.
 struct BufferLayout {
   BufferLayout(const SpreadPlan &plan, unsigned lanes) {
-    constexpr unsigned widestAccess = 16, rowOfBanks = 128;
+
     for (const Instruction *value : plan.handedOver) {
       starts.push_back(pitch);
       pitch +=
@@ -155,24 +155,10 @@ private:
 
   /// Computes in the preheader what all rounds need, and returns the most trips.
   Value *prepare() {
-    const unsigned bits =
-        std::min(evolution_.getUnsignedRangeMax(plan_.lastTrip).getActiveBits(),
-                 isa<SCEVConstant>(evolution_.getConstantMaxBackedgeTakenCount(&loop_)) && !plan_.mayEndEarly
-                     ? cast<SCEVConstant>(evolution_.getConstantMaxBackedgeTakenCount(&loop_))
-                           ->getAPInt()
-                           .getActiveBits()
-                     : 64);
-    countType_ = builder_.getIntNTy(bits < 32 ? 32 : 64);
-    SCEVExpander expander(evolution_, "");
-    const auto expand = [&](const SCEV *value) {
-      return expander.expandCodeFor(value, nullptr, builder_.GetInsertPoint());
-    };
-    for (const auto &[phi, counter] : plan_.counters)
-      steps_[phi] = expand(counter->getOperand(1));
-    Value *last = builder_.CreateZExtOrTrunc(expand(plan_.lastTrip), countType_);
-    // No loop runs that long, and the count of a round past it must not wrap.
-    if (bits > 62)
-      last = builder_.CreateBinaryIntrinsic(Intrinsic::umin, last, count(uint64_t{1} << 62));
+    for (PHINode *phi : plan_.counters)
+      counters_.try_emplace(phi, *phi, loop_, evolution_);
+    Value *last = createLastTrip(plan_.lastTrip, loop_, evolution_);
+    countType_ = cast<IntegerType>(last->getType());
     for (PHINode &phi : loop_.getHeader()->phis()) {
       const auto *reduction = plan_.reductions.find(&phi);
       if (reduction != plan_.reductions.end() || plan_.inOrder.contains(&phi))
@@ -232,22 +218,10 @@ private:
         builder_.CreateInBoundsPtrAdd(buffer_, builder_.getInt32(layout_.starts[handed])), place);
   }
 
-  Value *counterAt(PHINode &phi, Value *trip) {
-    const SCEVAddRecExpr &counter = *plan_.counters.lookup(&phi);
-    Value *step = steps_.lookup(&phi);
-    const bool rises = !plan_.mayEndEarly && counter.hasNoSignedWrap() && phi.getType()->isIntegerTy() &&
-                       evolution_.isKnownNonNegative(counter.getStart()) &&
-                       evolution_.isKnownPositive(counter.getOperand(1));
-    Value *distance =
-        builder_.CreateMul(builder_.CreateZExtOrTrunc(trip, step->getType()), step, "", rises, rises);
-    return phi.getType()->isPointerTy() ? builder_.CreatePtrAdd(startOf(phi), distance)
-                                        : builder_.CreateAdd(startOf(phi), distance, "", rises, rises);
-  }
-
   /// Puts one trip of the slice before the builder. Returns its blocks.
   SmallVector<BasicBlock *> createTrip(const LoopSlice &slice, Value *trip, ValueToValueMapTy &copies) {
-    for (PHINode *phi : plan_.counters.keys())
-      copies[phi] = counterAt(*phi, trip);
+    for (PHINode *phi : plan_.counters)
+      copies[phi] = counters_.at(phi).at(builder_, trip, !plan_.mayEndEarly);
     const auto carried =
         to_vector(make_filter_range(slots_.keys(), [&](PHINode *phi) { return slice.contains(phi); }));
     for (PHINode *phi : carried)
@@ -299,25 +273,23 @@ private:
     }
   }
 
-  /// A trip that never comes may have any address. The buffer's start takes the place of one outside it.
-  void confine(LoadInst &load, BoundedBuffer buffer) {
+  /// A trip that never comes may have any address. One outside the buffer's extent is moved into it.
+  void confine(LoadInst &load, const BoundedBuffer &buffer) {
     Module &module = *kernel_.getParent();
     const uint64_t size = load.getDataLayout().getTypeStoreSize(load.getType()),
                    alignment = std::min(load.getAlign().value(), bit_ceil(size));
-    const protocol::Formula left(protocol::Formula::Kind::BytesLeft, buffer.place);
-    const protocol::Formula address(protocol::Formula::Kind::Value, buffer.place);
-    buffer.ends.emplace_back(size);
-    for (const protocol::Formula &end : buffer.ends)
-      ir::addPrecondition(module, {isAtMost(end, left), "the bound of a search lies outside its allocation"});
-    ir::addPrecondition(module, {isEqual(address % alignment, 0), "the buffer of a search is not aligned"});
+    using protocol::Formula;
+    const uint64_t begin = alignTo(buffer.begin, alignment);
+    ir::addPrecondition(module, {isAtMost(buffer.end, Formula(Formula::Kind::BytesLeft, buffer.place)),
+                                 "the bound of a search lies outside its allocation"});
+    ir::addPrecondition(module, {isAtMost(begin + size, buffer.end), "the buffer of a search is empty"});
+    ir::addPrecondition(module, {isEqual(Formula(Formula::Kind::Value, buffer.place) % alignment, 0),
+                                 "the buffer of a search is not aligned"});
     IRBuilder<> builder(&load);
-    const auto numberOf = [&](Value *pointer) {
-      return builder.CreatePtrToInt(pointer, builder.getInt64Ty());
-    };
-    Value *start = recompute(builder, buffer.pointer);
-    Value *offset = builder.CreateSub(numberOf(load.getPointerOperand()), numberOf(start));
-    offset = builder.CreateBinaryIntrinsic(Intrinsic::umin, builder.CreateFreeze(offset),
-                                           numberOf(ir::addExtraArgument(module, {.formula = left - size})));
+    Value *start = builder.CreatePtrAdd(recompute(builder, buffer.pointer), builder.getInt64(begin));
+    Value *offset = builder.CreateBinaryIntrinsic(
+        Intrinsic::umin, builder.CreateFreeze(createDistance(builder, start, load.getPointerOperand())),
+        createArgument(builder, buffer.end - (begin + size), builder.getInt64Ty()));
     load.setOperand(0, builder.CreatePtrAdd(start, builder.CreateAnd(offset, -alignment)));
     load.setAlignment(Align(alignment));
   }
@@ -367,7 +339,7 @@ private:
   IRBuilder<> builder_;
   IntegerType *countType_ = nullptr;
   Value *buffer_ = nullptr;
-  DenseMap<const PHINode *, Value *> steps_;
+  DenseMap<const PHINode *, Counter> counters_;
   /// For the header's phis that are no counters, and for the exit's.
   MapVector<PHINode *, AllocaInst *> slots_, results_;
 };
@@ -434,6 +406,9 @@ ir::Refusal spreadLoops(Function &kernel, StringRef parameter, FunctionAnalysisM
        {relations.againstMovingBlocks(), relations.againstChangingLanes()})
     if (obstacle)
       return obstacle;
+  // The lanes of a group must have the same values.
+  if (const Instruction *read = analysis::findPlaceOrTimeRead(kernel))
+    return ir::refuse(*read, "it reads the clock", "time it with events");
   if (analyses.getResult<LoopAnalysis>(kernel).empty())
     return protocol::Remark{"it has no loop", "", "leave it out"};
   if (ir::Refusal refusal = analysis::requireNoConflicts(kernel, analyses))

@@ -5,12 +5,14 @@
 #include "compiler/analysis/memory_accesses.h"
 #include "compiler/ir/address_spaces.h"
 #include "compiler/ir/kernel_facts.h"
+#include "compiler/transforms/loop_counters.h"
 
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Analysis/CFG.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IntrinsicInst.h>
-#include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
 
 using namespace llvm;
 
@@ -101,11 +103,6 @@ private:
     return {ir::refuse(*loop_.getHeader()->getTerminator(), reason, cure)};
   }
 
-  bool canCompute(const SCEV *value) const {
-    return !isa<SCEVCouldNotCompute>(value) &&
-           SCEVExpander(evolution_, "").isSafeToExpandAt(value, loop_.getLoopPreheader()->getTerminator());
-  }
-
   bool countTrips() {
     SmallVector<BasicBlock *> exits;
     loop_.getExitBlocks(exits);
@@ -118,7 +115,10 @@ private:
     plan_.mayEndEarly = !loop_.getExitingBlock() || isa<SCEVCouldNotCompute>(plan_.lastTrip);
     if (plan_.mayEndEarly)
       plan_.lastTrip = evolution_.getSymbolicMaxBackedgeTakenCount(&loop_);
-    return canCompute(plan_.lastTrip) && evolution_.getTypeSizeInBits(plan_.lastTrip->getType()) <= 64;
+    // A cycle that is no loop has no bound for a trip that the program never makes.
+    ReversePostOrderTraversal<Function *> order(&function_);
+    return isKnownBefore(plan_.lastTrip, loop_, evolution_) &&
+           !(plan_.mayEndEarly && containsIrreducibleCFG<const BasicBlock *>(order, loops_));
   }
 
   unsigned trips() const {
@@ -127,17 +127,10 @@ private:
                     most ? most : UINT_MAX);
   }
 
-  const SCEVAddRecExpr *counterOf(Value *value) const {
-    const auto *counter = evolution_.isSCEVable(value->getType())
-                              ? dyn_cast<SCEVAddRecExpr>(evolution_.getSCEV(value))
-                              : nullptr;
-    return counter && counter->getLoop() == &loop_ && counter->isAffine() ? counter : nullptr;
-  }
-
   void classifyPhis() {
     for (PHINode &phi : loop_.getHeader()->phis())
-      if (const SCEVAddRecExpr *counter = counterOf(&phi); counter && canCompute(counter->getOperand(1)))
-        plan_.counters[&phi] = counter;
+      if (counterOf(&phi, loop_, evolution_))
+        plan_.counters.insert(&phi);
       else if (const auto reduction = plan_.mayEndEarly ? std::nullopt : reductionOf(phi, loop_))
         plan_.reductions.insert({&phi, *reduction});
       else
@@ -180,7 +173,7 @@ private:
     };
     const auto addressOf = [&](Instruction &access) {
       return isa<LoadInst, StoreInst>(access) && canHandOver(access, getLoadStoreType(&access))
-                 ? counterOf(getLoadStorePointerOperand(&access))
+                 ? counterOf(getLoadStorePointerOperand(&access), loop_, evolution_)
                  : nullptr;
     };
     const SCEVAddRecExpr *left = addressOf(first), *right = addressOf(second);
@@ -241,7 +234,9 @@ private:
 
   /// Whether it takes no more than a few instructions to compute from the trip's number.
   bool isCheap(Instruction &instruction) const {
-    const auto follows = [&](Value *value) { return loop_.isLoopInvariant(value) || counterOf(value); };
+    const auto follows = [&](Value *value) {
+      return loop_.isLoopInvariant(value) || counterOf(value, loop_, evolution_);
+    };
     return !isa<PHINode>(instruction) &&
            (isa<ICmpInst>(instruction) ? all_of(instruction.operand_values(), follows)
                                        : follows(&instruction));
@@ -336,11 +331,16 @@ std::optional<BoundedBuffer> bufferOf(LoadInst &load) {
     return std::nullopt;
   const auto &[pointer, place] = access.roots.front();
   const protocol::Extent extent = ir::attachedExtent(*load.getModule(), place);
-  if (!extent.limits.empty() && extent.limitBegin >= 0)
-    return BoundedBuffer{pointer, place, extent.limits};
-  if (extent.begin >= 0 && !extent.empty() && extent.end != protocol::Extent::highest)
-    return BoundedBuffer{pointer, place, {static_cast<uint64_t>(extent.end)}};
-  return std::nullopt;
+  const int64_t begin = extent.limits.empty() ? extent.begin : std::max(extent.begin, extent.limitBegin);
+  constexpr size_t maxLimits = 4;
+  if (begin < 0 || extent.limits.size() > maxLimits || extent.empty() ||
+      (extent.limits.empty() && extent.end == protocol::Extent::highest))
+    return std::nullopt;
+  protocol::Formula end = extent.limits.empty() ? extent.end : 0;
+  // As differences stop at 0, this is the largest.
+  for (const protocol::Formula &limit : extent.limits)
+    end = end + (limit - end);
+  return BoundedBuffer{pointer, place, static_cast<uint64_t>(begin), minimum(end, extent.end)};
 }
 
 } // namespace hone::transforms

@@ -9,7 +9,7 @@
 
 namespace llvm {
 class SCEV;
-class SCEVAddRecExpr;
+
 } // namespace llvm
 
 namespace hone::transforms {
@@ -27,7 +27,7 @@ struct SpreadPlan {
   unsigned tripsPerLane = 1;
 
   /// The header's phis that follow from a trip's number.
-  llvm::MapVector<llvm::PHINode *, const llvm::SCEVAddRecExpr *> counters{};
+  llvm::SmallSetVector<llvm::PHINode *, 4> counters{};
   /// Those of which each lane keeps a part.
   llvm::MapVector<llvm::PHINode *, Reduction> reductions{};
 
@@ -45,12 +45,13 @@ struct SpreadPlan {
 /// The loop must be simplified and in LCSSA form, and no thread may touch what another writes.
 SpreadPlan planSpreading(llvm::Loop &loop, unsigned lanes, llvm::FunctionAnalysisManager &analyses);
 
-/// The parameter that a load goes through, with formulas none of which is less than the bytes that the kernel
-/// reaches from there. Nothing if it has no such bound.
+/// The parameter that a load goes through, with the bytes that the kernel reaches from there. Nothing if
+/// those have no bounds.
 struct BoundedBuffer {
   llvm::Value *pointer;
   protocol::Place place;
-  std::vector<protocol::Formula> ends;
+  uint64_t begin;
+  protocol::Formula end;
 };
 std::optional<BoundedBuffer> bufferOf(llvm::LoadInst &load);
 

@@ -118,6 +118,8 @@ bool takeRange(AtomicRMWInst &atomic, FunctionAnalysisManager &analyses) {
 } // namespace
 
 ir::Refusal takeRanges(Function &kernel, StringRef, FunctionAnalysisManager &analyses) {
+  normalizeAtomics(kernel);
+  analysis::invalidate(kernel, analyses);
   SmallVector<AtomicRMWInst *> atomics;
   for (const analysis::MemoryAccess &access :
        analysis::get<analysis::KernelMemory>(kernel, analyses).accesses)

@@ -36,6 +36,9 @@ bool TablePlaces::isSafe(const protocol::TableSource &source, AddressRange bytes
 }
 
 uint64_t TablePlaces::bytesLeft(const protocol::Place &place) {
+  // A node outlives the allocations that it was decided for.
+  if (view_.isInGraph)
+    return 0;
   const uint64_t start = view_.read(place);
   const AddressRange home = homeOf({.kind = Kind::Argument}, start);
   return home.empty() ? 0 : home.end - start;

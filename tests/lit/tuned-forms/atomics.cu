@@ -57,6 +57,11 @@ KERNEL(cells) {
   atomicMax(out + 1, in[I]);
   atomicMin(out + 2, -in[I]);
   atomicXor(out + 3, in[I]);
+  unsigned *counters = reinterpret_cast<unsigned *>(out);
+  atomicInc(counters + 900, 17);
+  atomicDec(counters + 901, n / 100);
+  atomicInc(counters + 5, 1 << 20);
+  atomicDec(counters + 6, UINT_MAX);
   atomicAnd(out + 4000, in[I] | 0x70f);
   atomicAdd(&total, 1ULL << in[I] % 40);
   if (in[I] < 0)

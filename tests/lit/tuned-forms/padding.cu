@@ -12,6 +12,7 @@
 // CHECK: alongRows: {{plain|generic}}=1@
 // CHECK: dynamic: [[FORM]]=1@
 // CHECK: mixed: [[FORM]]=1@
+// CHECK: sizeSeen: {{plain|generic}}=1@
 // CHECK: transposes: [[FORM]]=1@
 #include "arms.h"
 
@@ -63,9 +64,18 @@ KERNEL(addressSeen) {
   out[I] = *reinterpret_cast<int *>(reinterpret_cast<size_t>(&square[threadIdx.x][threadIdx.y]) ^ 128);
 }
 
+KERNEL(sizeSeen) {
+  extern __shared__ int words[];
+  unsigned bytes = 0;
+  asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(bytes));
+  words[threadIdx.x * side + threadIdx.y] = in[I];
+  __syncthreads();
+  out[I] = words[bytes / sizeof(int) - 1 - T];
+}
+
 int main() {
   const int *in = upload(counting<int>(blocks * tile));
-  for (const auto kernel : {transposes, dynamic, mixed, alongRows, addressSeen}) {
+  for (const auto kernel : {transposes, dynamic, mixed, alongRows, addressSeen, sizeSeen}) {
     int *out = zeros<int>(blocks * tile);
     kernel<<<blocks, dim3(side, side), tile * sizeof(int)>>>(in, out);
     printDigest("out", out, blocks * tile);

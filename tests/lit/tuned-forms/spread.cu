@@ -16,6 +16,7 @@
 // RUN: cat %t.dump/*dotProduct*ahead.ptx | FileCheck %s --check-prefix=COPIES
 // AHEAD: dotProduct: unroll_less_ahead=1@
 // AHEAD: firstHit: {{(plain|unroll_less)}}=1@
+// AHEAD: guarded: unroll_less_ahead=1@
 // AHEAD: summed: unroll_less_ahead=1@
 // COPIES: cp.async.ca.shared.global
 // COPIES: cp.async.wait_group
@@ -35,6 +36,7 @@
 // CHECK: untilFull: [[FORM]]=1@
 // CHECK: waves: [[FORM]]=1@
 
+// LOG: timed{{.*}}no form 'spread4': it reads the clock
 // LOG: chained{{.*}}no form 'spread4': most of each trip waits for the trip before
 // LOG: neighbours{{.*}}no form 'spread4': a thread may read what another writes
 // LOG: summed{{.*}}no form 'spread4': another order of its floating-point atomics
@@ -173,6 +175,23 @@ KERNEL(untilFull) {
   out[i] = sum + j;
 }
 
+KERNEL(guarded) {
+  ROW;
+  float sum = 0;
+  for (int j = 0; j < w; ++j)
+    if (j < 3 * i)
+      sum += row[j];
+  out[i] = sum;
+}
+
+KERNEL(timed) {
+  ROW;
+  float sum = 0;
+  for (int j = 0; j < w; ++j)
+    sum += row[j];
+  out[i] = clock64() < 0 ? 0 : sum;
+}
+
 KERNEL(chained) {
   ROW;
   float x = *row;
@@ -216,9 +235,9 @@ int main() {
   reals.back() = 1;
   const float *in = upload(reals);
   const int *onDevice = upload(keys);
-  for (const auto kernel :
-       {dotProduct, counts, nearest, waves, sparse, twoPasses, inPlace, prefixes, shifted, filters, ownArray,
-        firstHit, bothWays, untilFull, chained, neighbours, summed, pastTheEnd}) {
+  for (const auto kernel : {dotProduct, counts,  nearest, waves,      sparse,   twoPasses, inPlace,
+                            prefixes,   shifted, filters, ownArray,   firstHit, bothWays,  untilFull,
+                            guarded,    timed,   chained, neighbours, summed,   pastTheEnd}) {
     float *out = upload(counting<float>(size));
     kernel<<<2, dim3(14, 3)>>>(in, onDevice, out, rows, width);
     printDigest("out", out, size);
