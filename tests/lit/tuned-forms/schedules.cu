@@ -66,7 +66,7 @@ KERNEL(sines, sum = sin(in[i] * (x % 3 ? 1e22 : 1)))
 KERNEL(carries, unsigned low, high; asm("add.cc.u32 %0, %1, 0x80000000;" : "=r"(low) : "r"(x << 30));
        asm("addc.u32 %0, %1, 0;" : "=r"(high) : "r"(low >> 28)); sum = high)
 
-// CHECK: floatSum{{.*}}no form 'merge_x4': it prints, or has volatile or atomic accesses whose order matters
+// CHECK: floatSum{{.*}}no form 'merge_x4': another order of its floating-point atomics
 KERNEL(floatSum, atomicAdd(out, 1); return)
 
 // CHECK: asksForItsBlock{{.*}}no form 'merge_x4': a call or inline PTX may ask which thread it is
