@@ -159,7 +159,6 @@ private:
   }
 
   std::vector<Candidate> bestOfFamilies() const {
-
     std::vector<Candidate> best;
     std::set<std::string> families;
     for (const Candidate &candidate : all_)

@@ -79,6 +79,18 @@ std::optional<InlineArithmetic> inlineArithmeticOf(const Value *value) {
   return InlineArithmetic{parts[1], parts[2], parts[3], parts[4]};
 }
 
+std::optional<InlineVideo> inlineVideoOf(const Instruction &instruction) {
+  static const Regex form("^[[:space:]]*v(add|sub|avrg|absdiff|min|max|set)([24])((\\.u32)+|(\\.s32)+)"
+                          "(\\.(sat|add|eq|ne|lt|le|gt|ge))? +\\$0, *\\$1, *\\$2, *\\$3 *;[[:space:]]*$");
+  SmallVector<StringRef, 8> parts;
+  if (!isInlinePtx(instruction) || codeOf(instruction).getConstraintString() != "=r,r,r,r" ||
+      !form.match(textOf(instruction), &parts) || (parts[1] == "set") != (parts[7].size() == 2) ||
+      !all_of(codeOf(instruction).getFunctionType()->subtypes(),
+              [](const Type *type) { return type->isIntegerTy(32); }))
+    return std::nullopt;
+  return InlineVideo{parts[1], parts[7], parts[2] == "2" ? 2U : 4U, parts[3].starts_with(".s")};
+}
+
 std::optional<Marker> markerOf(const Instruction &instruction) {
   const StringRef text = textOf(instruction);
   for (const auto [index, marker] : enumerate(markers))

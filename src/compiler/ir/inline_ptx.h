@@ -34,6 +34,16 @@ struct InlineArithmetic {
 
 std::optional<InlineArithmetic> inlineArithmeticOf(const llvm::Value *value);
 
+/// A statement that is one video instruction on three words, with one type and no selector, as __vadd4 is.
+struct InlineVideo {
+  /// Such as "add" or "set"; and "sat", "add", a comparison such as "lt", or nothing.
+  llvm::StringRef operation, option;
+  unsigned fields;
+  bool isSigned;
+};
+
+std::optional<InlineVideo> inlineVideoOf(const llvm::Instruction &instruction);
+
 /// A statement that holds only a comment which means something to Hone.
 enum class Marker : uint8_t {
   // Fences that passes add.

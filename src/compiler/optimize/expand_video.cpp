@@ -7,7 +7,6 @@
 #include "compiler/ir/architecture.h"
 #include "compiler/ir/inline_ptx.h"
 
-#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/IR/PassManager.h>
@@ -21,7 +20,7 @@ namespace {
 /// count.
 class Fields {
 public:
-  Fields(CallInst &place, unsigned count, bool isSigned)
+  Fields(Instruction &place, unsigned count, bool isSigned)
       : builder_(&place), width_(32 / count), isSigned_(isSigned),
         hasHalves_(count == 2 && ir::architectureOf(*place.getFunction()) >= 90),
         tops_(builder_.getInt32(count == 2 ? 0x80008000 : 0x80808080)), lows_(builder_.CreateNot(tops_)) {}
@@ -155,24 +154,16 @@ private:
 } // namespace
 
 bool expandVideo(Function &function, FunctionAnalysisManager &) {
-  static const Regex form("^[[:space:]]*v(add|sub|avrg|absdiff|min|max|set)([24])((\\.u32)+|(\\.s32)+)"
-                          "(\\.(sat|add|eq|ne|lt|le|gt|ge))? +\\$0, *\\$1, *\\$2, *\\$3 *;[[:space:]]*$");
   bool changed = false;
-  for (Instruction *statement :
-       to_vector(make_filter_range(make_pointer_range(instructions(function)),
-                                   [](Instruction *one) { return ir::isInlinePtx(*one); }))) {
-    auto &call = cast<CallInst>(*statement);
-    const auto &code = cast<InlineAsm>(*call.getCalledOperand());
-    SmallVector<StringRef, 8> parts;
-    if (code.getConstraintString() != "=r,r,r,r" || !form.match(code.getAsmString(), &parts) ||
-        !all_of(call.args(), [&](const Value *operand) { return operand->getType()->isIntegerTy(32); }) ||
-        !call.getType()->isIntegerTy(32) || (parts[1] == "set") != (parts[7].size() == 2))
+  for (Instruction &statement : make_early_inc_range(instructions(function))) {
+    const std::optional<ir::InlineVideo> video = ir::inlineVideoOf(statement);
+    if (!video)
       continue;
-    if (Value *result = Fields(call, parts[2] == "2" ? 2 : 4, parts[3].starts_with(".s"))
-                            .compute(parts[1], parts[7], call.getArgOperand(0), call.getArgOperand(1),
-                                     call.getArgOperand(2))) {
-      call.replaceAllUsesWith(result);
-      call.eraseFromParent();
+    if (Value *result = Fields(statement, video->fields, video->isSigned)
+                            .compute(video->operation, video->option, statement.getOperand(0),
+                                     statement.getOperand(1), statement.getOperand(2))) {
+      statement.replaceAllUsesWith(result);
+      statement.eraseFromParent();
       changed = true;
     }
   }

@@ -13,9 +13,7 @@
 #include "compiler/pipeline/forecaster.h"
 #include "compiler/pipeline/pass_registry.h"
 #include "compiler/pipeline/pipelines.h"
-
 #include "compiler/summary/module_image.h"
-
 #include "protocol/naming.h"
 #include "support/error.h"
 

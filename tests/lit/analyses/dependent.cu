@@ -64,7 +64,7 @@ KERNEL(readsItsSum) { atomicAdd(out, out[POSITION(x)]); }
 
 // CHECK-LABEL: kernel floatSum
 // CHECK-NEXT: level: warps whole
-// CHECK-NEXT: it prints, or has volatile or atomic accesses whose order matters
+// CHECK-NEXT: another order of its floating-point atomics would change their sum
 KERNEL(floatSum) { atomicAdd(reinterpret_cast<float *>(out), in[POSITION(x)]); }
 
 __device__ __noinline__ int next(const int *data, int i) { return data[i + 1]; }

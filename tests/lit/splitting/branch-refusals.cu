@@ -32,7 +32,7 @@ KERNEL(waits) {
   out[I] = mask[I] ? heavy(I, steps) : 1;
 }
 
-// CHECK: sumsFloats{{.*}}no form 'branch': it prints, or has volatile or atomic accesses whose order matters
+// CHECK: sumsFloats{{.*}}no form 'branch': another order of its floating-point atomics
 KERNEL(sumsFloats) { atomicAdd(out, mask[I] ? heavy(I, steps) : 1); }
 
 // CHECK: shufflesAfter{{.*}}no form 'branch': the light arm, or the code after both, has a barrier or warp collective
