@@ -249,41 +249,22 @@ private:
     return fmt::format("{} registers for {}", form.resources().registers, plain_.resources().registers);
   }
 
-  static bool isUnsure(const BuiltForm &form) {
-    return form.code.restsOnData && Recipe::parse(form.recipe).hasOwnEstimate();
-  }
-
-  /// The estimate errs alike for forms that end in the same transform, so the clock gets one of each.
-  void addBestOfEachKind(std::vector<size_t> &kept, const model::Demands &plain,
-                         std::span<const model::Demands> demands) const {
-    std::map<std::string_view, size_t> best;
-    for (size_t i = 0; i < candidates_.size(); ++i) {
-      const Recipe recipe = Recipe::parse(candidates_[i]->recipe);
+  void proposeShortlist() {
+    std::vector<Contender> contenders;
+    for (const BuiltForm *form : candidates_) {
+      const Recipe recipe = Recipe::parse(form->recipe);
       const auto own = std::ranges::find_if(
           recipe.steps, [](const pipeline::RecipeStep &step) { return Recipe{{step}}.hasOwnEstimate(); });
-      size_t &known =
-          best.try_emplace(own == recipe.steps.end() ? "" : own->transform->pass, i).first->second;
-      if (model::predictNanoseconds(demands[i]) < model::predictNanoseconds(demands[known]))
-        known = i;
+      const bool isOwn = own != recipe.steps.end();
+      contenders.push_back(
+          {builder_.demandsOf(*form), isOwn ? own->transform->pass : "", isOwn && form->code.restsOnData});
     }
-    for (const auto &[pass, index] : best)
-      if (!std::ranges::count(kept, index) &&
-          (isUnsure(*candidates_[index]) || !shortlist(plain, demands.subspan(index, 1)).empty()))
-        kept.push_back(index);
-  }
-
-  void proposeShortlist() {
-    std::vector<model::Demands> demands(candidates_.size());
-    std::ranges::transform(candidates_, demands.begin(),
-                           [&](const BuiltForm *form) { return builder_.demandsOf(*form); });
     const model::Demands plain = builder_.demandsOf(plain_);
-    std::vector<size_t> kept = shortlist(plain, demands);
-    std::optional<size_t> favourite = favouriteOf(plain, demands);
-    if (favourite && isUnsure(*candidates_[*favourite]))
-      favourite.reset();
-    addBestOfEachKind(kept, plain, demands);
+    const std::vector<size_t> kept = shortlist(plain, contenders);
+    const std::optional<size_t> favourite = favouriteOf(plain, contenders);
     for (size_t i = 0; i < candidates_.size(); ++i) {
-      std::string text = describeEstimate(*candidates_[i], demands[i], model::predictNanoseconds(plain));
+      std::string text =
+          describeEstimate(*candidates_[i], contenders[i].demands, model::predictNanoseconds(plain));
       if (std::ranges::count(kept, i)) {
         propose(*candidates_[i], std::move(text));
         answer_.variant.forms.back().isFavourite = i == favourite;

@@ -1,6 +1,9 @@
 #include "jit/shortlist.h"
 
 #include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
 
 namespace hone::jit {
 
@@ -12,17 +15,28 @@ constexpr double leastGain = 1.005;
 /// The clock tells no smaller gain.
 constexpr double leastNanoseconds = 2000;
 
-std::vector<size_t> shortlist(const model::Demands &plain, std::span<const model::Demands> proposals) {
+std::vector<size_t> shortlist(const model::Demands &plain, std::span<const Contender> proposals) {
   // No form shortens the launch itself.
   const auto timeOf = [](const model::Demands &demands) {
     return model::predictNanoseconds(demands) - demands[model::Limiter::Launch];
   };
-  std::vector<size_t> kept;
-  for (size_t index = 0; index < proposals.size(); ++index)
-    if (timeOf(proposals[index]) * leastGain < timeOf(plain))
+  std::vector<size_t> order(proposals.size()), kept;
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {},
+                    [&](size_t index) { return std::pair(timeOf(proposals[index].demands), index); });
+  std::map<std::string_view, size_t> counts;
+  for (const size_t index : order) {
+    const auto &[demands, kind, isUnsure] = proposals[index];
+    size_t &count = counts[kind];
+    const bool gains = timeOf(demands) * leastGain < timeOf(plain);
+    // A second of its kind must be among the best of all.
+    if (kind.empty() ? gains && count < maxKept
+        : count == 0 ? gains || isUnsure
+                     : gains && count < 2 && kept.size() < maxKept) {
       kept.push_back(index);
-  std::ranges::sort(kept, {}, [&](size_t index) { return std::pair(timeOf(proposals[index]), index); });
-  kept.resize(std::min(kept.size(), maxKept));
+      ++count;
+    }
+  }
   std::ranges::sort(kept);
   return kept;
 }
@@ -32,13 +46,15 @@ bool isSureGain(double plainNanoseconds, double nanoseconds) {
   return nanoseconds <= std::min(plainNanoseconds * margin, plainNanoseconds - leastNanoseconds);
 }
 
-std::optional<size_t> favouriteOf(const model::Demands &plain, std::span<const model::Demands> proposals) {
+std::optional<size_t> favouriteOf(const model::Demands &plain, std::span<const Contender> proposals) {
   // More than a contest asks for, as an estimate is less sure than a time.
   constexpr double margin = 0.9;
-  const auto best = std::ranges::min_element(proposals, {}, model::predictNanoseconds);
+  const auto timeOf = [](const Contender &one) {
+    return one.isUnsure ? INFINITY : model::predictNanoseconds(one.demands);
+  };
+  const auto best = std::ranges::min_element(proposals, {}, timeOf);
   const double time = model::predictNanoseconds(plain);
-  if (best == proposals.end() ||
-      model::predictNanoseconds(*best) > std::min(time * margin, time - leastNanoseconds))
+  if (best == proposals.end() || timeOf(*best) > std::min(time * margin, time - leastNanoseconds))
     return std::nullopt;
   return best - proposals.begin();
 }

@@ -48,8 +48,7 @@ public:
     size_t pairs = 0;
     for (const AffineAccess &access : all_.accesses) {
       auto *atomic = dyn_cast<AtomicRMWInst>(access.access.instruction);
-      if (!atomic || atomic->isVolatile() || atomic->getSyncScopeID() != SyncScope::System ||
-          (pairs += all_.accesses.size()) > maxPairs)
+      if (!atomic || !isPlainAtomic(*atomic) || (pairs += all_.accesses.size()) > maxPairs)
         continue;
       const std::optional<Reduction> reduction =
           wrappingOf(*atomic) ? Reduction{AtomicRMWInst::Add, Type::getInt64Ty(kernel_.getContext())}

@@ -5,6 +5,7 @@
 // Atomics on one address take turns at the L2. Where their results are unused, they are summed first: in a
 // register across a loop, across the lanes of a warp, and in a block's copy of a cell or a small table.
 
+#include "compiler/analysis/atomics.h"
 #include "compiler/ir/launch_plan.h"
 #include "compiler/ir/launch_shape.h"
 #include "compiler/schedule/schedule.h"
@@ -37,6 +38,35 @@ void ifAny(IRBuilderBase &builder, const Reduction &reduction, Value *value, fun
            builder.CreateICmpNE(builder.CreateBitCast(value, bits),
                                 builder.CreateBitCast(reduction.identity(), bits)),
            body);
+}
+
+/// Joins the atomics on one address that follow each other, as in an unrolled loop.
+bool joinInBlock(BasicBlock &block) {
+  bool changed = false;
+  SmallVector<AtomicRMWInst *> open;
+  for (Instruction &instruction : block) {
+    auto *atomic = dyn_cast<AtomicRMWInst>(&instruction);
+    const std::optional<Reduction> reduction =
+        atomic && isPlainAtomic(*atomic) ? Reduction::of(*atomic) : std::nullopt;
+    if (instruction.mayReadOrWriteMemory() && !instruction.hasMetadata(LLVMContext::MD_invariant_load))
+      erase_if(open, [&](const AtomicRMWInst *earlier) {
+        return !reduction || !analysis::commute(*earlier, instruction);
+      });
+    if (!reduction)
+      continue;
+    auto *same = find_if(open, [&](AtomicRMWInst *earlier) {
+      return earlier->getPointerOperand() == atomic->getPointerOperand();
+    });
+    if (same == open.end()) {
+      open.push_back(atomic);
+      continue;
+    }
+    IRBuilder<> builder(atomic);
+    atomic->setOperand(1, reduction->combine(builder, (*same)->getValOperand(), atomic->getValOperand()));
+    std::exchange(*same, atomic)->eraseFromParent();
+    changed = true;
+  }
+  return changed;
 }
 
 /// The places around a loop, which stay what they are when blocks are split.
@@ -207,10 +237,11 @@ void keepCopies(Function &kernel, const AtomicTargets &found, bool usesSharedMem
 
 ir::Refusal combineAtomics(Function &kernel, StringRef, FunctionAnalysisManager &analyses) {
   normalizeAtomics(kernel);
+  const bool hasJoined = count_if(kernel, joinInBlock) > 0;
   analysis::invalidate(kernel, analyses);
   const AtomicTargets found = findAtomicTargets(kernel, analyses);
   if (found.refusal)
-    return found.refusal;
+    return hasJoined ? ir::Refusal() : found.refusal;
   ir::attachTransformedLine(*kernel.getParent(), ir::lineOf(*found.targets.front().atomic));
   const bool usesSharedMemory = analysis::get<analysis::ThreadRelations>(kernel, analyses).sharedMemory;
   SmallVector<LoopEnds> ends;

@@ -22,6 +22,11 @@ struct Reduction {
   bool operator==(const Reduction &) const = default;
 };
 
+/// Whether it is neither volatile nor confined to a scope.
+inline bool isPlainAtomic(const llvm::AtomicRMWInst &atomic) {
+  return !atomic.isVolatile() && atomic.getSyncScopeID() == llvm::SyncScope::System;
+}
+
 /// Makes a sum of each atomic that is one: a difference, or a count that wraps where an integer does.
 void normalizeAtomics(llvm::Function &kernel);
 

@@ -29,8 +29,7 @@ constexpr unsigned maxCounters = 4;
 bool takesNumber(const analysis::MemoryAccess &access) {
   const auto *atomic = dyn_cast<AtomicRMWInst>(access.instruction);
   return atomic && atomic->getOperation() == AtomicRMWInst::Add && !atomic->use_empty() &&
-         !atomic->isVolatile() && atomic->getSyncScopeID() == SyncScope::System && !isOutOfReach(access) &&
-         analysis::isSameForLaunch(access.pointer);
+         isPlainAtomic(*atomic) && !isOutOfReach(access) && analysis::isSameForLaunch(access.pointer);
 }
 
 /// The code from just behind an atomic to the first block that all threads come to.

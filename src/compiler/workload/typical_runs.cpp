@@ -53,8 +53,11 @@ public:
   double tripsOf(const Loop &loop) {
     if (getBooleanLoopAttribute(&loop, ir::coldLoopName))
       return 0;
-    if (const auto blocks = getOptionalIntLoopAttribute(&loop, ir::blocksInTurnName))
+    if (const auto blocks = getOptionalIntLoopAttribute(&loop, ir::blocksInTurnName)) {
+      // The tests of the program's block indices cannot be followed through it.
+      guessed.insert(&loop);
       return *blocks / static_cast<double>(product_of(launch_.grid));
+    }
     if (const std::optional<double> trips = knownTripsOf(loop))
       return *trips;
     guessed.insert(&loop);

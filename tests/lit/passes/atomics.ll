@@ -8,9 +8,24 @@ target triple = "nvptx64-nvidia-cuda"
 ; COMBINE: call void @llvm.nvvm.barrier.cta
 ; COMBINE: atomicrmw add ptr %
 ; COMBINE-NOT: atomicrmw
-; COMBINE-LABEL: @numbers(
+; COMBINE-LABEL: @repeats(
 define ptx_kernel void @sums(ptr %sum, i32 %x) {
   atomicrmw sub ptr %sum, i32 %x monotonic
+  ret void
+}
+
+; The load must see the first two.
+; COMBINE-NEXT: load ptr
+; COMBINE-NEXT: atomicrmw add ptr %p, i32 3
+; COMBINE-NEXT: load i32
+; COMBINE-NEXT: atomicrmw add ptr %p, i32 %x
+define ptx_kernel void @repeats(ptr %list) {
+  %p = load ptr, ptr %list
+  atomicrmw add ptr %p, i32 1 monotonic
+  atomicrmw add ptr %p, i32 2 monotonic
+  %x = load i32, ptr %p
+  atomicrmw add ptr %p, i32 %x monotonic
+  fence seq_cst
   ret void
 }
 

@@ -23,8 +23,9 @@
   TYPED("vadd" count, type, "")                                                                              \
   TYPED("vadd" count, type, ".sat")                                                                          \
   TYPED("vsub" count, type, "")                                                                              \
-  TYPED("vsub" count, type, ".sat") TYPED("vavrg" count, type, "") TYPED("vmin" count, type, "")             \
-      TYPED("vmax" count, type, "") TYPED("vabsdiff" count, type, "") TYPED("vabsdiff" count, type, ".sat")  \
+  TYPED("vsub" count, type, ".sat")                                                                          \
+  TYPED("vavrg" count, type, "") TYPED("vmin" count, type, "") TYPED("vmax" count, type, "")                 \
+      TYPED("vabsdiff" count, type, "") TYPED("vabsdiff" count, type, ".sat")                                \
           TYPED("vabsdiff" count, type, ".add") TEST(count, type, ".eq") TEST(count, type, ".ne")            \
               TEST(count, type, ".lt") TEST(count, type, ".le") TEST(count, type, ".gt")                     \
                   TEST(count, type, ".ge")
