@@ -8,7 +8,7 @@
 // RUN: %run-off %t 100 > %t.generic
 // RUN: %run-eager %t 100 | diff %t.generic -
 // RUN: FileCheck %s < %t.log
-// RUN: grep -c 'sums.*proposing' %t.log | grep '^[1-4]$'
+// RUN: grep 'sums.*proposing' %t.log | grep -vc spread | grep '^[1-4]$'
 // CHECK: sums{{.*}}tuning the variant
 // CHECK: sums{{.*}}pruning
 // CHECK: sums{{.*}}the form '[[WINNER:.*]]' wins; modelled time in microseconds: plain {{[0-9.]+}}, generic {{[0-9.]+}},
