@@ -51,7 +51,15 @@ MEMBERS = {
 }
 
 #: How likely a theme's programs are to have threads that work together, and to be `Statements.tame`.
-COLLECTIVE = {"collective": 1, "ordering": 1, "tables": 0.2, "schedules": 0.45, "queues": 0.5, "registers": 0, "lanes": 0}
+COLLECTIVE = {
+    "collective": 1,
+    "ordering": 1,
+    "tables": 0.2,
+    "schedules": 0.45,
+    "queues": 0.5,
+    "registers": 0,
+    "lanes": 0,
+}
 TAME = {"loops": 0.9, "schedules": 0.85, "registers": 0.85, "tables": 0.7, "ordering": 0.6, "lanes": 0.9, "queues": 1}
 
 PROGRAM = """

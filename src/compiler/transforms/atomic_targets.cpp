@@ -48,8 +48,9 @@ public:
     size_t pairs = 0;
     for (const AffineAccess &access : all_.accesses) {
       auto *atomic = dyn_cast<AtomicRMWInst>(access.access.instruction);
-      if (!atomic || !isPlainAtomic(*atomic) || (pairs += all_.accesses.size()) > maxPairs)
+      if (!atomic || !isPlainAtomic(*atomic) || pairs > maxPairs)
         continue;
+      pairs += all_.accesses.size();
       const std::optional<Reduction> reduction =
           wrappingOf(*atomic) ? Reduction{AtomicRMWInst::Add, Type::getInt64Ty(kernel_.getContext())}
                               : Reduction::of(*atomic);

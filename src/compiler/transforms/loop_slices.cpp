@@ -59,8 +59,8 @@ LoopSlice Slicer::sliceOf(ArrayRef<Instruction *> roots, function_ref<bool(Instr
       slice.insert(instruction);
   };
   for_each(roots, add);
-  for (size_t next = 0; next < slice.size(); ++next)
-    for_each(needs_.lookup(slice[next]), add);
+  for (size_t next = 0; next < slice.size();)
+    for_each(needs_.lookup(slice[next++]), add);
   return slice;
 }
 

@@ -24,11 +24,11 @@
   TYPED("vadd" count, type, ".sat")                                                                          \
   TYPED("vsub" count, type, "")                                                                              \
   TYPED("vsub" count, type, ".sat")                                                                          \
-  TYPED("vavrg" count, type, "") TYPED("vmin" count, type, "") TYPED("vmax" count, type, "")                 \
-      TYPED("vabsdiff" count, type, "") TYPED("vabsdiff" count, type, ".sat")                                \
-          TYPED("vabsdiff" count, type, ".add") TEST(count, type, ".eq") TEST(count, type, ".ne")            \
-              TEST(count, type, ".lt") TEST(count, type, ".le") TEST(count, type, ".gt")                     \
-                  TEST(count, type, ".ge")
+  TYPED("vavrg" count, type, "")                                                                             \
+  TYPED("vmin" count, type, "") TYPED("vmax" count, type, "") TYPED("vabsdiff" count, type, "")              \
+      TYPED("vabsdiff" count, type, ".sat") TYPED("vabsdiff" count, type, ".add") TEST(count, type, ".eq")   \
+          TEST(count, type, ".ne") TEST(count, type, ".lt") TEST(count, type, ".le")                         \
+              TEST(count, type, ".gt") TEST(count, type, ".ge")
 
 __device__ unsigned wordOf(unsigned number) {
   constexpr unsigned char edges[] = {0, 1, 0x7f, 0x80, 0x81, 0xfe, 0xff, 0x35};
