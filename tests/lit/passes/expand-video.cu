@@ -19,16 +19,14 @@
     printf(text " of %x and %x is %x, not %x\n", a, b, expanded, original);
 #define TYPED(name, type, option) FORM(name type type type option)
 #define TEST(count, type, test) FORM("vset" count type type test)
-#define FORMS(count, type)                                                                                   \
-  TYPED("vadd" count, type, "")                                                                              \
-  TYPED("vadd" count, type, ".sat")                                                                          \
-  TYPED("vsub" count, type, "")                                                                              \
-  TYPED("vsub" count, type, ".sat")                                                                          \
-  TYPED("vavrg" count, type, "")                                                                             \
-  TYPED("vmin" count, type, "") TYPED("vmax" count, type, "") TYPED("vabsdiff" count, type, "")              \
-      TYPED("vabsdiff" count, type, ".sat") TYPED("vabsdiff" count, type, ".add") TEST(count, type, ".eq")   \
-          TEST(count, type, ".ne") TEST(count, type, ".lt") TEST(count, type, ".le")                         \
-              TEST(count, type, ".gt") TEST(count, type, ".ge")
+// clang-format off
+#define FORMS(count, type) \
+  TYPED("vadd" count, type, "") TYPED("vadd" count, type, ".sat") TYPED("vsub" count, type, "") \
+  TYPED("vsub" count, type, ".sat") TYPED("vavrg" count, type, "") TYPED("vmin" count, type, "") \
+  TYPED("vmax" count, type, "") TYPED("vabsdiff" count, type, "") TYPED("vabsdiff" count, type, ".sat") \
+  TYPED("vabsdiff" count, type, ".add") TEST(count, type, ".eq") TEST(count, type, ".ne") \
+  TEST(count, type, ".lt") TEST(count, type, ".le") TEST(count, type, ".gt") TEST(count, type, ".ge")
+// clang-format on
 
 __device__ unsigned wordOf(unsigned number) {
   constexpr unsigned char edges[] = {0, 1, 0x7f, 0x80, 0x81, 0xfe, 0xff, 0x35};
