@@ -3,9 +3,12 @@
 
 #include "compiler/ir/launch_plan.h"
 #include "compiler/ir/remarks.h"
+#include "compiler/ir/sealed.h"
 #include "compiler/schedule/shapes.h"
 
 #include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
 
 using namespace llvm;
 
@@ -16,6 +19,11 @@ ir::Refusal spillToShared(Function &kernel, StringRef parameter, FunctionAnalysi
   Module &module = *kernel.getParent();
   if (any_of(schedule::sharedVariablesOf(module), std::mem_fn(&GlobalVariable::isDeclaration)))
     return protocol::Remark{"it has dynamic shared memory", "", "give its arrays a fixed size"};
+  for (Instruction &instruction : instructions(kernel))
+    if (const auto *call = dyn_cast<CallBase>(&instruction);
+        call && !isa<IntrinsicInst>(call) && !call->isInlineAsm() && !ir::Sealed::match(&instruction))
+      return ir::refuse(instruction, "ptxas cannot spill to shared memory around a call",
+                        "let the function be inlined");
   // ptxas lays the spills out for a block of a known size.
   const protocol::Formula threads = ir::launchShapeOf(kernel).blockThreads();
   const uint64_t most = ir::attachedLaunch(module).evaluate(threads).value_or(1);
