@@ -6,6 +6,7 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
 using namespace llvm;
@@ -75,6 +76,11 @@ bool makesNoCode(const Instruction &instruction) {
 }
 
 } // namespace
+
+bool callsFunction(const Instruction &instruction) {
+  const auto *call = dyn_cast<CallBase>(&instruction);
+  return call && !isa<IntrinsicInst>(call) && !call->isInlineAsm() && !sealedOf(instruction);
+}
 
 bool dividesByVariable(const Instruction &instruction) {
   return Instruction::isIntDivRem(opcodeOf(instruction)) && !isa<Constant>(instruction.getOperand(1));

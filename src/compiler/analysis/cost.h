@@ -18,6 +18,9 @@ unsigned issueCost(const llvm::Instruction &instruction);
 /// extensions, offsets and jumps, which only the back end folds away, and takes no account of widths.
 unsigned codeSize(const llvm::Instruction &instruction);
 
+/// Whether it is a call that stays one in the machine code.
+bool callsFunction(const llvm::Instruction &instruction);
+
 /// Whether it is an integer division or remainder, sealed or not, whose divisor is not a constant.
 bool dividesByVariable(const llvm::Instruction &instruction);
 /// The cost of one whose divisor is: a multiplication, a shift and a correction.

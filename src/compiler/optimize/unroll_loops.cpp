@@ -85,7 +85,7 @@ Body measure(const Loop &loop) {
       }
       if (const auto *call = dyn_cast<CallBase>(&instruction)) {
         body.convergent |= call->isConvergent();
-        body.calls |= !isa<IntrinsicInst>(call) && !call->isInlineAsm() && !ir::Sealed::match(&instruction);
+        body.calls |= analysis::callsFunction(instruction);
       }
     }
   return body;

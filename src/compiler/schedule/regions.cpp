@@ -30,11 +30,6 @@ bool leavesTrace(const Instruction &instruction) {
 
 bool onlyReturns(const BasicBlock &block) { return isa<ReturnInst>(block.front()); }
 
-bool callsFunction(Instruction &instruction) {
-  const auto *call = dyn_cast<CallBase>(&instruction);
-  return call && !isa<IntrinsicInst>(call) && !call->isInlineAsm() && !ir::Sealed::match(&instruction);
-}
-
 /// What a branch's condition is computed from, as far back as the loads.
 SmallSetVector<const Instruction *, 16> sourcesOf(const BranchInst &branch) {
   SmallSetVector<const Instruction *, 16> sources;
@@ -164,7 +159,7 @@ void Regions::describe(Region &region) const {
     for (Instruction &instruction : *block) {
       cost += analysis::issueCost(instruction);
       loads |= isa<LoadInst>(instruction);
-      isStraight &= !callsFunction(instruction);
+      isStraight &= !analysis::callsFunction(instruction);
       analysis::noteFirst(region.barrier, instruction, analysis::isBarrier(instruction));
       analysis::noteFirst(region.collective, instruction, analysis::isWarpCollective(instruction));
     }

@@ -3,6 +3,7 @@
 #include "compiler/analysis/thread_relations.h"
 #include "compiler/ir/address_spaces.h"
 #include "compiler/ir/launch_plan.h"
+#include "compiler/ir/launch_shape.h"
 #include "compiler/schedule/shapes.h"
 
 #include <llvm/IR/IntrinsicsNVPTX.h>
@@ -34,6 +35,12 @@ GlobalVariable *createSharedArray(Module &module, uint64_t bytes) {
 
 AllocaInst *createSlot(Function &function, Type *type) {
   return IRBuilder<>(&function.front().front()).CreateAlloca(type);
+}
+
+CallInst *readIndex(IRBuilderBase &builder, const protocol::Place &place, uint64_t count) {
+  CallInst *read = builder.CreateIntrinsic(ir::shapeRegister({place, /*isIndex=*/true}), {});
+  read->addRangeRetAttr(ConstantRange(APInt(32, 0), APInt(32, std::min<uint64_t>(count, INT32_MAX))));
+  return read;
 }
 
 void createBarrier(IRBuilderBase &builder) {

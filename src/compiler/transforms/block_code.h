@@ -17,6 +17,9 @@ llvm::GlobalVariable *createSharedArray(llvm::Module &module, uint64_t bytes);
 /// A variable that SROA turns into values.
 llvm::AllocaInst *createSlot(llvm::Function &function, llvm::Type *type);
 
+/// An axis of threadIdx or blockIdx, which is less than `count`.
+llvm::CallInst *readIndex(llvm::IRBuilderBase &builder, const protocol::Place &place, uint64_t count);
+
 void createBarrier(llvm::IRBuilderBase &builder);
 void createWarpSync(llvm::IRBuilderBase &builder, llvm::Value *mask);
 

@@ -11,6 +11,7 @@
 #include "compiler/ir/launch_shape.h"
 #include "compiler/schedule/interleave.h"
 #include "compiler/schedule/rules.h"
+#include "compiler/transforms/block_code.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Analysis/InstSimplifyFolder.h>
@@ -120,9 +121,7 @@ private:
   Value *readIndex(unsigned axis, uint64_t count) {
     if (count == 1)
       return builder_.getInt32(0);
-    CallInst *read = builder_.CreateIntrinsic(ir::shapeRegister({placeOf(axis), /*isIndex=*/true}), {});
-    read->addRangeRetAttr(ConstantRange(APInt(32, 0), APInt(32, std::min<uint64_t>(count, INT32_MAX))));
-    return read;
+    return transforms::readIndex(builder_, placeOf(axis), count);
   }
 
   /// The number with a further digit at its low end.

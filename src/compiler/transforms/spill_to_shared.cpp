@@ -1,14 +1,13 @@
 // Asks ptxas to fit a number of blocks on a multiprocessor, and to keep what it must spill for that in the
 // shared memory which they leave over. A spill there costs no traffic to the L2.
 
+#include "compiler/analysis/cost.h"
 #include "compiler/ir/launch_plan.h"
 #include "compiler/ir/remarks.h"
-#include "compiler/ir/sealed.h"
 #include "compiler/schedule/shapes.h"
 
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
-#include <llvm/IR/IntrinsicInst.h>
 
 using namespace llvm;
 
@@ -20,8 +19,7 @@ ir::Refusal spillToShared(Function &kernel, StringRef parameter, FunctionAnalysi
   if (any_of(schedule::sharedVariablesOf(module), std::mem_fn(&GlobalVariable::isDeclaration)))
     return protocol::Remark{"it has dynamic shared memory", "", "give its arrays a fixed size"};
   for (Instruction &instruction : instructions(kernel))
-    if (const auto *call = dyn_cast<CallBase>(&instruction);
-        call && !isa<IntrinsicInst>(call) && !call->isInlineAsm() && !ir::Sealed::match(&instruction))
+    if (analysis::callsFunction(instruction))
       return ir::refuse(instruction, "ptxas cannot spill to shared memory around a call",
                         "let the function be inlined");
   // ptxas lays the spills out for a block of a known size.

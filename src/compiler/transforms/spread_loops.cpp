@@ -40,12 +40,6 @@ struct Group {
   Value *lane = nullptr, *number = nullptr, *mask = nullptr;
 };
 
-CallInst *readIndex(IRBuilderBase &builder, const protocol::Place &place, uint64_t count) {
-  CallInst *read = builder.CreateIntrinsic(ir::shapeRegister({place, /*isIndex=*/true}), {});
-  read->addRangeRetAttr(ConstantRange(APInt(32, 0), APInt(32, std::min<uint64_t>(count, INT32_MAX))));
-  return read;
-}
-
 /// Cuts each of the program's blocks into several, and computes its indices from theirs.
 Group mapThreads(Function &kernel, unsigned lanes) {
   using Source = protocol::Place::Source;
@@ -100,7 +94,6 @@ Group mapThreads(Function &kernel, unsigned lanes) {
 /// trip of a round.
 struct BufferLayout {
   BufferLayout(const SpreadPlan &plan, unsigned lanes) {
-
     for (const Instruction *value : plan.handedOver) {
       starts.push_back(pitch);
       pitch +=
