@@ -44,6 +44,9 @@ private:
     for (llvm::GlobalVariable &variable : module->globals())
       if (variable.isDeclaration() && isHostVariable(variable.getName()))
         variable.addAttribute(marks::hostOnly);
+      else if (const Decl *source = generator_.GetDeclForMangledName(variable.getName());
+               source && isMarked<CUDAConstantAttr>(*source))
+        variable.addAttribute(marks::declaredConstant);
   }
 
   bool isHostFunction(StringRef symbol, ASTContext &context) const {

@@ -5,6 +5,7 @@
 #include "compiler/host/kernel_stubs.h"
 #include "compiler/host/route_launches.h"
 #include "dialect/lowering.h"
+#include "dialect/marks.h"
 #include "driver/clang_arguments.h"
 #include "driver/compiler_caches.h"
 #include "driver/coverage.h"
@@ -168,7 +169,7 @@ private:
     device.specialize &= wantsImages_;
     device.linkTimeOptimization &= wantsImages_;
     pipeline::DeviceCode code;
-    frontend_.generate(arguments, [&](llvm::Module &module) {
+    generateDevice(arguments, [&](llvm::Module &module) {
       dialect::lowerDevice(
           module, {.fastMath = device.fastMath, .restrictKernelPointers = options_.restrictKernelPointers});
       if (!module.getContext().getDiagHandlerPtr()->HasErrors)
@@ -186,6 +187,20 @@ private:
     return kept(suffix, std::move(code.ptx));
   }
 
+  void generateDevice(const Arguments &arguments, const Frontend::ModuleStep &consume) {
+    if (!usesTextures_) {
+      Arguments quick = arguments;
+      quick.push_back("-D" + dialect::marks::withoutTextures.str());
+      frontend_.generate(quick, [&](llvm::Module &module) {
+        usesTextures_ = module.getFunction(dialect::marks::texture) != nullptr;
+        if (!usesTextures_)
+          consume(module);
+      });
+    }
+    if (usesTextures_)
+      frontend_.generate(arguments, consume);
+  }
+
   std::string assembleFor(const ArchitectureName &real, const std::string &ptx) const {
     const protocol::DeviceOptions &device = options_.device;
     return kept(fmt::format(".sm_{}.cubin", real.name()),
@@ -199,7 +214,7 @@ private:
   /// Only an object has a place for them.
   bool wantsImages_ = false;
   std::vector<summary::SpecializationImage> images_;
-  bool recurses_ = false;
+  bool recurses_ = false, usesTextures_ = false;
 };
 
 std::string produce(CudaSource &source, const Compilation &compilation) {

@@ -135,6 +135,7 @@ public:
       addCandidate(Recipe::parse(fmt::format("spill_shared{}", builder_.blocksWithSpills())));
     addSpreads();
     addCopiesAhead(scheduled);
+    addRegrouping();
     addForQueues(scheduled);
     if (scheduled)
       winBackWarps(*scheduled);
@@ -170,6 +171,16 @@ private:
     addCandidate(Recipe::parse("ahead"));
     if (scheduled)
       addCandidate(Recipe::parse(scheduled->recipe + "+ahead"));
+  }
+
+  /// The more threads are sorted together, the fewer warps stay mixed. The estimate cannot see that.
+  void addRegrouping() {
+    constexpr uint64_t enoughThreads = 512;
+    const BuiltForm &alone = builder_.build(Recipe::parse("regroup"));
+    const uint64_t blocks = enoughThreads / llvm::product_of(request_.launch.block);
+    if (alone.isRefused() || blocks < 2 || builder_.roomOnDevice() > 1 ||
+        !addCandidate(Recipe::parse(fmt::format("join_x{}+regroup", blocks))))
+      addCandidate(Recipe::parse("regroup"));
   }
 
   void addForQueues(const BuiltForm *scheduled) {

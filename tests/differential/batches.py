@@ -20,6 +20,11 @@ THEME_STEPS = {
     "lanes": ["spread4", "spread", "ahead"],
     "queues": ["combine", "ranges", "pad"],
 }
+THEME_RECIPES = {
+    "lanes": ["spread2", "spread8", "unroll_less+ahead", "regroup"],
+    "queues": ["ranges+combine+pad4"],
+    "registers": ["regroup"],
+}
 QUICK_PTXAS = "-Xptxas=-O0"
 VIRTUAL_MODES = ["auto", "coal", "type-pointer", "switch", "shared-oa", "auto", "indirect"]
 
@@ -87,7 +92,7 @@ def draw_recipes(number: int, theme: str) -> list[str]:
         first = rng.choice([step for steps in transforms() for step in steps if step.startswith(start)])
         others = rng.sample([steps for steps in transforms() if first not in steps], rng.randrange(5))
         recipes.append("+".join([first, *map(rng.choice, others)]))
-    recipes += {"lanes": ["spread2", "spread8", "unroll_less+ahead"], "queues": ["ranges+combine+pad4"]}.get(theme, [])
+    recipes += THEME_RECIPES.get(theme, [])
     return recipes + [draw_schedule(rng) for _ in range(5 if theme == "schedules" else rng.random() < 0.5)]
 
 

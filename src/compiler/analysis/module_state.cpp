@@ -113,25 +113,6 @@ bool reaches(Function &function, const GlobalVariable &variable) {
                 [&](Function *reached) { return is_contained(globalsOf(*reached), &variable); });
 }
 
-/// Another module can read a variable of the constant bank only through its global address.
-void moveOutOfConstantBank(GlobalVariable &variable) {
-  auto *moved = new GlobalVariable(*variable.getParent(), variable.getValueType(), /*isConstant=*/true,
-                                   variable.getLinkage(),
-                                   variable.hasInitializer() ? variable.getInitializer() : nullptr, "",
-                                   nullptr, GlobalValue::NotThreadLocal, ir::globalSpace);
-  moved->setAlignment(variable.getAlign());
-  moved->takeName(&variable);
-  convertUsersOfConstantsToInstructions(&variable);
-  variable.removeDeadConstantUsers();
-  for (User *user : make_early_inc_range(variable.users())) {
-    auto *cast = dyn_cast<AddrSpaceCastInst>(user);
-    if (!cast || cast->getDestAddressSpace() != ir::genericSpace)
-      fail("{} is read in a way that needs the constant bank", moved->getName().str());
-    cast->setOperand(0, moved);
-  }
-  variable.eraseFromParent();
-}
-
 void markLoadsReadOnly(const GlobalVariable &variable, Function &kernel) {
   for (Instruction &instruction : instructions(kernel))
     if (auto *load = dyn_cast<LoadInst>(&instruction);
@@ -249,6 +230,29 @@ void nameVariablesForPtx(Module &module) {
     }
 }
 
+void moveOutOfConstantBank(GlobalVariable &variable) {
+  auto *moved = new GlobalVariable(*variable.getParent(), variable.getValueType(), /*isConstant=*/true,
+                                   variable.getLinkage(),
+                                   variable.hasInitializer() ? variable.getInitializer() : nullptr, "",
+                                   &variable, GlobalValue::NotThreadLocal, ir::globalSpace);
+  moved->copyAttributesFrom(&variable);
+  moved->setComdat(variable.getComdat());
+  moved->copyMetadata(&variable, 0);
+  moved->takeName(&variable);
+  Constant *generic = ConstantExpr::getAddrSpaceCast(moved, PointerType::getUnqual(moved->getContext()));
+  variable.removeDeadConstantUsers();
+  for (User *user : make_early_inc_range(variable.users())) {
+    auto *cast = dyn_cast<AddrSpaceCastOperator>(user);
+    if (!cast || cast->getDestAddressSpace() != ir::genericSpace)
+      fail("{} is read in a way that needs the constant bank", moved->getName().str());
+    cast->replaceAllUsesWith(generic);
+    if (auto *instruction = dyn_cast<Instruction>(cast))
+      instruction->eraseFromParent();
+  }
+  variable.removeDeadConstantUsers();
+  variable.eraseFromParent();
+}
+
 void keepInOwnBank(Module &module, StringRef name) {
   GlobalVariable &variable = *module.getNamedGlobal(name);
   variable.setInitializer(Constant::getNullValue(variable.getValueType()));
@@ -277,7 +281,8 @@ void detachVariables(Module &module, std::span<const std::string> variables) {
   for (GlobalVariable &variable : module.globals())
     if (!variable.isDeclaration() && !is_contained(variables, variable.getName()))
       variable.setLinkage(GlobalValue::InternalLinkage);
-  // Only now, as one variable's value may have held the address of another.
+  // Another module can read the constant bank only through global addresses. They move only now, as one
+  // variable's value may have held the address of another.
   for (const std::string &name : variables)
     if (GlobalVariable *variable = module.getNamedGlobal(name);
         variable->getAddressSpace() == ir::constantSpace)

@@ -44,6 +44,9 @@ void detachVariables(llvm::Module &module, std::span<const std::string> variable
 /// them on to the functions that could not be inlined.
 llvm::Function &passVariables(llvm::Function &kernel, std::span<const std::string> variables);
 
+/// Replaces the variable by one in global memory. It must be used only through generic pointers.
+void moveOutOfConstantBank(llvm::GlobalVariable &variable);
+
 /// Gives the module a copy of a __constant__ variable, which the host is to fill. It must follow
 /// `detachVariables`, which is not told of it.
 void keepInOwnBank(llvm::Module &module, llvm::StringRef name);

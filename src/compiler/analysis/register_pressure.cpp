@@ -18,9 +18,8 @@ unsigned registersOf(const Value &value) {
   return divideCeil(instruction->getDataLayout().getTypeStoreSize(value.getType()), 4);
 }
 
-DenseMap<const BasicBlock *, unsigned> measurePressure(const Function &function,
-                                                       function_ref<unsigned(const Instruction &)> copiesOf) {
-  DenseMap<const BasicBlock *, SmallPtrSet<const Value *, 16>> liveOut;
+LiveValues findLiveValues(const Function &function) {
+  LiveValues liveOut;
   for (const Instruction &value : instructions(function)) {
     SmallSetVector<const BasicBlock *, 16> blocks;
     for (const Use &use : value.uses())
@@ -37,7 +36,12 @@ DenseMap<const BasicBlock *, unsigned> measurePressure(const Function &function,
           blocks.insert(before);
         }
   }
+  return liveOut;
+}
 
+DenseMap<const BasicBlock *, unsigned> measurePressure(const Function &function,
+                                                       function_ref<unsigned(const Instruction &)> copiesOf) {
+  LiveValues liveOut = findLiveValues(function);
   const auto weightOf = [&](const Value &value) {
     const unsigned registers = registersOf(value);
     return registers && copiesOf ? registers * copiesOf(cast<Instruction>(value)) : registers;

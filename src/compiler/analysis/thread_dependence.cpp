@@ -27,7 +27,7 @@ bool mayVaryByThread(const Value *value, bool acrossCalls) {
   SmallSetVector<const Value *, 16> sources;
   sources.insert(value);
   for (size_t next = 0; next < sources.size() && next < maxSearch; ++next)
-    if (readsThreadIndex(sources[next])) {
+    if (readsThreadIndex(sources[next]) || isa<AllocaInst>(sources[next])) {
       return true;
     } else if (const auto *instruction = dyn_cast<Instruction>(sources[next])) {
       sources.insert_range(instruction->operand_values());
@@ -40,6 +40,20 @@ bool mayVaryByThread(const Value *value, bool acrossCalls) {
         if (const auto *call = dyn_cast<CallBase>(user);
             call && call->getCalledFunction() == parameter->getParent())
           sources.insert(call->getArgOperand(parameter->getArgNo()));
+    }
+  return false;
+}
+
+bool isErratic(const Value *value) {
+  SmallSetVector<const Value *, 16> sources;
+  sources.insert(value);
+  for (size_t next = 0; next < sources.size(); ++next)
+    if (const auto *source = dyn_cast<Instruction>(sources[next])) {
+      if ((isa<LoadInst>(source) || source->getOpcode() == Instruction::URem ||
+           (source->getOpcode() == Instruction::Xor && !source->getType()->isIntegerTy(1))) &&
+          mayVaryByThread(source))
+        return true;
+      sources.insert_range(source->operand_values());
     }
   return false;
 }

@@ -12,6 +12,9 @@ constexpr unsigned sharedSpace = llvm::NVPTXAS::ADDRESS_SPACE_SHARED;
 constexpr unsigned localSpace = llvm::NVPTXAS::ADDRESS_SPACE_LOCAL;
 constexpr unsigned constantSpace = llvm::NVPTXAS::ADDRESS_SPACE_CONST;
 
+/// The front end's attribute for a variable that the source declares `__constant__`.
+constexpr llvm::StringLiteral declaredConstant = "hone.declared_constant";
+
 inline bool isGenericPointer(const llvm::Value &value) {
   return value.getType()->isPointerTy() && value.getType()->getPointerAddressSpace() == genericSpace;
 }

@@ -30,6 +30,9 @@ inline llvm::MDNode *readOnlyScope(llvm::LLVMContext &context) {
   return llvm::MDNode::get(context, {llvm::MDString::get(context, "hone.read-only"), domain});
 }
 
+/// By that scope, or by `const __restrict__`.
+bool isDeclaredReadOnly(const llvm::LoadInst &load);
+
 inline void hintReadOnly(llvm::Instruction &load) {
   addAliasScopes(load, llvm::LLVMContext::MD_alias_scope, readOnlyScope(load.getContext()));
 }

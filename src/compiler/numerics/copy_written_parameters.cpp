@@ -18,8 +18,13 @@ bool copyWrittenParameters(Function &function, FunctionAnalysisManager &) {
     return false;
   bool changed = false;
   for (Argument &parameter : function.args()) {
-    if (!parameter.hasByValAttr() || parameter.hasAttribute("nvvm.grid_constant") ||
-        !ir::usesOfStruct(parameter).escapes)
+    if (!parameter.hasByValAttr())
+      continue;
+    // InstCombine then reads the parameter in place of a copy that is never changed, as one passed on by
+    // value.
+    changed |= !parameter.hasNoAliasAttr();
+    parameter.addAttr(Attribute::NoAlias);
+    if (parameter.hasAttribute("nvvm.grid_constant") || !ir::usesOfStruct(parameter).escapes)
       continue;
     IRBuilder<> builder(&function.getEntryBlock().front());
     Type *type = parameter.getParamByValType();

@@ -5,6 +5,7 @@
 // instruction, but a shift and an `or` are two; registers have 32 bits, so narrower arithmetic needs masking.
 // This runs last, or LLVM would change them back.
 
+#include "compiler/ir/inline_ptx.h"
 #include "compiler/ir/launch_shape.h"
 
 #include <llvm/IR/IRBuilder.h>
@@ -51,10 +52,42 @@ Value *sumWithSign(IRBuilder<> &builder, Instruction &sum) {
                            value, addend);
 }
 
+/// Rewrites `(p + i * s) + j * t` as `p + (i * s + j * t)`. A 64-bit product is added for nothing, but each
+/// step of a pointer is scaled by itself.
+Value *sumOfProducts(IRBuilder<> &builder, GetElementPtrInst &address) {
+  const auto stepsByProduct = [&](const GetElementPtrInst *step) {
+    return step && step->getNumIndices() == 1 && step->getParent() == address.getParent() &&
+           step->getSourceElementType() == address.getSourceElementType() &&
+           step->getOperand(1)->getType()->isIntegerTy(64) &&
+           match(step->getOperand(1), m_CombineOr(m_Mul(m_Value(), m_Unless(m_Constant())),
+                                                  m_Add(m_Mul(m_Value(), m_Value()), m_Value())));
+  };
+  auto *first = dyn_cast<GetElementPtrInst>(address.getPointerOperand());
+  if (!stepsByProduct(&address) || !stepsByProduct(first) || !first->hasOneUse())
+    return nullptr;
+  return builder.CreateGEP(address.getSourceElementType(), first->getPointerOperand(),
+                           builder.CreateAdd(address.getOperand(1), first->getOperand(1)));
+}
+
+/// Rewrites `low | high << 16` as a pair, which ptxas can have the conversions of both write at once.
+Value *pairOfHalves(IRBuilder<> &builder, Instruction &word) {
+  Value *low = nullptr;
+  Value *high = nullptr;
+  if (!word.getType()->isIntegerTy(32) ||
+      !match(&word, m_c_Or(m_ZExt(m_Value(low)), m_Shl(m_ZExt(m_Value(high)), m_SpecificInt(16)))) ||
+      !low->getType()->isIntegerTy(16) || !high->getType()->isIntegerTy(16))
+    return nullptr;
+  return ir::createPurePtx(builder, word.getType(), "mov.b32 $0, {$1, $2};", "=r,h,h", {low, high});
+}
+
 Value *preferredForm(Instruction &instruction) {
   IRBuilder<> builder(&instruction);
   if (instruction.getOpcode() == Instruction::FAdd)
     return sumWithSign(builder, instruction);
+  if (auto *address = dyn_cast<GetElementPtrInst>(&instruction))
+    return sumOfProducts(builder, *address);
+  if (Value *pair = pairOfHalves(builder, instruction))
+    return pair;
   Value *left = nullptr;
   Value *right = nullptr;
   if (match(&instruction, m_DisjointOr(m_Value(left), m_Value(right))) &&

@@ -4,9 +4,11 @@
 
 #include "compiler/analysis/cost.h"
 #include "compiler/analysis/thread_dependence.h"
+#include "compiler/ir/aliasing_hints.h"
 #include "compiler/ir/inline_ptx.h"
 #include "compiler/ir/sealed.h"
 #include "compiler/ir/tuning_facts.h"
+#include "compiler/optimize/strided_loops.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/AssumptionCache.h>
@@ -42,6 +44,7 @@ constexpr const char *pragmaMark = "hone.loop.pragma";
 constexpr uint64_t partialBudget = 256;
 constexpr uint64_t remainderBudget = 128;
 constexpr uint64_t maxConvergentSize = 32;
+constexpr uint64_t maxShortBody = 16;
 constexpr unsigned maxWordsInFlight = 48;
 /// The most copies of a loop that has only an upper bound, and so keeps a test in each.
 constexpr unsigned maxBoundedCopies = 4;
@@ -57,6 +60,8 @@ struct Body {
   bool indexesArray = false;
   bool convergent = false;
   bool calls = false;
+  /// A load may have to wait for an earlier trip's store.
+  bool stores = false, readsWritable = false;
 };
 
 /// CUB writes its loads as inline PTX.
@@ -74,9 +79,12 @@ Body measure(const Loop &loop) {
       body.size += analysis::codeSize(instruction);
       if (isLoad(instruction)) {
         body.loads += 1;
+        body.readsWritable |=
+            !isa<LoadInst>(instruction) || !ir::isDeclaredReadOnly(cast<LoadInst>(instruction));
         body.loadedWords +=
             divideCeil(instruction.getDataLayout().getTypeStoreSize(instruction.getType()), 4);
       }
+      body.stores |= instruction.mayWriteToMemory() && !isAssumeLikeIntrinsic(&instruction);
       if (const Value *pointer = getLoadStorePointerOperand(&instruction);
           pointer && !loop.isLoopInvariant(pointer)) {
         const Value *object = getUnderlyingObjectAggressive(pointer);
@@ -126,7 +134,7 @@ public:
                                     .UnrollRemainder =
                                         count <= usualCount && measure(loop).size * count <= remainderBudget,
                                     .ForgetAllSCEV = false,
-                                    .SCEVExpansionBudget = 8};
+                                    .SCEVExpansionBudget = 16};
     const unsigned expected = analysis::expectedTrips(loop, evolution, analysis::GuessedTrips::Long);
     Loop *rest = nullptr;
     const LoopUnrollResult result = UnrollLoop(&loop, options, &loops, &evolution, &dominators_,
@@ -168,7 +176,8 @@ unsigned fullCount(const Loop &loop, ScalarEvolution &evolution, uint64_t functi
   const uint64_t size = body.size * bound;
   if (exact && getBooleanLoopAttribute(&loop, pragmaMark) && functionSize + size <= pragmaLoopBudget)
     return bound;
-  if (bound > 1 && functionSize + size > functionBudget)
+  // The larger a function is, the more an array on its stack costs.
+  if (bound > 1 && functionSize + size > (exact && body.indexesArray ? pragmaLoopBudget : functionBudget))
     return 0;
   if (bound == 1 || (exact && (hasUnrollTransformation(&loop) & TM_Enable) && size <= pragmaBudget))
     return bound;
@@ -192,12 +201,34 @@ uint64_t sizeOfCopy(const Loop &loop, ScalarEvolution &evolution) {
   return size;
 }
 
-bool countVariesByThread(const Loop &loop, ScalarEvolution &evolution) {
+enum class Count : uint8_t {
+  Shared,
+  /// It follows from the thread's index, so that neighbours have nearly the same.
+  ByIndex,
+  ByData
+};
+
+Count kindOfCount(const Loop &loop, ScalarEvolution &evolution) {
   const SCEV *count = evolution.getBackedgeTakenCount(&loop);
-  return isa<SCEVCouldNotCompute>(count) || SCEVExprContains(count, [](const SCEV *part) {
-           return isa<SCEVUnknown>(part) &&
-                  analysis::mayVaryByThread(cast<SCEVUnknown>(part)->getValue(), /*acrossCalls=*/false);
-         });
+  if (isa<SCEVCouldNotCompute>(count))
+    return Count::ByData;
+  const auto hasPart = [&](function_ref<bool(const Value *)> holds) {
+    return SCEVExprContains(count, [&](const SCEV *part) {
+      return isa<SCEVUnknown>(part) && holds(cast<SCEVUnknown>(part)->getValue());
+    });
+  };
+  const auto varies = [](const Value *value) {
+    return analysis::mayVaryByThread(value, /*acrossCalls=*/false);
+  };
+  return hasPart(analysis::isErratic) ? Count::ByData : hasPart(varies) ? Count::ByIndex : Count::Shared;
+}
+
+/// So it does if its step is not a constant.
+bool countTakesDivision(const Loop &loop, ScalarEvolution &evolution) {
+  const SCEV *count = evolution.getBackedgeTakenCount(&loop);
+  return !isa<SCEVCouldNotCompute>(count) && SCEVExprContains(count, [](const SCEV *part) {
+    return isa<SCEVUDivExpr>(part) && !isa<SCEVConstant>(cast<SCEVUDivExpr>(part)->getRHS());
+  });
 }
 
 /// Whether the loads of several iterations can be in flight together.
@@ -209,20 +240,24 @@ bool overlapsLoads(const Loop &loop, const Body &body) {
 unsigned partialCount(const Loop &loop, const Body &body, ScalarEvolution &evolution, unsigned scale) {
   if (const unsigned asked = pragmaCount(loop))
     return body.size * asked <= pragmaBudget ? asked : 0;
-  if (!loop.isInnermost() || body.calls || !loop.getExitingBlock())
+  if (!loop.isInnermost() || body.calls || !loop.getExitingBlock() || countTakesDivision(loop, evolution))
     return 0;
   // Nothing overlaps across a barrier, so copies would only cost registers.
   if (body.convergent && body.size > maxConvergentSize)
     return 0;
   const unsigned trips = evolution.getSmallConstantTripCount(&loop);
-  const bool countVaries = countVariesByThread(loop, evolution);
+  const Count kind = kindOfCount(loop, evolution);
   // Lanes with different counts would wait for each other in the loop, and again in its remainder.
-  if (!trips && countVaries && !overlapsLoads(loop, body))
+  if (!trips && kind != Count::Shared && !overlapsLoads(loop, body))
     return 0;
   // Loops deep in a nest tend to be short, and would pay for the test of a round that they never fill.
-  const bool mayBeLong = !countVaries && loop.getNumBlocks() == 1 && (loop.isOutermost() || body.loads == 0);
+  const bool mayBeLong =
+      kind != Count::ByData && loop.getNumBlocks() == 1 && (loop.isOutermost() || body.loads == 0);
   const uint64_t size = sizeOfCopy(loop, evolution);
   unsigned count = scale * (trips ? 32 : mayBeLong ? 16 : usualCount);
+  // A round that only the longest run fills would keep the test of each trip.
+  if (const unsigned most = evolution.getSmallConstantMaxTripCount(&loop); !trips && most && most <= count)
+    count = std::min(count, usualCount);
   // Each load in flight holds registers.
   while (count > 1 && (count * size > scale * partialBudget ||
                        count * body.loadedWords > scale * maxWordsInFlight || (trips && count > trips)))
@@ -232,6 +267,13 @@ unsigned partialCount(const Loop &loop, const Body &body, ScalarEvolution &evolu
     if (trips % count != 0 && trips % even == 0)
       return even;
   return count;
+}
+
+/// Rounds of a loop over the grid pay only by the loads that they have in flight together.
+bool gainsByRounds(const Loop &loop, const Body &body) {
+  return loop.isInnermost() && body.loads > 0 && !body.convergent && !body.calls &&
+         !(body.stores && body.readsWritable) && usualCount * body.size <= partialBudget &&
+         usualCount * body.loadedWords <= maxWordsInFlight;
 }
 
 } // namespace
@@ -283,6 +325,20 @@ bool unrollPartly(Function &function, FunctionAnalysisManager &analyses) {
       unroller.unroll(*loop, count, remainder);
   }
   return unroller.changed;
+}
+
+bool unrollStrided(Function &function, FunctionAnalysisManager &analyses) {
+  const Unroller unroller(function, analyses);
+  SmallVector<StridedLoop> strided;
+  for (Loop *loop : unroller.loops.getLoopsInPreorder())
+    if (!isForbidden(*loop) && gainsByRounds(*loop, measure(*loop)))
+      if (const std::optional<StridedLoop> found = StridedLoop::match(*loop))
+        strided.push_back(*found);
+  for (const StridedLoop &found : strided) {
+    found.loop->setLoopAlreadyUnrolled();
+    found.addRounds(measure(*found.loop).size <= maxShortBody ? 2 * usualCount : usualCount);
+  }
+  return unroller.changed || !strided.empty();
 }
 
 } // namespace hone::optimize

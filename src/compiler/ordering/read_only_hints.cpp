@@ -19,22 +19,6 @@
 using namespace llvm;
 
 namespace hone::ordering {
-namespace {
-
-bool isDeclaredReadOnly(const LoadInst &load) {
-  const MDNode *scopes = load.getMetadata(LLVMContext::MD_alias_scope);
-  if (scopes && is_contained(scopes->operands(), ir::readOnlyScope(load.getContext())))
-    return true;
-  SmallVector<const Value *> objects;
-  getUnderlyingObjects(load.getPointerOperand(), objects, nullptr, /*MaxLookup=*/0);
-  return ir::isKernel(*load.getFunction()) && all_of(objects, [](const Value *object) {
-           const auto *parameter = dyn_cast<Argument>(object);
-           return parameter && ir::isRestrict(*parameter) && !parameter->hasByValAttr() &&
-                  parameter->onlyReadsMemory();
-         });
-}
-
-} // namespace
 
 bool deferReadOnlyHints(Function &function, FunctionAnalysisManager &) {
   bool changed = false;
@@ -53,7 +37,7 @@ bool applyReadOnlyHints(Function &function, FunctionAnalysisManager &) {
   for (Instruction &instruction : instructions(function))
     if (!synchronized.contains(instruction)) {
       if (auto *load = dyn_cast<LoadInst>(&instruction);
-          load && load->isSimple() && isDeclaredReadOnly(*load))
+          load && load->isSimple() && ir::isDeclaredReadOnly(*load))
         load->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(function.getContext(), {}));
     } else {
       ir::dropReadOnlyHint(instruction);

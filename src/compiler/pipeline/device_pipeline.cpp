@@ -122,7 +122,11 @@ DeviceCode finishDevice(Module &module, const protocol::DeviceOptions &options,
   code.explanation = summary::explainModule(forVariants, options, toolkit);
   const Target target(options.arch, module);
   target.run(module, optimizingSteps(false), options.disabledPasses);
-  target.run(module, loweringSteps(), options.disabledPasses);
+  std::set<std::string> disabled = options.disabledPasses;
+  // Other files expect a table in the space that its declaration has.
+  if (options.relocatable)
+    disabled.insert("place-tables");
+  target.run(module, loweringSteps(false), disabled);
   target.run(module, finishingSteps(), options.disabledPasses);
   code.ptx = target.emitPtx(module, options.disabledPasses);
   return code;

@@ -44,10 +44,10 @@ BackEndFilter::~BackEndFilter() { context_.setOptPassGate(saved_); }
 bool BackEndFilter::shouldRunPass(StringRef pass, StringRef unit) const {
   // The inference of spaces and the merging of accesses do run again, for the struct parameters that the back
   // end has only then lowered.
-  const bool hasRun =
-      is_contained({"separate-const-offset-from-gep", "Speculatively execute instructions", "slsr",
-                    "nary-reassociate", "gvn", "early-cse", "Loop Strength Reduction", "machine-sink"},
-                   pass);
+  const bool hasRun = is_contained({"separate-const-offset-from-gep", "Speculatively execute instructions",
+                                    "slsr", "nary-reassociate", "gvn", "early-cse", "Loop Strength Reduction",
+                                    "machine-sink", "machine-cse", "early-machinelicm"},
+                                   pass);
   return !hasRun && !isDisabled(pass, disabled_) && (!saved_.isEnabled() || saved_.shouldRunPass(pass, unit));
 }
 

@@ -9,7 +9,7 @@ namespace {
 ///  - sinking the arms' common code, which turns two addresses into a choice of pointers.
 // clang-format off
 constexpr Step simplify =
-    "function(lower-expect,early-cse,hone-keep-turns,simplifycfg,sroa,early-cse),"
+    "hone-inline-large,function(lower-expect,early-cse,hone-keep-turns,simplifycfg,sroa,early-cse),"
     "ipsccp,called-value-propagation,globalopt,"
     "function(hone-keep-queried-arrays,hone-fold-sealed,instcombine<no-verify-fixpoint>,simplifycfg),always-inline,"
     "require<globals-aa>,function(invalidate<aa>),require<profile-summary>,"
@@ -49,7 +49,6 @@ std::vector<Step> definingSteps(const protocol::DeviceOptions &options) {
       "nvvm-reflect,function(nvvm-intr-range)",
       "hone-hold-math",
       simplify,
-      "hone-inline-parameter-readers",
       // No function may be released while another still has calls to fold.
       "function(hone-fold-math),function(hone-release-math),always-inline,ipsccp,globaldce",
       "sroa,hone-scope-restrict,hone-fold-sealed,instcombine<no-verify-fixpoint>,simplifycfg,early-cse",
@@ -65,7 +64,6 @@ std::vector<Step> linkingSteps() {
   return {
       "globaldce",
       simplify,
-      "hone-inline-parameter-readers",
       copyParameters,
       // Simplification makes new shifts, which a fact could turn into poison.
       "hone-seal-arithmetic",
@@ -154,13 +152,16 @@ std::vector<Step> optimizingSteps(bool variant) {
 // Not earlier, as the analyses would take the guard's accesses and its barrier for the program's.
 std::vector<Step> guardSteps() { return {"hone-guard-tables", foldFacts}; }
 
-std::vector<Step> loweringSteps() {
+std::vector<Step> loweringSteps(bool variant) {
   return {
+      "hone-place-tables",
       "hone-narrow-integers",
       "instcombine<no-verify-fixpoint>,correlated-propagation,loop-mssa(licm)",
-      "hone-unroll<partly>",
+      // The estimate of a variant's work could not count these rounds, and its forms load ahead instead.
+      variant ? "hone-unroll<partly>" : "hone-unroll<partly>,hone-unroll<strided>",
       // Unrolling gives a loop a second counter.
       "loop(indvars)",
+      "hone-select-elements,adce,sroa",
       "sccp,instcombine<no-verify-fixpoint>,simplifycfg,gvn,dse,adce,loop-mssa(licm),hone-fold-sealed",
       "simplifycfg<switch-to-lookup;bonus-inst-threshold=4>",
       // While each address is still whole. No alignment is seen through a cast between spaces, which global
@@ -196,7 +197,7 @@ std::vector<Step> finishingSteps() {
       "hone-hide-divisors",
       // The back end would declare another file's thunks as weak, which ptxas refuses.
       "function(early-cse),elim-avail-extern,globaldce",
-      "hone-sink-into-branches",
+      "hone-sink-into-branches,hone-rematerialize",
       // After the last merging of equal values, so that each multiplication stays beside its addition.
       "hone-scale-indices",
       "hone-apply-read-only-hints,hone-place-scoped-atomics,hone-shield-back-end",

@@ -27,7 +27,7 @@ std::vector<Step> optimizingSteps(bool variant);
 std::vector<Step> guardSteps();
 
 /// From there to Stage::Lowered.
-std::vector<Step> loweringSteps();
+std::vector<Step> loweringSteps(bool variant);
 
 /// From there to what the back end takes.
 std::vector<Step> finishingSteps();

@@ -27,7 +27,7 @@ enum class Goal {
   Speed,
   /// The same, by a search among its steps, which one run of its pass takes together.
   Schedule,
-  /// More loads in flight where there are few threads, or coalesced rows.
+  /// More loads in flight where there are few threads, coalesced rows, or fewer idle lanes.
   Filling,
   /// Fewer turns at one address or bank. The data decides how many there are, so the estimate has little say.
   Queues,

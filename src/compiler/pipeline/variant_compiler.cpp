@@ -246,7 +246,7 @@ FormCode VariantCompiler::compile(const Recipe &recipe) const {
     return {.remark = *refusal};
   if (!description_.assumed.tables.empty())
     state_->run(*form, guardSteps());
-  state_->run(*form, loweringSteps());
+  state_->run(*form, loweringSteps(true));
   if (const ir::Refusal refusal = state_->transform(*form, recipe, Stage::Lowered, code.remark.line))
     return {.remark = *refusal};
   // The last steps hide addresses from the analyses.

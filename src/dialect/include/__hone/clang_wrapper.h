@@ -67,6 +67,14 @@ static inline __attribute__((device, analyzer_noreturn)) void __assert_fail(cons
                                                                             unsigned, const char *);
 }
 
+// Clang's textures take two fifths of the time to read these headers. So a source is first compiled without
+// them, and again if its device code comes to call this function.
+#if !defined(__CUDA_ARCH__) || defined(__HONE_CUDA_WITHOUT_TEXTURES)
+#define __CLANG_CUDA_TEXTURE_INTRINSICS_H__
+extern "C" __attribute__((device)) void __hone_texture();
+#define __nv_tex_surf_handler(...) __hone_texture()
+#endif
+
 // Only the wrapper may know that this is Clang's CUDA.
 #pragma push_macro("__CUDA__")
 #pragma push_macro("__NVPTX__")
