@@ -41,6 +41,13 @@ bool canMove(const Instruction &instruction) {
          !(call && call->isConvergent());
 }
 
+/// Such a case runs less often than the code before its loop, where LICM has put the work of all cases.
+bool isOneOfManyCases(const BasicBlock &block) {
+  constexpr unsigned manyCases = 16;
+  const BasicBlock *choice = block.getUniquePredecessor();
+  return choice && choice->getTerminator()->getNumSuccessors() >= manyCases;
+}
+
 BasicBlock *blockOfAllUses(Instruction &instruction, const DominatorTree &dominators) {
   BasicBlock *common = nullptr;
   for (Use &use : instruction.uses()) {
@@ -69,8 +76,9 @@ bool sinkIntoBranches(Function &function, FunctionAnalysisManager &analyses) {
       BasicBlock *target = nullptr;
       for (const DomTreeNode *node = dominators[blockOfAllUses(instruction, dominators)];
            node->getBlock() != block; node = node->getIDom())
-        if (loops.getLoopFor(node->getBlock()) == loops.getLoopFor(block) &&
-            !postDominators.dominates(node->getBlock(), block))
+        if (const Loop *loop = loops.getLoopFor(node->getBlock());
+            loop == loops.getLoopFor(block) ? !postDominators.dominates(node->getBlock(), block)
+                                            : loop && isOneOfManyCases(*node->getBlock()))
           target = node->getBlock();
       if (target) {
         moves.push_back({&instruction, instruction.getNextNode()});

@@ -231,9 +231,11 @@ bool countTakesDivision(const Loop &loop, ScalarEvolution &evolution) {
   });
 }
 
-/// Whether the loads of several iterations can be in flight together.
+/// Whether the loads of several iterations can be in flight together, and are much of its work.
 bool overlapsLoads(const Loop &loop, const Body &body) {
-  return body.loads > 0 && loop.getNumBlocks() == 1 && !body.convergent;
+  constexpr uint64_t sizeAround = 24, sizePerLoad = 8;
+  return body.loads > 0 && loop.getNumBlocks() == 1 && !body.convergent &&
+         body.size <= sizeAround + sizePerLoad * body.loads;
 }
 
 /// How many trips of the loop make one round, or less than 2 to leave it. `scale` multiplies all limits.

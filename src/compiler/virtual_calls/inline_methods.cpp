@@ -21,7 +21,7 @@ namespace hone::virtual_calls {
 namespace {
 
 /// Limits on inlining, in instructions. A function with one caller may be larger.
-constexpr unsigned maxSize = 1500, maxSizeInRecursion = 40, maxGrowth = 12000;
+constexpr unsigned maxSize = 1500, maxSizeIfMarked = 200, maxSizeInRecursion = 40, maxGrowth = 12000;
 
 using Functions = SmallPtrSet<const Function *, 8>;
 
@@ -34,9 +34,13 @@ struct Calls : std::multimap<unsigned, CallBase *> {
   }
 
   void consider(CallBase &call) {
-    if (const Function *callee = call.getCalledFunction();
-        call.hasFnAttr(ClassTable::methodCall) && callee && !callee->isDeclaration() && !call.isNoInline())
-      emplace(callee->getInstructionCount(), &call);
+    const Function *callee = call.getCalledFunction();
+    if (!call.hasFnAttr(ClassTable::methodCall) || !callee || callee->isDeclaration() ||
+        call.getAttributes().hasFnAttr(Attribute::NoInline))
+      return;
+    // To nvcc, __noinline__ says nothing about a virtual call. It can only be meant to keep the code small.
+    if (const unsigned size = callee->getInstructionCount(); size <= maxSizeIfMarked || !call.isNoInline())
+      emplace(size, &call);
   }
 };
 

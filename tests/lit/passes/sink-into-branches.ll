@@ -19,3 +19,23 @@ then:
 done:
   ret float %always
 }
+
+; CHECK-LABEL: @cases(
+; CHECK: rare:
+; CHECK-NEXT: fdiv
+define void @cases(float %x, ptr %p) {
+entry:
+  %y = fdiv float 1.0, %x
+  br label %loop
+loop:
+  %kind = load volatile i32, ptr %p
+  switch i32 %kind, label %done [ i32 0, label %rare
+    i32 1, label %loop i32 2, label %loop i32 3, label %loop i32 4, label %loop i32 5, label %loop
+    i32 6, label %loop i32 7, label %loop i32 8, label %loop i32 9, label %loop i32 10, label %loop
+    i32 11, label %loop i32 12, label %loop i32 13, label %loop i32 14, label %loop i32 15, label %loop ]
+rare:
+  store float %y, ptr %p
+  br label %loop
+done:
+  ret void
+}
