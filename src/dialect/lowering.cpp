@@ -3,6 +3,7 @@
 #include "dialect/lowering_steps.h"
 #include "dialect/marks.h"
 
+#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -139,6 +140,21 @@ void orderConstructors(Module &host) {
   appendToGlobalCtors(host, all, marks::defaultPriority);
 }
 
+/// g++ ignores `#pragma unroll`, where Clang would copy a loop hundreds of times.
+void dropUnrollPragmas(Module &host) {
+  constexpr StringLiteral pragma = "llvm.loop.unroll.enable";
+  DenseMap<MDNode *, MDNode *> replacements;
+  for (Function &function : host)
+    for (BasicBlock &block : function)
+      if (MDNode *loop = block.back().getMetadata(LLVMContext::MD_loop);
+          findOptionMDForLoopID(loop, pragma)) {
+        MDNode *&without = replacements[loop];
+        if (!without)
+          without = makePostTransformationMetadata(host.getContext(), loop, {pragma}, {});
+        block.back().setMetadata(LLVMContext::MD_loop, without);
+      }
+}
+
 void restrictKernelPointers(Module &device) {
   for (Function &function : device)
     if (function.getCallingConv() == CallingConv::PTX_Kernel)
@@ -194,6 +210,7 @@ void lowerHost(Module &module, const HostSettings &settings) {
   passObjectsInPlace(module);
   orderConstructors(module);
   defineHostArithmetic(module);
+  dropUnrollPragmas(module);
   redirectManagedVariables(module);
   defineDeviceOnlyFunctions(module);
   renameRelocatableModule(module, settings.unitIdentity);

@@ -6,6 +6,7 @@
 // all.
 
 #include "compiler/analysis/memory_accesses.h"
+#include "compiler/ir/parameter_fields.h"
 
 #include <llvm/Analysis/InlineAdvisor.h>
 #include <llvm/Analysis/ReplayInlineAdvisor.h>
@@ -17,7 +18,8 @@ using namespace llvm;
 namespace hone::optimize {
 namespace {
 
-constexpr unsigned maxInstructions = 30000;
+/// In instructions. Functions that inline each other would grow by powers, as the rounds of a hash do.
+constexpr unsigned maxKernelSize = 30000, maxFunctionSize = 4000;
 
 class Advisor : public InlineAdvisor {
 public:
@@ -41,7 +43,8 @@ private:
     // The program has sized its stack for nvcc's frames, which a recursive function must not outgrow.
     return !getAttributeBasedInliningDecision(call, &callee, FAM.getResult<TargetIRAnalysis>(callee),
                                               libraryOf) &&
-           caller.getInstructionCount() + callee.getInstructionCount() <= maxInstructions &&
+           caller.getInstructionCount() + callee.getInstructionCount() <=
+               (ir::isKernel(caller) ? maxKernelSize : maxFunctionSize) &&
            isInlineViable(callee).isSuccess() && !analysis::isRecursive(callee) &&
            !analysis::isRecursive(caller);
   }

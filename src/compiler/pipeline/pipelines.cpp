@@ -28,7 +28,7 @@ constexpr Step simplify =
         "loop-mssa(licm),simplifycfg<switch-range-to-icmp;switch-to-arithmetic;hoist-common-insts>,"
         "instcombine<no-verify-fixpoint>),"
       "function-attrs,function(require<should-not-run-function-passes>))),"
-    "function(invalidate<should-not-run-function-passes>),deadargelim,globalopt,globaldce,name-anon-globals";
+    "function(invalidate<should-not-run-function-passes>),hone-pass-in-registers,deadargelim,globalopt,globaldce,name-anon-globals";
 // clang-format on
 
 constexpr Step copyParameters = "hone-copy-written-parameters,sroa,early-cse,instcombine<no-verify-fixpoint>";
