@@ -1,6 +1,7 @@
 #include "dialect/hooks.h"
 
 #include "dialect/asm_immediates.h"
+#include "dialect/cast_alignment.h"
 #include "dialect/declarations.h"
 #include "dialect/dependent_bases.h"
 #include "dialect/error_filter.h"
@@ -198,6 +199,8 @@ std::unique_ptr<ASTConsumer> withHooks(CompilerInstance &compiler,
     useHostTypes(compiler);
     preprocessor.addPPCallbacks(std::make_unique<HostThreadLocals>(compiler.getTarget()));
     consumers.push_back(convertAsmImmediates());
+    if (compiler.getCodeGenOpts().OptimizationLevel > 0)
+      consumers.push_back(trustCasts());
     consumers.push_back(refuseCallsThatBasesHide());
     consumers.push_back(std::make_unique<HostConstants>());
     consumers.push_back(std::make_unique<CodeLoaders>());

@@ -23,7 +23,7 @@ namespace hone::optimize {
 namespace {
 
 /// Below so many registers, by the estimate, the instructions would cost more than the warps gain.
-constexpr unsigned plenty = 48;
+constexpr unsigned plenty = 64;
 /// The instructions for one use of a value, and for all uses of each of its registers.
 constexpr unsigned maxSteps = 4, maxAdded = 8;
 /// A loop grows by at most this part of its size.

@@ -3,6 +3,7 @@
 // together, lets neighbouring ones merge, and moves local arrays and struct parameters into registers.
 
 #include "compiler/analysis/cost.h"
+#include "compiler/analysis/memory_accesses.h"
 #include "compiler/analysis/thread_dependence.h"
 #include "compiler/ir/aliasing_hints.h"
 #include "compiler/ir/inline_ptx.h"
@@ -60,8 +61,6 @@ struct Body {
   bool indexesArray = false;
   bool convergent = false;
   bool calls = false;
-  /// A load may have to wait for an earlier trip's store.
-  bool stores = false, readsWritable = false;
 };
 
 /// CUB writes its loads as inline PTX.
@@ -79,12 +78,9 @@ Body measure(const Loop &loop) {
       body.size += analysis::codeSize(instruction);
       if (isLoad(instruction)) {
         body.loads += 1;
-        body.readsWritable |=
-            !isa<LoadInst>(instruction) || !ir::isDeclaredReadOnly(cast<LoadInst>(instruction));
         body.loadedWords +=
             divideCeil(instruction.getDataLayout().getTypeStoreSize(instruction.getType()), 4);
       }
-      body.stores |= instruction.mayWriteToMemory() && !isAssumeLikeIntrinsic(&instruction);
       if (const Value *pointer = getLoadStorePointerOperand(&instruction);
           pointer && !loop.isLoopInvariant(pointer)) {
         const Value *object = getUnderlyingObjectAggressive(pointer);
@@ -271,11 +267,21 @@ unsigned partialCount(const Loop &loop, const Body &body, ScalarEvolution &evolu
   return count;
 }
 
-/// Rounds of a loop over the grid pay only by the loads that they have in flight together.
+/// Rounds of a loop over the grid pay only by the loads from global memory that they have in flight together.
 bool gainsByRounds(const Loop &loop, const Body &body) {
-  return loop.isInnermost() && body.loads > 0 && !body.convergent && !body.calls &&
-         !(body.stores && body.readsWritable) && usualCount * body.size <= partialBudget &&
-         usualCount * body.loadedWords <= maxWordsInFlight;
+  bool loads = false, stores = false, readsWritable = false;
+  for (BasicBlock *block : loop.blocks())
+    for (Instruction &instruction : *block) {
+      const auto *load = dyn_cast<LoadInst>(&instruction);
+      const Value *pointer = getLoadStorePointerOperand(&instruction);
+      if (pointer && analysis::isOutOfReach(getUnderlyingObjectAggressive(pointer)))
+        continue;
+      loads |= isLoad(instruction);
+      readsWritable |= isLoad(instruction) && !(load && ir::isDeclaredReadOnly(*load));
+      stores |= instruction.mayWriteToMemory() && !isAssumeLikeIntrinsic(&instruction);
+    }
+  return loop.isInnermost() && loads && !(stores && readsWritable) && !body.convergent && !body.calls &&
+         usualCount * body.size <= partialBudget && usualCount * body.loadedWords <= maxWordsInFlight;
 }
 
 } // namespace

@@ -55,6 +55,7 @@ std::vector<Step> definingSteps(const protocol::DeviceOptions &options) {
       "correlated-propagation,simplifycfg",
       "loop-mssa(licm),hone-mark-pragma-loops",
       copyParameters,
+      "hone-align-variables",
       options.fuseMultiplyAdd ? "hone-fuse-inline-ptx,hone-round-inline-ptx" : "hone-round-inline-ptx",
       "hone-approximate-math,hone-fuse-multiply-add,hone-join-rotations,hone-seal-arithmetic",
   };
@@ -65,6 +66,7 @@ std::vector<Step> linkingSteps() {
       "globaldce",
       simplify,
       copyParameters,
+      "hone-align-variables",
       // Simplification makes new shifts, which a fact could turn into poison.
       "hone-seal-arithmetic",
   };
