@@ -23,7 +23,7 @@ THEME_STEPS = {
 THEME_RECIPES = {
     "lanes": ["spread2", "spread8", "unroll_less+ahead", "regroup"],
     "queues": ["ranges+combine+pad4"],
-    "registers": ["regroup"],
+    "registers": ["list", "regroup"],
 }
 QUICK_PTXAS = "-Xptxas=-O0"
 VIRTUAL_MODES = ["auto", "coal", "type-pointer", "switch", "shared-oa", "auto", "indirect"]

@@ -1,6 +1,6 @@
 // LLVM reads a parameter of 12 bytes with one load of 16. Its unused bytes may lie past the end of the stack.
-// RUN: honecc -arch=sm_90 -ptx -I %S/../variants/Inputs %s -o - | grep -F 'used_bytes_mask 0xfff"'
-// RUN: honecc -arch=sm_90 -cudart shared -I %S/../variants/Inputs %s -o %t && %emulate %t
+// RUN: honecc -arch=sm_90 --hone-disable=pass-in-registers -ptx -I %S/../variants/Inputs %s -o - | grep -F 'used_bytes_mask 0xfff"'
+// RUN: honecc -arch=sm_90 --hone-disable=pass-in-registers -cudart shared -I %S/../variants/Inputs %s -o %t && %emulate %t
 // RUN: %emulate --check %t
 #include "testing.h"
 
