@@ -4,15 +4,9 @@ namespace hone::pipeline {
 
 namespace {
 
-/// LLVM's inlining and simplification, which works up the call graph. Unlike -O3, it leaves out
-///  - vectorising, which takes vector loads apart and loses the hint of __ldg;
-///  - sinking the arms' common code, which turns two addresses into a choice of pointers.
 // clang-format off
-constexpr Step simplify =
-    "hone-inline-large,function(lower-expect,early-cse,hone-keep-turns,simplifycfg,sroa,early-cse),"
-    "ipsccp,called-value-propagation,globalopt,"
-    "function(hone-keep-queried-arrays,hone-fold-sealed,instcombine<no-verify-fixpoint>,simplifycfg),always-inline,"
-    "require<globals-aa>,function(invalidate<aa>),require<profile-summary>,"
+/// One walk up the call graph. It passes over a function that is simplified and has inlined nothing since.
+const std::string inlineAndSimplify =
     "cgscc(devirt<4>("
       "inline,function-attrs<skip-non-recursive-function-attrs>,argpromotion,"
       "function<eager-inv;no-rerun>("
@@ -27,7 +21,18 @@ constexpr Step simplify =
         "correlated-propagation,adce,memcpyopt,dse,"
         "loop-mssa(licm),simplifycfg<switch-range-to-icmp;switch-to-arithmetic;hoist-common-insts>,"
         "instcombine<no-verify-fixpoint>),"
-      "function-attrs,function(require<should-not-run-function-passes>))),"
+      "function-attrs,function(require<should-not-run-function-passes>))),";
+
+/// LLVM's inlining and simplification. Unlike -O3, it leaves out
+///  - vectorising, which takes vector loads apart and loses the hint of __ldg;
+///  - sinking the arms' common code, which turns two addresses into a choice of pointers.
+/// It walks twice, as a caller that was too large to inline into may have shrunk in the first walk.
+const std::string simplify =
+    "hone-inline-large,function(lower-expect,early-cse,hone-keep-turns,simplifycfg,sroa,early-cse),"
+    "ipsccp,called-value-propagation,globalopt,"
+    "function(hone-keep-queried-arrays,hone-fold-sealed,instcombine<no-verify-fixpoint>,simplifycfg),always-inline,"
+    "require<globals-aa>,function(invalidate<aa>),require<profile-summary>," +
+    inlineAndSimplify + inlineAndSimplify +
     "function(invalidate<should-not-run-function-passes>),hone-pass-in-registers,deadargelim,globalopt,globaldce,name-anon-globals";
 // clang-format on
 

@@ -2,7 +2,7 @@
 // a lambda captures.
 // RUN: honecc -arch=sm_90 -ptx %s -o - | FileCheck %s --implicit-check-not=.local --implicit-check-not=call
 // RUN: honecc -arch=sm_90 -ptx %s -o - --hone-disable=inline-large | grep st.local
-// CHECK-COUNT-5: .entry
+// CHECK-COUNT-6: .entry
 
 struct Settings {
   float weights[200];
@@ -39,3 +39,16 @@ __global__ void captures(float *out, const float *weights) {
   repeat<3>(step);
   out[0] = sums[0] - sums[1];
 }
+
+// Together these pass the limit on a kernel's size, until the first have been simplified.
+__device__ __forceinline__ float shrinks(float x, const float *weights) {
+  const int modes[2] = {0, 1};
+  const auto step = [&](int turn) { x = modes[turn / 4] ? mix<10>(x, weights) : x * weights[turn]; };
+  repeat<1>(step);
+  return x;
+}
+
+template <int... copies> __global__ void shrinking(float *out, const float *weights) {
+  ((out[copies] = shrinks(out[copies], weights)), ...);
+}
+template __global__ void shrinking<0, 1, 2, 3, 4, 5, 6>(float *, const float *);
