@@ -32,23 +32,16 @@ bool deferReadOnlyHints(Function &function, FunctionAnalysisManager &) {
   return changed;
 }
 
-bool markReadOnly(Function &function, FunctionAnalysisManager &) {
-  const analysis::LaterInstructions synchronized = analysis::findSynchronizedCode(function);
-  bool changed = false;
-  for (Instruction &instruction : instructions(function))
-    if (auto *load = dyn_cast<LoadInst>(&instruction);
-        load && load->isSimple() && !synchronized.contains(*load) && ir::isDeclaredReadOnly(*load)) {
-      load->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(function.getContext(), {}));
-      changed = true;
-    }
-  return changed;
-}
-
-bool dropInlineHints(Function &function, FunctionAnalysisManager &) {
+bool applyReadOnlyHints(Function &function, FunctionAnalysisManager &) {
   const analysis::LaterInstructions synchronized = analysis::findSynchronizedCode(function);
   for (Instruction &instruction : instructions(function))
-    if (synchronized.contains(instruction))
+    if (!synchronized.contains(instruction)) {
+      if (auto *load = dyn_cast<LoadInst>(&instruction);
+          load && load->isSimple() && ir::isDeclaredReadOnly(*load))
+        load->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(function.getContext(), {}));
+    } else {
       ir::dropReadOnlyHint(instruction);
+    }
   return true;
 }
 

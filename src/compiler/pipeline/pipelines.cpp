@@ -152,6 +152,7 @@ std::vector<Step> optimizingSteps(bool variant) {
         // The proofs of the transforms need to see each index.
         "hone-rejoin-extensions",
     });
+  add({"hone-mark-read-only"});
   return steps;
 }
 
@@ -206,7 +207,7 @@ std::vector<Step> finishingSteps() {
       "hone-sink-into-branches,hone-rematerialize",
       // After the last merging of equal values, so that each multiplication stays beside its addition.
       "hone-scale-indices",
-      "hone-mark-read-only,hone-drop-inline-hints,hone-place-scoped-atomics,hone-shield-back-end",
+      "hone-apply-read-only-hints,hone-place-scoped-atomics,hone-shield-back-end",
       // The back end merges accesses and infers spaces again.
       "hone-shield-indices",
       "hone-anchor-pointers",

@@ -21,9 +21,7 @@ struct alignas(16) Particle {
 // CHECK-LABEL: .entry copies(
 // CHECK: ld.global.nc.v4.b32
 // CHECK: st.global.v4.b32
-KERNEL copies(const Particle *__restrict__ in, Particle *__restrict__ out) {
-  out[threadIdx.x] = in[threadIdx.x];
-}
+KERNEL copies(const Particle *in, Particle *__restrict__ out) { out[threadIdx.x] = in[threadIdx.x]; }
 
 // CHECK-LABEL: .entry may_overlap(
 // CHECK-NOT: .nc

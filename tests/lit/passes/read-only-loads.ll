@@ -1,5 +1,6 @@
 ; RUN: %opt -passes=hone-defer-read-only-hints %s | FileCheck %s --check-prefix=DEFERRED --implicit-check-not=invariant.load
-; RUN: %opt -passes=hone-defer-read-only-hints,hone-mark-read-only,hone-drop-inline-hints %s | FileCheck %s --check-prefix=APPLIED
+; RUN: %opt -passes=hone-defer-read-only-hints,hone-apply-read-only-hints %s | FileCheck %s --check-prefix=APPLIED
+; RUN: %opt -passes=hone-mark-read-only,hone-apply-read-only-hints %s | FileCheck %s --check-prefix=MARKED
 target triple = "nvptx64-nvidia-cuda"
 
 ; DEFERRED-LABEL: @around_barrier
@@ -20,25 +21,22 @@ define ptx_kernel void @around_barrier(ptr addrspace(1) %data, ptr addrspace(1) 
   ret void
 }
 
-; APPLIED-LABEL: @inline_loads
-; APPLIED: %before = {{.*}} "ld.global.nc.b16
-; APPLIED: %after = {{.*}} "ld.global.b16
-define ptx_kernel void @inline_loads(ptr %data, ptr addrspace(1) %out) {
-  %before = call i16 asm "ld.global.nc.b16 $0, [$1];", "=h,l"(ptr %data)
-  store i16 %before, ptr addrspace(1) %out
-  call void @llvm.nvvm.barrier.cta.sync.aligned.all(i32 0)
-  %after = call i16 asm "ld.global.nc.b16 $0, [$1];", "=h,l"(ptr %data)
-  store i16 %after, ptr addrspace(1) %out
+; MARKED-LABEL: @writes_only_restricted
+; MARKED-NEXT: load i32, ptr %in, {{.*}}!invariant.load
+; MARKED-NEXT: load i32, ptr %out, align 4{{$}}
+define ptx_kernel void @writes_only_restricted(ptr %in, ptr noalias %out) {
+  %x = load i32, ptr %in
+  %y = load i32, ptr %out
+  %sum = add i32 %x, %y
+  store i32 %sum, ptr %out
   ret void
 }
 
-; APPLIED-LABEL: @restricted
-; APPLIED-NEXT: load i32, ptr %declared, {{.*}}!invariant.load
-; APPLIED-NEXT: load i32, ptr %plain, align 4{{$}}
-define ptx_kernel void @restricted(ptr noalias readonly %declared, ptr readonly %plain, ptr noalias %out) {
-  %x = load i32, ptr %declared
-  %y = load i32, ptr %plain
-  %sum = add i32 %x, %y
-  store i32 %sum, ptr %out
+; MARKED-LABEL: @writes_another
+; MARKED-NEXT: load i32, ptr %in, align 4{{$}}
+define ptx_kernel void @writes_another(ptr %in, ptr noalias %out, ptr %other) {
+  %x = load i32, ptr %in
+  store i32 %x, ptr %out
+  store i32 %x, ptr %other
   ret void
 }
