@@ -23,6 +23,14 @@ struct alignas(16) Particle {
 // CHECK: st.global.v4.b32
 KERNEL copies(const Particle *in, Particle *__restrict__ out) { out[threadIdx.x] = in[threadIdx.x]; }
 
+// CHECK-LABEL: .entry tests_alignment(
+// CHECK: ld.global.nc.b32
+KERNEL tests_alignment(const float *__restrict__ in, float *__restrict__ out) {
+  __syncthreads();
+  if (reinterpret_cast<size_t>(in) % 16 == 0)
+    out[threadIdx.x] = in[threadIdx.x];
+}
+
 // CHECK-LABEL: .entry may_overlap(
 // CHECK-NOT: .nc
 KERNEL may_overlap(const float *in, float *__restrict__ out, float *other) {
