@@ -117,9 +117,8 @@ class CodeLoaders : public ASTConsumer, DynamicRecursiveASTVisitor {
   /// Ends the traversal at a function that loads code.
   bool VisitDeclRefExpr(DeclRefExpr *reference) override {
     const IdentifierInfo *name = reference->getDecl()->getIdentifier();
-    const StringRef loaders[] = {"dlopen", "dlmopen", "cudaLibraryLoad", "cudaGetDriverEntryPoint"};
-    return !name ||
-           llvm::none_of(loaders, [&](StringRef start) { return name->getName().starts_with(start); });
+    return !name || llvm::none_of(marks::codeLoaders,
+                                  [&](StringRef start) { return name->getName().starts_with(start); });
   }
 };
 

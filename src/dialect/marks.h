@@ -17,6 +17,9 @@ inline constexpr llvm::StringLiteral hostOnly = "hone.host_only";
 inline constexpr llvm::StringLiteral declaredConstant = "hone.declared_constant";
 /// `operator new`, in a program that can load more device code as it runs.
 inline constexpr llvm::StringLiteral loadsCode = "hone.loads_code";
+/// How the names begin of the functions that load it.
+inline constexpr llvm::StringLiteral codeLoaders[] = {"dlopen", "dlmopen", "cudaLibraryLoad",
+                                                      "cudaGetDriverEntryPoint"};
 /// The function through which the address of an argument goes if it must not be copied.
 inline constexpr llvm::StringLiteral inPlace = "__hone_in_place";
 /// The function that stands for all texture instructions under this macro. See clang_wrapper.h.

@@ -1,5 +1,7 @@
 #include "driver/object_files.h"
 
+#include "dialect/marks.h"
+
 #include <fmt/format.h>
 #include <llvm/Object/Archive.h>
 
@@ -30,6 +32,19 @@ bool isSharedLibrary(const fs::path &path) {
   return path.extension() == ".so" || StringRef(path.filename().native()).contains(".so.");
 }
 
+/// Whether it is an object file that neither holds device code nor can load any.
+bool isHostObject(const Input &input) {
+  const auto file = expectedToOptional(object::ObjectFile::createObjectFile(input.path));
+  if (!file || !file->getBinary()->isRelocatableObject())
+    return false;
+  return none_of(file->getBinary()->symbols(), [](const object::SymbolRef &symbol) {
+    const StringRef name = expectedToOptional(symbol.getName()).value_or("");
+    // An object for GCC's link-time optimiser keeps its symbols to itself.
+    return name.starts_with("__cudaRegister") || name == "__gnu_lto_slim" ||
+           any_of(dialect::marks::codeLoaders, [&](StringRef start) { return name.starts_with(start); });
+  });
+}
+
 } // namespace
 
 Arguments staticInputs(const Build &build, const Arguments &inputs) {
@@ -54,8 +69,10 @@ bool linksOneModule(const Build &build) {
   const auto mayAddCode = [](StringRef flag) {
     return !flag.starts_with("-") || flag.starts_with("-l") || flag.starts_with("-Wl,") || flag == "-shared";
   };
+  const auto isCuda = [](const Input &input) { return input.language == Language::Cuda; };
   return options.goal <= Goal::Run && !options.shared && !options.device.relocatable &&
-         options.inputs.size() == 1 && options.inputs.front().language == Language::Cuda &&
+         count_if(options.inputs, isCuda) == 1 &&
+         all_of(options.inputs, [&](const Input &input) { return isCuda(input) || isHostObject(input); }) &&
          all_of(options.libraries, isPlainLibrary) && options.linkerFlags.empty() &&
          none_of(options.forwardedLinkFlags, mayAddCode) && none_of(options.hostFlags, mayAddCode);
 }
