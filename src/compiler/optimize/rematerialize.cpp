@@ -132,8 +132,10 @@ private:
     auto budgets = budgets_;
     size_t added = 0;
     for (auto &[block, place] : places) {
-      if (pred_empty(block) || !gather(value, *block, place.steps, 1) ||
-          (added += place.steps.size()) > maxAdded * analysis::registersOf(value))
+      if (pred_empty(block) || !gather(value, *block, place.steps, 1))
+        return false;
+      added += place.steps.size();
+      if (added > maxAdded * analysis::registersOf(value))
         return false;
       if (const Loop *loop = loops_.getLoopFor(block); loop && !loop->contains(&value)) {
         if (budgets[loop] < place.steps.size())
